@@ -1,0 +1,24 @@
+// Chooses each example's data item, its t, and whether its label is hidden for guidance.
+{% include "prelude.wgsl" %}
+{% include "random.wgsl" %}
+{{ bind.picks }}: array<u32>;
+{{ bind.times }}: array<u32>;
+{% if bind.labels %}
+{{ bind.data_labels }}: array<u32>;
+{{ bind.labels }}: array<u32>;
+{% endif %}
+
+fn run(group: u32, lane: u32) {
+    let item = group * WORKGROUP + lane;
+    if item >= knobs.items { return; }
+    let bits = random_bits({{ purpose }}u, 2u * item);
+    let pick = bits.x % knobs.data_count;
+    picks[item] = pick;
+    // Stratified: example i draws from the i-th of `items` equal slices of 1..T.
+    let offset = bits.y % knobs.timesteps;
+    times[item] = 1u + select(offset, (item * knobs.timesteps + offset) / knobs.items, knobs.stratified != 0u);
+    {% if bind.labels %}
+    let hidden = uniform_pair({{ purpose }}u, 2u * item + 1u).x < knobs.label_dropout;
+    labels[item] = select(data_labels[pick], knobs.no_class, hidden);
+    {% endif %}
+}

@@ -1,0 +1,24 @@
+// The weighted mean squared error and its gradient. Each thread leaves its share of the loss,
+// and of the unweighted error, for sum_shares.wgsl.
+{% include "prelude.wgsl" %}
+{% include "time_row.wgsl" %}
+{{ bind.output }}: array<vec2f>;
+{{ bind.clean }}: array<vec2f>;
+{{ bind.noise }}: array<vec2f>;
+{{ bind.d_output }}: array<vec2f>;
+{{ bind.partials }}: array<vec2f>;
+
+const PAIRS = {{ len // 2 }}u;
+
+fn run(group: u32, lane: u32) {
+    let thread = group * WORKGROUP + lane;
+    let share = 1.0 / f32(2u * PAIRS * knobs.items);
+    var sums = vec2f();
+    for (var at = thread; at < knobs.items * PAIRS; at += {{ threads }}u) {
+        let row = rows[times[at / PAIRS]];
+        let error = output[at] - (row.goal_from_clean * clean[at] + row.goal_from_noise * noise[at]);
+        d_output[at] = 2.0 * share * row.weight * error;
+        sums += share * dot(error, error) * vec2f(row.weight, 1.0);
+    }
+    partials[thread] = sums;
+}

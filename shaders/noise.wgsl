@@ -1,0 +1,11 @@
+// Standard normal noise. An item's values depend on its number, not on the batch that holds it.
+{% include "prelude.wgsl" %}
+{% include "random.wgsl" %}
+{{ bind.y }}: array<vec2f>;
+
+const PAIRS = {{ len // 2 }}u;
+
+fn run(group: u32, lane: u32) {
+    let at = group * WORKGROUP + lane;
+    if at < knobs.items * PAIRS { y[at] = normal_pair(knobs.purpose, knobs.first_item * PAIRS + at); }
+}

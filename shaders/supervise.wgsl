@@ -1,0 +1,22 @@
+// Logs the loss, clips the gradient's length, and halts the run for good if it has diverged.
+{% include "prelude.wgsl" %}
+{% include "verdict.wgsl" %}
+{{ bind.loss }}: vec2f;
+{{ bind.gradient_squares }}: vec2f;
+{{ bind.log }}: array<f32>;
+
+// WGSL may assume that floats are finite. As integers, NaN and infinity exceed every limit.
+fn within(value: f32, limit: f32) -> bool {
+    return (bitcast<u32>(value) & 0x7fffffffu) <= bitcast<u32>(limit);
+}
+
+fn run(group: u32, lane: u32) {
+    if lane > 0u || verdict.halted != 0.0 { return; }
+    if within(loss.y, knobs.error_limit) && within(gradient_squares.x, 1e36) {
+        log[knobs.counter % arrayLength(&log)] = loss.x;
+        verdict.gradient_scale = min(1.0, knobs.gradient_limit / (sqrt(gradient_squares.x) + 1e-6));
+        verdict.accepted += 1.0;
+    } else {
+        verdict.halted = 1.0;
+    }
+}

@@ -1,0 +1,100 @@
+//! The command line. Results go to standard output, and progress and errors to standard error.
+
+mod export;
+mod flags;
+mod sample;
+mod train;
+
+use std::io::Write as _;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use futures::executor::block_on;
+use indicatif::{ProgressBar, ProgressStyle};
+use strum::VariantArray as _;
+
+use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
+use crate::error::{Error, Result};
+use crate::lab::bench;
+use crate::native::open_workbench;
+use flags::{BackendFlags, ScheduleFlags};
+
+/// Train a diffusion model and take its reverse chain apart. With no command, opens the window.
+#[derive(Parser)]
+#[command(name = "backstep", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a schedule and the loss weights as CSV, with σₜ² = βₜ
+    #[command(allow_negative_numbers = true)]
+    Schedule(ScheduleFlags),
+    /// Train a model and save it
+    #[command(allow_negative_numbers = true)]
+    Train(Box<train::Arguments>),
+    /// Draw samples from a model
+    #[command(allow_negative_numbers = true)]
+    Sample(sample::Arguments),
+    /// Print the speed of whole steps and of each kernel as JSON
+    Bench {
+        /// Seconds in each of the three timed windows
+        #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u32).range(1..=600))]
+        seconds: u32,
+        /// Multiply the batches by this
+        #[arg(long, default_value_t = 1)]
+        scale: usize,
+        /// Accepted as everywhere, though speed does not depend on it
+        #[arg(long)]
+        seed: Option<u32>,
+        #[command(flatten)]
+        backend: BackendFlags,
+    },
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        None => Ok(()),
+        Some(Command::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
+        Some(Command::Train(arguments)) => train::run(&arguments),
+        Some(Command::Sample(arguments)) => sample::run(&arguments),
+        Some(Command::Bench { seconds, scale, backend, .. }) => block_on(async {
+            let report = bench::measure(&open_workbench(backend.settings()).await?, seconds.into(), scale).await?;
+            print(&(serde_json::to_string_pretty(&report).expect("a report is plain data") + "\n"))
+        }),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::File(format!("cannot write the result: {error}"))),
+        _ => Ok(()),
+    }
+}
+
+fn progress_bar(len: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg} {eta} left").expect("the template is sound");
+    ProgressBar::new(len).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+fn schedule_table(flags: &ScheduleFlags) -> Result<String> {
+    let schedule = Schedule::new(&flags.applied(ScheduleSettings::new(ScheduleKind::Linear, 1000)))?;
+    let weights: Vec<String> = Weighting::VARIANTS.iter().map(|weighting| format!("weight_{weighting}").replace('-', "_")).collect();
+    let mut table = format!("t,beta,alpha_bar,posterior_variance,{}\n", weights.join(","));
+    for t in 1..=schedule.timesteps() {
+        let weights = Weighting::VARIANTS.iter().map(|weighting| weighting.weight(&schedule, t, Variance::Beta));
+        let values = [schedule.beta(t), schedule.alpha_bar(t), schedule.posterior_variance(t)].into_iter().chain(weights);
+        table += &format!("{t},{}\n", values.map(|value| format!("{value:?}")).collect::<Vec<_>>().join(","));
+    }
+    Ok(table)
+}

@@ -1,0 +1,122 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use futures::executor::block_on;
+
+use super::export::Format;
+use super::flags::{BackendFlags, ScheduleFlags, choice, set};
+use super::progress_bar;
+use crate::data::DataInfo;
+use crate::diffusion::{Sampler, SamplerKind, Schedule, Variance};
+use crate::error::{Error, Result};
+use crate::lab::{Experiment, Model, Recipe};
+use crate::native::{Plan, Replacement, Source, load_data, open_workbench, sample_with};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A checkpoint, pretrained:NAME, or exact:DATA for the exact denoiser of a data set
+    model: String,
+    /// How many samples to draw
+    #[arg(long)]
+    count: usize,
+    /// Where to write them: .npy, .csv or .png
+    #[arg(long)]
+    out: PathBuf,
+    /// Also write every frame, from x_T on, to this .npy file
+    #[arg(long)]
+    trace: Option<PathBuf>,
+    /// Steps from noise to data, from 1 to T [default: 50]
+    #[arg(long)]
+    steps: Option<usize>,
+    /// The rule for a step [default: ddpm]
+    #[arg(long, value_parser = choice::<SamplerKind>())]
+    sampler: Option<SamplerKind>,
+    /// DDIM's share of fresh noise, from 0 to 1 [default: 0]
+    #[arg(long)]
+    eta: Option<f64>,
+    /// σₜ² of the DDPM sampler [default: the model's]
+    #[arg(long, value_parser = choice::<Variance>())]
+    variance: Option<Variance>,
+    /// The weight of classifier-free guidance; 1 is the plain conditional model [default: the model's]
+    #[arg(long)]
+    guidance: Option<f64>,
+    /// The name of every sample's class [default: sample i has class i mod the class count]
+    #[arg(long)]
+    class: Option<String>,
+    /// Whether an image's x̂₀ is clipped to [−1, 1] [default: true]
+    #[arg(long)]
+    clip: Option<bool>,
+    /// Decides all the noise
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    #[command(flatten)]
+    backend: BackendFlags,
+    /// The recipe whose schedule to start from [default: fast]
+    #[arg(long, value_parser = choice::<Recipe>(), help_heading = "For exact:DATA")]
+    recipe: Option<Recipe>,
+    #[command(flatten, next_help_heading = "For exact:DATA")]
+    schedule: ScheduleFlags,
+}
+
+impl Arguments {
+    fn plan(&self, mut sampler: Sampler, data: &DataInfo) -> Result<Plan> {
+        set(&mut sampler.kind, self.sampler);
+        set(&mut sampler.steps, self.steps);
+        set(&mut sampler.eta, self.eta);
+        set(&mut sampler.variance, self.variance);
+        set(&mut sampler.guidance, self.guidance);
+        set(&mut sampler.clip, self.clip);
+        let refuse = |reason: &str| Err(Error::Setting(reason.into()));
+        if self.eta.is_some() && sampler.kind != SamplerKind::Ddim {
+            return refuse("--eta needs --sampler ddim");
+        }
+        if self.clip == Some(true) && !data.shape.is_image() {
+            return refuse("--clip is for images only: points have no range to clip to");
+        }
+        if data.classes.is_empty() && (self.class.is_some() || self.guidance.is_some_and(|guidance| guidance != 1.0)) {
+            return refuse("this model has no classes, so it takes no --class, and no --guidance but 1");
+        }
+        let class = self.class.as_ref().map(|name| {
+            let lacking = || Error::Setting(format!("the model has no class {name:?}; its classes are {}", data.classes.join(", ")));
+            data.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
+        });
+        Ok(Plan { sampler, count: self.count, class: class.transpose()?, seed: self.seed, trace: self.trace.is_some() })
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    if let Some(name) = arguments.model.strip_prefix("exact:") {
+        let experiment = Experiment::new(name, arguments.recipe.unwrap_or(Recipe::Fast));
+        let schedule = Schedule::new(&arguments.schedule.applied(experiment.schedule))?;
+        let sampler = Sampler { steps: experiment.sampler.steps.min(schedule.timesteps()), guidance: 1.0, ..experiment.sampler };
+        return write_samples(arguments, &Source::Exact(&load_data(&experiment)?, schedule), sampler);
+    }
+    if arguments.schedule != ScheduleFlags::default() || arguments.recipe.is_some() {
+        return Err(Error::Setting("a trained model keeps its own schedule; the schedule flags are for exact:DATA".into()));
+    }
+    let model = Model::open(&arguments.model)?;
+    write_samples(arguments, &Source::Network(&model), model.experiment.sampler)
+}
+
+fn write_samples(arguments: &Arguments, source: &Source, sampler: Sampler) -> Result<()> {
+    let plan = arguments.plan(sampler, source.data())?;
+    plan.validate(source)?;
+    let format = Format::of(&arguments.out)?;
+    if let Some(trace) = &arguments.trace {
+        if Format::of(trace) != Ok(Format::Npy) || *trace == arguments.out {
+            return Err(Error::Setting("--trace needs a .npy file of its own".into()));
+        }
+        Replacement::new(trace)?;
+    }
+    Replacement::new(&arguments.out)?;
+
+    let frames = block_on(async {
+        let workbench = open_workbench(arguments.backend.settings()).await?;
+        let bar = progress_bar(plan.ticks(source) as u64);
+        sample_with(&workbench, source, &plan, || bar.inc(1)).await
+    })?;
+    if let Some(trace) = &arguments.trace {
+        Replacement::new(trace)?.write(&Format::Npy.encode(&frames))?;
+    }
+    Replacement::new(&arguments.out)?.write(&format.encode(&frames.last_frame()))
+}

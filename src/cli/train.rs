@@ -1,0 +1,174 @@
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use futures::executor::block_on;
+use serde_json::Value;
+
+use super::flags::{BackendFlags, ScheduleFlags, choice, set};
+use super::progress_bar;
+use crate::data::Dataset;
+use crate::diffusion::{Output, Variance, Weighting};
+use crate::error::{Error, Result};
+use crate::lab::{Backend, Experiment, Model, Recipe};
+use crate::native::{Replacement, load_data, open_workbench, train_with};
+use crate::nn::OptimiserKind;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, mnist, fashion) or a CSV file of x,y
+    #[arg(long, required_unless_present = "resume")]
+    data: Option<String>,
+    /// How many more steps to train
+    #[arg(long)]
+    steps: u32,
+    /// Where to save the model, as safetensors
+    #[arg(long)]
+    out: PathBuf,
+    /// Go on from this checkpoint or pretrained:NAME, with its settings
+    #[arg(long, value_name = "MODEL")]
+    resume: Option<PathBuf>,
+    /// Allow --resume on data other than the model's own
+    #[arg(long, requires = "resume")]
+    new_data: bool,
+    /// Save only the averaged weights, at a quarter of the size
+    #[arg(long)]
+    slim: bool,
+    #[command(flatten)]
+    backend: BackendFlags,
+
+    /// The settings to start from; the flags below change them [default: fast]
+    #[arg(long, value_parser = choice::<Recipe>(), help_heading = "Experiment")]
+    recipe: Option<Recipe>,
+    #[command(flatten, next_help_heading = "Experiment")]
+    schedule: ScheduleFlags,
+    /// What the network predicts
+    #[arg(long, value_parser = choice::<Output>())]
+    output: Option<Output>,
+    /// The loss weight of each t
+    #[arg(long, value_parser = choice::<Weighting>())]
+    weighting: Option<Weighting>,
+    /// σₜ² of the reverse step
+    #[arg(long, value_parser = choice::<Variance>())]
+    variance: Option<Variance>,
+    /// Channels of the U-Net's upper level, or hidden units for points; a multiple of 8
+    #[arg(long)]
+    width: Option<usize>,
+    /// The update rule
+    #[arg(long, value_parser = choice::<OptimiserKind>())]
+    optimiser: Option<OptimiserKind>,
+    /// The peak learning rate
+    #[arg(long)]
+    rate: Option<f64>,
+    /// Steps over which the rate climbs
+    #[arg(long)]
+    warm_up: Option<u32>,
+    /// After this step the rate falls as 1/√step; 0 keeps it constant
+    #[arg(long)]
+    decay_after: Option<u32>,
+    /// The decay of the weight average
+    #[arg(long)]
+    average_decay: Option<f64>,
+    /// Examples in a step
+    #[arg(long)]
+    batch: Option<usize>,
+    /// Spread each batch's times evenly over 1…T
+    #[arg(long)]
+    stratified: Option<bool>,
+    /// The share of labels hidden, for guidance
+    #[arg(long)]
+    label_dropout: Option<f64>,
+    /// Train on only this many items
+    #[arg(long)]
+    training_items: Option<usize>,
+    /// Decides the first weights and every random draw [default: 0]
+    #[arg(long)]
+    seed: Option<u32>,
+}
+
+impl Arguments {
+    fn applied(&self, mut experiment: Experiment) -> Experiment {
+        experiment.schedule = self.schedule.applied(experiment.schedule);
+        experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.timesteps);
+        set(&mut experiment.objective.output, self.output);
+        set(&mut experiment.objective.weighting, self.weighting);
+        set(&mut experiment.sampler.variance, self.variance);
+        set(&mut experiment.width, self.width);
+        set(&mut experiment.training_items, self.training_items.map(Some));
+        set(&mut experiment.seed, self.seed);
+        let optimiser = &mut experiment.optimiser;
+        set(&mut optimiser.kind, self.optimiser);
+        set(&mut optimiser.rate, self.rate);
+        set(&mut optimiser.warm_up, self.warm_up);
+        set(&mut optimiser.decay_after, self.decay_after);
+        set(&mut optimiser.average_decay, self.average_decay);
+        set(&mut optimiser.batch, self.batch);
+        set(&mut optimiser.stratified, self.stratified);
+        set(&mut optimiser.label_dropout, self.label_dropout);
+        experiment
+    }
+
+    fn untrained(&self, name: &str) -> Result<(Model, Dataset)> {
+        let experiment = self.applied(Experiment::new(name, self.recipe.unwrap_or(Recipe::Fast)));
+        let data = load_data(&experiment)?;
+        Ok((Model::untrained(experiment, data.info.clone())?, data))
+    }
+
+    fn resumed(&self, mut model: Model) -> Result<(Model, Dataset)> {
+        let saved = &model.experiment;
+        let base = self.recipe.map_or_else(|| saved.clone(), |recipe| Experiment { seed: saved.seed, ..Experiment::new(&saved.data, recipe) });
+        let [asked, held] = [&self.applied(base), saved].map(|experiment| serde_json::to_value(experiment).expect("an experiment is plain data"));
+        if let Some(conflict) = first_difference("", &held, &asked) {
+            return Err(Error::Setting(format!("cannot resume with a conflicting flag: {conflict}")));
+        }
+        set(&mut model.experiment.data, self.data.clone());
+        let data = load_data(&model.experiment)?;
+        if data.info.shape != model.data.shape || data.info.classes != model.data.classes {
+            return Err(Error::Data(format!("cannot resume on {}: its shape or classes differ from the model's", model.experiment.data)));
+        }
+        if data.info.hash != model.data.hash && !self.new_data {
+            return Err(Error::Data(format!("{} is not the data that this model was trained on; add --new-data to go on with it", model.experiment.data)));
+        }
+        model.data = data.info.clone();
+        Ok((model, data))
+    }
+}
+
+fn first_difference(path: &str, held: &Value, asked: &Value) -> Option<String> {
+    match held.as_object().zip(asked.as_object()) {
+        Some((held, asked)) => held.iter().find_map(|(key, value)| first_difference(&format!("{path} {key}"), value, &asked[key])),
+        None => (held != asked).then(|| format!("the model has{path} {held}, not {asked}")),
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (model, data) = match &arguments.resume {
+        Some(path) => arguments.resumed(Model::open(path)?)?,
+        None => arguments.untrained(arguments.data.as_deref().expect("clap requires --data without --resume"))?,
+    };
+    // Dropped at once: an interrupted run should leave no draft behind.
+    Replacement::new(&arguments.out)?;
+    let mut settings = arguments.backend.settings();
+    if settings.backend == Backend::Gpu {
+        settings.tiles = settings.tiles.or(model.tiles);
+    }
+    let (first_step, seen) = (model.step(), model.samples_seen);
+    let (model, divergence) = block_on(async {
+        let workbench = open_workbench(settings).await?;
+        eprintln!("Training on {} with {}", model.experiment.data, workbench.device_for(model.architecture()).await?.executor);
+        let (bar, start) = (progress_bar(arguments.steps.into()), Instant::now());
+        let trained = train_with(&workbench, model, &data, arguments.steps, |model| {
+            bar.set_position((model.step().saturating_sub(first_step)).into());
+            bar.set_message(model.recent_loss().map_or_else(String::new, |loss| format!("loss {loss:.4}")));
+            ControlFlow::Continue(())
+        });
+        let (model, divergence) = trained.await?;
+        drop(bar);
+        let (seconds, loss) = (start.elapsed().as_secs_f64(), model.recent_loss().map_or_else(String::new, |loss| format!(", loss {loss:.4}")));
+        eprintln!("Step {}{loss}, after {seconds:.1} s at {:.0} samples/s", model.step(), (model.samples_seen - seen) as f64 / seconds);
+        Result::<_>::Ok((model, divergence))
+    })?;
+    if arguments.slim { model.slim() } else { model }.save(&arguments.out)?;
+    divergence.map_or(Ok(()), Err)
+}

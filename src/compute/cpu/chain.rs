@@ -1,0 +1,104 @@
+//! The sampler's step, and the exact denoiser.
+
+use super::fast::in_parallel;
+use super::optimiser::lane_sum;
+use super::training::{fill_normal, pixel_value};
+use super::{Reads, Real, Writes};
+use crate::compute::Knobs;
+use crate::compute::random::Stream;
+
+/// The distance to a data item of another class.
+const FAR: f64 = 1e30;
+
+pub fn noise<T: Real>(len: usize, knobs: &Knobs, writes: &mut Writes<T>) {
+    let stream = Stream { seed: knobs.seed, purpose: knobs.purpose, counter: knobs.counter };
+    fill_normal(writes.reals("y"), stream, knobs.first_item.wrapping_mul(len as u32 / 2));
+}
+
+pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (output, unconditional, z) = (reads.reals("output"), reads.maybe("unconditional"), reads.reals("z"));
+    let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
+    for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
+        let guided = unconditional.map_or(output[at], |base| base[at] + T::of(knobs.guidance) * (output[at] - base[at]));
+        let mut x0 = T::of(knobs.estimate_from_x) * *x + T::of(knobs.estimate_from_output) * guided;
+        if knobs.clip != 0 {
+            x0 = x0.clamp(-T::one(), T::one());
+        }
+        let mean = T::of(knobs.mean_from_x) * *x + T::of(knobs.mean_from_estimate) * x0 + T::of(knobs.mean_from_previous) * *estimate;
+        *x = match inpainting {
+            Some((known, mask)) if mask[at % len] != T::zero() => {
+                T::of(knobs.target_signal) * known[at % len] + T::of(knobs.target_spread) * z[at]
+            }
+            _ => mean + T::of(knobs.sigma) * z[at],
+        };
+        *estimate = x0;
+    }
+}
+
+/// Sets the distances to data items outside `item`'s class to [`FAR`].
+fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, knobs: &Knobs, reads: &Reads<T>) {
+    let Some(wanted) = reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != knobs.no_class) else {
+        return;
+    };
+    for (distance, &label) in distances.iter_mut().zip(reads.words("data_labels")) {
+        *distance = if label == wanted { *distance } else { T::of(FAR) };
+    }
+}
+
+/// Turns squared distances into softmax weights. Those under e⁻⁶⁰ of the largest become 0.
+fn softmax<T: Real>(distances: &mut [T], knobs: &Knobs) {
+    let nearest = distances.iter().fold(T::of(FAR), |nearest, &distance| if distance < nearest { distance } else { nearest });
+    let (sharpness, limit) = (T::of(0.5 / f64::from(knobs.spread).powi(2)), T::of(60));
+    for distance in distances.iter_mut() {
+        let excess = (*distance - nearest) * sharpness;
+        let weight = (if excess < limit { -excess } else { -limit }).bounded_exp();
+        *distance = if excess < limit { weight } else { T::zero() };
+    }
+    let share = lane_sum(distances, distances, |weight, _| weight).recip();
+    distances.iter_mut().for_each(|weight| *weight *= share);
+}
+
+pub fn exact_points<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [xs, ys] = [0, 1].map(|axis| reads.reals("data")[axis..].iter().step_by(2).copied().collect::<Vec<T>>());
+    let signal = T::of(knobs.signal);
+    let items = reads.reals("x").chunks_exact(2).zip(writes.reals("y").chunks_exact_mut(2)).enumerate();
+    in_parallel(items.collect(), |(item, (point, estimate))| {
+        let distance = |(&x, &y): (&T, &T)| (point[0] - signal * x).powi(2) + (point[1] - signal * y).powi(2);
+        let mut weights: Vec<T> = xs.iter().zip(&ys).map(distance).collect();
+        exclude_other_classes(&mut weights, item, knobs, reads);
+        softmax(&mut weights, knobs);
+        estimate.copy_from_slice(&[&xs, &ys].map(|axis| lane_sum(&weights, axis, |weight, value| weight * value)));
+    });
+}
+
+pub fn distances<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (data, signal) = (reads.bytes("data"), T::of(knobs.signal));
+    let items = reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
+    in_parallel(items.collect(), |(item, (x, distances))| {
+        distances.fill(T::zero());
+        exclude_other_classes(distances, item, knobs, reads);
+        for (distance, image) in distances.iter_mut().zip(data.chunks_exact(len)).filter(|(distance, _)| distance.is_zero()) {
+            *distance = lane_sum(x, image, |x, byte| (x - signal * pixel_value(byte)).powi(2));
+        }
+    });
+}
+
+pub fn blend<T: Real>(count: usize, len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let data = reads.bytes("data");
+    let items = reads.reals("distances").chunks_exact(count).zip(writes.reals("y").chunks_exact_mut(len));
+    in_parallel(items.collect(), |(distances, estimate)| {
+        let mut weights = distances.to_vec();
+        softmax(&mut weights, knobs);
+        estimate.fill(T::zero());
+        for (&weight, image) in weights.iter().zip(data.chunks_exact(len)).filter(|(weight, _)| !weight.is_zero()) {
+            estimate.iter_mut().zip(image).for_each(|(sum, &byte)| *sum += weight * pixel_value(byte));
+        }
+    });
+}
+
+pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    match (a, b) {
+        ([ax, ay], [bx, by]) => (ax - bx).powi(2) + (ay - by).powi(2),
+        _ => lane_sum(a, b, |a, b| (a - b).powi(2)),
+    }
+}

@@ -1,0 +1,226 @@
+//! The network's ops, apart from the convolutions' products.
+
+use super::fast::in_parallel;
+use super::{Reads, Real, Writes};
+use crate::compute::constants::{GROUP_CHANNELS, NORM_EPSILON, POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
+use crate::compute::{ConvShape, Knobs, Shape};
+
+/// Where a kernel's result goes. See [`crate::compute::Kernel::has_epilogue`].
+pub struct Epilogue<'a, T> {
+    gate: Option<&'a [T]>,
+    addend: Option<&'a [T]>,
+    y: Option<&'a mut [T]>,
+    activated: Option<&'a mut [T]>,
+}
+
+#[inline(always)]
+fn sigmoid<T: Real>(z: T) -> T {
+    // Comparisons, since `min` and `max` do not vectorise on every target.
+    let limit = T::of(60);
+    let z = if z > limit { limit } else { z };
+    let z = if z < -limit { -limit } else { z };
+    T::one() / (T::one() + (-z).bounded_exp())
+}
+
+impl<'a, T: Real> Epilogue<'a, T> {
+    pub fn new(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) -> Self {
+        Self { gate: reads.maybe("gate"), addend: reads.maybe("addend"), y: writes.maybe("y"), activated: writes.maybe("activated") }
+    }
+
+    /// The epilogues of consecutive runs of `len` values.
+    pub fn split(self, len: usize) -> impl Iterator<Item = Self> {
+        let [mut gate, mut addend] = [self.gate, self.addend].map(|values| values.map(|values| values.chunks(len)));
+        let [mut y, mut activated] = [self.y, self.activated].map(|values| values.map(|values| values.chunks_mut(len)));
+        std::iter::from_fn(move || {
+            let part = Self {
+                gate: gate.as_mut().and_then(Iterator::next),
+                addend: addend.as_mut().and_then(Iterator::next),
+                y: y.as_mut().and_then(Iterator::next),
+                activated: activated.as_mut().and_then(Iterator::next),
+            };
+            (part.y.is_some() || part.activated.is_some()).then_some(part)
+        })
+    }
+
+    /// Has `compute` write the kernel's result, then takes it through the stages.
+    pub fn finish(mut self, compute: impl FnOnce(&mut [T])) {
+        compute(self.result());
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || self.run_stages(),
+        );
+    }
+
+    fn result(&mut self) -> &mut [T] {
+        self.y.as_deref_mut().or(self.activated.as_deref_mut()).expect("an epilogue writes something")
+    }
+
+    #[inline(always)]
+    fn run_stages(mut self) {
+        let (gate, addend) = (self.gate.unwrap_or_default(), self.addend.unwrap_or_default());
+        for (value, &z) in self.result().iter_mut().zip(gate) {
+            let s = sigmoid(z);
+            *value *= s * (T::one() + z * (T::one() - s));
+        }
+        for (value, &other) in self.result().iter_mut().zip(addend) {
+            *value += other;
+        }
+        if let Some(activated) = self.activated {
+            if let Some(y) = self.y {
+                activated.copy_from_slice(y);
+            }
+            for value in activated {
+                *value *= sigmoid(*value);
+            }
+        }
+    }
+}
+
+/// The weights of the convolution that carries gradients back: taps reversed, channels swapped.
+pub fn reversed_weight<T: Real>(conv: ConvShape, weight: &[T]) -> Vec<T> {
+    let mut reversed = Vec::with_capacity(weight.len());
+    for tap in weight.chunks_exact(conv.inputs * conv.outputs).rev() {
+        for output in 0..conv.outputs {
+            reversed.extend(tap.chunks_exact(conv.outputs).map(|row| row[output]));
+        }
+    }
+    reversed
+}
+
+pub fn sum_rows<T: Real>(matrix: &[T], sums: &mut [T]) {
+    sums.fill(T::zero());
+    for row in matrix.chunks_exact(sums.len()) {
+        sums.iter_mut().zip(row).for_each(|(sum, &value)| *sum += value);
+    }
+}
+
+/// For each channel, the sum over an item's pixels of `term(a, b)`.
+fn channel_sums<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
+    let mut sums = vec![T::zero(); shape.channels];
+    for (a, b) in a.chunks_exact(shape.channels).zip(b.chunks_exact(shape.channels)) {
+        sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (&a, &b))| *sum += term(a, b));
+    }
+    sums
+}
+
+/// For each channel, the mean of `term(a, b)` over its group.
+fn group_means<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
+    let mut means = channel_sums(shape, a, b, term);
+    for group in means.chunks_exact_mut(GROUP_CHANNELS) {
+        group.fill(group.iter().copied().sum::<T>() / T::of((GROUP_CHANNELS * shape.pixels()) as f64));
+    }
+    means
+}
+
+/// Calls `change(value, a, factor)` on each of an item's values, with its channel's factor.
+fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn(T, T, T) -> T) {
+    for (pixel, a) in values.chunks_exact_mut(factors.len()).zip(a.chunks_exact(factors.len())) {
+        pixel.iter_mut().zip(a.iter().zip(factors)).for_each(|(value, (&a, &factor))| *value = change(*value, a, factor));
+    }
+}
+
+pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
+    let scales = writes.reals("scale").chunks_exact_mut(shape.channels / GROUP_CHANNELS);
+    let items = reads.reals("x").chunks_exact(shape.len()).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
+    in_parallel(items.collect(), |((x, scales), out)| {
+        out.finish(|y| {
+            by_channel(y, x, &group_means(shape, x, x, |x, _| x), |_, x, mean| x - mean);
+            let mut factors = group_means(shape, y, y, |a, b| a * b);
+            factors.iter_mut().for_each(|variance| *variance = (*variance + T::of(NORM_EPSILON)).sqrt().recip());
+            by_channel(y, x, &factors, |centred, _, factor| centred * factor);
+            scales.iter_mut().zip(factors.iter().step_by(GROUP_CHANNELS)).for_each(|(scale, &factor)| *scale = factor);
+        });
+    });
+}
+
+pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
+    let [dy, normalised] = ["dy", "normalised"].map(|name| reads.reals(name).chunks_exact(shape.len()));
+    let scales = reads.reals("scale").chunks_exact(shape.channels / GROUP_CHANNELS);
+    let items = dy.zip(normalised).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
+    in_parallel(items.collect(), |(((dy, normalised), scales), out)| {
+        let factors: Vec<T> = scales.iter().flat_map(|&scale| [scale; GROUP_CHANNELS]).collect();
+        out.finish(|dx| {
+            by_channel(dx, dy, &group_means(shape, dy, dy, |dy, _| dy), |_, dy, mean| dy - mean);
+            by_channel(dx, normalised, &group_means(shape, dy, normalised, |dy, n| dy * n), |dx, n, mean| dx - n * mean);
+            by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
+        });
+    });
+}
+
+pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
+    let modulations = reads.reals("modulation").chunks_exact(2 * shape.channels);
+    let items = reads.reals("x").chunks_exact(shape.len()).zip(modulations).zip(Epilogue::new(reads, writes).split(shape.len()));
+    in_parallel(items.collect(), |((x, modulation), out)| {
+        let (gains, shifts) = modulation.split_at(shape.channels);
+        out.finish(|y| {
+            by_channel(y, x, gains, |_, x, gain| x * (T::one() + gain));
+            by_channel(y, x, shifts, |y, _, shift| y + shift);
+        });
+    });
+}
+
+pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [x, dy] = ["x", "dy"].map(|name| reads.reals(name).chunks_exact(shape.len()));
+    let inputs = x.zip(dy).zip(reads.reals("modulation").chunks_exact(2 * shape.channels));
+    let outputs = writes.reals("dx").chunks_exact_mut(shape.len()).zip(writes.reals("d_modulation").chunks_exact_mut(2 * shape.channels));
+    in_parallel(inputs.zip(outputs).collect(), |(((x, dy), modulation), (dx, d_modulation))| {
+        let (d_gains, d_shifts) = d_modulation.split_at_mut(shape.channels);
+        by_channel(dx, dy, &modulation[..shape.channels], |_, dy, gain| dy * (T::one() + gain));
+        d_gains.copy_from_slice(&channel_sums(shape, dy, x, |dy, x| dy * x));
+        sum_rows(dy, d_shifts);
+    });
+}
+
+pub fn fold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (line, channels) = (shape.width * shape.channels, shape.channels);
+    for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
+        for (block, y) in y.chunks_exact_mut(4 * channels).enumerate() {
+            let corners = [0, channels, line, line + channels].map(|offset| &x[2 * block * channels + offset..][..channels]);
+            for (channel, y) in y.chunks_exact_mut(4).enumerate() {
+                y.copy_from_slice(&corners.map(|corner| corner[channel]));
+            }
+        }
+    }
+}
+
+pub fn unfold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (line, channels) = (shape.width * shape.channels, shape.channels);
+    for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
+        for (block, x) in x.chunks_exact(4 * channels).enumerate() {
+            for (corner, offset) in [0, channels, line, line + channels].into_iter().enumerate() {
+                let pixel = &mut y[2 * block * channels + offset..][..channels];
+                pixel.iter_mut().zip(x.chunks_exact(4)).for_each(|(y, x)| *y = x[corner]);
+            }
+        }
+    }
+}
+
+pub fn resize<T: Real>(old: usize, new: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
+    for (x, y) in reads.reals("x").chunks_exact(old).zip(writes.reals("y").chunks_exact_mut(new)) {
+        y.iter_mut().enumerate().for_each(|(i, y)| *y = x.get(i).copied().unwrap_or_default());
+    }
+}
+
+pub fn features<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (table, times) = (reads.reals("time_table"), reads.maybe_words("times"));
+    let points = reads.maybe("x").zip(reads.maybe("frequencies"));
+    let own = if points.is_some() { POINT_FEATURES } else { 0 };
+    for (item, y) in writes.reals("y").chunks_exact_mut(own + TIME_FEATURES).enumerate() {
+        let t = times.map_or(knobs.t, |times| times[item]) as usize;
+        y[own..].copy_from_slice(&table[t * TIME_FEATURES..][..TIME_FEATURES]);
+        if let Some((points, frequencies)) = points {
+            y[..2].copy_from_slice(&points[2 * item..][..2]);
+            for wave in 0..POINT_WAVES {
+                let angle = y[0] * frequencies[wave] + y[1] * frequencies[POINT_WAVES + wave];
+                (y[2 + wave], y[2 + POINT_WAVES + wave]) = angle.sin_cos();
+            }
+        }
+    }
+}
+
+pub fn one_hot<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
+    for (&label, y) in reads.words("labels").iter().zip(writes.reals("y").chunks_exact_mut(len)) {
+        y.fill(T::zero());
+        y[label as usize] = T::one();
+    }
+}

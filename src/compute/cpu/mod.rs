@@ -1,0 +1,134 @@
+//! The CPU executor. In f64 with plain loops it is the reference that WGSL is tested against;
+//! [`Fast`] runs the same code in f32 with the hot ops replaced.
+
+mod chain;
+mod fast;
+mod layers;
+mod operands;
+mod optimiser;
+#[cfg(test)]
+mod reference;
+mod training;
+
+use std::ops::Range;
+
+use futures::FutureExt as _;
+use num_traits::{AsPrimitive, Float, NumAssign};
+
+pub use chain::squared_distance;
+pub use fast::Fast;
+use layers::Epilogue;
+use operands::{Buffer, Reads, Writes};
+#[cfg(test)]
+pub use reference::Reference;
+
+use super::{Contents, ConvShape, Kernel, Knobs, Machine, MatMul, Op, Pending, Program, View};
+
+pub trait Real: Float + NumAssign + std::iter::Sum + AsPrimitive<f32> + Default + Send + Sync {
+    fn of(value: impl Into<f64>) -> Self;
+
+    /// eˣ for x in [−60, 60].
+    fn bounded_exp(self) -> Self;
+}
+
+/// The ops that take nearly all the time.
+pub trait Arithmetic {
+    type Real: Real;
+
+    fn conv(conv: ConvShape, x: &[Self::Real], weight: &[Self::Real], bias: Option<&[Self::Real]>, out: Epilogue<Self::Real>);
+    fn weight_gradient(conv: ConvShape, x: &[Self::Real], dy: &[Self::Real], d_weight: &mut [Self::Real]);
+    /// y = a b, for one matrix of the batch.
+    fn product(shape: &MatMul, a: &[Self::Real], b: &[Self::Real], y: &mut [Self::Real]);
+}
+
+pub struct CpuMachine<A: Arithmetic> {
+    buffers: Vec<Buffer<A::Real>>,
+    ops: Vec<Op>,
+    knobs: Knobs,
+}
+
+impl<A: Arithmetic> CpuMachine<A> {
+    pub fn new(program: &Program) -> Self {
+        let buffers = program.buffers.iter().map(|contents| match contents {
+            Contents::Zeros(len) => Buffer::Reals(vec![A::Real::default(); *len]),
+            Contents::Reals(values) => Buffer::Reals(values.iter().map(|&value| Real::of(value)).collect()),
+            Contents::Words(words) => Buffer::Words(words.clone()),
+        });
+        let knobs = Knobs { items: program.items as u32, ..Knobs::default() };
+        Self { buffers: buffers.collect(), ops: program.ops.clone(), knobs }
+    }
+
+    pub fn values(&mut self, view: View) -> &mut [A::Real] {
+        &mut self.buffers[view.buffer].reals_mut()[view.range()]
+    }
+}
+
+impl<A: Arithmetic> Machine for CpuMachine<A> {
+    fn set_knobs(&mut self, knobs: Knobs) {
+        self.knobs = Knobs { items: self.knobs.items, ..knobs };
+    }
+
+    fn write(&mut self, view: View, values: &[f32]) {
+        for (slot, &value) in self.values(view.slice(0, values.len())).iter_mut().zip(values) {
+            *slot = Real::of(value);
+        }
+    }
+
+    fn run(&mut self, ops: Range<usize>) {
+        for op in &self.ops[ops] {
+            let (reads, writes) = operands::borrow(op, &mut self.buffers);
+            run_kernel::<A>(op.kernel, &self.knobs, &reads, writes);
+        }
+    }
+
+    fn read(&mut self, views: &[View]) -> Pending<Vec<Vec<f32>>> {
+        let values = views.iter().map(|view| match &self.buffers[view.buffer] {
+            Buffer::Reals(values) => values[view.range()].iter().map(|value| value.as_()).collect(),
+            Buffer::Words(words) => words[view.range()].iter().map(|&word| word as f32).collect(),
+        });
+        std::future::ready(Ok(values.collect())).boxed_local()
+    }
+}
+
+fn run_kernel<'a, A: Arithmetic>(kernel: Kernel, knobs: &Knobs, reads: &Reads<'a, A::Real>, mut writes: Writes<'a, A::Real>) {
+    let writes = &mut writes;
+    match kernel {
+        Kernel::DrawBatch => training::draw_batch(knobs, reads, writes),
+        Kernel::Noising { len, bytes } => training::noising(len, bytes, knobs, reads, writes),
+        Kernel::Loss { len } => training::loss(len, reads, writes),
+        Kernel::Features => layers::features(knobs, reads, writes),
+        Kernel::OneHot { len } => layers::one_hot(len, reads, writes),
+        Kernel::Conv(conv) => {
+            A::conv(conv, reads.reals("x"), reads.reals("weight"), reads.maybe("bias"), Epilogue::new(reads, writes));
+        }
+        Kernel::ConvInputGradient(conv) => {
+            let weight = layers::reversed_weight(conv, reads.reals("weight"));
+            A::conv(conv.reversed(), reads.reals("x"), &weight, None, Epilogue::new(reads, writes));
+        }
+        Kernel::ConvWeightGradient(conv) => {
+            A::weight_gradient(conv, reads.reals("x"), reads.reals("dy"), writes.reals("d_weight"));
+            if let Some(d_bias) = writes.maybe("d_bias") {
+                layers::sum_rows(reads.reals("dy"), d_bias);
+            }
+        }
+        Kernel::GroupNorm(shape) => layers::group_norm(shape, reads, writes),
+        Kernel::GroupNormBackward(shape) => layers::group_norm_backward(shape, reads, writes),
+        Kernel::Modulate(shape) => layers::modulate(shape, reads, writes),
+        Kernel::ModulateBackward(shape) => layers::modulate_backward(shape, reads, writes),
+        Kernel::Pointwise { .. } => Epilogue::new(reads, writes).finish(|y| y.copy_from_slice(reads.reals("x"))),
+        Kernel::Fold(shape) => layers::fold(shape, reads, writes),
+        Kernel::Unfold(shape) => layers::unfold(shape, reads, writes),
+        Kernel::Resize { old, new } => layers::resize(old, new, reads, writes),
+        Kernel::SumSquares { .. } => writes.reals("total")[0] = optimiser::sum_squares(reads.reals("x")),
+        Kernel::Supervise => optimiser::supervise(knobs, reads, writes),
+        Kernel::Momentum { .. } => optimiser::momentum(reads, writes),
+        Kernel::NormaliseGram { rank, .. } => optimiser::normalise_gram(rank, reads, writes),
+        Kernel::MatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
+        Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, knobs, reads, writes),
+        Kernel::Noise { len } => chain::noise(len, knobs, writes),
+        Kernel::ChainStep { len } => chain::step(len, knobs, reads, writes),
+        Kernel::ExactPoints { .. } => chain::exact_points(knobs, reads, writes),
+        Kernel::Distances { len, .. } => chain::distances(len, knobs, reads, writes),
+        Kernel::Blend { count, len } => chain::blend(count, len, knobs, reads, writes),
+    }
+}

@@ -1,0 +1,110 @@
+//! Gradient clipping, Adam, Muon's pieces and the weight average.
+
+use super::{Arithmetic, Reads, Real, Writes};
+use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON, MUON_MOMENTUM};
+use crate::compute::{Knobs, MatMul, Verdict};
+
+/// The sum of `term` over pairs, in independent lanes so that it vectorises.
+#[inline(always)]
+pub fn lane_sum<T: Real, B: Copy>(a: &[T], b: &[B], term: impl Fn(T, B) -> T) -> T {
+    const LANES: usize = 16;
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut lanes = [T::zero(); LANES];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..LANES {
+            lanes[lane] += term(a[lane], b[lane]);
+        }
+    }
+    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b))).sum()
+}
+
+pub fn sum_squares<T: Real>(values: &[T]) -> T {
+    lane_sum(values, values, |a, b| a * b)
+}
+
+fn halted<T: Real>(verdict: &[T]) -> bool {
+    verdict[Verdict::HALTED] != T::zero()
+}
+
+pub fn supervise<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let (loss, squares) = (reads.reals("loss"), reads.reals("gradient_squares")[0]);
+    let (verdict, log) = (writes.reals("verdict"), writes.reals("log"));
+    if !halted(verdict) && loss[1] <= T::of(knobs.error_limit) && squares <= T::of(1e36) {
+        log[knobs.counter as usize % log.len()] = loss[0];
+        verdict[Verdict::GRADIENT_SCALE] = (T::of(knobs.gradient_limit) / (squares.sqrt() + T::of(1e-6))).min(T::one());
+        verdict[Verdict::ACCEPTED] += T::one();
+    } else {
+        verdict[Verdict::HALTED] = T::one();
+    }
+}
+
+/// Moments of weights that get no gradient decay into denormal numbers, which are very slow.
+#[inline(always)]
+fn flushed<T: Real>(value: T) -> T {
+    if value.abs() < T::of(1e-36) { T::zero() } else { value }
+}
+
+pub fn momentum<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
+    let verdict = reads.reals("verdict");
+    if halted(verdict) {
+        return;
+    }
+    let (scale, keep) = (verdict[Verdict::GRADIENT_SCALE], T::of(MUON_MOMENTUM));
+    for ((&gradient, first), y) in reads.reals("gradient").iter().zip(writes.reals("first")).zip(writes.reals("y")) {
+        *first = flushed(keep * *first + gradient * scale);
+        *y = gradient * scale + keep * *first;
+    }
+}
+
+pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [grams, factors] = ["gram", "factor"].map(|name| writes.reals(name).chunks_exact_mut(rank * rank));
+    for ((x, gram), factor) in reads.reals("x").chunks_exact(rank * rank).zip(grams).zip(factors) {
+        let trace: T = x.iter().step_by(rank + 1).copied().sum();
+        let scale = (trace.sqrt() + T::of(MUON_EPSILON)).recip();
+        gram.iter_mut().zip(x).for_each(|(gram, &x)| *gram = x * scale * scale);
+        factor.fill(T::zero());
+        factor.iter_mut().step_by(rank + 1).for_each(|value| *value = scale);
+    }
+}
+
+pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
+    let factors = reads.reals("a").chunks_exact(m.rows * m.depth).zip(reads.reals("b").chunks_exact(m.depth * m.columns));
+    let [scale, b_scale, diagonal] = [m.scale, m.b_scale, m.diagonal].map(A::Real::of);
+    for ((a, b), y) in factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)) {
+        A::product(m, a, b, y);
+        y.iter_mut().for_each(|y| *y *= scale);
+        if m.is_square() {
+            y.iter_mut().zip(b).for_each(|(y, &b)| *y += b_scale * b);
+            y.iter_mut().step_by(m.rows + 1).for_each(|y| *y += diagonal);
+        }
+    }
+}
+
+pub fn update<T: Real>(orthogonal: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [weights, average, first, second, undo] = ["weights", "average", "first", "second", "undo"].map(|name| writes.reals(name));
+    let (old_weights, old_average) = undo.split_at_mut(weights.len());
+    let verdict = reads.reals("verdict");
+    if halted(verdict) {
+        weights.copy_from_slice(old_weights);
+        average.copy_from_slice(old_average);
+        return;
+    }
+    old_weights.copy_from_slice(weights);
+    old_average.copy_from_slice(average);
+
+    let [rate, first_correction, second_correction, share] =
+        [knobs.rate, knobs.first_correction, knobs.second_correction, knobs.average_share].map(T::of);
+    for (weight, &direction) in weights.iter_mut().zip(reads.maybe("direction").unwrap_or_default()) {
+        *weight -= rate * direction;
+    }
+    let (scale, [keep_first, keep_second]) = (verdict[Verdict::GRADIENT_SCALE], ADAM_BETAS.map(T::of));
+    let [take_first, take_second] = ADAM_BETAS.map(|beta| T::of(1.0 - beta));
+    let moments = first[orthogonal..].iter_mut().zip(&mut second[orthogonal..]);
+    for ((weight, &gradient), (m, v)) in weights[orthogonal..].iter_mut().zip(&reads.reals("gradient")[orthogonal..]).zip(moments) {
+        let g = gradient * scale;
+        *m = flushed(keep_first * *m + take_first * g);
+        *v = flushed(keep_second * *v + take_second * g * g);
+        *weight -= rate * *m * first_correction / ((*v * second_correction).sqrt() + T::of(ADAM_EPSILON));
+    }
+    average.iter_mut().zip(&*weights).for_each(|(average, &weight)| *average += share * (weight - *average));
+}

@@ -1,0 +1,71 @@
+//! Drawing a batch, noising it, and scoring the network's answer.
+
+use super::{Reads, Real, Writes};
+use crate::compute::random::{Purpose, Stream};
+use crate::compute::{Knobs, TimeRow};
+
+pub fn draw_batch<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let stream = Stream::new(knobs.seed, Purpose::Batch, knobs.counter);
+    let (picks, times) = (writes.words("picks"), writes.words("times"));
+    for (item, (pick, t)) in (0..).zip(picks.iter_mut().zip(times)) {
+        let bits = stream.bits(2 * item);
+        let offset = bits[1] % knobs.timesteps;
+        *pick = bits[0] % knobs.data_count;
+        *t = 1 + if knobs.stratified != 0 { (item * knobs.timesteps + offset) / knobs.items } else { offset };
+    }
+    if let Some(data_labels) = reads.maybe_words("data_labels") {
+        for (item, (label, &pick)) in (0..).zip(writes.words("labels").iter_mut().zip(&*picks)) {
+            let hidden = stream.uniform_pair(2 * item + 1)[0] < f64::from(knobs.label_dropout);
+            *label = if hidden { knobs.no_class } else { data_labels[pick as usize] };
+        }
+    }
+}
+
+#[inline(always)]
+pub fn pixel_value<T: Real>(byte: u8) -> T {
+    T::of(byte) * T::of(1.0 / 127.5) - T::one()
+}
+
+/// Fills `values` from the stream's pair `first` on.
+pub fn fill_normal<T: Real>(values: &mut [T], stream: Stream, first: u32) {
+    for (index, pair) in (0..).zip(values.chunks_exact_mut(2)) {
+        pair.copy_from_slice(&stream.normal_pair(first.wrapping_add(index)).map(T::of));
+    }
+}
+
+/// The [`TimeRow`] of each item.
+fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; TimeRow::LEN]> + 'a {
+    let (rows, _) = reads.reals("rows").as_chunks();
+    reads.words("times").iter().map(|&t| rows[t as usize])
+}
+
+pub fn noising<T: Real>(len: usize, bytes: bool, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [clean, noise, noisy] = ["clean", "noise", "noisy"].map(|name| writes.reals(name));
+    fill_normal(noise, Stream::new(knobs.seed, Purpose::TrainingNoise, knobs.counter), 0);
+    for (item, (&pick, [signal, spread, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
+        let (from, to) = (pick as usize * len..(pick as usize + 1) * len, item * len..(item + 1) * len);
+        if bytes {
+            clean[to.clone()].iter_mut().zip(&reads.bytes("data")[from]).for_each(|(value, &byte)| *value = pixel_value(byte));
+        } else {
+            clean[to.clone()].copy_from_slice(&reads.reals("data")[from]);
+        }
+        to.for_each(|at| noisy[at] = signal * clean[at] + spread * noise[at]);
+    }
+}
+
+pub fn loss<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
+    let (d_output, total) = (writes.reals("d_output"), writes.reals("total"));
+    let share = T::of(1.0 / output.len() as f64);
+    total.fill(T::zero());
+    for (item, [_, _, from_clean, from_noise, weight]) in time_rows(reads).enumerate() {
+        let mut squares = T::zero();
+        for at in item * len..(item + 1) * len {
+            let error = output[at] - (from_clean * clean[at] + from_noise * noise[at]);
+            d_output[at] = T::of(2) * share * weight * error;
+            squares += error * error;
+        }
+        total[0] += share * weight * squares;
+        total[1] += share * squares;
+    }
+}

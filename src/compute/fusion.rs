@@ -1,0 +1,52 @@
+//! Moves pointwise ops into the epilogue of the op before them.
+
+use super::{Contents, Kernel, Op, Program, View};
+
+impl Program {
+    /// The same computation with fewer trips through memory. Values that only a fused op read
+    /// are no longer stored, unless they are in `keep`.
+    pub fn fused(mut self, keep: &[View]) -> Self {
+        let mut ops = std::mem::take(&mut self.ops).into_iter();
+        while let Some(op) = ops.next() {
+            let needed_later = |view: View| {
+                keep.iter().chain(ops.as_slice().iter().flat_map(Op::operands).map(|(_, view)| view)).any(|used| used.buffer == view.buffer)
+            };
+            let Some(merged) = self.ops.last().and_then(|producer| merge(producer, &op, needed_later)) else {
+                self.ops.push(op);
+                continue;
+            };
+            let between = op.operand("x").expect("a pointwise op has an input");
+            if merged.operand("y") != Some(between) {
+                self.buffers[between.buffer] = Contents::Zeros(0);
+            }
+            self.ops.pop();
+            self.push(merged);
+        }
+        self
+    }
+}
+
+/// The epilogue's stages, in the order in which they run.
+const STAGES: [&str; 3] = ["gate", "addend", "activated"];
+
+fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(View) -> bool) -> Option<Op> {
+    if !producer.kernel.has_epilogue() || !matches!(pointwise.kernel, Kernel::Pointwise { .. }) {
+        return None;
+    }
+    let between = producer.operand("y").filter(|&y| pointwise.operand("x") == Some(y))?;
+    let last_taken = STAGES.iter().rposition(|stage| producer.operand(stage).is_some());
+    let first_wanted = STAGES.iter().position(|stage| pointwise.operand(stage).is_some());
+    let extra_reads = || pointwise.reads.iter().filter(|(name, _)| *name != "x");
+    let changes_value = extra_reads().next().is_some();
+    let reads_a_result = extra_reads().any(|(_, read)| producer.writes.iter().any(|(_, write)| write.buffer == read.buffer));
+    if last_taken >= first_wanted || reads_a_result || (changes_value && needed_later(between)) {
+        return None;
+    }
+    let mut merged = producer.clone();
+    if !needed_later(between) {
+        merged.writes.retain(|(name, _)| *name != "y");
+    }
+    merged.reads.extend(extra_reads());
+    merged.writes.extend(&pointwise.writes);
+    Some(merged)
+}

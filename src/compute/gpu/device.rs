@@ -1,0 +1,151 @@
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+
+use futures::channel::oneshot;
+
+use super::launch::Launch;
+use super::shaders::Templates;
+use crate::error::{Error, Result};
+
+/// A device with WebGPU's default limits, and the pipelines compiled for it so far.
+#[derive(Clone)]
+pub struct Gpu(Rc<Shared>);
+
+struct Shared {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    /// The first error. wgpu reports errors through callbacks, so the next read returns it.
+    fault: Arc<OnceLock<String>>,
+    templates: Templates,
+    pipelines: RefCell<HashMap<String, wgpu::ComputePipeline>>,
+    #[cfg(not(target_arch = "wasm32"))]
+    wake_poller: std::sync::mpsc::Sender<()>,
+}
+
+impl Gpu {
+    pub async fn open() -> Result<Self> {
+        // OpenGL is left out: WebGL2 has no compute shaders.
+        let backends = wgpu::Backends::PRIMARY;
+        let descriptor = wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let options = wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
+        let adapter = instance.request_adapter(&options).await.map_err(|_| Error::Device("no WebGPU adapter was found".into()))?;
+        let descriptor = wgpu::DeviceDescriptor { memory_hints: wgpu::MemoryHints::MemoryUsage, ..Default::default() };
+        let (device, queue) = adapter
+            .request_device(&descriptor)
+            .await
+            .map_err(|error| Error::Device(format!("the WebGPU adapter gave no device: {error}")))?;
+
+        let fault = Arc::new(OnceLock::new());
+        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(format!("the GPU reported an error: {error}"))));
+        device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("the GPU device was lost: {message}")));
+        Ok(Self(Rc::new(Shared {
+            #[cfg(not(target_arch = "wasm32"))]
+            wake_poller: spawn_poller(device.clone()),
+            device,
+            queue,
+            info: adapter.get_info(),
+            fault,
+            templates: Templates::new(),
+            pipelines: RefCell::default(),
+        })))
+    }
+
+    pub fn name(&self) -> String {
+        match (self.0.info.name.as_str(), self.is_software()) {
+            // Browsers may withhold the name.
+            ("", true) => "a software adapter".into(),
+            ("", false) => "the GPU".into(),
+            (name, _) => name.into(),
+        }
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.0.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(super) fn device(&self) -> &wgpu::Device {
+        &self.0.device
+    }
+
+    pub(super) fn queue(&self) -> &wgpu::Queue {
+        &self.0.queue
+    }
+
+    /// Maps `buffer` for reading once the work submitted so far is done.
+    pub(super) fn map(&self, buffer: &wgpu::Buffer) -> impl Future<Output = Result<()>> + use<> {
+        let (sender, receiver) = oneshot::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
+        #[cfg(not(target_arch = "wasm32"))]
+        let _ = self.0.wake_poller.send(());
+        let fault = self.0.fault.clone();
+        async move {
+            let mapped = receiver.await;
+            match (fault.get(), mapped) {
+                (None, Ok(Ok(()))) => Ok(()),
+                (Some(fault), _) => Err(Error::Device(fault.clone())),
+                _ => Err(Error::Device("the GPU device stopped answering".into())),
+            }
+        }
+    }
+
+    #[cfg(test)]
+    pub fn pipeline_count(&self) -> usize {
+        self.0.pipelines.borrow().len()
+    }
+
+    pub(super) fn pipeline(&self, launch: &Launch) -> wgpu::ComputePipeline {
+        let mut pipelines = self.0.pipelines.borrow_mut();
+        let values = launch.template_values();
+        pipelines.entry(format!("{} {values}", launch.shader)).or_insert_with(|| self.compile(launch, &values)).clone()
+    }
+
+    fn compile(&self, launch: &Launch, values: &minijinja::Value) -> wgpu::ComputePipeline {
+        let (device, label) = (self.device(), Some(launch.shader));
+        let source = wgpu::ShaderSource::Wgsl(self.0.templates.render(launch.shader, values).into());
+        // SAFETY: every loop in our kernels counts up to a fixed bound. Bounds checks stay on.
+        let module = unsafe {
+            let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+            device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks)
+        };
+        let storage = launch.bindings.iter().map(|binding| wgpu::BufferBindingType::Storage { read_only: !binding.writable });
+        let entries: Vec<_> = (0..)
+            .zip(std::iter::once(wgpu::BufferBindingType::Uniform).chain(storage))
+            .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility: wgpu::ShaderStages::COMPUTE,
+                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                count: None,
+            })
+            .collect();
+        let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&group)], immediate_size: 0 });
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&layout),
+            module: &module,
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            cache: None,
+        })
+    }
+}
+
+/// Natively, callbacks fire only while something polls. The thread ends with its sender.
+#[cfg(not(target_arch = "wasm32"))]
+fn spawn_poller(device: wgpu::Device) -> std::sync::mpsc::Sender<()> {
+    let (sender, wakes) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for () in wakes {
+            // Short polls, not one wait, so that each read is answered as soon as it is ready.
+            while device.poll(wgpu::PollType::Poll).is_ok_and(|status| !status.is_queue_empty()) {
+                std::thread::sleep(std::time::Duration::from_micros(500));
+            }
+        }
+    });
+    sender
+}

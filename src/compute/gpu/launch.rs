@@ -1,0 +1,128 @@
+//! How each op becomes one or two dispatches.
+
+use std::collections::BTreeMap;
+
+use minijinja::{Value, context};
+
+use super::Tiles;
+use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, GROUP_CHANNELS, MUON_EPSILON, MUON_MOMENTUM, NORM_EPSILON};
+use crate::compute::random::Purpose;
+use crate::compute::{ConvShape, Kernel, MatMul, Op, Shape, View};
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    View(View),
+    /// This many words of the machine's scratch buffer.
+    Scratch(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Binding {
+    pub name: &'static str,
+    pub source: Source,
+    pub writable: bool,
+}
+
+/// One dispatch of a template. Its `values` never depend on the batch size.
+pub struct Launch {
+    pub shader: &'static str,
+    pub values: Value,
+    pub workgroup: usize,
+    pub groups: usize,
+    pub bindings: Vec<Binding>,
+}
+
+impl Launch {
+    pub fn new(shader: &'static str, values: Value, workgroup: usize, threads: usize) -> Self {
+        Self { shader, values, workgroup, groups: threads.div_ceil(workgroup), bindings: Vec::new() }
+    }
+
+    pub fn scratch_len(&self) -> usize {
+        self.bindings.iter().map(|binding| if let Source::Scratch(len) = binding.source { len } else { 0 }).sum()
+    }
+
+    pub fn template_values(&self) -> Value {
+        let declare = |(slot, binding): (u32, &Binding)| {
+            let access = if binding.writable { "read_write" } else { "read" };
+            (binding.name, format!("@group(0) @binding({slot}) var<storage, {access}> {}", binding.name))
+        };
+        let bind: BTreeMap<_, _> = (1..).zip(&self.bindings).map(declare).collect();
+        context! { bind, workgroup => self.workgroup, ..self.values.clone() }
+    }
+
+    fn binding(self, bindings: Vec<Binding>) -> Self {
+        Self { bindings, ..self }
+    }
+}
+
+pub fn conv_values(conv: ConvShape) -> Value {
+    context! { height => conv.height, width => conv.width, size => conv.size, inputs => conv.inputs / 4, outputs => conv.outputs / 4 }
+}
+
+pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
+    let bound = |operands: &[(&'static str, View)], writable| {
+        operands.iter().map(|&(name, view)| Binding { name, source: Source::View(view), writable }).collect::<Vec<_>>()
+    };
+    let bindings = [bound(&op.reads, false), bound(&op.writes, true)].concat();
+    // The first dispatch leaves partial sums, which the second adds into `totals`.
+    let split = |first: Launch, partials: usize, second: Launch, totals: &[&str]| {
+        let (mut later, mut earlier): (Vec<_>, Vec<_>) = bindings.iter().partition(|binding| totals.contains(&binding.name));
+        earlier.push(Binding { name: "partials", source: Source::Scratch(partials), writable: true });
+        later.push(Binding { name: "partials", source: Source::Scratch(partials), writable: false });
+        vec![first.binding(earlier), second.binding(later)]
+    };
+    let (workgroup, team, name) = (tiles.workgroup(), tiles.team(), op.kernel.name());
+    let plain = |values, threads| Launch::new(name, values, workgroup, threads);
+    let in_teams = |shape: Shape, teams: usize| {
+        let values = context! { team, pixels => shape.pixels(), channels => shape.channels, epsilon => NORM_EPSILON };
+        plain(values, items * teams * team)
+    };
+    let folding = |shape: Shape, forward: bool| {
+        Launch::new("fold", context! { forward, ..Value::from_serialize(shape) }, workgroup, items * shape.len() / 4)
+    };
+
+    let launch = match op.kernel {
+        Kernel::Conv(conv) => tiles.conv(conv, items, false),
+        Kernel::ConvInputGradient(conv) => tiles.conv(conv.reversed(), items, true),
+        Kernel::ConvWeightGradient(conv) => {
+            let (first, cut) = tiles.weight_gradient(conv, items);
+            let len = conv.weight_len() + conv.outputs;
+            let values = context! { units_in_item => cut.units_in_item, units_in_split => cut.units_in_split, ..conv_values(conv) };
+            let second = Launch::new("sum_splits", values, workgroup, len / 4);
+            return split(first, cut.splits(items) * len, second, &["d_weight", "d_bias"]);
+        }
+        Kernel::Loss { len } | Kernel::SumSquares { len } => {
+            let threads = 2 * workgroup * team.min(16);
+            let second = Launch::new("sum_shares", context! { team, threads }, workgroup, 1);
+            return split(plain(context! { len, threads }, threads), 2 * threads, second, &["total"]);
+        }
+        Kernel::DrawBatch => plain(context! { purpose => Purpose::Batch as u32 }, items),
+        Kernel::Noising { len, bytes } => plain(context! { len, bytes, purpose => Purpose::TrainingNoise as u32 }, items * len / 2),
+        Kernel::Features => plain(context! {}, op.writes[0].1.len / 4),
+        Kernel::OneHot { len } => plain(context! { len }, items * len),
+        Kernel::GroupNorm(shape) | Kernel::GroupNormBackward(shape) => in_teams(shape, shape.channels / GROUP_CHANNELS),
+        Kernel::Modulate(shape) | Kernel::ModulateBackward(shape) => in_teams(shape, shape.channels / 4),
+        Kernel::Pointwise { len } => plain(context! { len }, items * len / 4),
+        Kernel::Fold(shape) => folding(shape, true),
+        Kernel::Unfold(shape) => folding(shape, false),
+        Kernel::Resize { old, new } => plain(context! { old, new }, items * new),
+        Kernel::Supervise => plain(context! {}, 1),
+        Kernel::Momentum { len } => plain(context! { len, momentum => MUON_MOMENTUM }, len / 4),
+        Kernel::NormaliseGram { batch, rank } => plain(context! { batch, rank, epsilon => MUON_EPSILON }, batch * rank),
+        Kernel::MatMul(m) => {
+            let MatMul { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal } = m;
+            let tile = tiles.matmul_tile(&m);
+            let values = context! { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal, tile, square => m.is_square() };
+            Launch::new("matmul", values, tiles.tiled_workgroup(), batch * rows * columns / (16 * tile * tile))
+        }
+        Kernel::Update { len, orthogonal } => {
+            let [beta_1, beta_2] = ADAM_BETAS;
+            plain(context! { len, orthogonal, beta_1, beta_2, epsilon => ADAM_EPSILON }, len / 4)
+        }
+        Kernel::Noise { len } | Kernel::ChainStep { len } => plain(context! { len }, items * len / 2),
+        Kernel::ExactPoints { .. } => plain(context! {}, items),
+        Kernel::Distances { count, len } => plain(context! { len }, items * count),
+        Kernel::Blend { len, .. } => plain(context! { len }, items * len / 4),
+    };
+    vec![launch.binding(bindings)]
+}

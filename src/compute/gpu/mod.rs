@@ -1,0 +1,11 @@
+//! The WGSL executor: the only code that knows wgpu's compute API.
+
+mod device;
+mod launch;
+mod machine;
+mod shaders;
+mod tiles;
+
+pub use device::Gpu;
+pub use machine::GpuMachine;
+pub use tiles::Tiles;

@@ -1,0 +1,40 @@
+//! The kernels' templates, built into the binary.
+
+use minijinja::{Environment, Value};
+
+macro_rules! sources {
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        [$((concat!($name, ".wgsl"), include_str!(concat!("../../../shaders/", $folder, $name, ".wgsl")))),*]
+    };
+}
+
+pub struct Templates(Environment<'static>);
+
+impl Templates {
+    pub fn new() -> Self {
+        let includes = sources!("include/":
+            "conv_partials", "conv_patch", "conv_shape", "conv_weights", "data", "epilogue", "exact", "prelude",
+            "random", "team", "time_row", "verdict",
+        );
+        let kernels = sources!("":
+            "blend", "chain_step", "conv_register", "conv_workgroup", "distances", "draw_batch", "exact_points",
+            "features", "fold", "group_norm", "group_norm_backward", "loss", "matmul", "modulate",
+            "modulate_backward", "momentum", "noise", "noising", "normalise_gram", "one_hot", "pointwise", "resize",
+            "sum_shares", "sum_splits", "sum_squares", "supervise", "update", "weight_gradient_register",
+            "weight_gradient_workgroup",
+        );
+        let mut environment = Environment::new();
+        environment.set_trim_blocks(true);
+        environment.set_lstrip_blocks(true);
+        environment.set_keep_trailing_newline(true);
+        for (name, source) in includes.into_iter().chain(kernels) {
+            environment.add_template(name, source).expect("a kernel's template parses");
+        }
+        Self(environment)
+    }
+
+    pub fn render(&self, kernel: &str, values: &Value) -> String {
+        let template = self.0.get_template(&format!("{kernel}.wgsl")).expect("the kernel is listed above");
+        template.render(values).expect("a kernel's template renders")
+    }
+}

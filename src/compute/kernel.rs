@@ -1,0 +1,194 @@
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+/// Numbers that are part of the kernels' definitions.
+pub mod constants {
+    pub const GROUP_CHANNELS: usize = 8;
+    pub const NORM_EPSILON: f64 = 1e-5;
+    pub const TIME_FEATURES: usize = 32;
+    pub const POINT_WAVES: usize = 15;
+    pub const POINT_FEATURES: usize = 2 + 2 * POINT_WAVES;
+    pub const ADAM_BETAS: [f64; 2] = [0.9, 0.999];
+    pub const ADAM_EPSILON: f64 = 1e-8;
+    pub const MUON_MOMENTUM: f64 = 0.95;
+    pub const MUON_EPSILON: f64 = 1e-7;
+}
+
+/// One item, stored as [y, x, channel]. A point is one pixel with two channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Shape {
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+}
+
+impl Shape {
+    pub const POINT: Self = Self::vector(2);
+
+    pub const fn vector(channels: usize) -> Self {
+        Self { height: 1, width: 1, channels }
+    }
+
+    pub fn pixels(self) -> usize {
+        self.height * self.width
+    }
+
+    pub fn len(self) -> usize {
+        self.pixels() * self.channels
+    }
+
+    pub fn is_image(self) -> bool {
+        self != Self::POINT
+    }
+}
+
+/// A convolution of stride 1 that keeps the image's size. Channel counts are multiples of 4.
+/// Weights are stored as [tap y, tap x, input, output].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ConvShape {
+    pub height: usize,
+    pub width: usize,
+    /// The side of the filter: 1 or 3.
+    pub size: usize,
+    pub inputs: usize,
+    pub outputs: usize,
+}
+
+impl ConvShape {
+    pub fn pixels(self) -> usize {
+        self.height * self.width
+    }
+
+    /// The number of values under the filter.
+    pub fn patch_len(self) -> usize {
+        self.size * self.size * self.inputs
+    }
+
+    pub fn weight_len(self) -> usize {
+        self.patch_len() * self.outputs
+    }
+
+    /// The shape of the convolution that carries gradients back.
+    pub fn reversed(self) -> Self {
+        Self { inputs: self.outputs, outputs: self.inputs, ..self }
+    }
+}
+
+/// y = scale · a b + b_scale · b + diagonal · I, for each of `batch` row-major matrices.
+/// Sides are multiples of 4, and the last two terms need square matrices.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct MatMul {
+    pub batch: usize,
+    pub rows: usize,
+    pub depth: usize,
+    pub columns: usize,
+    pub transpose_a: bool,
+    pub transpose_b: bool,
+    pub scale: f64,
+    pub b_scale: f64,
+    pub diagonal: f64,
+}
+
+impl MatMul {
+    pub fn is_square(&self) -> bool {
+        self.rows == self.depth && self.depth == self.columns
+    }
+}
+
+/// What an op computes. Each is given as `reads → writes`, with optional operands in brackets.
+/// `len` counts the values of one item, or all values where there is no batch.
+#[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kernel {
+    /// `[data_labels] → picks, times, [labels]`
+    DrawBatch,
+    /// `data, picks, times, rows → clean, noise, noisy`
+    Noising { len: usize, bytes: bool },
+    /// `output, clean, noise, times, rows → d_output, total` (the weighted and the plain mean squared error)
+    Loss { len: usize },
+
+    /// `time_table, [times], [x, frequencies] → y`
+    Features,
+    /// `labels → y`
+    OneHot { len: usize },
+    /// `x, weight, [bias] → epilogue`
+    Conv(ConvShape),
+    /// `x, weight → epilogue`, where x is the gradient of this convolution's output.
+    ConvInputGradient(ConvShape),
+    /// `x, dy → d_weight, [d_bias]`
+    ConvWeightGradient(ConvShape),
+    /// `x → scale, epilogue`
+    GroupNorm(Shape),
+    /// `dy, normalised, scale → epilogue`
+    GroupNormBackward(Shape),
+    /// `x, modulation → epilogue`
+    Modulate(Shape),
+    /// `x, dy, modulation → dx, d_modulation`
+    ModulateBackward(Shape),
+    /// `x → epilogue`
+    Pointwise { len: usize },
+    /// `x → y`, from this shape to half its sides and four times its channels.
+    Fold(Shape),
+    /// `x → y`, back to this shape.
+    Unfold(Shape),
+    /// `x → y`
+    Resize { old: usize, new: usize },
+
+    /// `x → total`
+    SumSquares { len: usize },
+    /// `loss, gradient_squares → verdict, log`
+    Supervise,
+    /// `gradient, verdict → first, y`
+    Momentum { len: usize },
+    /// `x → gram, factor`
+    NormaliseGram { batch: usize, rank: usize },
+    /// `a, b → y`
+    MatMul(MatMul),
+    /// `gradient, verdict, [direction] → weights, average, first, second, undo`
+    Update { len: usize, orthogonal: usize },
+
+    /// `→ y`
+    Noise { len: usize },
+    /// `output, [unconditional], z, [known, mask] → x, estimate`
+    ChainStep { len: usize },
+    /// `x, data, [labels, data_labels] → y`
+    ExactPoints { count: usize },
+    /// `x, data, [labels, data_labels] → y`
+    Distances { count: usize, len: usize },
+    /// `distances, data → y`
+    Blend { count: usize, len: usize },
+}
+
+impl Kernel {
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether the result r passes through `[gate], [addend] → [y], [activated]`:
+    /// y = r · SiLU′(gate) + addend, and activated = SiLU(y).
+    pub fn has_epilogue(&self) -> bool {
+        matches!(
+            self,
+            Self::Conv(_)
+                | Self::ConvInputGradient(_)
+                | Self::GroupNorm(_)
+                | Self::GroupNormBackward(_)
+                | Self::Modulate(_)
+                | Self::Pointwise { .. }
+        )
+    }
+
+    /// Floating-point operations in its matrix products and distances, for a batch of `items`.
+    pub fn flop(&self, items: usize) -> f64 {
+        let product = |factors: &[usize]| 2.0 * factors.iter().map(|&n| n as f64).product::<f64>();
+        match *self {
+            Self::Conv(conv) | Self::ConvInputGradient(conv) | Self::ConvWeightGradient(conv) => {
+                product(&[items, conv.pixels(), conv.weight_len()])
+            }
+            Self::MatMul(m) => product(&[m.batch, m.rows, m.depth, m.columns]),
+            Self::ExactPoints { count } => product(&[items, count, 32]),
+            Self::Distances { count, len } | Self::Blend { count, len } => product(&[items, count, len]),
+            _ => 0.0,
+        }
+    }
+}

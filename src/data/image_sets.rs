@@ -1,0 +1,59 @@
+//! The built-in image sets. Their files are in `assets/`, and the host fetches them.
+
+use super::{Dataset, Items, idx};
+use crate::compute::Shape;
+use crate::error::{Error, Result};
+
+const SHAPE: Shape = Shape { height: 28, width: 28, channels: 1 };
+/// Classes are named by their numbers, as in the original files.
+const CLASSES: u8 = 10;
+
+pub struct ImageSet {
+    pub name: &'static str,
+    pub credit: &'static str,
+    /// The images after these are held out.
+    training: usize,
+    thumbnail: &'static [u8],
+}
+
+pub const IMAGE_SETS: [ImageSet; 2] = [
+    ImageSet {
+        name: "mnist",
+        credit: "MNIST digits by LeCun, Cortes and Burges (CC BY-SA 3.0).",
+        training: 20_000,
+        thumbnail: include_bytes!("../../assets/mnist/thumbnail.u8"),
+    },
+    ImageSet {
+        name: "fashion",
+        credit: "Fashion-MNIST, © 2017 Zalando SE (MIT). Classes 0 to 9 are top, trousers, pullover, dress, coat, sandal, shirt, trainer, bag and boot.",
+        training: 10_000,
+        thumbnail: include_bytes!("../../assets/fashion/thumbnail.u8"),
+    },
+];
+
+impl ImageSet {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        IMAGE_SETS.iter().find(|set| set.name == name)
+    }
+
+    /// The paths of its images and its labels, within `assets/`.
+    pub fn files(&self) -> [String; 2] {
+        ["images", "labels"].map(|part| format!("{}/{part}.idx.gz", self.name))
+    }
+
+    /// Its first four images, which need no download.
+    pub fn thumbnail(&self) -> Items {
+        Items::images(SHAPE, self.thumbnail, None)
+    }
+
+    pub fn dataset(&self, images: &[u8], labels: &[u8]) -> Result<Dataset> {
+        let damaged = |cause: String| Error::Data(format!("the files of {} are damaged: {cause}", self.name));
+        let (images, labels) = (idx::read_gzipped(images).map_err(damaged)?, idx::read_gzipped(labels).map_err(damaged)?);
+        let count = labels.values.len();
+        if images.shape != [count, SHAPE.height, SHAPE.width] || count < self.training || labels.values.iter().any(|&label| label >= CLASSES) {
+            return Err(damaged("the images and labels do not match".into()));
+        }
+        let items = Items::images(SHAPE, &images.values, Some(labels.values.into_iter().map(u32::from).collect()));
+        Ok(Dataset::new(&items, self.training, (0..CLASSES).map(|class| class.to_string()).collect(), None))
+    }
+}

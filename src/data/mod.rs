@@ -1,0 +1,17 @@
+//! Data sets: the built-in ones, and the readers of files.
+
+mod dataset;
+mod idx;
+mod image_sets;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod point_file;
+mod point_sets;
+
+pub use dataset::{DataInfo, Dataset, Items};
+pub use image_sets::{IMAGE_SETS, ImageSet};
+pub use point_sets::{POINT_SETS, PointSet};
+
+/// Every built-in set's name.
+pub fn built_in_names() -> Vec<&'static str> {
+    POINT_SETS.iter().map(|set| set.name).chain(IMAGE_SETS.iter().map(|set| set.name)).collect()
+}

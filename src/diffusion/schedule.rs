@@ -1,0 +1,214 @@
+use std::f64::consts::FRAC_PI_2;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+
+use crate::error::{Error, Result, check_range};
+
+pub const MAX_TIMESTEPS: usize = 4000;
+const MAX_BETA: f64 = 0.999;
+
+/// How βₜ grows with t.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ScheduleKind {
+    /// βₜ is linear in t.
+    Linear,
+    /// ᾱₜ follows a squared cosine (Nichol and Dhariwal, 2021). It takes no β range.
+    Cosine,
+    /// √βₜ is linear in t.
+    Quadratic,
+    /// βₜ follows the logistic curve from −6 to 6.
+    Sigmoid,
+}
+
+/// The ends of a schedule's β.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum BetaRange {
+    /// 1e-4 to 0.02, times 1000/T so that a short chain still ends in noise. Each β is capped at 0.999.
+    Scaled,
+    /// These ends, each strictly between 0 and 1.
+    Given {
+        /// The low end, at t = 1.
+        start: f64,
+        /// The high end, at t = T.
+        end: f64,
+    },
+}
+
+/// Everything that defines a [`Schedule`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScheduleSettings {
+    /// The family.
+    pub kind: ScheduleKind,
+    /// T, from 2 to 4,000.
+    pub timesteps: usize,
+    /// The ends of β, for the families that have them.
+    pub beta_range: BetaRange,
+}
+
+impl ScheduleSettings {
+    /// A schedule of this family and length, with [`BetaRange::Scaled`].
+    pub fn new(kind: ScheduleKind, timesteps: usize) -> Self {
+        Self { kind, timesteps, beta_range: BetaRange::Scaled }
+    }
+
+    fn uncapped_ends(&self) -> [f64; 2] {
+        match self.beta_range {
+            BetaRange::Scaled => [0.1, 20.0].map(|end| end / self.timesteps as f64),
+            BetaRange::Given { start, end } => [start, end],
+        }
+    }
+
+    /// The ends as a user could give them.
+    pub(crate) fn beta_ends(&self) -> [f64; 2] {
+        self.uncapped_ends().map(|end| end.min(self.cap()))
+    }
+
+    fn cap(&self) -> f64 {
+        let given = self.kind != ScheduleKind::Cosine && self.beta_range != BetaRange::Scaled;
+        if given { 1.0 } else { MAX_BETA }
+    }
+
+    fn validate(&self) -> Result<()> {
+        check_range("timesteps (T)", self.timesteps, 2, MAX_TIMESTEPS)?;
+        if let BetaRange::Given { start, end } = self.beta_range {
+            for (name, beta) in [("beta-start", start), ("beta-end", end)] {
+                if !(beta > 0.0 && beta < 1.0) {
+                    return Err(Error::Setting(format!("{name} must be above 0 and below 1, not {beta}")));
+                }
+            }
+            if start > end {
+                return Err(Error::Setting(format!("beta-start ({start}) must not exceed beta-end ({end})")));
+            }
+        }
+        Ok(())
+    }
+
+    fn beta(&self, t: usize) -> f64 {
+        let last = self.timesteps as f64;
+        let [start, end] = self.uncapped_ends();
+        let along = (t - 1) as f64 / (last - 1.0);
+        let between = |low: f64, high: f64, share: f64| low + (high - low) * share;
+        let beta = match self.kind {
+            ScheduleKind::Linear => between(start, end, along),
+            ScheduleKind::Quadratic => between(start.sqrt(), end.sqrt(), along).powi(2),
+            ScheduleKind::Sigmoid => between(start, end, 1.0 / (1.0 + (6.0 - 12.0 * along).exp())),
+            ScheduleKind::Cosine => {
+                let signal = |t: usize| ((t as f64 / last + 0.008) / 1.008 * FRAC_PI_2).cos().powi(2);
+                1.0 - signal(t) / signal(t - 1)
+            }
+        };
+        beta.min(self.cap())
+    }
+}
+
+/// The variance σₜ² of the model's reverse step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Variance {
+    /// σₜ² = βₜ.
+    Beta,
+    /// σₜ² = β̃ₜ, the posterior's variance.
+    Posterior,
+}
+
+/// A noise schedule as a table over t = 1…T. Its methods panic on a t outside that table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schedule {
+    betas: Vec<f64>,
+    /// log ᾱₜ from t = 0. Logarithms keep both ᾱₜ and 1 − ᾱₜ precise at the ends.
+    log_alpha_bars: Vec<f64>,
+}
+
+impl Schedule {
+    /// Builds the table, or says which setting is out of range.
+    pub fn new(settings: &ScheduleSettings) -> Result<Self> {
+        settings.validate()?;
+        let betas: Vec<f64> = (1..=settings.timesteps).map(|t| settings.beta(t)).collect();
+        let mut log_alpha_bars = vec![0.0];
+        for (t, beta) in betas.iter().enumerate() {
+            log_alpha_bars.push(log_alpha_bars[t] + (-beta).ln_1p());
+        }
+        Ok(Self { betas, log_alpha_bars })
+    }
+
+    /// T.
+    pub fn timesteps(&self) -> usize {
+        self.betas.len()
+    }
+
+    /// βₜ, the variance that forward step t adds.
+    pub fn beta(&self, t: usize) -> f64 {
+        self.betas[t - 1]
+    }
+
+    /// ᾱₜ, the share of the data's variance left at t. ᾱ₀ = 1.
+    pub fn alpha_bar(&self, t: usize) -> f64 {
+        self.log_alpha_bars[t].exp()
+    }
+
+    /// β̃ₜ, the variance of q(xₜ₋₁ | xₜ, x₀). β̃₁ = 0.
+    pub fn posterior_variance(&self, t: usize) -> f64 {
+        self.stride(t, t - 1).posterior_variance
+    }
+
+    /// 1 − ᾱₜ.
+    pub(crate) fn noise_variance(&self, t: usize) -> f64 {
+        self.log_alpha_bars[t].exp_m1().abs()
+    }
+
+    /// √ᾱₜ, the factor on x₀ in the forward jump.
+    pub(crate) fn signal(&self, t: usize) -> f64 {
+        (self.log_alpha_bars[t] / 2.0).exp()
+    }
+
+    /// √(1 − ᾱₜ), the factor on ε in the forward jump.
+    pub(crate) fn spread(&self, t: usize) -> f64 {
+        self.noise_variance(t).sqrt()
+    }
+
+    /// log(ᾱₜ / (1 − ᾱₜ)).
+    pub(crate) fn log_snr(&self, t: usize) -> f64 {
+        self.log_alpha_bars[t] - self.noise_variance(t).ln()
+    }
+
+    /// σₜ² as the bound uses it, where β̃₂ stands in for β̃₁ = 0.
+    pub(crate) fn bound_variance(&self, t: usize, variance: Variance) -> f64 {
+        match variance {
+            Variance::Beta => self.beta(t),
+            Variance::Posterior => self.posterior_variance(t.max(2)),
+        }
+    }
+
+    /// The steps between s < t, taken as one.
+    pub(crate) fn stride(&self, t: usize, s: usize) -> Stride {
+        let log_alpha = self.log_alpha_bars[t] - self.log_alpha_bars[s];
+        let beta = -log_alpha.exp_m1();
+        let noise_left = self.noise_variance(s) / self.noise_variance(t);
+        Stride {
+            alpha: log_alpha.exp(),
+            beta,
+            posterior_variance: noise_left * beta,
+            posterior_from_x0: self.signal(s) * beta / self.noise_variance(t),
+            posterior_from_xt: (log_alpha / 2.0).exp() * noise_left,
+        }
+    }
+}
+
+/// The forward step q(xₜ | xₛ) = N(√α xₛ, β) and its posterior q(xₛ | xₜ, x₀).
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    pub alpha: f64,
+    pub beta: f64,
+    pub posterior_variance: f64,
+    pub posterior_from_x0: f64,
+    pub posterior_from_xt: f64,
+}

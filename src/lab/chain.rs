@@ -1,0 +1,262 @@
+//! A chain of steps, forward or reverse, on any denoiser.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use futures::FutureExt as _;
+use serde::{Deserialize, Serialize};
+
+use super::backend::Device;
+use super::pacer::arrived;
+use super::{Frame, Frozen, Precision};
+use crate::compute::random::Purpose;
+use crate::compute::{Contents, Kernel, Knobs, Machine, Op, Pending, Program, Shape, View};
+use crate::data::{DataInfo, Items};
+use crate::diffusion::{Sampler, Schedule, Transition};
+use crate::error::{Error, Result};
+use crate::nn::{Conditions, Graph, Network, Tensor, time_table};
+
+/// No sound sample comes near this, in the model's units.
+const DIVERGED: f32 = 1e4;
+
+/// What estimates x₀.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Denoiser {
+    Network(Arc<Frozen>),
+    /// The softmax average of the training set.
+    Exact,
+    /// x₀ itself, for each item. This makes a forward chain.
+    Known(Arc<[f32]>),
+}
+
+impl Denoiser {
+    /// The factors on xₜ and on its output that give x̂₀.
+    pub fn to_estimate(&self, schedule: &Schedule, t: usize) -> [f64; 2] {
+        match self {
+            Self::Network(frozen) => frozen.output.to_estimate(schedule, t),
+            Self::Exact | Self::Known(_) => [0.0, 1.0],
+        }
+    }
+
+    /// The factors on xₜ and on its output that give ε̂.
+    pub fn to_noise(&self, schedule: &Schedule, t: usize) -> [f64; 2] {
+        match self {
+            Self::Network(frozen) => frozen.output.to_noise(schedule, t),
+            Self::Exact | Self::Known(_) => [1.0 / schedule.spread(t), -schedule.signal(t) / schedule.spread(t)],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    /// x_T ~ N(0, I).
+    Noise,
+    /// These values, with the x̂₀ of the step before them if there was one.
+    Given { x: Vec<f32>, estimate: Vec<f32> },
+    /// These clean values, noised to the first t by the forward jump.
+    Noised(Vec<f32>),
+}
+
+/// Where `mask` is not 0, every item keeps `known`, noised to each t.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inpainting {
+    pub known: Arc<[f32]>,
+    pub mask: Arc<[f32]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChainRequest {
+    pub denoiser: Denoiser,
+    pub start: Start,
+    /// The items' numbers, which decide their noise.
+    pub items: std::ops::Range<usize>,
+    pub seed: u32,
+    /// Each item's class. Empty for data without labels.
+    pub labels: Vec<u32>,
+    /// At least one.
+    pub transitions: Vec<Transition>,
+    pub guidance: f64,
+    pub clip: bool,
+    pub inpainting: Option<Inpainting>,
+    pub precision: Precision,
+}
+
+impl ChainRequest {
+    /// A reverse chain from noise. Item i has class i mod the class count, unless `class` is given.
+    pub fn sampling(denoiser: Denoiser, data: &DataInfo, schedule: &Schedule, sampler: &Sampler, items: std::ops::Range<usize>, class: Option<u32>) -> Self {
+        let classes = data.classes.len();
+        Self {
+            denoiser,
+            start: Start::Noise,
+            labels: items.clone().filter(|_| classes > 0).map(|item| class.unwrap_or((item % classes) as u32)).collect(),
+            items,
+            seed: 0,
+            transitions: sampler.chain(schedule),
+            guidance: if classes > 0 { sampler.guidance } else { 1.0 },
+            clip: sampler.clip && data.shape.is_image(),
+            inpainting: None,
+            precision: Precision::Frames,
+        }
+    }
+
+    fn knobs(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Knobs {
+        let [estimate_from_x, estimate_from_output] = self.denoiser.to_estimate(schedule, step.from).map(|factor| factor as f32);
+        Knobs {
+            first_item: self.items.start as u32,
+            seed: self.seed,
+            purpose: if step.to > step.from { Purpose::Forward } else { Purpose::Reverse } as u32,
+            counter: step.draw as u32,
+            t: step.from as u32,
+            data_count: data.count as u32,
+            no_class: data.classes.len() as u32,
+            guidance: self.guidance as f32,
+            estimate_from_x,
+            estimate_from_output,
+            clip: self.clip.into(),
+            mean_from_x: step.from_x as f32,
+            mean_from_estimate: step.from_estimate as f32,
+            mean_from_previous: step.from_previous as f32,
+            sigma: step.sigma as f32,
+            signal: schedule.signal(step.from) as f32,
+            spread: schedule.spread(step.from) as f32,
+            target_signal: schedule.signal(step.to) as f32,
+            target_spread: schedule.spread(step.to) as f32,
+            ..Knobs::default()
+        }
+    }
+}
+
+/// One step of a chain. Its first op draws z and its last takes the step.
+pub struct ChainProgram {
+    pub program: Program,
+    pub x: View,
+    pub estimate: View,
+    pub z: View,
+    pub output: View,
+    unconditional: Option<View>,
+}
+
+impl ChainProgram {
+    /// `training` is needed only by the exact denoiser.
+    pub fn new(request: &ChainRequest, schedule: &Schedule, data: &DataInfo, training: Option<&Items>) -> Self {
+        let (shape, len) = (data.shape, data.shape.len());
+        let mut program = Program::new(request.items.len());
+        let [x, estimate, z] = [(); 3].map(|()| program.batch(len));
+        program.push(Op::new(Kernel::Noise { len }).writes("y", z));
+
+        let mut passes = vec![(!request.labels.is_empty()).then(|| program.buffer(Contents::Words(request.labels.as_slice().into())))];
+        if request.guidance != 1.0 {
+            passes.push(Some(program.buffer(Contents::Words(vec![data.classes.len() as u32; program.items].into()))));
+        }
+        let outputs = match &request.denoiser {
+            Denoiser::Network(frozen) => record_network(&mut program, frozen, schedule, Tensor { view: x, shape }, &passes),
+            Denoiser::Exact => record_exact(&mut program, training.expect("the exact denoiser is given its data"), x, &passes),
+            Denoiser::Known(clean) => vec![program.buffer(Contents::Reals(clean.clone()))],
+        };
+        let (output, unconditional) = (outputs[0], outputs.get(1).copied());
+        let mut step = Op::new(Kernel::ChainStep { len }).reads("output", output).reads("unconditional", unconditional).reads("z", z);
+        if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
+            step = step.reads("known", program.buffer(Contents::Reals(known))).reads("mask", program.buffer(Contents::Reals(mask)));
+        }
+        program.push(step.writes("x", x).writes("estimate", estimate));
+        Self { program: program.fused(&outputs), x, estimate, z, output, unconditional }
+    }
+
+    fn read(&self, machine: &mut dyn Machine, t: usize, precision: Precision) -> Pending<Frame> {
+        let views: Vec<View> = match precision {
+            Precision::Frames => vec![self.x, self.estimate],
+            Precision::Details => [self.x, self.estimate, self.z, self.output].into_iter().chain(self.unconditional).collect(),
+        };
+        let frame = move |values: Vec<Vec<f32>>| {
+            let mut values = values.into_iter();
+            let [x, estimate, z, output, unconditional] = [(); 5].map(|()| values.next().unwrap_or_default());
+            if !x.iter().all(|value| value.abs() < DIVERGED) {
+                return Err(Error::Diverged(format!(
+                    "the chain diverged: by t = {t} its samples are over {DIVERGED} times the data's spread. \
+                     Train for longer, or use output v, which does not amplify the network's error"
+                )));
+            }
+            Ok(Frame { t, x, estimate, z, output, unconditional })
+        };
+        machine.read(&views).map(move |values| frame(values?)).boxed_local()
+    }
+
+    /// Puts the chain's first state in place.
+    fn start(&self, machine: &mut dyn Machine, request: &ChainRequest, first: Knobs) {
+        let (clean, signal, spread) = match &request.start {
+            Start::Given { x, estimate } => {
+                machine.write(self.x, x);
+                return machine.write(self.estimate, estimate);
+            }
+            Start::Noise => (&Vec::new(), 0.0, 1.0),
+            Start::Noised(clean) => (clean, first.signal, first.spread),
+        };
+        // A step that ignores the denoiser is the forward jump.
+        machine.write(self.x, clean);
+        let Knobs { first_item, seed, signal: target_signal, spread: target_spread, .. } = first;
+        let noise = Knobs { first_item, seed, purpose: Purpose::Start as u32, ..Knobs::default() };
+        machine.set_knobs(Knobs { mean_from_x: signal, sigma: spread, target_signal, target_spread, ..noise });
+        let last = self.program.ops.len() - 1;
+        machine.run(0..1);
+        machine.run(last..last + 1);
+    }
+}
+
+fn record_network(program: &mut Program, frozen: &Frozen, schedule: &Schedule, x: Tensor, passes: &[Option<View>]) -> Vec<View> {
+    let network = Network::new(&frozen.architecture);
+    let weights = program.buffer(Contents::Reals(frozen.weights.clone()));
+    let time_table = program.buffer(time_table(schedule.timesteps()));
+    let g = &mut Graph { program, parameters: &network.parameters, weights, gradients: None };
+    passes.iter().map(|&labels| network.forward(g, x, Conditions { time_table, times: None, labels }).0.view).collect()
+}
+
+fn record_exact(program: &mut Program, training: &Items, x: View, passes: &[Option<View>]) -> Vec<View> {
+    let (count, len) = (training.count(), training.shape.len());
+    let data = program.buffer(training.contents());
+    let data_labels = training.labels.clone().map(|labels| program.buffer(Contents::Words(labels)));
+    let distances = (training.shape != Shape::POINT).then(|| program.batch(count));
+    let pass = |&labels: &Option<View>| {
+        let compare = |kernel| Op::new(kernel).reads("x", x).reads("data", data).reads("labels", labels).reads("data_labels", data_labels);
+        let estimate = program.batch(len);
+        if let Some(distances) = distances {
+            program.push(compare(Kernel::Distances { count, len }).writes("y", distances));
+            program.push(Op::new(Kernel::Blend { count, len }).reads("distances", distances).reads("data", data).writes("y", estimate));
+        } else {
+            program.push(compare(Kernel::ExactPoints { count }).writes("y", estimate));
+        }
+        estimate
+    };
+    passes.iter().map(pass).collect()
+}
+
+/// Runs the chain, and hands over its start and then each frame whose t is `shown`, as they are computed.
+pub async fn run_chain(
+    device: &Device,
+    request: &ChainRequest,
+    (schedule, data, training): (&Schedule, &DataInfo, Option<&Items>),
+    shown: impl Fn(usize) -> bool,
+    mut deliver: impl FnMut(Frame),
+) -> Result<()> {
+    let recording = ChainProgram::new(request, schedule, data, training);
+    let (mut machine, mut pacer) = device.load(&recording.program)?;
+    let (machine, first) = (machine.as_mut(), &request.transitions[0]);
+    recording.start(machine, request, request.knobs(schedule, data, first));
+    let mut frames = VecDeque::new();
+    if shown(first.from) {
+        frames.push_back(recording.read(machine, first.from, request.precision));
+    }
+    for step in &request.transitions {
+        while let Some(frame) = arrived(&mut frames) {
+            deliver(frame?);
+        }
+        machine.set_knobs(request.knobs(schedule, data, step));
+        pacer.run(machine).await?;
+        if shown(step.to) {
+            frames.push_back(recording.read(machine, step.to, request.precision));
+        }
+    }
+    for frame in frames {
+        deliver(frame.await?);
+    }
+    Ok(())
+}

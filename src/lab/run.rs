@@ -1,0 +1,198 @@
+//! One model's life in the lab: it waits, trains, and shows previews, as its commands say.
+
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+
+use futures::channel::mpsc::UnboundedReceiver;
+use futures::future::{Either, select};
+use futures::stream::Peekable;
+use futures::{FutureExt as _, StreamExt as _};
+
+use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId};
+use super::service::{Lab, Setting};
+use super::{ChainRequest, Denoiser, Frozen, Model, Trainer};
+use crate::diffusion::{Sampler, strided_times};
+use crate::error::{Error, Result};
+use crate::nn::Network;
+
+/// Training gets this many seconds for each second of previews.
+const TRAINING_PER_PREVIEW: f64 = 10.0;
+const LEAST_PREVIEW_INTERVAL: f64 = 0.25;
+const PROGRESS_INTERVAL: f64 = 0.1;
+/// The rate is measured over one to two of these spans, in seconds.
+const RATE_SPAN: f64 = 10.0;
+const SHOWN_IMAGES: usize = 64;
+
+struct Run<'a> {
+    lab: &'a Lab,
+    id: RunId,
+    setting: &'a Setting,
+    inbox: Peekable<UnboundedReceiver<RunCommand>>,
+    commands_taken: usize,
+    model: Model,
+    /// The step to train up to.
+    goal: u32,
+    /// The training time still to pass before the next preview.
+    preview_debt: f64,
+    losses_sent: usize,
+}
+
+pub async fn keep(lab: &Lab, id: RunId, setting: &Setting, inbox: UnboundedReceiver<RunCommand>) {
+    let (model, training) = (setting.model.clone(), &setting.data.training);
+    let mut run = Run { lab, id, setting, inbox: inbox.peekable(), commands_taken: 0, model, goal: 0, preview_debt: 0.0, losses_sent: 0 };
+    run.emit(RunEvent::Opened(Box::new(Opened {
+        experiment: run.model.experiment.clone(),
+        data: run.model.data.clone(),
+        parameters: Network::new(&run.model.architecture()).parameters.count(),
+        shown: training.balanced(if training.shape.is_image() { SHOWN_IMAGES } else { usize::MAX }),
+    })));
+    run.report(&setting.model, None);
+    let mut outcome = run.preview(run.model.frozen()).await;
+    loop {
+        if let Err(error) = outcome {
+            run.goal = 0;
+            run.emit(RunEvent::Failed(error.to_string()));
+        }
+        outcome = if run.goal > run.model.step() {
+            run.train(false).await
+        } else {
+            run.emit(RunEvent::Idle(run.commands_taken));
+            let Some(command) = run.inbox.next().await else { return };
+            run.commands_taken += 1;
+            run.obey(command).await
+        };
+    }
+}
+
+impl Run<'_> {
+    fn emit(&self, event: RunEvent) {
+        (self.lab.emit)(Event::Run(self.id, event));
+    }
+
+    fn now(&self) -> f64 {
+        self.lab.workbench.host.now()
+    }
+
+    /// Carries out a command while no trainer is running.
+    async fn obey(&mut self, command: RunCommand) -> Result<()> {
+        match command {
+            RunCommand::Configure(experiment) => {
+                experiment.validate(self.model.data.shape)?;
+                if !self.model.experiment.keeps_weights(&experiment) {
+                    return Err(Error::Setting("that change needs a new model".into()));
+                }
+                if experiment.optimiser.kind != self.model.experiment.optimiser.kind {
+                    // One optimiser's moments mean nothing to the other.
+                    self.model.optimiser = None;
+                }
+                self.model.experiment = *experiment;
+            }
+            RunCommand::TrainUntil(goal) => self.goal = goal,
+            RunCommand::Step => {
+                self.goal = self.model.step() + 1;
+                self.train(true).await?;
+            }
+            RunCommand::Pause => self.goal = 0,
+            RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, Arc::new(self.model.frozen()))),
+        }
+        Ok(())
+    }
+
+    /// Trains until the goal, or until a command that needs the trainer stopped.
+    async fn train(&mut self, show_example: bool) -> Result<()> {
+        let device = self.lab.device(Some(self.model.architecture())).await?;
+        let mut trainer = Trainer::new(device, self.model.clone(), &self.setting.data.training)?;
+        let mut meter = Meter::new(self.now(), self.model.samples_seen);
+        let (mut last_step, mut last_report) = (self.now(), self.now());
+        let mut interruption = None;
+        while trainer.queued_step() < self.goal && !trainer.has_diverged() && interruption.is_none() {
+            trainer.step().await?;
+            self.preview_debt -= self.now() - last_step;
+            if self.now() - last_report >= PROGRESS_INTERVAL {
+                last_report = self.now();
+                self.report(trainer.progress(), meter.rate(last_report, trainer.progress().samples_seen));
+            }
+            while let Some(command) = interruption.is_none().then(|| self.inbox.next().now_or_never().flatten()).flatten() {
+                self.commands_taken += 1;
+                match command {
+                    RunCommand::TrainUntil(goal) => self.goal = goal,
+                    RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, Arc::new(trainer.freeze().await?))),
+                    command => interruption = Some(command),
+                }
+            }
+            if self.preview_debt <= 0.0 && interruption.is_none() && trainer.queued_step() < self.goal {
+                self.preview(trainer.freeze().await?).await?;
+            }
+            last_step = self.now();
+        }
+
+        if show_example {
+            self.emit(RunEvent::Example(trainer.example().await?));
+        }
+        let (model, divergence) = trainer.finish().await?;
+        self.report(&model, None);
+        self.model = model;
+        if let Some(error) = divergence {
+            self.goal = 0;
+            self.emit(RunEvent::Failed(error.to_string()));
+        }
+        match interruption {
+            Some(command) => Box::pin(self.obey(command)).await,
+            None => self.preview(self.model.frozen()).await,
+        }
+    }
+
+    fn report(&mut self, model: &Model, rate: Option<f64>) {
+        let first = self.losses_sent.min(model.losses.len());
+        self.losses_sent = model.losses.len();
+        self.emit(RunEvent::Progress(Progress { first, losses: model.losses[first..].to_vec(), samples_seen: model.samples_seen, rate }));
+    }
+
+    /// A short chain from the experiment's fixed noise. Any command cuts it short.
+    async fn preview(&mut self, frozen: Frozen) -> Result<()> {
+        let Self { lab, setting, model: Model { experiment, data, .. }, .. } = &*self;
+        let (lab, setting, step) = (*lab, *setting, frozen.step);
+        let (count, steps) = if data.shape.is_image() { (16, 10) } else { (1000, 20) };
+        let sampler = Sampler { steps: experiment.sampler.steps.min(steps), ..experiment.sampler };
+        let request = ChainRequest::sampling(Denoiser::Network(Arc::new(frozen)), data, &setting.schedule, &sampler, 0..count, None);
+        let request = Box::new(ChainRequest { seed: experiment.seed, ..request });
+        let shown = strided_times(setting.schedule.timesteps(), sampler.steps);
+
+        // The device's check comes first, so that a command cannot cut it short or its time count as a preview's.
+        lab.device(Some(self.model.architecture())).await?;
+        let (start, mut frames) = (self.now(), Vec::new());
+        let outcome = match select(Pin::new(&mut self.inbox).peek(), pin!(lab.chain(setting, &request, &shown, |frame| frames.push(frame)))).await {
+            Either::Left(_) => return Ok(()),
+            Either::Right((outcome, _)) => outcome,
+        };
+        // The first preview compiles kernels, so its time says little about the next.
+        let spent = if step == 0 { 0.0 } else { self.now() - start };
+        self.preview_debt = (TRAINING_PER_PREVIEW * spent).max(LEAST_PREVIEW_INTERVAL);
+        match outcome {
+            // The frames stop where the chain diverged, which the screen explains.
+            Ok(()) | Err(Error::Diverged(_)) => self.emit(RunEvent::Preview { step, request, frames }),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// Samples a second, over the recent past.
+struct Meter {
+    /// Two earlier moments, each with the samples seen by then.
+    marks: [(f64, u64); 2],
+}
+
+impl Meter {
+    fn new(now: f64, seen: u64) -> Self {
+        Self { marks: [(now, seen); 2] }
+    }
+
+    fn rate(&mut self, now: f64, seen: u64) -> Option<f64> {
+        if now - self.marks[1].0 >= RATE_SPAN {
+            self.marks = [self.marks[1], (now, seen)];
+        }
+        let (then, seen_then) = self.marks[0];
+        (seen > seen_then).then(|| (seen - seen_then) as f64 / (now - then))
+    }
+}

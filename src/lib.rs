@@ -1,0 +1,36 @@
+//! Backstep trains a denoising diffusion model and takes its reverse chain apart.
+//!
+//! ```
+//! use backstep::{Backend, Experiment, Model, Recipe};
+//!
+//! let experiment = Experiment::new("moons", Recipe::Fast);
+//! let model = backstep::train(&experiment, 20, Backend::Cpu)?;
+//! let samples = backstep::sample(&model, &experiment.sampler, 100, 0, Backend::Cpu)?;
+//! assert_eq!(samples.shape, [100, 2]);
+//! assert_eq!(Model::from_bytes(&model.to_bytes())?, model);
+//! # Ok::<(), backstep::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+#[cfg(not(target_arch = "wasm32"))]
+mod cli;
+mod compute;
+mod data;
+mod diffusion;
+mod error;
+mod lab;
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
+mod nn;
+
+pub use diffusion::{BetaRange, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
+pub use error::Error;
+pub use lab::{Backend, Experiment, Model, Recipe};
+#[cfg(not(target_arch = "wasm32"))]
+pub use native::{Samples, sample, train};
+pub use nn::{Optimiser, OptimiserKind};
+
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub use cli::main;

@@ -1,0 +1,9 @@
+//! The host outside a browser: built-in assets, files, and the library's blocking functions.
+
+mod files;
+mod host;
+mod jobs;
+
+pub use files::{Replacement, load_data};
+pub use host::{NativeHost, open_workbench};
+pub use jobs::{Plan, Samples, Source, sample, sample_with, train, train_with};

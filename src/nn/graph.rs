@@ -1,0 +1,60 @@
+use super::parameters::{ParameterId, Parameters};
+use crate::compute::constants::TIME_FEATURES;
+use crate::compute::{Contents, Op, Program, Shape, View};
+
+/// A batch of items of one shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Tensor {
+    pub view: View,
+    pub shape: Shape,
+}
+
+/// What a network is told besides xₜ.
+#[derive(Clone, Copy)]
+pub struct Conditions {
+    /// From [`time_table`].
+    pub time_table: View,
+    /// Each item's t. Without it, all share the knobs' t.
+    pub times: Option<View>,
+    /// Each item's class, for a network that has classes.
+    pub labels: Option<View>,
+}
+
+/// Sines, then cosines, of t at 16 frequencies, for t = 0…T. A table, because WGSL's own are
+/// imprecise at such large angles.
+pub fn time_table(timesteps: usize) -> Contents {
+    const WAVES: usize = TIME_FEATURES / 2;
+    let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
+    let row = |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
+    Contents::Reals((0..=timesteps).flat_map(row).flatten().collect())
+}
+
+/// Where layers record their ops.
+pub struct Graph<'a> {
+    pub program: &'a mut Program,
+    pub parameters: &'a Parameters,
+    pub weights: View,
+    /// Laid out like the weights. Only a backward pass needs it.
+    pub gradients: Option<View>,
+}
+
+impl Graph<'_> {
+    pub fn weight(&self, id: ParameterId) -> View {
+        self.parameters.view(id, self.weights)
+    }
+
+    pub fn gradient(&self, id: ParameterId) -> View {
+        self.parameters.view(id, self.gradients.expect("a backward pass has a gradient buffer"))
+    }
+
+    /// Records `op` with a new tensor as its operand `name`.
+    pub fn emit_as(&mut self, name: &'static str, op: Op, shape: Shape) -> Tensor {
+        let view = self.program.batch(shape.len());
+        self.program.push(op.writes(name, view));
+        Tensor { view, shape }
+    }
+
+    pub fn emit(&mut self, op: Op, shape: Shape) -> Tensor {
+        self.emit_as("y", op, shape)
+    }
+}

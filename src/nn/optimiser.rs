@@ -1,0 +1,141 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+
+use super::{Architecture, muon};
+use super::parameters::Parameters;
+use crate::compute::constants::ADAM_BETAS;
+use crate::compute::{Contents, Kernel, Knobs, Op, Program, Verdict, View};
+use crate::error::{Result, check_range};
+
+/// The device keeps the losses of this many steps.
+pub const LOG_LEN: usize = 1024;
+
+/// The rule that turns gradients into steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum OptimiserKind {
+    /// Adam for every parameter.
+    Adam,
+    /// Muon for the hidden matrices, and Adam for the rest.
+    Muon,
+}
+
+/// How batches are drawn and the weights updated.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Optimiser {
+    /// The update rule.
+    pub kind: OptimiserKind,
+    /// The learning rate at its peak.
+    pub rate: f64,
+    /// The rate climbs linearly over this many steps.
+    pub warm_up: u32,
+    /// After this step the rate falls as 1/√step. 0 keeps it constant.
+    pub decay_after: u32,
+    /// A longer gradient is scaled down to this length.
+    pub gradient_limit: f64,
+    /// The weight average's decay, once it has warmed up.
+    pub average_decay: f64,
+    /// Examples in a step.
+    pub batch: usize,
+    /// Whether a batch's times are spread evenly over 1…T instead of drawn independently.
+    pub stratified: bool,
+    /// The share of labels that are hidden, so that the network also learns to do without.
+    pub label_dropout: f64,
+}
+
+/// The optimiser's memory, laid out like the weights. Muon keeps its momentum in `first`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OptimiserState {
+    pub first: Arc<[f32]>,
+    pub second: Arc<[f32]>,
+    /// The updates behind these moments: fewer than the model's steps if it was saved without them.
+    pub updates: u32,
+}
+
+impl OptimiserState {
+    pub fn fresh(len: usize) -> Self {
+        let zeros: Arc<[f32]> = vec![0.0; len].into();
+        Self { first: zeros.clone(), second: zeros, updates: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct OptimiserViews {
+    pub average: View,
+    pub first: View,
+    pub second: View,
+    pub verdict: View,
+    /// The loss of step n is at n mod [`LOG_LEN`], counting from 0.
+    pub log: View,
+}
+
+impl Optimiser {
+    pub(crate) fn validate(&self, architecture: &Architecture) -> Result<()> {
+        check_range("batch, for this network within the device's limits,", self.batch, 1, architecture.max_batch())?;
+        check_range("rate", self.rate, 1e-8, 100.0)?;
+        check_range("gradient-limit", self.gradient_limit, 1e-6, 1e9)?;
+        check_range("average-decay", self.average_decay, 0.0, 0.99999)?;
+        check_range("label-dropout", self.label_dropout, 0.0, 1.0)
+    }
+
+    /// The knobs of the model's `step`th step, which is the `update`th of these moments. Both count from 1.
+    pub(crate) fn knobs(&self, step: u32, update: u32, others: Knobs) -> Knobs {
+        let (step, update) = (f64::from(step), f64::from(update));
+        let warmth = (update / f64::from(self.warm_up.max(1))).min(1.0);
+        let decay = if self.decay_after == 0 { 1.0 } else { (f64::from(self.decay_after) / step).sqrt().min(1.0) };
+        let [first_correction, second_correction] = ADAM_BETAS.map(|beta| (1.0 / (1.0 - beta.powf(update))) as f32);
+        Knobs {
+            rate: (self.rate * warmth * decay) as f32,
+            first_correction,
+            second_correction,
+            // A short memory at first, so that the average soon forgets the random start.
+            average_share: (1.0 - self.average_decay.min((1.0 + step) / (10.0 + step))) as f32,
+            gradient_limit: self.gradient_limit as f32,
+            stratified: self.stratified.into(),
+            label_dropout: self.label_dropout as f32,
+            ..others
+        }
+    }
+
+    /// Records everything from the gradient to the updated weights and their average.
+    pub(crate) fn record(
+        &self,
+        program: &mut Program,
+        parameters: &Parameters,
+        [weights, gradient, loss]: [View; 3],
+        average: &Arc<[f32]>,
+        state: &OptimiserState,
+    ) -> OptimiserViews {
+        let len = weights.len;
+        let Contents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
+        let undo = program.buffer(Contents::Reals([&start[..], average].concat().into()));
+        let [average, first, second] = [average, &state.first, &state.second].map(|values| program.buffer(Contents::Reals(values.clone())));
+        let [squares, verdict, log] = [2, Verdict::LEN, LOG_LEN].map(|len| program.zeros(len));
+
+        program.push(Op::new(Kernel::SumSquares { len }).reads("x", gradient).writes("total", squares));
+        program.push(Op::new(Kernel::Supervise).reads("loss", loss).reads("gradient_squares", squares).writes("verdict", verdict).writes("log", log));
+        let direction = (self.kind == OptimiserKind::Muon).then(|| {
+            let len = parameters.hidden_len();
+            let momentum = program.zeros(len);
+            let op = Op::new(Kernel::Momentum { len }).reads("gradient", gradient.slice(0, len)).reads("verdict", verdict);
+            program.push(op.writes("first", first.slice(0, len)).writes("y", momentum));
+            muon::record(program, parameters, momentum)
+        });
+        let update = Op::new(Kernel::Update { len, orthogonal: direction.map_or(0, |view| view.len) })
+            .reads("gradient", gradient)
+            .reads("verdict", verdict)
+            .reads("direction", direction)
+            .writes("weights", weights)
+            .writes("average", average)
+            .writes("first", first)
+            .writes("second", second)
+            .writes("undo", undo);
+        program.push(update);
+        OptimiserViews { average, first, second, verdict, log }
+    }
+}

@@ -1,0 +1,114 @@
+//! Where each named tensor lives in the flat parameter buffer.
+
+use rand::RngExt as _;
+
+use crate::compute::random::{Purpose, Stream};
+use crate::compute::{ALIGNMENT, View};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Init {
+    Zero,
+    /// Uniform within ±1/√`fan_in`, as PyTorch's layers start.
+    Uniform { fan_in: usize },
+    Normal { deviation: f64 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its name and shape in PyTorch.
+    pub name: String,
+    pub shape: Vec<usize>,
+    /// The step in our buffer along each of those axes.
+    pub strides: Vec<usize>,
+    /// Its rows and columns in our buffer, with any padding.
+    pub stored: [usize; 2],
+    pub init: Init,
+    /// A matrix that touches neither the inputs nor the output, which Muon may train.
+    pub hidden: bool,
+}
+
+impl Parameter {
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    fn stored_len(&self) -> usize {
+        self.stored[0] * self.stored[1]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ParameterId(usize);
+
+/// Hidden matrices come first in the buffer, so that Muon's share is one run.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters(Vec<Parameter>);
+
+impl Parameters {
+    pub fn add(&mut self, parameter: Parameter) -> ParameterId {
+        self.0.push(parameter);
+        ParameterId(self.0.len() - 1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ParameterId, &Parameter)> {
+        self.0.iter().enumerate().map(|(index, parameter)| (ParameterId(index), parameter))
+    }
+
+    fn room(&self, counts: impl Fn(usize, &Parameter) -> bool) -> usize {
+        self.iter().filter(|(id, parameter)| counts(id.0, parameter)).map(|(_, parameter)| parameter.stored_len().next_multiple_of(ALIGNMENT)).sum()
+    }
+
+    pub fn buffer_len(&self) -> usize {
+        self.room(|_, _| true)
+    }
+
+    pub fn hidden_len(&self) -> usize {
+        self.room(|_, parameter| parameter.hidden)
+    }
+
+    /// The number of values, without padding.
+    pub fn count(&self) -> usize {
+        self.0.iter().map(Parameter::len).sum()
+    }
+
+    fn offset(&self, id: ParameterId) -> usize {
+        self.room(|index, other| (!other.hidden, index) < (!self.0[id.0].hidden, id.0))
+    }
+
+    /// The parameter's part of a buffer that is laid out like the weights.
+    pub fn view(&self, id: ParameterId, buffer: View) -> View {
+        buffer.slice(self.offset(id), self.0[id.0].stored_len())
+    }
+
+    /// The buffer position of each of the parameter's values, in PyTorch's order.
+    pub fn positions(&self, id: ParameterId) -> Vec<usize> {
+        let Parameter { shape, strides, .. } = &self.0[id.0];
+        shape.iter().zip(strides).fold(vec![self.offset(id)], |outer, (&len, &stride)| {
+            outer.into_iter().flat_map(|start| (0..len).map(move |i| start + i * stride)).collect()
+        })
+    }
+
+    pub fn initial(&self, seed: u32) -> Vec<f32> {
+        self.drawn(seed, |init| init)
+    }
+
+    /// Weights with no layer at zero, so that every gradient depends on every op. For checks.
+    pub fn scrambled(&self, seed: u32) -> Vec<f32> {
+        self.drawn(seed, |init| if matches!(init, Init::Zero) { Init::Uniform { fan_in: 200 } } else { init })
+    }
+
+    fn drawn(&self, seed: u32, choose: impl Fn(Init) -> Init) -> Vec<f32> {
+        let mut weights = vec![0.0; self.buffer_len()];
+        for (id, parameter) in self.iter() {
+            let mut random = Stream::new(seed, Purpose::Weights, id.0 as u32).in_order();
+            for position in self.positions(id) {
+                weights[position] = match choose(parameter.init) {
+                    Init::Zero => 0.0,
+                    Init::Uniform { fan_in } => (2.0 * random.random::<f64>() - 1.0) / (fan_in as f64).sqrt(),
+                    Init::Normal { deviation } => deviation * random.normal_pair()[0],
+                } as f32;
+            }
+        }
+        weights
+    }
+}

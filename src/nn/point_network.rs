@@ -1,0 +1,73 @@
+//! Features of x and t, then three hidden layers with SiLU. The class is added to the first.
+
+use super::layers::{ClassEmbedding, Conv, Role, resize, silu, silu_backward};
+use super::parameters::{Init, Parameter, ParameterId, Parameters};
+use super::{Architecture, Conditions, Graph, Tensor};
+use crate::compute::constants::{POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
+use crate::compute::{Kernel, Op, Shape};
+
+const FEATURES: usize = POINT_FEATURES + TIME_FEATURES;
+
+pub struct PointNetwork {
+    /// Random and fixed: they get no gradient.
+    frequencies: ParameterId,
+    classes: Option<ClassEmbedding>,
+    layers: [Conv; 4],
+}
+
+/// The values that the backward pass needs.
+pub struct PointPass {
+    one_hot: Option<Tensor>,
+    /// Each layer's input, and its output before SiLU.
+    layers: Vec<(Tensor, Tensor)>,
+    pub output: Tensor,
+}
+
+impl PointNetwork {
+    pub fn new(parameters: &mut Parameters, architecture: &Architecture) -> Self {
+        let width = architecture.width;
+        let frequencies = parameters.add(Parameter {
+            name: "frequencies".into(),
+            shape: vec![2, POINT_WAVES],
+            strides: vec![POINT_WAVES, 1],
+            stored: [2, POINT_WAVES],
+            init: Init::Normal { deviation: 4.0 },
+            hidden: false,
+        });
+        let sizes = [FEATURES, width, width, width, 2];
+        let roles = [Role::Outer, Role::Hidden, Role::Hidden, Role::Outer];
+        let layers = std::array::from_fn(|i| Conv::dense(parameters, &format!("layers.{i}"), [sizes[i], sizes[i + 1]], roles[i]));
+        Self { frequencies, classes: ClassEmbedding::new(parameters, architecture.classes, width), layers }
+    }
+
+    pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> PointPass {
+        let features = Op::new(Kernel::Features)
+            .reads("time_table", given.time_table)
+            .reads("times", given.times)
+            .reads("x", x.view)
+            .reads("frequencies", g.weight(self.frequencies));
+        let features = g.emit(features, Shape::vector(FEATURES));
+        let first = self.layers[0].forward(g, features);
+        let (with_class, one_hot) = self.classes.map(|classes| classes.forward(g, first, given.labels)).unzip();
+        let mut h = with_class.unwrap_or(first);
+        let mut layers = vec![(features, h)];
+        for layer in &self.layers[1..] {
+            let input = silu(g, h);
+            h = layer.forward(g, input);
+            layers.push((input, h));
+        }
+        PointPass { one_hot, layers, output: resize(g, h, 2) }
+    }
+
+    pub fn backward(&self, g: &mut Graph, pass: &PointPass, d_output: Tensor) {
+        let mut d = resize(g, d_output, 4);
+        for i in (1..self.layers.len()).rev() {
+            d = self.layers[i].backward(g, pass.layers[i].0, d);
+            d = silu_backward(g, pass.layers[i - 1].1, d);
+        }
+        self.layers[0].backward_weights(g, pass.layers[0].0, d);
+        if let Some((classes, one_hot)) = self.classes.zip(pass.one_hot) {
+            classes.backward(g, one_hot, d);
+        }
+    }
+}
