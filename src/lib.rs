@@ -23,8 +23,13 @@ mod lab;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 mod nn;
+mod ui;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
-pub use diffusion::{BetaRange, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
+pub use diffusion::{
+    BetaRange, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting,
+};
 pub use error::Error;
 pub use lab::{Backend, Experiment, Model, Recipe};
 #[cfg(not(target_arch = "wasm32"))]
@@ -34,3 +39,6 @@ pub use nn::{Optimiser, OptimiserKind};
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::main;
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+pub use web::main;

@@ -36,7 +36,11 @@ impl Format {
             Self::Npy => npy(samples, &mut bytes).expect("memory takes any write"),
             Self::Csv => bytes = csv(samples).into_bytes(),
             Self::Png => {
-                let picture = if let [count, channels, height, width] = samples.shape[..] { grid(&samples.values, count, [channels, height, width]) } else { scatter(&samples.values) };
+                let picture = if let [count, channels, height, width] = samples.shape[..] {
+                    grid(&samples.values, count, [channels, height, width])
+                } else {
+                    scatter(&samples.values)
+                };
                 picture.write_to(&mut Cursor::new(&mut bytes), ImageFormat::Png).expect("memory takes any write");
             }
         }
@@ -53,7 +57,11 @@ fn npy(samples: &Samples, bytes: &mut Vec<u8>) -> std::io::Result<()> {
 
 fn csv(samples: &Samples) -> String {
     let len = samples.values.len() / samples.shape[0];
-    let header = if len == 2 { "x,y".into() } else { (0..len).map(|pixel| format!("pixel{pixel}")).collect::<Vec<_>>().join(",") };
+    let header = if len == 2 {
+        "x,y".into()
+    } else {
+        (0..len).map(|pixel| format!("pixel{pixel}")).collect::<Vec<_>>().join(",")
+    };
     // Points keep f64's digits, which an offset such as a longitude needs.
     let cell = |&value: &f64| if len == 2 { value.to_string() } else { (value as f32).to_string() };
     let rows = samples.values.chunks_exact(len).map(|item| item.iter().map(cell).collect::<Vec<_>>().join(","));
@@ -67,8 +75,12 @@ fn grid(values: &[f64], count: usize, [channels, height, width]: [usize; 3]) -> 
     let mut picture = RgbImage::from_pixel(side(columns, width), side(count.div_ceil(columns), height), Rgb([64; 3]));
     for (index, item) in values.chunks_exact(channels * height * width).enumerate() {
         for pixel in 0..height * width {
-            let level = |channel: usize| ((item[channel % channels * height * width + pixel] + 1.0) * 127.5).round() as u8;
-            let (x, y) = (side(index % columns, width) + (pixel % width) as u32, side(index / columns, height) + (pixel / width) as u32);
+            let level =
+                |channel: usize| ((item[channel % channels * height * width + pixel] + 1.0) * 127.5).round() as u8;
+            let (x, y) = (
+                side(index % columns, width) + (pixel % width) as u32,
+                side(index / columns, height) + (pixel / width) as u32,
+            );
             picture.put_pixel(x, y, Rgb([0, 1, 2].map(level)));
         }
     }
@@ -78,12 +90,15 @@ fn grid(values: &[f64], count: usize, [channels, height, width]: [usize; 3]) -> 
 /// Each axis spans the samples.
 fn scatter(values: &[f64]) -> RgbImage {
     let points = || values.chunks_exact(2).map(DVec2::from_slice);
-    let (low, high) = points().fold((DVec2::INFINITY, DVec2::NEG_INFINITY), |(low, high), point| (low.min(point), high.max(point)));
+    let (low, high) =
+        points().fold((DVec2::INFINITY, DVec2::NEG_INFINITY), |(low, high), point| (low.min(point), high.max(point)));
     let span = (high - low).max(DVec2::splat(f64::MIN_POSITIVE));
     let mut picture = RgbImage::from_pixel(SCATTER_SIDE, SCATTER_SIDE, Rgb([255; 3]));
     for point in points() {
         let at = ((0.5 + 0.9 * (point - (low + high) / 2.0) / span) * f64::from(SCATTER_SIDE)).as_uvec2();
-        (0..4).for_each(|corner| picture.put_pixel(at.x + corner % 2, SCATTER_SIDE - at.y - corner / 2, Rgb([0, 114, 178])));
+        (0..4).for_each(|corner| {
+            picture.put_pixel(at.x + corner % 2, SCATTER_SIDE - at.y - corner / 2, Rgb([0, 114, 178]))
+        });
     }
     picture
 }

@@ -15,7 +15,8 @@ pub fn choice<T>() -> impl TypedValueParser<Value = T>
 where
     T: FromStr<Err = strum::ParseError> + VariantArray + Into<&'static str> + Copy + Send + Sync,
 {
-    PossibleValuesParser::new(T::VARIANTS.iter().map(|&value| -> &str { value.into() })).try_map(|name| name.parse::<T>())
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|&value| -> &str { value.into() }))
+        .try_map(|name| name.parse::<T>())
 }
 
 /// Overwrites a setting if its flag was given.
@@ -67,7 +68,8 @@ impl ScheduleFlags {
         set(&mut settings.timesteps, self.timesteps);
         if self.beta_start.or(self.beta_end).is_some() {
             let [start, end] = settings.beta_ends();
-            settings.beta_range = BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
+            settings.beta_range =
+                BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
             if settings.kind == ScheduleKind::Cosine {
                 eprintln!("note: the cosine schedule has no β range, so --beta-start and --beta-end change nothing");
             }

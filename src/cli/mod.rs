@@ -16,7 +16,7 @@ use strum::VariantArray as _;
 use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::bench;
-use crate::native::open_workbench;
+use crate::native::{open_window, open_workbench};
 use flags::{BackendFlags, ScheduleFlags};
 
 /// Train a diffusion model and take its reverse chain apart. With no command, opens the window.
@@ -54,9 +54,10 @@ enum Command {
     },
 }
 
+/// The native program.
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
-        None => Ok(()),
+        None => open_window(),
         Some(Command::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
         Some(Command::Train(arguments)) => train::run(&arguments),
         Some(Command::Sample(arguments)) => sample::run(&arguments),
@@ -77,7 +78,9 @@ pub fn main() -> ExitCode {
 /// A reader that has seen enough, such as `head`, is no error.
 fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::File(format!("cannot write the result: {error}"))),
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::File(format!("cannot write the result: {error}")))
+        }
         _ => Ok(()),
     }
 }
@@ -89,11 +92,13 @@ fn progress_bar(len: u64) -> ProgressBar {
 
 fn schedule_table(flags: &ScheduleFlags) -> Result<String> {
     let schedule = Schedule::new(&flags.applied(ScheduleSettings::new(ScheduleKind::Linear, 1000)))?;
-    let weights: Vec<String> = Weighting::VARIANTS.iter().map(|weighting| format!("weight_{weighting}").replace('-', "_")).collect();
+    let weights: Vec<String> =
+        Weighting::VARIANTS.iter().map(|weighting| format!("weight_{weighting}").replace('-', "_")).collect();
     let mut table = format!("t,beta,alpha_bar,posterior_variance,{}\n", weights.join(","));
     for t in 1..=schedule.timesteps() {
         let weights = Weighting::VARIANTS.iter().map(|weighting| weighting.weight(&schedule, t, Variance::Beta));
-        let values = [schedule.beta(t), schedule.alpha_bar(t), schedule.posterior_variance(t)].into_iter().chain(weights);
+        let values =
+            [schedule.beta(t), schedule.alpha_bar(t), schedule.posterior_variance(t)].into_iter().chain(weights);
         table += &format!("{t},{}\n", values.map(|value| format!("{value:?}")).collect::<Vec<_>>().join(","));
     }
     Ok(table)

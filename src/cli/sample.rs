@@ -77,7 +77,9 @@ impl Arguments {
             return refuse("this model has no classes, so it takes no --class, and no --guidance but 1");
         }
         let class = self.class.as_ref().map(|name| {
-            let lacking = || Error::Setting(format!("the model has no class {name:?}; its classes are {}", data.classes.join(", ")));
+            let lacking = || {
+                Error::Setting(format!("the model has no class {name:?}; its classes are {}", data.classes.join(", ")))
+            };
             data.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
         });
         Ok(Plan { sampler, count: self.count, class: class.transpose()?, seed: self.seed, trace: self.trace.is_some() })
@@ -88,11 +90,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(name) = arguments.model.strip_prefix("exact:") {
         let experiment = Experiment::new(name, arguments.recipe.unwrap_or(Recipe::Fast));
         let schedule = Schedule::new(&arguments.schedule.applied(experiment.schedule))?;
-        let sampler = Sampler { steps: experiment.sampler.steps.min(schedule.timesteps()), guidance: 1.0, ..experiment.sampler };
+        let sampler =
+            Sampler { steps: experiment.sampler.steps.min(schedule.timesteps()), guidance: 1.0, ..experiment.sampler };
         return write_samples(arguments, &Source::Exact(&load_data(&experiment)?, schedule), sampler);
     }
     if arguments.schedule != ScheduleFlags::default() || arguments.recipe.is_some() {
-        return Err(Error::Setting("a trained model keeps its own schedule; the schedule flags are for exact:DATA".into()));
+        return Err(Error::Setting(
+            "a trained model keeps its own schedule; the schedule flags are for exact:DATA".into(),
+        ));
     }
     let model = Model::open(&arguments.model)?;
     write_samples(arguments, &Source::Network(&model), model.experiment.sampler)

@@ -11,7 +11,7 @@ use super::progress_bar;
 use crate::data::Dataset;
 use crate::diffusion::{Output, Variance, Weighting};
 use crate::error::{Error, Result};
-use crate::lab::{Backend, Experiment, Model, Recipe};
+use crate::lab::{Backend, Experiment, Model, Recipe, recent_loss};
 use crate::native::{Replacement, load_data, open_workbench, train_with};
 use crate::nn::OptimiserKind;
 
@@ -117,18 +117,28 @@ impl Arguments {
 
     fn resumed(&self, mut model: Model) -> Result<(Model, Dataset)> {
         let saved = &model.experiment;
-        let base = self.recipe.map_or_else(|| saved.clone(), |recipe| Experiment { seed: saved.seed, ..Experiment::new(&saved.data, recipe) });
-        let [asked, held] = [&self.applied(base), saved].map(|experiment| serde_json::to_value(experiment).expect("an experiment is plain data"));
+        let base = self.recipe.map_or_else(
+            || saved.clone(),
+            |recipe| Experiment { seed: saved.seed, ..Experiment::new(&saved.data, recipe) },
+        );
+        let [asked, held] = [&self.applied(base), saved]
+            .map(|experiment| serde_json::to_value(experiment).expect("an experiment is plain data"));
         if let Some(conflict) = first_difference("", &held, &asked) {
             return Err(Error::Setting(format!("cannot resume with a conflicting flag: {conflict}")));
         }
         set(&mut model.experiment.data, self.data.clone());
         let data = load_data(&model.experiment)?;
         if data.info.shape != model.data.shape || data.info.classes != model.data.classes {
-            return Err(Error::Data(format!("cannot resume on {}: its shape or classes differ from the model's", model.experiment.data)));
+            return Err(Error::Data(format!(
+                "cannot resume on {}: its shape or classes differ from the model's",
+                model.experiment.data
+            )));
         }
         if data.info.hash != model.data.hash && !self.new_data {
-            return Err(Error::Data(format!("{} is not the data that this model was trained on; add --new-data to go on with it", model.experiment.data)));
+            return Err(Error::Data(format!(
+                "{} is not the data that this model was trained on; add --new-data to go on with it",
+                model.experiment.data
+            )));
         }
         model.data = data.info.clone();
         Ok((model, data))
@@ -137,7 +147,9 @@ impl Arguments {
 
 fn first_difference(path: &str, held: &Value, asked: &Value) -> Option<String> {
     match held.as_object().zip(asked.as_object()) {
-        Some((held, asked)) => held.iter().find_map(|(key, value)| first_difference(&format!("{path} {key}"), value, &asked[key])),
+        Some((held, asked)) => {
+            held.iter().find_map(|(key, value)| first_difference(&format!("{path} {key}"), value, &asked[key]))
+        }
         None => (held != asked).then(|| format!("the model has{path} {held}, not {asked}")),
     }
 }
@@ -156,19 +168,31 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (first_step, seen) = (model.step(), model.samples_seen);
     let (model, divergence) = block_on(async {
         let workbench = open_workbench(settings).await?;
-        eprintln!("Training on {} with {}", model.experiment.data, workbench.device_for(model.architecture()).await?.executor);
+        eprintln!(
+            "Training on {} with {}",
+            model.experiment.data,
+            workbench.device_for(model.architecture()).await?.executor
+        );
         let (bar, start) = (progress_bar(arguments.steps.into()), Instant::now());
         let trained = train_with(&workbench, model, &data, arguments.steps, |model| {
             bar.set_position((model.step().saturating_sub(first_step)).into());
-            bar.set_message(model.recent_loss().map_or_else(String::new, |loss| format!("loss {loss:.4}")));
+            bar.set_message(recent_loss(&model.losses).map_or_else(String::new, |loss| format!("loss {loss:.4}")));
             ControlFlow::Continue(())
         });
         let (model, divergence) = trained.await?;
         drop(bar);
-        let (seconds, loss) = (start.elapsed().as_secs_f64(), model.recent_loss().map_or_else(String::new, |loss| format!(", loss {loss:.4}")));
-        eprintln!("Step {}{loss}, after {seconds:.1} s at {:.0} samples/s", model.step(), (model.samples_seen - seen) as f64 / seconds);
+        let (seconds, loss) = (
+            start.elapsed().as_secs_f64(),
+            recent_loss(&model.losses).map_or_else(String::new, |loss| format!(", loss {loss:.4}")),
+        );
+        eprintln!(
+            "Step {}{loss}, after {seconds:.1} s at {:.0} samples/s",
+            model.step(),
+            (model.samples_seen - seen) as f64 / seconds
+        );
         Result::<_>::Ok((model, divergence))
     })?;
-    if arguments.slim { model.slim() } else { model }.save(&arguments.out)?;
+    // A checkpoint without the optimiser's state holds only the average.
+    Model { optimiser: model.optimiser.filter(|_| !arguments.slim), ..model }.save(&arguments.out)?;
     divergence.map_or(Ok(()), Err)
 }

@@ -9,7 +9,9 @@ impl Program {
         let mut ops = std::mem::take(&mut self.ops).into_iter();
         while let Some(op) = ops.next() {
             let needed_later = |view: View| {
-                keep.iter().chain(ops.as_slice().iter().flat_map(Op::operands).map(|(_, view)| view)).any(|used| used.buffer == view.buffer)
+                keep.iter()
+                    .chain(ops.as_slice().iter().flat_map(Op::operands).map(|(_, view)| view))
+                    .any(|used| used.buffer == view.buffer)
             };
             let Some(merged) = self.ops.last().and_then(|producer| merge(producer, &op, needed_later)) else {
                 self.ops.push(op);
@@ -38,7 +40,8 @@ fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(View) -> bool) -> 
     let first_wanted = STAGES.iter().position(|stage| pointwise.operand(stage).is_some());
     let extra_reads = || pointwise.reads.iter().filter(|(name, _)| *name != "x");
     let changes_value = extra_reads().next().is_some();
-    let reads_a_result = extra_reads().any(|(_, read)| producer.writes.iter().any(|(_, write)| write.buffer == read.buffer));
+    let reads_a_result =
+        extra_reads().any(|(_, read)| producer.writes.iter().any(|(_, write)| write.buffer == read.buffer));
     if last_taken >= first_wanted || reads_a_result || (changes_value && needed_later(between)) {
         return None;
     }

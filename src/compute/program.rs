@@ -131,8 +131,4 @@ impl Program {
     pub fn flop(&self) -> f64 {
         self.ops.iter().map(|op| op.kernel.flop(self.items)).sum()
     }
-
-    pub fn words(&self) -> usize {
-        self.buffers.iter().map(Contents::len).sum()
-    }
 }

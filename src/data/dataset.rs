@@ -55,7 +55,9 @@ impl Items {
         let values = if shape.is_image() {
             Values::Pixels((0..count * shape.len() / 4).map(|index| stream.bits(index as u32)[0]).collect())
         } else {
-            Values::Points((0..count).flat_map(|index| stream.normal_pair(index as u32)).map(|value| value as f32).collect())
+            Values::Points(
+                (0..count).flat_map(|index| stream.normal_pair(index as u32)).map(|value| value as f32).collect(),
+            )
         };
         Self { shape, values, labels }
     }
@@ -118,7 +120,8 @@ impl Items {
         let mut order: Vec<usize> = (0..self.count()).collect();
         if let Some(labels) = &self.labels {
             let mut seen = std::collections::HashMap::new();
-            let turns: Vec<usize> = labels.iter().map(|label| *seen.entry(label).and_modify(|turn| *turn += 1).or_insert(0)).collect();
+            let turns: Vec<usize> =
+                labels.iter().map(|label| *seen.entry(label).and_modify(|turn| *turn += 1).or_insert(0)).collect();
             order.sort_by_key(|&index| (turns[index], labels[index]));
         }
         self.select(order.into_iter().take(count))
@@ -148,20 +151,32 @@ impl Dataset {
     }
 
     /// Standardises by the training points. `labels` count from 0 up to the number of `classes`.
-    pub fn from_points(points: &[DVec2], training: usize, labels: Option<Arc<[u32]>>, classes: Vec<String>) -> Result<Self> {
+    pub fn from_points(
+        points: &[DVec2],
+        training: usize,
+        labels: Option<Arc<[u32]>>,
+        classes: Vec<String>,
+    ) -> Result<Self> {
         if training == 0 {
             return Err(Error::Data("there are no points".into()));
         }
         // About the first point, so that a constant axis has a deviation of exactly 0.
-        let mean = points[0] + points[..training].iter().map(|&point| point - points[0]).sum::<DVec2>() / training as f64;
-        let variance = points[..training].iter().map(|&point| (point - mean) * (point - mean)).sum::<DVec2>() / training as f64;
+        let mean =
+            points[0] + points[..training].iter().map(|&point| point - points[0]).sum::<DVec2>() / training as f64;
+        let variance =
+            points[..training].iter().map(|&point| (point - mean) * (point - mean)).sum::<DVec2>() / training as f64;
         if !variance.is_finite() {
             return Err(Error::Data("the points are too far apart: their variance overflows".into()));
         }
         let deviation = variance.map(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 });
         let values = points.iter().flat_map(|&point| ((point - mean) / deviation).as_vec2().to_array()).collect();
         let scaling = Scaling { mean: mean.to_array(), deviation: deviation.to_array() };
-        Ok(Self::new(&Items { shape: Shape::POINT, values: Values::Points(values), labels }, training, classes, Some(scaling)))
+        Ok(Self::new(
+            &Items { shape: Shape::POINT, values: Values::Points(values), labels },
+            training,
+            classes,
+            Some(scaling),
+        ))
     }
 
     /// The same set with only `limit` training items, spread over the classes. Classes left
@@ -170,7 +185,9 @@ impl Dataset {
         let Some(limit) = limit else { return Ok(self.clone()) };
         check_range("training-items", limit, 1, self.info.count)?;
         let classes: Vec<String> = self.info.classes.iter().take(limit).cloned().collect();
-        let kept = |index: &usize| self.held_out.labels.as_ref().is_none_or(|labels| (labels[*index] as usize) < classes.len());
+        let kept = |index: &usize| {
+            self.held_out.labels.as_ref().is_none_or(|labels| (labels[*index] as usize) < classes.len())
+        };
         let held_out = self.held_out.select((0..self.held_out.count()).filter(kept));
         Ok(Self::from_parts(self.training.balanced(limit), held_out, classes, self.info.scaling))
     }

@@ -4,7 +4,6 @@ use super::{Dataset, Items, idx};
 use crate::compute::Shape;
 use crate::error::{Error, Result};
 
-const SHAPE: Shape = Shape { height: 28, width: 28, channels: 1 };
 /// Classes are named by their numbers, as in the original files.
 const CLASSES: u8 = 10;
 
@@ -32,6 +31,8 @@ pub const IMAGE_SETS: [ImageSet; 2] = [
 ];
 
 impl ImageSet {
+    pub const SHAPE: Shape = Shape { height: 28, width: 28, channels: 1 };
+
     pub fn named(name: &str) -> Option<&'static Self> {
         IMAGE_SETS.iter().find(|set| set.name == name)
     }
@@ -43,17 +44,22 @@ impl ImageSet {
 
     /// Its first four images, which need no download.
     pub fn thumbnail(&self) -> Items {
-        Items::images(SHAPE, self.thumbnail, None)
+        Items::images(Self::SHAPE, self.thumbnail, None)
     }
 
     pub fn dataset(&self, images: &[u8], labels: &[u8]) -> Result<Dataset> {
         let damaged = |cause: String| Error::Data(format!("the files of {} are damaged: {cause}", self.name));
-        let (images, labels) = (idx::read_gzipped(images).map_err(damaged)?, idx::read_gzipped(labels).map_err(damaged)?);
+        let (images, labels) =
+            (idx::read_gzipped(images).map_err(damaged)?, idx::read_gzipped(labels).map_err(damaged)?);
         let count = labels.values.len();
-        if images.shape != [count, SHAPE.height, SHAPE.width] || count < self.training || labels.values.iter().any(|&label| label >= CLASSES) {
+        if images.shape != [count, Self::SHAPE.height, Self::SHAPE.width]
+            || count < self.training
+            || labels.values.iter().any(|&label| label >= CLASSES)
+        {
             return Err(damaged("the images and labels do not match".into()));
         }
-        let items = Items::images(SHAPE, &images.values, Some(labels.values.into_iter().map(u32::from).collect()));
+        let items =
+            Items::images(Self::SHAPE, &images.values, Some(labels.values.into_iter().map(u32::from).collect()));
         Ok(Dataset::new(&items, self.training, (0..CLASSES).map(|class| class.to_string()).collect(), None))
     }
 }

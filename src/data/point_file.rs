@@ -8,8 +8,10 @@ use crate::error::{Error, Result};
 pub const MAX_POINTS: usize = 1_000_000;
 
 pub fn read(file: &[u8]) -> Result<Dataset> {
-    let text = str::from_utf8(file).map_err(|error| Error::Data(format!("it is not UTF-8 text ({error}); save it as CSV UTF-8")))?;
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
+    let text = str::from_utf8(file)
+        .map_err(|error| Error::Data(format!("it is not UTF-8 text ({error}); save it as CSV UTF-8")))?;
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
     let mut points = Vec::new();
     let (mut may_be_header, mut swapped) = (true, false);
     for record in reader.records() {
@@ -24,12 +26,18 @@ pub fn read(file: &[u8]) -> Result<Dataset> {
         let numbers: Vec<Option<f64>> = cells.iter().map(|cell| cell.parse().ok()).collect();
         match (cells.as_slice(), numbers.as_slice()) {
             ([], _) => continue,
-            (_, &[Some(x), Some(y)]) if x.is_finite() && y.is_finite() => points.push(if swapped { DVec2::new(y, x) } else { DVec2::new(x, y) }),
+            (_, &[Some(x), Some(y)]) if x.is_finite() && y.is_finite() => {
+                points.push(if swapped { DVec2::new(y, x) } else { DVec2::new(x, y) })
+            }
             ([first, second], [None, None]) if may_be_header && !cells.iter().any(|cell| looks_numeric(cell)) => {
                 swapped = first.eq_ignore_ascii_case("y") && second.eq_ignore_ascii_case("x");
             }
-            ([_, _], _) => return refuse(format!("holds {cells:?}, which is not two finite numbers with a point for decimals")),
-            _ => return refuse(format!("holds {cells:?}; each line must be x,y: two numbers with a comma between them")),
+            ([_, _], _) => {
+                return refuse(format!("holds {cells:?}, which is not two finite numbers with a point for decimals"));
+            }
+            _ => {
+                return refuse(format!("holds {cells:?}; each line must be x,y: two numbers with a comma between them"));
+            }
         }
         may_be_header = false;
         if points.len() > MAX_POINTS {
@@ -53,7 +61,9 @@ mod tests {
         let clean = read(b"1,10\n3,30\n").unwrap();
         assert_eq!(clean.training.values(0..2), [-1.0, -1.0, 1.0, 1.0]);
         assert_eq!(clean.info.scaling.unwrap().mean, [2.0, 20.0]);
-        for variant in ["x,y\n1,10\n3,30", "\u{feff}1,10\r\n3,30\r\n", "\"x\",\"y\"\r\"1\", 10\r\r,\r3 ,3e1,\r", "Y,X\n10,1\n30,3"] {
+        for variant in
+            ["x,y\n1,10\n3,30", "\u{feff}1,10\r\n3,30\r\n", "\"x\",\"y\"\r\"1\", 10\r\r,\r3 ,3e1,\r", "Y,X\n10,1\n30,3"]
+        {
             assert_eq!(read(variant.as_bytes()).unwrap().info, clean.info, "{variant:?}");
         }
     }

@@ -27,7 +27,12 @@ pub const POINT_SETS: [PointSet; 7] = [
     PointSet { name: "rings", about: "Two circles, one inside the other.", classes: 0, point: rings },
     PointSet { name: "checkerboard", about: "Eight filled squares with sharp edges.", classes: 0, point: checkerboard },
     PointSet { name: "pinwheel", about: "Five curved arms.", classes: 0, point: pinwheel },
-    PointSet { name: "labelled-pinwheel", about: "Five curved arms, each a class, for trying guidance.", classes: PINWHEEL_ARMS, point: pinwheel },
+    PointSet {
+        name: "labelled-pinwheel",
+        about: "Five curved arms, each a class, for trying guidance.",
+        classes: PINWHEEL_ARMS,
+        point: pinwheel,
+    },
 ];
 
 impl PointSet {

@@ -1,11 +1,13 @@
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 
 /// The rule that takes xₜ to the next frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]

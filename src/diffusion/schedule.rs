@@ -1,7 +1,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::error::{Error, Result, check_range};
 
@@ -9,7 +9,9 @@ pub const MAX_TIMESTEPS: usize = 4000;
 const MAX_BETA: f64 = 0.999;
 
 /// How βₜ grows with t.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -109,7 +111,9 @@ impl ScheduleSettings {
 }
 
 /// The variance σₜ² of the model's reverse step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -194,7 +198,6 @@ impl Schedule {
         let beta = -log_alpha.exp_m1();
         let noise_left = self.noise_variance(s) / self.noise_variance(t);
         Stride {
-            alpha: log_alpha.exp(),
             beta,
             posterior_variance: noise_left * beta,
             posterior_from_x0: self.signal(s) * beta / self.noise_variance(t),
@@ -203,10 +206,9 @@ impl Schedule {
     }
 }
 
-/// The forward step q(xₜ | xₛ) = N(√α xₛ, β) and its posterior q(xₛ | xₜ, x₀).
+/// The forward step q(xₜ | xₛ) = N(√(1 − β) xₛ, β) and its posterior q(xₛ | xₜ, x₀).
 #[derive(Clone, Copy, Debug)]
 pub struct Stride {
-    pub alpha: f64,
     pub beta: f64,
     pub posterior_variance: f64,
     pub posterior_from_x0: f64,

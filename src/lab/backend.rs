@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use futures::lock::Mutex;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::pacer::Pacer;
 use super::training_program::TrainingProgram;
@@ -20,7 +20,9 @@ const CHECK_TOLERANCE: f32 = 5e-3;
 const CHECK_BATCH: usize = 3;
 
 /// Where to compute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Backend {
@@ -94,8 +96,15 @@ impl Device {
         let [x, y] = [(); 2].map(|()| program.batch(conv.pixels() * conv.inputs));
         let [weight, bias] = [conv.weight_len(), conv.outputs].map(|len| program.zeros(len));
         // The same operands as in the network, which then finds these pipelines compiled.
-        program.push(Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias).writes("y", y));
-        program.push(Op::new(Kernel::ConvWeightGradient(conv)).reads("x", x).reads("dy", y).writes("d_weight", weight).writes("d_bias", bias));
+        program
+            .push(Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias).writes("y", y));
+        program.push(
+            Op::new(Kernel::ConvWeightGradient(conv))
+                .reads("x", x)
+                .reads("dy", y)
+                .writes("d_weight", weight)
+                .writes("d_bias", bias),
+        );
         self.time(self.executor.load(&program)?.as_mut(), 0..2, 0.02).await
     }
 }
@@ -117,11 +126,17 @@ struct Candidates {
 
 impl Workbench {
     /// `notify` is told whenever a device is given up.
-    pub async fn open(host: Rc<dyn Host>, settings: BackendSettings, notify: impl Fn(String) + 'static) -> Result<Self> {
+    pub async fn open(
+        host: Rc<dyn Host>,
+        settings: BackendSettings,
+        notify: impl Fn(String) + 'static,
+    ) -> Result<Self> {
         let cpu = Device::new(host.clone(), Executor::Cpu).await?;
         let gpu = match settings.backend {
             Backend::Cpu => None,
-            Backend::Gpu => Some(Gpu::open().await.map_err(|error| Error::Device(format!("backend gpu is not available: {error}")))?),
+            Backend::Gpu => Some(
+                Gpu::open().await.map_err(|error| Error::Device(format!("backend gpu is not available: {error}")))?,
+            ),
             Backend::Auto => Gpu::open().await.ok(),
         };
         let lacks_webgpu = settings.backend == Backend::Auto && gpu.is_none();
@@ -133,8 +148,18 @@ impl Workbench {
         Ok(Self::with_devices(host, devices, lacks_webgpu, notify))
     }
 
-    pub(super) fn with_devices(host: Rc<dyn Host>, devices: Vec<Device>, lacks_webgpu: bool, notify: impl Fn(String) + 'static) -> Self {
-        Self { host, lacks_webgpu, candidates: Mutex::new(Candidates { devices, checked: Vec::new() }), notify: Box::new(notify) }
+    pub(super) fn with_devices(
+        host: Rc<dyn Host>,
+        devices: Vec<Device>,
+        lacks_webgpu: bool,
+        notify: impl Fn(String) + 'static,
+    ) -> Self {
+        Self {
+            host,
+            lacks_webgpu,
+            candidates: Mutex::new(Candidates { devices, checked: Vec::new() }),
+            notify: Box::new(notify),
+        }
     }
 
     /// The best device, for work without a network.
@@ -156,7 +181,9 @@ impl Workbench {
                 Err(cause) => {
                     candidates.devices.remove(0);
                     candidates.checked.clear();
-                    let instead = candidates.best().map_or_else(|_| "Nothing is left to try".into(), |next| format!("Trying {}", next.executor));
+                    let instead = candidates
+                        .best()
+                        .map_or_else(|_| "Nothing is left to try".into(), |next| format!("Trying {}", next.executor));
                     (self.notify)(format!("{} failed its check: {cause}. {instead}.", device.executor));
                 }
             }
@@ -166,7 +193,10 @@ impl Workbench {
 
 impl Candidates {
     fn best(&self) -> Result<Device> {
-        self.devices.first().cloned().ok_or_else(|| Error::Device("no tile set computes correctly on this adapter; use backend cpu".into()))
+        self.devices
+            .first()
+            .cloned()
+            .ok_or_else(|| Error::Device("no tile set computes correctly on this adapter; use backend cpu".into()))
     }
 }
 
@@ -174,7 +204,8 @@ async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<
     let usual = Tiles::candidates(gpu.is_software());
     let probe = Device::new(host.clone(), Executor::Gpu(gpu.clone(), usual[0])).await?;
     let order = first.into_iter().chain(usual.iter().copied().filter(|&tiles| Some(tiles) != first));
-    let mut devices: Vec<Device> = order.map(|tiles| Device { executor: Executor::Gpu(gpu.clone(), tiles), ..probe.clone() }).collect();
+    let mut devices: Vec<Device> =
+        order.map(|tiles| Device { executor: Executor::Gpu(gpu.clone(), tiles), ..probe.clone() }).collect();
     let contenders = devices.len() + usize::from(gpu.is_software() && cpu.is_some());
     devices.extend(cpu);
     if first.is_some() {

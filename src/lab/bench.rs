@@ -8,7 +8,7 @@ use super::backend::{Device, trial};
 use super::training_program::TrainingProgram;
 use super::{ChainRequest, Denoiser, Experiment, Model, Recipe, Trainer, Workbench, run_chain};
 use crate::compute::{Kernel, Shape};
-use crate::data::Items;
+use crate::data::{ImageSet, Items};
 use crate::error::Result;
 use crate::nn::Architecture;
 
@@ -52,11 +52,12 @@ struct Subject {
 
 /// `scale` multiplies the batches. Each rate is the median of three windows of `seconds`.
 pub async fn measure(workbench: &Workbench, seconds: f64, scale: usize) -> Result<Report> {
-    let image = Subject::new(workbench, "mnist", Shape { height: 28, width: 28, channels: 1 }, 10, scale).await?;
+    let image = Subject::new(workbench, "mnist", ImageSet::SHAPE, 10, scale).await?;
     let point = Subject::new(workbench, "spiral", Shape::POINT, 0, scale).await?;
     let (image_train, point_train) = (image.training_rate(seconds).await?, point.training_rate(seconds).await?);
     let mut kernels = image.kernel_times("image", seconds / 100.0).await?;
-    let best_convolution_gflops = kernels.iter().filter(|time| time.kernel.starts_with("conv")).fold(0.0, |best, time| time.gflops.max(best));
+    let best_convolution_gflops =
+        kernels.iter().filter(|time| time.kernel.starts_with("conv")).fold(0.0, |best, time| time.gflops.max(best));
     kernels.extend(point.kernel_times("point", seconds / 100.0).await?);
     let image_flop = TrainingProgram::new(&image.model, &image.items)?.program.flop();
     Ok(Report {
@@ -111,7 +112,14 @@ impl Subject {
         let Model { experiment, data, .. } = &self.model;
         let schedule = experiment.validate(data.shape)?;
         let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
-        let request = ChainRequest::sampling(denoiser, data, &schedule, &experiment.sampler, 0..self.batch(), None);
+        let request = ChainRequest::new(
+            denoiser,
+            data,
+            &experiment.sampler,
+            experiment.sampler.chain(&schedule),
+            0..self.batch(),
+            None,
+        );
         let warm_up = ChainRequest { transitions: request.transitions[..1].to_vec(), ..request.clone() };
         run_chain(&self.device, &warm_up, (&schedule, data, None), |_| true, drop).await?;
         let start = self.device.host.now();
@@ -151,7 +159,12 @@ fn describe(kernel: Kernel) -> String {
         Kernel::Conv(c) | Kernel::ConvInputGradient(c) | Kernel::ConvWeightGradient(c) => {
             format!("{0}x{0} filter, {1} to {2} channels, {3}x{4}", c.size, c.inputs, c.outputs, c.height, c.width)
         }
-        Kernel::GroupNorm(s) | Kernel::GroupNormBackward(s) | Kernel::Modulate(s) | Kernel::ModulateBackward(s) | Kernel::Fold(s) | Kernel::Unfold(s) => {
+        Kernel::GroupNorm(s)
+        | Kernel::GroupNormBackward(s)
+        | Kernel::Modulate(s)
+        | Kernel::ModulateBackward(s)
+        | Kernel::Fold(s)
+        | Kernel::Unfold(s) => {
             format!("{} channels, {}x{}", s.channels, s.height, s.width)
         }
         Kernel::MatMul(m) => format!("{} of {}x{}x{}", m.batch, m.rows, m.depth, m.columns),

@@ -53,7 +53,7 @@ pub enum Start {
     Noise,
     /// These values, with the x̂₀ of the step before them if there was one.
     Given { x: Vec<f32>, estimate: Vec<f32> },
-    /// These clean values, noised to the first t by the forward jump.
+    /// These clean values, noised to the first t by the forward jump, with that jump's own ε.
     Noised(Vec<f32>),
 }
 
@@ -82,16 +82,27 @@ pub struct ChainRequest {
 }
 
 impl ChainRequest {
-    /// A reverse chain from noise. Item i has class i mod the class count, unless `class` is given.
-    pub fn sampling(denoiser: Denoiser, data: &DataInfo, schedule: &Schedule, sampler: &Sampler, items: std::ops::Range<usize>, class: Option<u32>) -> Self {
+    /// A chain from noise. Item i has class i mod the class count, unless `class` is given.
+    pub fn new(
+        denoiser: Denoiser,
+        data: &DataInfo,
+        sampler: &Sampler,
+        transitions: Vec<Transition>,
+        items: std::ops::Range<usize>,
+        class: Option<u32>,
+    ) -> Self {
         let classes = data.classes.len();
         Self {
             denoiser,
             start: Start::Noise,
-            labels: items.clone().filter(|_| classes > 0).map(|item| class.unwrap_or((item % classes) as u32)).collect(),
+            labels: items
+                .clone()
+                .filter(|_| classes > 0)
+                .map(|item| class.unwrap_or((item % classes) as u32))
+                .collect(),
             items,
             seed: 0,
-            transitions: sampler.chain(schedule),
+            transitions,
             guidance: if classes > 0 { sampler.guidance } else { 1.0 },
             clip: sampler.clip && data.shape.is_image(),
             inpainting: None,
@@ -100,7 +111,8 @@ impl ChainRequest {
     }
 
     fn knobs(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Knobs {
-        let [estimate_from_x, estimate_from_output] = self.denoiser.to_estimate(schedule, step.from).map(|factor| factor as f32);
+        let [estimate_from_x, estimate_from_output] =
+            self.denoiser.to_estimate(schedule, step.from).map(|factor| factor as f32);
         Knobs {
             first_item: self.items.start as u32,
             seed: self.seed,
@@ -144,19 +156,30 @@ impl ChainProgram {
         let [x, estimate, z] = [(); 3].map(|()| program.batch(len));
         program.push(Op::new(Kernel::Noise { len }).writes("y", z));
 
-        let mut passes = vec![(!request.labels.is_empty()).then(|| program.buffer(Contents::Words(request.labels.as_slice().into())))];
+        let mut passes = vec![
+            (!request.labels.is_empty()).then(|| program.buffer(Contents::Words(request.labels.as_slice().into()))),
+        ];
         if request.guidance != 1.0 {
             passes.push(Some(program.buffer(Contents::Words(vec![data.classes.len() as u32; program.items].into()))));
         }
         let outputs = match &request.denoiser {
-            Denoiser::Network(frozen) => record_network(&mut program, frozen, schedule, Tensor { view: x, shape }, &passes),
-            Denoiser::Exact => record_exact(&mut program, training.expect("the exact denoiser is given its data"), x, &passes),
+            Denoiser::Network(frozen) => {
+                record_network(&mut program, frozen, schedule, Tensor { view: x, shape }, &passes)
+            }
+            Denoiser::Exact => {
+                record_exact(&mut program, training.expect("the exact denoiser is given its data"), x, &passes)
+            }
             Denoiser::Known(clean) => vec![program.buffer(Contents::Reals(clean.clone()))],
         };
         let (output, unconditional) = (outputs[0], outputs.get(1).copied());
-        let mut step = Op::new(Kernel::ChainStep { len }).reads("output", output).reads("unconditional", unconditional).reads("z", z);
+        let mut step = Op::new(Kernel::ChainStep { len })
+            .reads("output", output)
+            .reads("unconditional", unconditional)
+            .reads("z", z);
         if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
-            step = step.reads("known", program.buffer(Contents::Reals(known))).reads("mask", program.buffer(Contents::Reals(mask)));
+            step = step
+                .reads("known", program.buffer(Contents::Reals(known)))
+                .reads("mask", program.buffer(Contents::Reals(mask)));
         }
         program.push(step.writes("x", x).writes("estimate", estimate));
         Self { program: program.fused(&outputs), x, estimate, z, output, unconditional }
@@ -165,7 +188,9 @@ impl ChainProgram {
     fn read(&self, machine: &mut dyn Machine, t: usize, precision: Precision) -> Pending<Frame> {
         let views: Vec<View> = match precision {
             Precision::Frames => vec![self.x, self.estimate],
-            Precision::Details => [self.x, self.estimate, self.z, self.output].into_iter().chain(self.unconditional).collect(),
+            Precision::Details => {
+                [self.x, self.estimate, self.z, self.output].into_iter().chain(self.unconditional).collect()
+            }
         };
         let frame = move |values: Vec<Vec<f32>>| {
             let mut values = values.into_iter();
@@ -183,18 +208,18 @@ impl ChainProgram {
 
     /// Puts the chain's first state in place.
     fn start(&self, machine: &mut dyn Machine, request: &ChainRequest, first: Knobs) {
-        let (clean, signal, spread) = match &request.start {
+        let (clean, signal, spread, purpose) = match &request.start {
             Start::Given { x, estimate } => {
                 machine.write(self.x, x);
                 return machine.write(self.estimate, estimate);
             }
-            Start::Noise => (&Vec::new(), 0.0, 1.0),
-            Start::Noised(clean) => (clean, first.signal, first.spread),
+            Start::Noise => (&Vec::new(), 0.0, 1.0, Purpose::Start),
+            Start::Noised(clean) => (clean, first.signal, first.spread, Purpose::Forward),
         };
         // A step that ignores the denoiser is the forward jump.
         machine.write(self.x, clean);
         let Knobs { first_item, seed, signal: target_signal, spread: target_spread, .. } = first;
-        let noise = Knobs { first_item, seed, purpose: Purpose::Start as u32, ..Knobs::default() };
+        let noise = Knobs { first_item, seed, purpose: purpose as u32, ..Knobs::default() };
         machine.set_knobs(Knobs { mean_from_x: signal, sigma: spread, target_signal, target_spread, ..noise });
         let last = self.program.ops.len() - 1;
         machine.run(0..1);
@@ -202,7 +227,13 @@ impl ChainProgram {
     }
 }
 
-fn record_network(program: &mut Program, frozen: &Frozen, schedule: &Schedule, x: Tensor, passes: &[Option<View>]) -> Vec<View> {
+fn record_network(
+    program: &mut Program,
+    frozen: &Frozen,
+    schedule: &Schedule,
+    x: Tensor,
+    passes: &[Option<View>],
+) -> Vec<View> {
     let network = Network::new(&frozen.architecture);
     let weights = program.buffer(Contents::Reals(frozen.weights.clone()));
     let time_table = program.buffer(time_table(schedule.timesteps()));
@@ -216,11 +247,18 @@ fn record_exact(program: &mut Program, training: &Items, x: View, passes: &[Opti
     let data_labels = training.labels.clone().map(|labels| program.buffer(Contents::Words(labels)));
     let distances = (training.shape != Shape::POINT).then(|| program.batch(count));
     let pass = |&labels: &Option<View>| {
-        let compare = |kernel| Op::new(kernel).reads("x", x).reads("data", data).reads("labels", labels).reads("data_labels", data_labels);
+        let compare = |kernel| {
+            Op::new(kernel).reads("x", x).reads("data", data).reads("labels", labels).reads("data_labels", data_labels)
+        };
         let estimate = program.batch(len);
         if let Some(distances) = distances {
             program.push(compare(Kernel::Distances { count, len }).writes("y", distances));
-            program.push(Op::new(Kernel::Blend { count, len }).reads("distances", distances).reads("data", data).writes("y", estimate));
+            program.push(
+                Op::new(Kernel::Blend { count, len })
+                    .reads("distances", distances)
+                    .reads("data", data)
+                    .writes("y", estimate),
+            );
         } else {
             program.push(compare(Kernel::ExactPoints { count }).writes("y", estimate));
         }

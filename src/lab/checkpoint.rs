@@ -44,7 +44,11 @@ impl Model {
         let parameters = Network::new(&self.architecture()).parameters;
         let mut groups = vec![("average", &self.average)];
         if let Some(state) = &self.optimiser {
-            groups.extend([("weights", &self.weights), ("first_moment", &state.first), ("second_moment", &state.second)]);
+            groups.extend([
+                ("weights", &self.weights),
+                ("first_moment", &state.first),
+                ("second_moment", &state.second),
+            ]);
         }
         let mut tensors = vec![("losses".to_owned(), vec![self.losses.len()], self.losses.clone())];
         for (group, flat) in groups {
@@ -62,9 +66,14 @@ impl Model {
             optimiser_updates: self.optimiser.as_ref().map(|state| state.updates),
             tiles: self.tiles,
         };
-        let metadata = HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
+        let metadata =
+            HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
         let views = tensors.iter().map(|(name, shape, values)| {
-            (name, TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).expect("a tensor fills its shape"))
+            (
+                name,
+                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
+                    .expect("a tensor fills its shape"),
+            )
         });
         safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
     }
@@ -75,7 +84,9 @@ impl Model {
         let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
         let json = metadata.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let header = read_header(json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?)?;
+        let header = read_header(
+            json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?,
+        )?;
 
         let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
         let group = |group: &str| -> Result<Arc<[f32]>> {
@@ -88,7 +99,10 @@ impl Model {
         };
         let average = group("average")?;
         let (weights, optimiser) = match header.optimiser_updates {
-            Some(updates) => (group("weights")?, Some(OptimiserState { first: group("first_moment")?, second: group("second_moment")?, updates })),
+            Some(updates) => (
+                group("weights")?,
+                Some(OptimiserState { first: group("first_moment")?, second: group("second_moment")?, updates }),
+            ),
             None => (average.clone(), None),
         };
         let losses = read_tensor(&file, "losses", &[header.step as usize])?;
@@ -100,7 +114,9 @@ impl Model {
 fn read_header(json: &str) -> Result<Header> {
     let Version { format } = serde_json::from_str(json).map_err(damaged)?;
     if format != FORMAT {
-        return Err(Error::Checkpoint(format!("it has format {format}, and this release reads format {FORMAT}; update Backstep")));
+        return Err(Error::Checkpoint(format!(
+            "it has format {format}, and this release reads format {FORMAT}; update Backstep"
+        )));
     }
     let header: Header = serde_json::from_str(json).map_err(damaged)?;
     header.experiment.validate(header.data.shape).map_err(damaged)?;

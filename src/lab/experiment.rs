@@ -1,9 +1,11 @@
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use crate::compute::Shape;
 use crate::data::{DataInfo, ImageSet};
-use crate::diffusion::{Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
+use crate::diffusion::{
+    Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting,
+};
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Optimiser, OptimiserKind};
 
@@ -64,7 +66,14 @@ impl Experiment {
                 stratified: false,
                 label_dropout: 0.1,
             },
-            sampler: Sampler { kind: SamplerKind::Ddpm, steps: 50, variance: Variance::Posterior, eta: 0.0, guidance: 1.0, clip: images },
+            sampler: Sampler {
+                kind: SamplerKind::Ddpm,
+                steps: 50,
+                variance: Variance::Posterior,
+                eta: 0.0,
+                guidance: 1.0,
+                clip: images,
+            },
             seed: 0,
         };
         match recipe {
@@ -76,6 +85,15 @@ impl Experiment {
                 ..ddpm
             },
         }
+    }
+
+    pub(crate) fn is_on_images(&self) -> bool {
+        self.built_in_shape().is_image()
+    }
+
+    /// The shape of the data, which for a file is always a point.
+    pub(crate) fn built_in_shape(&self) -> Shape {
+        ImageSet::named(&self.data).map_or(Shape::POINT, |_| ImageSet::SHAPE)
     }
 
     /// The recipe that this trains by, if any. The seed, the amount of data and the sampler do not count.

@@ -31,7 +31,10 @@ pub struct Frame {
 pub enum Quantised {
     Points(Vec<f16>),
     /// A byte a value, with a step for each image.
-    Images { steps: Vec<f32>, levels: Vec<i8> },
+    Images {
+        steps: Vec<f32>,
+        levels: Vec<i8>,
+    },
 }
 
 impl Quantised {
@@ -40,8 +43,12 @@ impl Quantised {
             return Self::Points(values.iter().map(|&value| f16::from_f32(value)).collect());
         }
         let images = || values.chunks_exact(shape.len());
-        let steps: Vec<f32> = images().map(|image| image.iter().fold(1.0, |most: f32, value| most.max(value.abs())) / 127.0).collect();
-        let levels = images().zip(&steps).flat_map(|(image, step)| image.iter().map(move |value| (value / step).round() as i8)).collect();
+        let steps: Vec<f32> =
+            images().map(|image| image.iter().fold(1.0, |most: f32, value| most.max(value.abs())) / 127.0).collect();
+        let levels = images()
+            .zip(&steps)
+            .flat_map(|(image, step)| image.iter().map(move |value| (value / step).round() as i8))
+            .collect();
         Self::Images { steps, levels }
     }
 
@@ -53,7 +60,8 @@ impl Quantised {
         match self {
             Self::Points(values) => values[2 * items.start..2 * items.end].to_f32_vec(),
             Self::Images { steps, levels } => {
-                let images = levels.chunks_exact(levels.len() / steps.len()).zip(steps).take(items.end).skip(items.start);
+                let images =
+                    levels.chunks_exact(levels.len() / steps.len()).zip(steps).take(items.end).skip(items.start);
                 images.flat_map(|(image, step)| image.iter().map(move |&level| f32::from(level) * step)).collect()
             }
         }

@@ -21,7 +21,12 @@ pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
     if let Some(set) = PointSet::named(name) {
         return Ok(set.dataset());
     }
-    let unknown = || Error::Data(format!("there is no data set named {name:?}; the built-in ones are {}", built_in_names().join(", ")));
+    let unknown = || {
+        Error::Data(format!(
+            "there is no data set named {name:?}; the built-in ones are {}",
+            built_in_names().join(", ")
+        ))
+    };
     let set = ImageSet::named(name).ok_or_else(unknown)?;
     let [images, labels] = set.files().map(|path| host.asset(&path));
     let (images, labels) = futures::try_join!(images, labels)?;
@@ -30,7 +35,10 @@ pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
 
 pub async fn load_pretrained(host: &dyn Host, name: &str) -> Result<Model> {
     if !PRETRAINED.contains(&name) {
-        return Err(Error::Setting(format!("there is no pretrained model named {name:?}; there are {}", PRETRAINED.join(", "))));
+        return Err(Error::Setting(format!(
+            "there is no pretrained model named {name:?}; there are {}",
+            PRETRAINED.join(", ")
+        )));
     }
     Model::from_bytes(&host.asset(&format!("models/{name}.safetensors")).await?)
 }

@@ -6,7 +6,9 @@ use super::{ChainRequest, Experiment, Frame};
 use crate::diffusion::{Schedule, Transition};
 
 fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
-    (0..terms[0].1.len()).map(|at| terms.iter().map(|(factor, values)| factor * f64::from(values[at])).sum::<f64>() as f32).collect()
+    (0..terms[0].1.len())
+        .map(|at| terms.iter().map(|(factor, values)| factor * f64::from(values[at])).sum::<f64>() as f32)
+        .collect()
 }
 
 /// One reverse step, taken apart.
@@ -33,7 +35,8 @@ impl Inspection {
     pub fn new(request: &ChainRequest, schedule: &Schedule, step: Transition, before: &Frame, after: &Frame) -> Self {
         let [from_x, from_output] = request.denoiser.to_noise(schedule, step.from);
         let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
-        let guidance_pair = (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
+        let guidance_pair =
+            (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
         let mut noise = match &guidance_pair {
             Some([with, without]) => combine(&[(request.guidance, with), (1.0 - request.guidance, without)]),
             None => as_noise(&after.output),
@@ -50,7 +53,11 @@ impl Inspection {
             guidance_pair,
             estimate: after.estimate.clone(),
             previous: before.estimate.clone(),
-            mean: combine(&[(step.from_x, &before.x), (step.from_estimate, &after.estimate), (step.from_previous, &before.estimate)]),
+            mean: combine(&[
+                (step.from_x, &before.x),
+                (step.from_estimate, &after.estimate),
+                (step.from_previous, &before.estimate),
+            ]),
             z: after.z.clone(),
             kick: combine(&[(step.sigma, &after.z)]),
             next: after.x.clone(),
@@ -75,11 +82,19 @@ pub struct Example {
 }
 
 impl Example {
-    pub fn new(experiment: &Experiment, schedule: &Schedule, t: usize, [clean, noise, noisy]: [Vec<f32>; 3], output: &[f32]) -> Self {
+    pub fn new(
+        experiment: &Experiment,
+        schedule: &Schedule,
+        t: usize,
+        [clean, noise, noisy]: [Vec<f32>; 3],
+        output: &[f32],
+    ) -> Self {
         let objective = experiment.objective;
-        let ([from_x, from_output], [from_clean, from_noise]) = (objective.output.to_noise(schedule, t), objective.output.goal(schedule, t));
+        let ([from_x, from_output], [from_clean, from_noise]) =
+            (objective.output.to_noise(schedule, t), objective.output.goal(schedule, t));
         // From the output's own error: at large t, ε − ε_θ is smaller than the rounding of xₜ.
-        let error = combine(&[(from_output * from_clean, &clean), (from_output * from_noise, &noise), (-from_output, output)]);
+        let error =
+            combine(&[(from_output * from_clean, &clean), (from_output * from_noise, &noise), (-from_output, output)]);
         Self {
             t,
             predicted: combine(&[(from_x, &noisy), (from_output, output)]),

@@ -37,8 +37,18 @@ pub struct Frozen {
 impl Model {
     pub(crate) fn untrained(experiment: Experiment, data: DataInfo) -> Result<Self> {
         experiment.validate(data.shape)?;
-        let weights: Arc<[f32]> = Network::new(&experiment.architecture(&data)).parameters.initial(experiment.seed).into();
-        Ok(Self { experiment, data, samples_seen: 0, losses: Vec::new(), average: weights.clone(), weights, optimiser: None, tiles: None })
+        let weights: Arc<[f32]> =
+            Network::new(&experiment.architecture(&data)).parameters.initial(experiment.seed).into();
+        Ok(Self {
+            experiment,
+            data,
+            samples_seen: 0,
+            losses: Vec::new(),
+            average: weights.clone(),
+            weights,
+            optimiser: None,
+            tiles: None,
+        })
     }
 
     /// The settings it was trained with.
@@ -51,21 +61,17 @@ impl Model {
         self.losses.len() as u32
     }
 
-    pub(crate) fn recent_loss(&self) -> Option<f64> {
-        recent_loss(&self.losses)
-    }
-
     pub(crate) fn architecture(&self) -> Architecture {
         self.experiment.architecture(&self.data)
     }
 
     pub(crate) fn frozen(&self) -> Frozen {
-        Frozen { architecture: self.architecture(), output: self.experiment.objective.output, step: self.step(), weights: self.average.clone() }
-    }
-
-    /// A quarter of the size: only the average, from which training can also go on.
-    pub(crate) fn slim(self) -> Self {
-        Self { weights: self.average.clone(), optimiser: None, tiles: None, ..self }
+        Frozen {
+            architecture: self.architecture(),
+            output: self.experiment.objective.output,
+            step: self.step(),
+            weights: self.average.clone(),
+        }
     }
 }
 

@@ -32,7 +32,10 @@ impl Neighbours {
         let held_out = data.held_out.balanced(if data.info.shape.is_image() { 64 } else { 1000 });
         let held_out = nearest(host, &data.training, &held_out.values(0..held_out.count())).await;
         let samples = nearest(host, &data.training, samples).await;
-        let values = samples.iter().map(|matches| matches.iter().flat_map(|found| data.training.item(found.index)).collect()).collect();
+        let values = samples
+            .iter()
+            .map(|matches| matches.iter().flat_map(|found| data.training.item(found.index)).collect())
+            .collect();
         Self { samples, values, held_out: held_out.iter().map(|matches| matches[0].distance).collect() }
     }
 }

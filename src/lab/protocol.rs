@@ -57,7 +57,11 @@ pub enum Job {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     /// Where the lab computes, sent again if that changes. `backend` is `gpu` or `cpu`.
-    Device { backend: String, description: String, lacks_webgpu: bool },
+    Device {
+        backend: String,
+        description: String,
+        lacks_webgpu: bool,
+    },
     /// Something the user should know, though work goes on.
     Notice(String),
     /// The lab can do nothing more.
@@ -72,8 +76,13 @@ pub enum Event {
 pub enum RunEvent {
     Opened(Box<Opened>),
     Progress(Progress),
-    /// A short chain from fixed noise.
-    Preview { step: u32, request: Box<ChainRequest>, frames: Vec<ShownFrame> },
+    /// A short chain from fixed noise, with the reason if it stops short.
+    Preview {
+        step: u32,
+        request: Box<ChainRequest>,
+        frames: Vec<ShownFrame>,
+        failure: Option<String>,
+    },
     Frozen(JobId, Arc<Frozen>),
     Example(Example),
     /// It is not training, and has carried out this many [`RunCommand`]s.

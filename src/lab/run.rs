@@ -39,7 +39,17 @@ struct Run<'a> {
 
 pub async fn keep(lab: &Lab, id: RunId, setting: &Setting, inbox: UnboundedReceiver<RunCommand>) {
     let (model, training) = (setting.model.clone(), &setting.data.training);
-    let mut run = Run { lab, id, setting, inbox: inbox.peekable(), commands_taken: 0, model, goal: 0, preview_debt: 0.0, losses_sent: 0 };
+    let mut run = Run {
+        lab,
+        id,
+        setting,
+        inbox: inbox.peekable(),
+        commands_taken: 0,
+        model,
+        goal: 0,
+        preview_debt: 0.0,
+        losses_sent: 0,
+    };
     run.emit(RunEvent::Opened(Box::new(Opened {
         experiment: run.model.experiment.clone(),
         data: run.model.data.clone(),
@@ -112,7 +122,9 @@ impl Run<'_> {
                 last_report = self.now();
                 self.report(trainer.progress(), meter.rate(last_report, trainer.progress().samples_seen));
             }
-            while let Some(command) = interruption.is_none().then(|| self.inbox.next().now_or_never().flatten()).flatten() {
+            while let Some(command) =
+                interruption.is_none().then(|| self.inbox.next().now_or_never().flatten()).flatten()
+            {
                 self.commands_taken += 1;
                 match command {
                     RunCommand::TrainUntil(goal) => self.goal = goal,
@@ -145,7 +157,12 @@ impl Run<'_> {
     fn report(&mut self, model: &Model, rate: Option<f64>) {
         let first = self.losses_sent.min(model.losses.len());
         self.losses_sent = model.losses.len();
-        self.emit(RunEvent::Progress(Progress { first, losses: model.losses[first..].to_vec(), samples_seen: model.samples_seen, rate }));
+        self.emit(RunEvent::Progress(Progress {
+            first,
+            losses: model.losses[first..].to_vec(),
+            samples_seen: model.samples_seen,
+            rate,
+        }));
     }
 
     /// A short chain from the experiment's fixed noise. Any command cuts it short.
@@ -154,25 +171,38 @@ impl Run<'_> {
         let (lab, setting, step) = (*lab, *setting, frozen.step);
         let (count, steps) = if data.shape.is_image() { (16, 10) } else { (1000, 20) };
         let sampler = Sampler { steps: experiment.sampler.steps.min(steps), ..experiment.sampler };
-        let request = ChainRequest::sampling(Denoiser::Network(Arc::new(frozen)), data, &setting.schedule, &sampler, 0..count, None);
+        let request = ChainRequest::new(
+            Denoiser::Network(Arc::new(frozen)),
+            data,
+            &sampler,
+            sampler.chain(&setting.schedule),
+            0..count,
+            None,
+        );
         let request = Box::new(ChainRequest { seed: experiment.seed, ..request });
         let shown = strided_times(setting.schedule.timesteps(), sampler.steps);
 
         // The device's check comes first, so that a command cannot cut it short or its time count as a preview's.
         lab.device(Some(self.model.architecture())).await?;
         let (start, mut frames) = (self.now(), Vec::new());
-        let outcome = match select(Pin::new(&mut self.inbox).peek(), pin!(lab.chain(setting, &request, &shown, |frame| frames.push(frame)))).await {
+        let outcome = match select(
+            Pin::new(&mut self.inbox).peek(),
+            pin!(lab.chain(setting, &request, &shown, |frame| frames.push(frame))),
+        )
+        .await
+        {
             Either::Left(_) => return Ok(()),
             Either::Right((outcome, _)) => outcome,
         };
         // The first preview compiles kernels, so its time says little about the next.
         let spent = if step == 0 { 0.0 } else { self.now() - start };
         self.preview_debt = (TRAINING_PER_PREVIEW * spent).max(LEAST_PREVIEW_INTERVAL);
-        match outcome {
-            // The frames stop where the chain diverged, which the screen explains.
-            Ok(()) | Err(Error::Diverged(_)) => self.emit(RunEvent::Preview { step, request, frames }),
+        let failure = match outcome {
+            Ok(()) => None,
+            Err(Error::Diverged(cause)) => Some(cause),
             Err(error) => return Err(error),
-        }
+        };
+        self.emit(RunEvent::Preview { step, request, frames, failure });
         Ok(())
     }
 }

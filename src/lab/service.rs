@@ -10,8 +10,13 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt as _, StreamExt as _};
 
 use super::backend::Device;
-use super::protocol::{Command, Event, Job, JobEvent, JobId, KEYFRAME_INTERVAL, Origin, RunCommand, RunEvent, RunId, ShownFrame};
-use super::{ChainRequest, Denoiser, Host, Model, Neighbours, Precision, Quantised, Workbench, bench, load_built_in, load_pretrained, run, run_chain};
+use super::protocol::{
+    Command, Event, Job, JobEvent, JobId, KEYFRAME_INTERVAL, Origin, RunCommand, RunEvent, RunId, ShownFrame,
+};
+use super::{
+    ChainRequest, Denoiser, Host, Model, Neighbours, Precision, Quantised, Workbench, bench, load_built_in,
+    load_pretrained, run, run_chain,
+};
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
 use crate::error::Result;
@@ -89,7 +94,11 @@ pub async fn serve(host: Rc<dyn Host>, mut commands: UnboundedReceiver<Command>,
             Some(Command::Close(id)) => drop(runs.remove(&id)),
             Some(Command::Run(id, command)) => drop(runs.get(&id).map(|run| run.inbox.unbounded_send(command))),
             Some(Command::Job(run, id, job)) => {
-                jobs.extend(runs.get(&run).map(|run| (id, spawn(lab.clone().do_job(id, run.setting.clone(), job).boxed_local(), Some(id)))));
+                jobs.extend(
+                    runs.get(&run).map(|run| {
+                        (id, spawn(lab.clone().do_job(id, run.setting.clone(), job).boxed_local(), Some(id)))
+                    }),
+                );
             }
             Some(Command::Cancel(id)) => drop(jobs.remove(&id)),
             Some(Command::Bench) => (lab.emit)(match bench::measure(&lab.workbench, 4.0, 1).await {
@@ -109,7 +118,11 @@ impl Lab {
         };
         let description = device.executor.to_string();
         if self.announced.replace(description.clone()) != description {
-            (self.emit)(Event::Device { backend: device.executor.name().into(), description, lacks_webgpu: self.workbench.lacks_webgpu });
+            (self.emit)(Event::Device {
+                backend: device.executor.name().into(),
+                description,
+                lacks_webgpu: self.workbench.lacks_webgpu,
+            });
         }
         Ok(device)
     }
@@ -129,7 +142,9 @@ impl Lab {
                 let data = self.dataset(&experiment.data).await?.limited(experiment.training_items)?;
                 (Model::untrained(*experiment, data.info.clone())?, data)
             }
-            Origin::Pretrained(name) => (load_pretrained(self.workbench.host.as_ref(), &name).await?, self.dataset(&name).await?),
+            Origin::Pretrained(name) => {
+                (load_pretrained(self.workbench.host.as_ref(), &name).await?, self.dataset(&name).await?)
+            }
         };
         self.device(None).await?;
         Ok(Rc::new(Setting { schedule: Schedule::new(&model.experiment.schedule)?, data, model }))
@@ -147,25 +162,44 @@ impl Lab {
         let work = async {
             let setting = setting.await?;
             match job {
-                Job::Chain { request, shown } => self.chain(&setting, &request, &shown, |frame| emit(JobEvent::Frame(frame))).await?,
-                Job::Neighbours(samples) => emit(JobEvent::Neighbours(Neighbours::find(self.workbench.host.as_ref(), &setting.data, &samples).await)),
+                Job::Chain { request, shown } => {
+                    self.chain(&setting, &request, &shown, |frame| emit(JobEvent::Frame(frame))).await?
+                }
+                Job::Neighbours(samples) => emit(JobEvent::Neighbours(
+                    Neighbours::find(self.workbench.host.as_ref(), &setting.data, &samples).await,
+                )),
             }
             Result::<()>::Ok(())
         };
         emit(JobEvent::Finished(work.await.err().map(|error| error.to_string())));
     }
 
-    pub async fn chain(&self, setting: &Setting, request: &ChainRequest, shown: &[usize], mut deliver: impl FnMut(ShownFrame)) -> Result<()> {
+    pub async fn chain(
+        &self,
+        setting: &Setting,
+        request: &ChainRequest,
+        shown: &[usize],
+        mut deliver: impl FnMut(ShownFrame),
+    ) -> Result<()> {
         let Setting { data, schedule, .. } = setting;
-        let architecture = if let Denoiser::Network(frozen) = &request.denoiser { Some(frozen.architecture) } else { None };
+        let architecture =
+            if let Denoiser::Network(frozen) = &request.denoiser { Some(frozen.architecture) } else { None };
         let mut index = 0_usize;
         let shape = data.info.shape;
-        run_chain(&self.device(architecture).await?, request, (schedule, &data.info, Some(&data.training)), |t| shown.contains(&t), |frame| {
-            let exact = request.precision == Precision::Details || index.is_multiple_of(KEYFRAME_INTERVAL) || index + 1 == shown.len();
-            index += 1;
-            let [x, estimate] = [&frame.x, &frame.estimate].map(|values| Quantised::new(values, shape));
-            deliver(ShownFrame { t: frame.t, x, estimate, exact: exact.then_some(frame) });
-        })
+        run_chain(
+            &self.device(architecture).await?,
+            request,
+            (schedule, &data.info, Some(&data.training)),
+            |t| shown.contains(&t),
+            |frame| {
+                let exact = request.precision == Precision::Details
+                    || index.is_multiple_of(KEYFRAME_INTERVAL)
+                    || index + 1 == shown.len();
+                index += 1;
+                let [x, estimate] = [&frame.x, &frame.estimate].map(|values| Quantised::new(values, shape));
+                deliver(ShownFrame { t: frame.t, x, estimate, exact: exact.then_some(frame) });
+            },
+        )
         .await
     }
 }

@@ -37,7 +37,19 @@ impl Trainer {
         let recording = TrainingProgram::new(&model, data)?.fused();
         let (machine, pacer) = device.load(&recording.program)?;
         let (first_step, last_asked) = (model.step(), device.host.now());
-        Ok(Self { device, recording, machine, pacer, model, first_step, unreported: 0, unasked: 0, last_asked, reports: VecDeque::new(), diverged: false })
+        Ok(Self {
+            device,
+            recording,
+            machine,
+            pacer,
+            model,
+            first_step,
+            unreported: 0,
+            unasked: 0,
+            last_asked,
+            reports: VecDeque::new(),
+            diverged: false,
+        })
     }
 
     /// The model as far as the device has reported, but for its weights.
@@ -83,7 +95,10 @@ impl Trainer {
         self.model.losses.extend((first..first + accepted as usize).map(|step| log[step % LOG_LEN]));
         self.count(accepted.cast_signed());
         self.unreported -= accepted;
-        if verdict[Verdict::HALTED] != 0.0 && !std::mem::replace(&mut self.diverged, true) && self.model.step() > self.first_step {
+        if verdict[Verdict::HALTED] != 0.0
+            && !std::mem::replace(&mut self.diverged, true)
+            && self.model.step() > self.first_step
+        {
             // The device has undone the last update, since it led to the unsound loss.
             self.model.losses.pop();
             self.count(-1);
@@ -118,18 +133,27 @@ impl Trainer {
         let (views, len, experiment) = (self.recording.views, self.model.data.shape.len(), &self.model.experiment);
         // Stratified times rise through the batch, so the choice moves on with each step.
         let item = (self.queued_step() as usize * 11) % experiment.optimiser.batch;
-        let [clean, noise, noisy, output] = [views.clean, views.noise, views.noisy, views.output].map(|view| view.slice(item * len, len));
+        let [clean, noise, noisy, output] =
+            [views.clean, views.noise, views.noisy, views.output].map(|view| view.slice(item * len, len));
         let read = self.machine.read(&[views.times.slice(item, 1), clean, noise, noisy, output]).await?;
         let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
-        Ok(Example::new(experiment, &Schedule::new(&experiment.schedule)?, t[0] as usize, [clean, noise, noisy], &output))
+        Ok(Example::new(
+            experiment,
+            &Schedule::new(&experiment.schedule)?,
+            t[0] as usize,
+            [clean, noise, noisy],
+            &output,
+        ))
     }
 
     /// The trained model. If it diverged, these are its last good weights, and the error says so.
     pub async fn finish(mut self) -> Result<(Model, Option<Error>)> {
         let views = self.recording.views;
-        let state = self.machine.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
+        let state =
+            self.machine.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
         self.settle().await?;
-        let [weights, average, first, second] = <[Vec<f32>; 4]>::try_from(state.await?).expect("four views were read").map(Into::into);
+        let [weights, average, first, second] =
+            <[Vec<f32>; 4]>::try_from(state.await?).expect("four views were read").map(Into::into);
         let optimiser = self.model.optimiser.take().map(|state| OptimiserState { first, second, ..state });
         let model = Model { weights, average, optimiser, ..self.model };
         let divergence = self.diverged.then(|| {

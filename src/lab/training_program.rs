@@ -32,7 +32,13 @@ fn time_rows(model: &Model, schedule: &Schedule) -> Contents {
     let row = |t| {
         let [goal_from_clean, goal_from_noise] = objective.output.goal(schedule, t).map(|factor| factor as f32);
         let weight = objective.output_weight(schedule, t, variance) as f32;
-        TimeRow { signal: schedule.signal(t) as f32, spread: schedule.spread(t) as f32, goal_from_clean, goal_from_noise, weight }
+        TimeRow {
+            signal: schedule.signal(t) as f32,
+            spread: schedule.spread(t) as f32,
+            goal_from_clean,
+            goal_from_noise,
+            weight,
+        }
     };
     let rows: Vec<TimeRow> = std::iter::once(TimeRow::default()).chain((1..=schedule.timesteps()).map(row)).collect();
     Contents::Reals(bytemuck::cast_slice(&rows).into())
@@ -56,14 +62,31 @@ impl TrainingProgram {
         let [clean, noise, noisy] = [(); 3].map(|()| program.batch(len));
         let loss = program.zeros(2);
 
-        program.push(Op::new(Kernel::DrawBatch).reads("data_labels", data_labels).writes("picks", picks).writes("times", times).writes("labels", labels));
-        let noising = Op::new(Kernel::Noising { len, bytes: shape.is_image() }).reads("data", data_values).reads("picks", picks);
-        program.push(noising.reads("times", times).reads("rows", rows).writes("clean", clean).writes("noise", noise).writes("noisy", noisy));
+        program.push(
+            Op::new(Kernel::DrawBatch)
+                .reads("data_labels", data_labels)
+                .writes("picks", picks)
+                .writes("times", times)
+                .writes("labels", labels),
+        );
+        let noising =
+            Op::new(Kernel::Noising { len, bytes: shape.is_image() }).reads("data", data_values).reads("picks", picks);
+        program.push(
+            noising
+                .reads("times", times)
+                .reads("rows", rows)
+                .writes("clean", clean)
+                .writes("noise", noise)
+                .writes("noisy", noisy),
+        );
 
         let g = &mut Graph { program: &mut program, parameters, weights, gradients: Some(gradients) };
-        let (output, backward) = network.forward(g, Tensor { view: noisy, shape }, Conditions { time_table, times: Some(times), labels });
-        let scoring = Op::new(Kernel::Loss { len }).reads("output", output.view).reads("clean", clean).reads("noise", noise);
-        let d_output = g.emit_as("d_output", scoring.reads("times", times).reads("rows", rows).writes("total", loss), shape);
+        let (output, backward) =
+            network.forward(g, Tensor { view: noisy, shape }, Conditions { time_table, times: Some(times), labels });
+        let scoring =
+            Op::new(Kernel::Loss { len }).reads("output", output.view).reads("clean", clean).reads("noise", noise);
+        let d_output =
+            g.emit_as("d_output", scoring.reads("times", times).reads("rows", rows).writes("total", loss), shape);
         backward(g, d_output);
 
         let state = model.optimiser.clone().unwrap_or_else(|| OptimiserState::fresh(weights.len));
@@ -77,7 +100,11 @@ impl TrainingProgram {
             error_limit: 1e3 + 4.0 * data.reach().powi(2),
             ..Knobs::default()
         };
-        Ok(Self { program, views: TrainingViews { weights, gradients, optimiser, times, clean, noise, noisy, output: output.view }, fixed })
+        Ok(Self {
+            program,
+            views: TrainingViews { weights, gradients, optimiser, times, clean, noise, noisy, output: output.view },
+            fixed,
+        })
     }
 
     pub fn fused(self) -> Self {

@@ -54,7 +54,10 @@ impl Replacement {
     }
 
     pub fn write(mut self, bytes: &[u8]) -> Result<()> {
-        self.draft.write_all(bytes).and_then(|()| self.draft.as_file().sync_all()).map_err(|error| unwritable(&self.path, error))?;
+        self.draft
+            .write_all(bytes)
+            .and_then(|()| self.draft.as_file().sync_all())
+            .map_err(|error| unwritable(&self.path, error))?;
         self.draft.persist(&self.path).map(drop).map_err(|error| unwritable(&self.path, error))
     }
 }
@@ -65,7 +68,8 @@ impl Model {
         let path = path.as_ref();
         match path.to_str().and_then(|text| text.strip_prefix("pretrained:")) {
             Some(name) => block_on(load_pretrained(NativeHost::shared().as_ref(), name)),
-            None => Self::from_bytes(&read(path)?).map_err(|error| Error::Checkpoint(format!("cannot open {}: {error}", path.display()))),
+            None => Self::from_bytes(&read(path)?)
+                .map_err(|error| Error::Checkpoint(format!("cannot open {}: {error}", path.display()))),
         }
     }
 

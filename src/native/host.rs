@@ -13,12 +13,8 @@ macro_rules! assets {
 }
 
 /// Built into the binary, so that it works from any folder.
-static ASSETS: &[(&str, &[u8])] = assets!(
-    "mnist/images.idx.gz",
-    "mnist/labels.idx.gz",
-    "fashion/images.idx.gz",
-    "fashion/labels.idx.gz",
-);
+static ASSETS: &[(&str, &[u8])] =
+    assets!("mnist/images.idx.gz", "mnist/labels.idx.gz", "fashion/images.idx.gz", "fashion/labels.idx.gz",);
 
 pub struct NativeHost(Instant);
 

@@ -59,7 +59,9 @@ pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend
     let source = Source::Network(model);
     let plan = Plan { sampler: *sampler, count, class: None, seed, trace: false };
     plan.validate(&source)?;
-    let frames = block_on(async { sample_with(&open_workbench(BackendSettings { backend, tiles: None }).await?, &source, &plan, || ()).await })?;
+    let frames = block_on(async {
+        sample_with(&open_workbench(BackendSettings { backend, tiles: None }).await?, &source, &plan, || ()).await
+    })?;
     Ok(frames.last_frame())
 }
 
@@ -119,14 +121,19 @@ impl Plan {
 pub async fn sample_with(workbench: &Workbench, source: &Source<'_>, plan: &Plan, tick: impl Fn()) -> Result<Samples> {
     let (data, schedule) = (source.data(), source.schedule()?);
     let (device, denoiser, training) = match source {
-        Source::Network(model) => (workbench.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None),
+        Source::Network(model) => {
+            (workbench.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None)
+        }
         Source::Exact(data, _) => (workbench.device().await?, Denoiser::Exact, Some(&data.training)),
     };
     let len = data.shape.len();
     let mut values = vec![0.0; plan.frames() * plan.count * len];
     for first in (0..plan.count).step_by(source.batch()) {
         let items = first..plan.count.min(first + source.batch());
-        let request = ChainRequest { seed: plan.seed, ..ChainRequest::sampling(denoiser.clone(), data, &schedule, &plan.sampler, items, plan.class) };
+        let request = ChainRequest {
+            seed: plan.seed,
+            ..ChainRequest::new(denoiser.clone(), data, &plan.sampler, plan.sampler.chain(&schedule), items, plan.class)
+        };
         let mut frames = values.chunks_exact_mut(plan.count * len);
         let shown = |t| {
             tick();
@@ -134,11 +141,16 @@ pub async fn sample_with(workbench: &Workbench, source: &Source<'_>, plan: &Plan
         };
         run_chain(&device, &request, (&schedule, data, training), shown, |frame| {
             let slots = &mut frames.next().expect("there is room for each frame")[first * len..];
-            frame.x.chunks_exact(len).zip(slots.chunks_exact_mut(len)).for_each(|(item, slot)| export(data, frame.t, item, slot));
+            frame
+                .x
+                .chunks_exact(len)
+                .zip(slots.chunks_exact_mut(len))
+                .for_each(|(item, slot)| export(data, frame.t, item, slot));
         })
         .await?;
     }
-    let item_shape = if data.shape.is_image() { vec![data.shape.channels, data.shape.height, data.shape.width] } else { vec![2] };
+    let item_shape =
+        if data.shape.is_image() { vec![data.shape.channels, data.shape.height, data.shape.width] } else { vec![2] };
     Ok(Samples { shape: [vec![plan.frames(), plan.count], item_shape].concat(), values })
 }
 

@@ -25,7 +25,8 @@ pub struct Conditions {
 pub fn time_table(timesteps: usize) -> Contents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
-    let row = |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
+    let row =
+        |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
     Contents::Reals((0..=timesteps).flat_map(row).flatten().collect())
 }
 

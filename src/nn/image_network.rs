@@ -1,8 +1,8 @@
 //! A two-level U-Net. With width c on an h×w image it works at [h/2, w/2, c] and [h/4, w/4, 2c].
 
 use super::layers::{
-    ClassEmbedding, Conv, Normalised, Role, add, fold, group_norm, group_norm_backward, modulate, modulate_backward, silu,
-    silu_backward, unfold,
+    ClassEmbedding, Conv, Normalised, Role, add, fold, group_norm, group_norm_backward, modulate, modulate_backward,
+    silu, silu_backward, unfold,
 };
 use super::parameters::Parameters;
 use super::{Architecture, Conditions, Graph, Tensor};
@@ -49,7 +49,14 @@ impl Block {
     }
 
     /// Returns dx, and adds this block's part of the embedding's gradient to `d_embedding`.
-    fn backward(&self, g: &mut Graph, pass: &BlockPass, embedding: Tensor, dy: Tensor, d_embedding: &mut Option<Tensor>) -> Tensor {
+    fn backward(
+        &self,
+        g: &mut Graph,
+        pass: &BlockPass,
+        embedding: Tensor,
+        dy: Tensor,
+        d_embedding: &mut Option<Tensor>,
+    ) -> Tensor {
         let d = self.last.backward(g, pass.last_input, dy);
         let d = silu_backward(g, pass.modulated, d);
         let (d, d_modulation) = modulate_backward(g, pass.first_output, pass.modulation, d);
@@ -126,7 +133,9 @@ impl ImageNetwork {
 
     pub fn backward(&self, g: &mut Graph, pass: &ImagePass, d_output: Tensor) {
         let mut d_embedding = None;
-        let mut block = |g: &mut Graph, i: usize, dy| self.blocks[i].backward(g, &pass.blocks[i], pass.embedding, dy, &mut d_embedding);
+        let mut block = |g: &mut Graph, i: usize, dy| {
+            self.blocks[i].backward(g, &pass.blocks[i], pass.embedding, dy, &mut d_embedding)
+        };
 
         let d = fold(g, d_output);
         let d = self.head.backward(g, pass.head_input, d);

@@ -36,10 +36,17 @@ impl Conv {
         Self::with_filter(parameters, name, &[], channels, role)
     }
 
-    fn with_filter(parameters: &mut Parameters, name: &str, filter: &[usize], [inputs, outputs]: [usize; 2], role: Role) -> Self {
+    fn with_filter(
+        parameters: &mut Parameters,
+        name: &str,
+        filter: &[usize],
+        [inputs, outputs]: [usize; 2],
+        role: Role,
+    ) -> Self {
         let size = filter.first().copied().unwrap_or(1);
         let (fan_in, padded) = (size * size * inputs, outputs.next_multiple_of(4));
-        let init = if matches!(role, Role::ZeroOuter | Role::ZeroHidden) { Init::Zero } else { Init::Uniform { fan_in } };
+        let init =
+            if matches!(role, Role::ZeroOuter | Role::ZeroHidden) { Init::Zero } else { Init::Uniform { fan_in } };
         let weight = parameters.add(Parameter {
             name: format!("{name}.weight"),
             shape: [&[outputs, inputs], filter].concat(),
@@ -48,7 +55,14 @@ impl Conv {
             init,
             hidden: matches!(role, Role::Hidden | Role::ZeroHidden),
         });
-        let bias = Parameter { name: format!("{name}.bias"), shape: vec![outputs], strides: vec![1], stored: [1, padded], init, hidden: false };
+        let bias = Parameter {
+            name: format!("{name}.bias"),
+            shape: vec![outputs],
+            strides: vec![1],
+            stored: [1, padded],
+            init,
+            hidden: false,
+        };
         Self { size, outputs: padded, weight, bias: Some(parameters.add(bias)) }
     }
 
@@ -78,7 +92,9 @@ impl Conv {
     /// Also dx[p, i] = Σ w[tap, i, o] dy[p − tap, o].
     pub fn backward(&self, g: &mut Graph, x: Tensor, dy: Tensor) -> Tensor {
         self.backward_weights(g, x, dy);
-        let op = Op::new(Kernel::ConvInputGradient(self.shape(x.shape))).reads("x", dy.view).reads("weight", g.weight(self.weight));
+        let op = Op::new(Kernel::ConvInputGradient(self.shape(x.shape)))
+            .reads("x", dy.view)
+            .reads("weight", g.weight(self.weight));
         g.emit(op, x.shape)
     }
 }
@@ -109,7 +125,8 @@ impl ClassEmbedding {
     /// Returns x plus each item's vector, and the one-hot labels.
     pub fn forward(&self, g: &mut Graph, x: Tensor, labels: Option<View>) -> (Tensor, Tensor) {
         let labels = labels.expect("a network with classes is given labels");
-        let one_hot = g.emit(Op::new(Kernel::OneHot { len: self.rows }).reads("labels", labels), Shape::vector(self.rows));
+        let one_hot =
+            g.emit(Op::new(Kernel::OneHot { len: self.rows }).reads("labels", labels), Shape::vector(self.rows));
         let vectors = self.table.forward(g, one_hot);
         (add(g, vectors, x), one_hot)
     }
@@ -155,7 +172,10 @@ pub fn group_norm(g: &mut Graph, x: Tensor) -> Normalised {
 
 /// dx = (dy − mean(dy) − y mean(dy y)) / deviation
 pub fn group_norm_backward(g: &mut Graph, Normalised { y, scale }: Normalised, dy: Tensor) -> Tensor {
-    let op = Op::new(Kernel::GroupNormBackward(y.shape)).reads("dy", dy.view).reads("normalised", y.view).reads("scale", scale);
+    let op = Op::new(Kernel::GroupNormBackward(y.shape))
+        .reads("dy", dy.view)
+        .reads("normalised", y.view)
+        .reads("scale", scale);
     g.emit(op, y.shape)
 }
 
@@ -178,7 +198,10 @@ pub fn modulate_backward(g: &mut Graph, x: Tensor, modulation: Tensor, dy: Tenso
 /// [h, w, c] → [h/2, w/2, 4c]. It only moves values, so its backward pass is [`unfold`].
 pub fn fold(g: &mut Graph, x: Tensor) -> Tensor {
     let Shape { height, width, channels } = x.shape;
-    g.emit(Op::new(Kernel::Fold(x.shape)).reads("x", x.view), Shape { height: height / 2, width: width / 2, channels: 4 * channels })
+    g.emit(
+        Op::new(Kernel::Fold(x.shape)).reads("x", x.view),
+        Shape { height: height / 2, width: width / 2, channels: 4 * channels },
+    )
 }
 
 /// [h, w, 4c] → [2h, 2w, c]. Its backward pass is [`fold`].

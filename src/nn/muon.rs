@@ -33,14 +33,26 @@ pub fn record(program: &mut Program, parameters: &Parameters, momentum: View) ->
         let grams = program.zeros(matrices.len() * rank * rank);
         for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
             let (x, tall) = (parameters.view(id, momentum), rows >= columns);
-            product(program, MatMul { depth: rows.max(columns), transpose_a: tall, transpose_b: !tall, ..one }, x, x, slot(grams, index));
+            product(
+                program,
+                MatMul { depth: rows.max(columns), transpose_a: tall, transpose_b: !tall, ..one },
+                x,
+                x,
+                slot(grams, index),
+            );
         }
         let factors = orthogonalising_factors(program, MatMul { batch: matrices.len(), ..one }, grams);
         for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
             let (x, factor) = (parameters.view(id, momentum), slot(factors, index));
             let (a, b) = if rows >= columns { (x, factor) } else { (factor, x) };
             // The factor is symmetric but for rounding, and this keeps it on the side it was built for.
-            let shape = MatMul { rows, columns, transpose_a: rows < columns, scale: STEP_SIZE * (rows.max(columns) as f64).sqrt(), ..one };
+            let shape = MatMul {
+                rows,
+                columns,
+                transpose_a: rows < columns,
+                scale: STEP_SIZE * (rows.max(columns) as f64).sqrt(),
+                ..one
+            };
             product(program, shape, a, b, parameters.view(id, direction));
         }
     }

@@ -26,7 +26,11 @@ impl Architecture {
 
     /// The largest batch whose buffers each stay within WebGPU's 128 MiB, and within about 1 GiB together.
     pub fn max_batch(&self) -> usize {
-        if self.shape.is_image() { 512 * 32 / self.width.max(32) } else { 65_536 * 128 * 128 / self.width.max(128).pow(2) }
+        if self.shape.is_image() {
+            512 * 32 / self.width.max(32)
+        } else {
+            65_536 * 128 * 128 / self.width.max(128).pow(2)
+        }
     }
 
     pub fn validate(&self) -> Result<()> {

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Architecture, muon};
 use super::parameters::Parameters;
+use super::{Architecture, muon};
 use crate::compute::constants::ADAM_BETAS;
 use crate::compute::{Contents, Kernel, Knobs, Op, Program, Verdict, View};
 use crate::error::{Result, check_range};
@@ -13,7 +13,9 @@ use crate::error::{Result, check_range};
 pub const LOG_LEN: usize = 1024;
 
 /// The rule that turns gradients into steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -114,15 +116,23 @@ impl Optimiser {
         let len = weights.len;
         let Contents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
         let undo = program.buffer(Contents::Reals([&start[..], average].concat().into()));
-        let [average, first, second] = [average, &state.first, &state.second].map(|values| program.buffer(Contents::Reals(values.clone())));
+        let [average, first, second] =
+            [average, &state.first, &state.second].map(|values| program.buffer(Contents::Reals(values.clone())));
         let [squares, verdict, log] = [2, Verdict::LEN, LOG_LEN].map(|len| program.zeros(len));
 
         program.push(Op::new(Kernel::SumSquares { len }).reads("x", gradient).writes("total", squares));
-        program.push(Op::new(Kernel::Supervise).reads("loss", loss).reads("gradient_squares", squares).writes("verdict", verdict).writes("log", log));
+        program.push(
+            Op::new(Kernel::Supervise)
+                .reads("loss", loss)
+                .reads("gradient_squares", squares)
+                .writes("verdict", verdict)
+                .writes("log", log),
+        );
         let direction = (self.kind == OptimiserKind::Muon).then(|| {
             let len = parameters.hidden_len();
             let momentum = program.zeros(len);
-            let op = Op::new(Kernel::Momentum { len }).reads("gradient", gradient.slice(0, len)).reads("verdict", verdict);
+            let op =
+                Op::new(Kernel::Momentum { len }).reads("gradient", gradient.slice(0, len)).reads("verdict", verdict);
             program.push(op.writes("first", first.slice(0, len)).writes("y", momentum));
             muon::record(program, parameters, momentum)
         });

@@ -9,8 +9,12 @@ use crate::compute::{ALIGNMENT, View};
 pub enum Init {
     Zero,
     /// Uniform within ±1/√`fan_in`, as PyTorch's layers start.
-    Uniform { fan_in: usize },
-    Normal { deviation: f64 },
+    Uniform {
+        fan_in: usize,
+    },
+    Normal {
+        deviation: f64,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +59,10 @@ impl Parameters {
     }
 
     fn room(&self, counts: impl Fn(usize, &Parameter) -> bool) -> usize {
-        self.iter().filter(|(id, parameter)| counts(id.0, parameter)).map(|(_, parameter)| parameter.stored_len().next_multiple_of(ALIGNMENT)).sum()
+        self.iter()
+            .filter(|(id, parameter)| counts(id.0, parameter))
+            .map(|(_, parameter)| parameter.stored_len().next_multiple_of(ALIGNMENT))
+            .sum()
     }
 
     pub fn buffer_len(&self) -> usize {

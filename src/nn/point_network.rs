@@ -36,7 +36,9 @@ impl PointNetwork {
         });
         let sizes = [FEATURES, width, width, width, 2];
         let roles = [Role::Outer, Role::Hidden, Role::Hidden, Role::Outer];
-        let layers = std::array::from_fn(|i| Conv::dense(parameters, &format!("layers.{i}"), [sizes[i], sizes[i + 1]], roles[i]));
+        let layers = std::array::from_fn(|i| {
+            Conv::dense(parameters, &format!("layers.{i}"), [sizes[i], sizes[i + 1]], roles[i])
+        });
         Self { frequencies, classes: ClassEmbedding::new(parameters, architecture.classes, width), layers }
     }
 

@@ -19,12 +19,15 @@ pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut W
     let (output, unconditional, z) = (reads.reals("output"), reads.maybe("unconditional"), reads.reals("z"));
     let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
     for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
-        let guided = unconditional.map_or(output[at], |base| base[at] + T::of(knobs.guidance) * (output[at] - base[at]));
+        let guided =
+            unconditional.map_or(output[at], |base| base[at] + T::of(knobs.guidance) * (output[at] - base[at]));
         let mut x0 = T::of(knobs.estimate_from_x) * *x + T::of(knobs.estimate_from_output) * guided;
         if knobs.clip != 0 {
             x0 = x0.clamp(-T::one(), T::one());
         }
-        let mean = T::of(knobs.mean_from_x) * *x + T::of(knobs.mean_from_estimate) * x0 + T::of(knobs.mean_from_previous) * *estimate;
+        let mean = T::of(knobs.mean_from_x) * *x
+            + T::of(knobs.mean_from_estimate) * x0
+            + T::of(knobs.mean_from_previous) * *estimate;
         *x = match inpainting {
             Some((known, mask)) if mask[at % len] != T::zero() => {
                 T::of(knobs.target_signal) * known[at % len] + T::of(knobs.target_spread) * z[at]
@@ -37,7 +40,8 @@ pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut W
 
 /// Sets the distances to data items outside `item`'s class to [`FAR`].
 fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, knobs: &Knobs, reads: &Reads<T>) {
-    let Some(wanted) = reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != knobs.no_class) else {
+    let Some(wanted) = reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != knobs.no_class)
+    else {
         return;
     };
     for (distance, &label) in distances.iter_mut().zip(reads.words("data_labels")) {
@@ -47,7 +51,8 @@ fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, knobs: &Knob
 
 /// Turns squared distances into softmax weights. Those under e⁻⁶⁰ of the largest become 0.
 fn softmax<T: Real>(distances: &mut [T], knobs: &Knobs) {
-    let nearest = distances.iter().fold(T::of(FAR), |nearest, &distance| if distance < nearest { distance } else { nearest });
+    let nearest =
+        distances.iter().fold(T::of(FAR), |nearest, &distance| if distance < nearest { distance } else { nearest });
     let (sharpness, limit) = (T::of(0.5 / f64::from(knobs.spread).powi(2)), T::of(60));
     for distance in distances.iter_mut() {
         let excess = (*distance - nearest) * sharpness;
@@ -73,11 +78,14 @@ pub fn exact_points<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Write
 
 pub fn distances<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
     let (data, signal) = (reads.bytes("data"), T::of(knobs.signal));
-    let items = reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
+    let items =
+        reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
     in_parallel(items.collect(), |(item, (x, distances))| {
         distances.fill(T::zero());
         exclude_other_classes(distances, item, knobs, reads);
-        for (distance, image) in distances.iter_mut().zip(data.chunks_exact(len)).filter(|(distance, _)| distance.is_zero()) {
+        for (distance, image) in
+            distances.iter_mut().zip(data.chunks_exact(len)).filter(|(distance, _)| distance.is_zero())
+        {
             *distance = lane_sum(x, image, |x, byte| (x - signal * pixel_value(byte)).powi(2));
         }
     });

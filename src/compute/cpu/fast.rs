@@ -28,7 +28,8 @@ impl Real for f32 {
         let n = shifted - ROUNDER;
         // ln 2 in two parts, the first exact when multiplied by n.
         let r = self - n * (355.0 / 512.0) + n * 2.121_944_4e-4;
-        let series = 1.0 + r * (1.0 + r * (1.0 / 2.0 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
+        let series = 1.0
+            + r * (1.0 + r * (1.0 / 2.0 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0))))));
         f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
     }
 }
@@ -44,7 +45,8 @@ pub fn in_parallel<T: Send>(tasks: Vec<T>, work: impl Fn(T) + Sync + Send) {
 /// y = a b, or y += a b if `add`. Matrices are row-major, or column-major if transposed.
 fn multiply(m: &MatMul, a: &[f32], b: &[f32], y: &mut [f32], add: bool) {
     assert_eq!([a.len(), b.len(), y.len()], [m.rows * m.depth, m.depth * m.columns, m.rows * m.columns]);
-    let strides = |transposed, rows: usize, columns: usize| if transposed { (rows as isize, 1) } else { (1, columns as isize) };
+    let strides =
+        |transposed, rows: usize, columns: usize| if transposed { (rows as isize, 1) } else { (1, columns as isize) };
     let (a_column, a_row) = strides(m.transpose_a, m.rows, m.depth);
     let (b_column, b_row) = strides(m.transpose_b, m.depth, m.columns);
     // SAFETY: the assertion shows that each slice holds exactly its matrix, and `y` is borrowed alone.
@@ -98,7 +100,8 @@ impl Arithmetic for Fast {
     fn conv(conv: ConvShape, x: &[f32], weight: &[f32], bias: Option<&[f32]>, out: Epilogue<f32>) {
         let tasks = chunks(0..x.len() / conv.inputs).zip(out.split(CHUNK_PIXELS * conv.outputs));
         in_parallel(tasks.collect(), |(pixels, out)| {
-            let shape = MatMul { rows: pixels.len(), depth: conv.patch_len(), columns: conv.outputs, ..MatMul::default() };
+            let shape =
+                MatMul { rows: pixels.len(), depth: conv.patch_len(), columns: conv.outputs, ..MatMul::default() };
             out.finish(|y| {
                 if let Some(bias) = bias {
                     y.chunks_exact_mut(conv.outputs).for_each(|pixel| pixel.copy_from_slice(bias));
@@ -119,7 +122,13 @@ impl Arithmetic for Fast {
         let sums = std::iter::once(&mut *d_weight).chain(partials[..spare_len].chunks_exact_mut(conv.weight_len()));
         in_parallel((0..pixels).step_by(split).zip(sums).collect(), |(start, sum)| {
             for chunk in chunks(start..pixels.min(start + split)) {
-                let shape = MatMul { rows: conv.patch_len(), depth: chunk.len(), columns: conv.outputs, transpose_a: true, ..MatMul::default() };
+                let shape = MatMul {
+                    rows: conv.patch_len(),
+                    depth: chunk.len(),
+                    columns: conv.outputs,
+                    transpose_a: true,
+                    ..MatMul::default()
+                };
                 let (dy, add) = (&dy[chunk.start * conv.outputs..chunk.end * conv.outputs], chunk.start > start);
                 with_patches(conv, x, chunk, |patches| multiply(&shape, patches, dy, sum, add));
             }

@@ -24,7 +24,12 @@ fn sigmoid<T: Real>(z: T) -> T {
 
 impl<'a, T: Real> Epilogue<'a, T> {
     pub fn new(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) -> Self {
-        Self { gate: reads.maybe("gate"), addend: reads.maybe("addend"), y: writes.maybe("y"), activated: writes.maybe("activated") }
+        Self {
+            gate: reads.maybe("gate"),
+            addend: reads.maybe("addend"),
+            y: writes.maybe("y"),
+            activated: writes.maybe("activated"),
+        }
     }
 
     /// The epilogues of consecutive runs of `len` values.
@@ -115,13 +120,17 @@ fn group_means<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T
 /// Calls `change(value, a, factor)` on each of an item's values, with its channel's factor.
 fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn(T, T, T) -> T) {
     for (pixel, a) in values.chunks_exact_mut(factors.len()).zip(a.chunks_exact(factors.len())) {
-        pixel.iter_mut().zip(a.iter().zip(factors)).for_each(|(value, (&a, &factor))| *value = change(*value, a, factor));
+        pixel
+            .iter_mut()
+            .zip(a.iter().zip(factors))
+            .for_each(|(value, (&a, &factor))| *value = change(*value, a, factor));
     }
 }
 
 pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
     let scales = writes.reals("scale").chunks_exact_mut(shape.channels / GROUP_CHANNELS);
-    let items = reads.reals("x").chunks_exact(shape.len()).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
+    let items =
+        reads.reals("x").chunks_exact(shape.len()).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |((x, scales), out)| {
         out.finish(|y| {
             by_channel(y, x, &group_means(shape, x, x, |x, _| x), |_, x, mean| x - mean);
@@ -141,7 +150,9 @@ pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writ
         let factors: Vec<T> = scales.iter().flat_map(|&scale| [scale; GROUP_CHANNELS]).collect();
         out.finish(|dx| {
             by_channel(dx, dy, &group_means(shape, dy, dy, |dy, _| dy), |_, dy, mean| dy - mean);
-            by_channel(dx, normalised, &group_means(shape, dy, normalised, |dy, n| dy * n), |dx, n, mean| dx - n * mean);
+            by_channel(dx, normalised, &group_means(shape, dy, normalised, |dy, n| dy * n), |dx, n, mean| {
+                dx - n * mean
+            });
             by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
         });
     });
@@ -149,7 +160,11 @@ pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writ
 
 pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
     let modulations = reads.reals("modulation").chunks_exact(2 * shape.channels);
-    let items = reads.reals("x").chunks_exact(shape.len()).zip(modulations).zip(Epilogue::new(reads, writes).split(shape.len()));
+    let items = reads
+        .reals("x")
+        .chunks_exact(shape.len())
+        .zip(modulations)
+        .zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |((x, modulation), out)| {
         let (gains, shifts) = modulation.split_at(shape.channels);
         out.finish(|y| {
@@ -162,7 +177,10 @@ pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Wr
 pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [x, dy] = ["x", "dy"].map(|name| reads.reals(name).chunks_exact(shape.len()));
     let inputs = x.zip(dy).zip(reads.reals("modulation").chunks_exact(2 * shape.channels));
-    let outputs = writes.reals("dx").chunks_exact_mut(shape.len()).zip(writes.reals("d_modulation").chunks_exact_mut(2 * shape.channels));
+    let outputs = writes
+        .reals("dx")
+        .chunks_exact_mut(shape.len())
+        .zip(writes.reals("d_modulation").chunks_exact_mut(2 * shape.channels));
     in_parallel(inputs.zip(outputs).collect(), |(((x, dy), modulation), (dx, d_modulation))| {
         let (d_gains, d_shifts) = d_modulation.split_at_mut(shape.channels);
         by_channel(dx, dy, &modulation[..shape.channels], |_, dy, gain| dy * (T::one() + gain));
@@ -175,7 +193,8 @@ pub fn fold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
     let (line, channels) = (shape.width * shape.channels, shape.channels);
     for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
         for (block, y) in y.chunks_exact_mut(4 * channels).enumerate() {
-            let corners = [0, channels, line, line + channels].map(|offset| &x[2 * block * channels + offset..][..channels]);
+            let corners =
+                [0, channels, line, line + channels].map(|offset| &x[2 * block * channels + offset..][..channels]);
             for (channel, y) in y.chunks_exact_mut(4).enumerate() {
                 y.copy_from_slice(&corners.map(|corner| corner[channel]));
             }

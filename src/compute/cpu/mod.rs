@@ -35,7 +35,13 @@ pub trait Real: Float + NumAssign + std::iter::Sum + AsPrimitive<f32> + Default 
 pub trait Arithmetic {
     type Real: Real;
 
-    fn conv(conv: ConvShape, x: &[Self::Real], weight: &[Self::Real], bias: Option<&[Self::Real]>, out: Epilogue<Self::Real>);
+    fn conv(
+        conv: ConvShape,
+        x: &[Self::Real],
+        weight: &[Self::Real],
+        bias: Option<&[Self::Real]>,
+        out: Epilogue<Self::Real>,
+    );
     fn weight_gradient(conv: ConvShape, x: &[Self::Real], dy: &[Self::Real], d_weight: &mut [Self::Real]);
     /// y = a b, for one matrix of the batch.
     fn product(shape: &MatMul, a: &[Self::Real], b: &[Self::Real], y: &mut [Self::Real]);
@@ -90,7 +96,12 @@ impl<A: Arithmetic> Machine for CpuMachine<A> {
     }
 }
 
-fn run_kernel<'a, A: Arithmetic>(kernel: Kernel, knobs: &Knobs, reads: &Reads<'a, A::Real>, mut writes: Writes<'a, A::Real>) {
+fn run_kernel<'a, A: Arithmetic>(
+    kernel: Kernel,
+    knobs: &Knobs,
+    reads: &Reads<'a, A::Real>,
+    mut writes: Writes<'a, A::Real>,
+) {
     let writes = &mut writes;
     match kernel {
         Kernel::DrawBatch => training::draw_batch(knobs, reads, writes),

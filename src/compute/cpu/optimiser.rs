@@ -68,7 +68,8 @@ pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Write
 }
 
 pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
-    let factors = reads.reals("a").chunks_exact(m.rows * m.depth).zip(reads.reals("b").chunks_exact(m.depth * m.columns));
+    let factors =
+        reads.reals("a").chunks_exact(m.rows * m.depth).zip(reads.reals("b").chunks_exact(m.depth * m.columns));
     let [scale, b_scale, diagonal] = [m.scale, m.b_scale, m.diagonal].map(A::Real::of);
     for ((a, b), y) in factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)) {
         A::product(m, a, b, y);
@@ -81,7 +82,8 @@ pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Wr
 }
 
 pub fn update<T: Real>(orthogonal: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [weights, average, first, second, undo] = ["weights", "average", "first", "second", "undo"].map(|name| writes.reals(name));
+    let [weights, average, first, second, undo] =
+        ["weights", "average", "first", "second", "undo"].map(|name| writes.reals(name));
     let (old_weights, old_average) = undo.split_at_mut(weights.len());
     let verdict = reads.reals("verdict");
     if halted(verdict) {
@@ -100,7 +102,9 @@ pub fn update<T: Real>(orthogonal: usize, knobs: &Knobs, reads: &Reads<T>, write
     let (scale, [keep_first, keep_second]) = (verdict[Verdict::GRADIENT_SCALE], ADAM_BETAS.map(T::of));
     let [take_first, take_second] = ADAM_BETAS.map(|beta| T::of(1.0 - beta));
     let moments = first[orthogonal..].iter_mut().zip(&mut second[orthogonal..]);
-    for ((weight, &gradient), (m, v)) in weights[orthogonal..].iter_mut().zip(&reads.reals("gradient")[orthogonal..]).zip(moments) {
+    for ((weight, &gradient), (m, v)) in
+        weights[orthogonal..].iter_mut().zip(&reads.reals("gradient")[orthogonal..]).zip(moments)
+    {
         let g = gradient * scale;
         *m = flushed(keep_first * *m + take_first * g);
         *v = flushed(keep_second * *v + take_second * g * g);

@@ -45,7 +45,10 @@ pub fn noising<T: Real>(len: usize, bytes: bool, knobs: &Knobs, reads: &Reads<T>
     for (item, (&pick, [signal, spread, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
         let (from, to) = (pick as usize * len..(pick as usize + 1) * len, item * len..(item + 1) * len);
         if bytes {
-            clean[to.clone()].iter_mut().zip(&reads.bytes("data")[from]).for_each(|(value, &byte)| *value = pixel_value(byte));
+            clean[to.clone()]
+                .iter_mut()
+                .zip(&reads.bytes("data")[from])
+                .for_each(|(value, &byte)| *value = pixel_value(byte));
         } else {
             clean[to.clone()].copy_from_slice(&reads.reals("data")[from]);
         }

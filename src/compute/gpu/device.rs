@@ -29,10 +29,17 @@ impl Gpu {
     pub async fn open() -> Result<Self> {
         // OpenGL is left out: WebGL2 has no compute shaders.
         let backends = wgpu::Backends::PRIMARY;
-        let descriptor = wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        let descriptor =
+            wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() };
         let instance = wgpu::Instance::new(descriptor.with_env());
-        let options = wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
-        let adapter = instance.request_adapter(&options).await.map_err(|_| Error::Device("no WebGPU adapter was found".into()))?;
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        let adapter = instance
+            .request_adapter(&options)
+            .await
+            .map_err(|_| Error::Device("no WebGPU adapter was found".into()))?;
         let descriptor = wgpu::DeviceDescriptor { memory_hints: wgpu::MemoryHints::MemoryUsage, ..Default::default() };
         let (device, queue) = adapter
             .request_device(&descriptor)
@@ -41,8 +48,11 @@ impl Gpu {
 
         let fault = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (fault.clone(), fault.clone());
-        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(format!("the GPU reported an error: {error}"))));
-        device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("the GPU device was lost: {message}")));
+        device.on_uncaptured_error(Arc::new(move |error| {
+            _ = on_error.set(format!("the GPU reported an error: {error}"))
+        }));
+        device
+            .set_device_lost_callback(move |_, message| _ = on_loss.set(format!("the GPU device was lost: {message}")));
         Ok(Self(Rc::new(Shared {
             #[cfg(not(target_arch = "wasm32"))]
             wake_poller: spawn_poller(device.clone()),
@@ -109,10 +119,12 @@ impl Gpu {
         let source = wgpu::ShaderSource::Wgsl(self.0.templates.render(launch.shader, values).into());
         // SAFETY: every loop in our kernels counts up to a fixed bound. Bounds checks stay on.
         let module = unsafe {
-            let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+            let checks =
+                wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
             device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks)
         };
-        let storage = launch.bindings.iter().map(|binding| wgpu::BufferBindingType::Storage { read_only: !binding.writable });
+        let storage =
+            launch.bindings.iter().map(|binding| wgpu::BufferBindingType::Storage { read_only: !binding.writable });
         let entries: Vec<_> = (0..)
             .zip(std::iter::once(wgpu::BufferBindingType::Uniform).chain(storage))
             .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
@@ -123,13 +135,20 @@ impl Gpu {
             })
             .collect();
         let group = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &[Some(&group)], immediate_size: 0 });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &[Some(&group)],
+            immediate_size: 0,
+        });
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
             module: &module,
             entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         })
     }

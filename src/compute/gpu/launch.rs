@@ -66,7 +66,8 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
     let bindings = [bound(&op.reads, false), bound(&op.writes, true)].concat();
     // The first dispatch leaves partial sums, which the second adds into `totals`.
     let split = |first: Launch, partials: usize, second: Launch, totals: &[&str]| {
-        let (mut later, mut earlier): (Vec<_>, Vec<_>) = bindings.iter().partition(|binding| totals.contains(&binding.name));
+        let (mut later, mut earlier): (Vec<_>, Vec<_>) =
+            bindings.iter().partition(|binding| totals.contains(&binding.name));
         earlier.push(Binding { name: "partials", source: Source::Scratch(partials), writable: true });
         later.push(Binding { name: "partials", source: Source::Scratch(partials), writable: false });
         vec![first.binding(earlier), second.binding(later)]
@@ -97,7 +98,9 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
             return split(plain(context! { len, threads }, threads), 2 * threads, second, &["total"]);
         }
         Kernel::DrawBatch => plain(context! { purpose => Purpose::Batch as u32 }, items),
-        Kernel::Noising { len, bytes } => plain(context! { len, bytes, purpose => Purpose::TrainingNoise as u32 }, items * len / 2),
+        Kernel::Noising { len, bytes } => {
+            plain(context! { len, bytes, purpose => Purpose::TrainingNoise as u32 }, items * len / 2)
+        }
         Kernel::Features => plain(context! {}, op.writes[0].1.len / 4),
         Kernel::OneHot { len } => plain(context! { len }, items * len),
         Kernel::GroupNorm(shape) | Kernel::GroupNormBackward(shape) => in_teams(shape, shape.channels / GROUP_CHANNELS),

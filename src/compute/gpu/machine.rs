@@ -19,7 +19,12 @@ impl Owned {
     fn new(gpu: &Gpu, words: usize, usage: BufferUsages) -> Self {
         let size = bytes(words.max(1).next_multiple_of(4));
         let usage = usage | BufferUsages::COPY_DST;
-        Self(gpu.device().create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }))
+        Self(gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        }))
     }
 }
 
@@ -87,11 +92,20 @@ impl GpuMachine {
                 Source::View(view) => (&self.buffers[view.buffer].0, view.offset, view.len),
                 Source::Scratch(len) => (&self.scratch.0, 0, len),
             };
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: bytes(offset), size: wgpu::BufferSize::new(bytes(len)) })
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset: bytes(offset),
+                size: wgpu::BufferSize::new(bytes(len)),
+            })
         });
         let resources = std::iter::once(self.knobs.0.as_entire_binding()).chain(storage);
-        let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        let descriptor = wgpu::BindGroupDescriptor { label: Some(launch.shader), layout: &pipeline.get_bind_group_layout(0), entries: &entries };
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let descriptor = wgpu::BindGroupDescriptor {
+            label: Some(launch.shader),
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        };
         Dispatch { bindings: self.gpu.device().create_bind_group(&descriptor), pipeline, groups: launch.groups as u32 }
     }
 
@@ -135,7 +149,13 @@ impl Machine for GpuMachine {
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         let mut at = 0;
         for view in copied {
-            encoder.copy_buffer_to_buffer(&self.buffers[view.buffer].0, bytes(view.offset), &readback.0, bytes(at), bytes(view.len));
+            encoder.copy_buffer_to_buffer(
+                &self.buffers[view.buffer].0,
+                bytes(view.offset),
+                &readback.0,
+                bytes(at),
+                bytes(view.len),
+            );
             at += view.len;
         }
         self.gpu.queue().submit([encoder.finish()]);

@@ -2,12 +2,14 @@
 
 use minijinja::context;
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::launch::{Launch, conv_values};
 use crate::compute::{ConvShape, MatMul};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tiles {
@@ -46,7 +48,11 @@ fn even_piece(count: usize, most: usize) -> usize {
 impl Tiles {
     /// The sets worth timing on an adapter of this kind.
     pub fn candidates(software: bool) -> &'static [Self] {
-        if software { &[Self::LargeRegister, Self::SmallRegister] } else { &[Self::SmallWorkgroup, Self::LargeWorkgroup, Self::SmallRegister] }
+        if software {
+            &[Self::LargeRegister, Self::SmallRegister]
+        } else {
+            &[Self::SmallWorkgroup, Self::LargeWorkgroup, Self::SmallRegister]
+        }
     }
 
     pub(super) fn workgroup(self) -> usize {
@@ -75,13 +81,20 @@ impl Tiles {
             // A whole small image in one tile skips every product with its zero border.
             Self::LargeRegister if conv.pixels() <= 64 => [conv.height, conv.width, 1],
             Self::LargeRegister => [2, even_piece(conv.width, 16), dividing(outputs, 2)],
-            Self::SmallRegister => [1, if conv.size == 1 { 4 } else { even_piece(conv.width, 4) }, dividing(outputs, 2)],
+            Self::SmallRegister => {
+                [1, if conv.size == 1 { 4 } else { even_piece(conv.width, 4) }, dividing(outputs, 2)]
+            }
             Self::SmallWorkgroup | Self::LargeWorkgroup => {
                 let vectors = dividing(outputs, 8);
                 let tile_pixels = if self == Self::SmallWorkgroup { 32 } else { 64 };
                 let pixels = (tile_pixels * vectors / workgroup).max(1);
                 let tiles = (items * conv.pixels()).div_ceil(pixels * workgroup / vectors) * outputs / vectors;
-                return Launch::new("conv_workgroup", context! { pixels, vectors, ..shape }, workgroup, tiles * workgroup);
+                return Launch::new(
+                    "conv_workgroup",
+                    context! { pixels, vectors, ..shape },
+                    workgroup,
+                    tiles * workgroup,
+                );
             }
         };
         let tiles = match conv.size {
@@ -105,7 +118,10 @@ impl Tiles {
                 let cut = Cut { units_in_item: conv.pixels(), units_in_split: pixels_in_split };
                 let tiles = (conv.patch_len() / 4).div_ceil(workgroup / vectors) * outputs / vectors;
                 let values = context! { vectors, pixels_in_split, ..conv_values(conv) };
-                return (Launch::new("weight_gradient_workgroup", values, workgroup, cut.splits(items) * tiles * workgroup), cut);
+                return (
+                    Launch::new("weight_gradient_workgroup", values, workgroup, cut.splits(items) * tiles * workgroup),
+                    cut,
+                );
             }
         };
         let run = if conv.size == 1 { longest_run } else { even_piece(conv.width, longest_run) };

@@ -1,0 +1,132 @@
+//! Values as pictures. A texture lives for as long as its pixels keep being drawn.
+
+use std::hash::{Hash, Hasher};
+
+use egui::cache::{ComputerMut, FrameCache};
+use egui::{Color32, ColorImage, Context, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2, vec2};
+
+use super::theme::Palette;
+use crate::compute::Shape;
+
+pub const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+
+#[derive(Clone, Copy)]
+struct Upload<'a>(&'a Context, &'a ColorImage, TextureOptions);
+
+impl Hash for Upload<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.1.resolution(), self.1.as_raw(), self.2).hash(state);
+    }
+}
+
+#[derive(Default)]
+struct Uploader;
+
+impl ComputerMut<Upload<'_>, TextureHandle> for Uploader {
+    fn compute(&mut self, Upload(context, image, options): Upload) -> TextureHandle {
+        context.load_texture("picture", image.clone(), options)
+    }
+}
+
+pub fn texture(context: &Context, image: &ColorImage, options: TextureOptions) -> egui::TextureId {
+    // Taken out while in use, since an upload needs the context that holds it.
+    let mut cache =
+        context.memory_mut(|memory| std::mem::take(memory.caches.cache::<FrameCache<TextureHandle, Uploader>>()));
+    let id = cache.get(Upload(context, image, options)).id();
+    context.memory_mut(|memory| *memory.caches.cache() = cache);
+    id
+}
+
+fn paint(painter: &Painter, rect: Rect, shape: Shape, pixels: impl Iterator<Item = Color32>) {
+    let image = ColorImage::new([shape.width, shape.height], pixels.collect());
+    let enlarged = rect.width() * painter.pixels_per_point() >= 2.0 * shape.width as f32;
+    let options = if enlarged { TextureOptions::NEAREST } else { TextureOptions::LINEAR };
+    painter.image(texture(painter.ctx(), &image, options), rect, WHOLE, Color32::WHITE);
+}
+
+/// An image, from black at −1 to white at 1.
+pub fn image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32]) {
+    let level = |pixel: &[f32], channel: usize| ((pixel[channel % pixel.len()] + 1.0) * 127.5).round() as u8;
+    paint(
+        painter,
+        rect,
+        shape,
+        values
+            .chunks_exact(shape.channels)
+            .map(|pixel| Color32::from_rgb(level(pixel, 0), level(pixel, 1), level(pixel, 2))),
+    );
+}
+
+/// Signed values, from blue at −`range` through the page's colour to orange at `range`.
+pub fn signed_image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32], range: f32, palette: &Palette) {
+    let colour = |pixel: &[f32]| {
+        let share = pixel.iter().sum::<f32>() / pixel.len() as f32 / range;
+        palette.page.lerp_to_gamma(if share < 0.0 { palette.state } else { palette.noise }, share.abs().min(1.0))
+    };
+    paint(painter, rect, shape, values.chunks_exact(shape.channels).map(colour));
+}
+
+/// A smooth wash of one colour. `strengths` lie in 0..=1, row by row from the bottom.
+pub fn wash(painter: &Painter, rect: Rect, cells: [usize; 2], strengths: &[f32], colour: Color32) {
+    let pixels = strengths
+        .chunks_exact(cells[0])
+        .rev()
+        .flatten()
+        .map(|&strength| colour.gamma_multiply(strength.clamp(0.0, 1.0)));
+    painter.image(
+        texture(painter.ctx(), &ColorImage::new(cells, pixels.collect()), TextureOptions::LINEAR),
+        rect,
+        WHOLE,
+        Color32::WHITE,
+    );
+}
+
+/// The largest square cells that fit `count` in `area`, row by row and centred.
+pub fn grid(area: Rect, count: usize, gap: f32) -> Vec<Rect> {
+    let extent = |columns: usize| vec2(columns as f32, count.div_ceil(columns) as f32);
+    let pitch = |columns: usize| ((area.size() + Vec2::splat(gap)) / extent(columns)).min_elem().floor();
+    // A full last row is worth slightly smaller cells.
+    let merit = |columns: usize| pitch(columns) * if count.is_multiple_of(columns) { 1.0 } else { 0.8 };
+    let columns = (1..=count).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(1);
+    let (pitch, corner) =
+        (pitch(columns), (area.center() - (extent(columns) * pitch(columns) - Vec2::splat(gap)) / 2.0).round());
+    let cell = |index: usize| {
+        Rect::from_min_size(
+            corner + pitch * vec2((index % columns) as f32, (index / columns) as f32),
+            Vec2::splat((pitch - gap).max(1.0)),
+        )
+    };
+    (0..count).map(cell).collect()
+}
+
+/// A few images, or a cloud of points, small.
+pub fn thumbnail(
+    painter: &Painter,
+    rect: Rect,
+    shape: Shape,
+    values: &[f32],
+    colour: impl Fn(usize) -> Color32,
+    palette: &Palette,
+) {
+    if shape.is_image() {
+        let images = values.chunks_exact(shape.len());
+        grid(rect, images.len(), 0.0)
+            .into_iter()
+            .zip(images)
+            .for_each(|(cell, values)| image(painter, cell, shape, values));
+    } else {
+        painter.rect(rect, 4, palette.page, (1.0, palette.rule), egui::StrokeKind::Inside);
+        super::plane::Plane::new(painter, rect.shrink(1.0), glam::Vec2::ZERO, 2.6).dots(values, 0.75, colour);
+    }
+}
+
+/// How many items a thumbnail shows.
+pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
+    if !shape.is_image() {
+        available.min(700)
+    } else if available >= 4 {
+        4
+    } else {
+        1
+    }
+}

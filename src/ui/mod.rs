@@ -1,0 +1,12 @@
+//! The screen. `state` holds what is shown and talks to the lab, `draw` holds the figures' parts,
+//! and `panels` puts them on the page.
+
+mod app;
+mod draw;
+mod panels;
+mod state;
+
+pub use app::App;
+#[cfg(target_arch = "wasm32")]
+pub use draw::widgets::control_positions;
+pub use state::{LabLink, Session};

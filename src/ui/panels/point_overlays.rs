@@ -1,0 +1,108 @@
+//! What can be drawn under and over a cloud of points.
+
+use egui::{Align2, Color32, vec2};
+use glam::{DVec2, Vec2};
+
+use crate::diffusion::Mixture;
+use crate::ui::draw::numbers::number;
+use crate::ui::draw::pictures;
+use crate::ui::draw::plane::{Plane, points};
+use crate::ui::draw::theme::{self, Palette};
+use crate::ui::state::{Direction, FIELD_SIDE, Field, Film, Session};
+
+const TRAILS: usize = 40;
+
+/// The training points, of one class if `label` names one.
+pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
+    let Some(data) = &session.data else { return Vec::new() };
+    let class = label.filter(|&label| (label as usize) < data.info.classes.len()).zip(data.shown.labels.as_ref());
+    let values = data.shown.values(0..data.shown.count());
+    points(&values)
+        .enumerate()
+        .filter(|(index, _)| class.is_none_or(|(label, labels)| labels[*index] == label))
+        .map(|(_, point)| point.as_dvec2())
+        .collect()
+}
+
+/// `state` tells a pane of xₜ from one of x̂₀.
+pub fn beneath(plane: &Plane, session: &Session, film: &Film, index: usize, state: bool, palette: &Palette) {
+    let (overlays, Some(data)) = (session.choices.overlays, &session.data) else { return };
+    if overlays.density && state {
+        let class = session.choices.class.filter(|_| session.choices.direction == Direction::Reverse);
+        let marginal =
+            Mixture::marginal(&session.training.schedule, &training_points(session, class), film.times[index]);
+        plane.density(&marginal, palette.muted.gamma_multiply(0.6));
+    }
+    if overlays.data || (overlays.neighbours && session.choices.direction == Direction::Reverse) {
+        let few = data.shown.count() <= 64;
+        plane.dots(&data.shown.values(0..data.shown.count()), if few { 4.5 } else { 1.4 }, |_| {
+            palette.muted.gamma_multiply(if few { 0.6 } else { 0.3 })
+        });
+    }
+    if overlays.trails && state {
+        for item in 0..film.count().min(TRAILS) {
+            plane.path(trail(film, item, index), (1.0, palette.state.gamma_multiply(0.3)));
+        }
+    }
+    let finished = film.times[index] == 0 && session.main_film().is_some_and(|main| std::ptr::eq(main, film));
+    if let Some(found) = session.films.neighbours().filter(|_| state && finished) {
+        for (sample, nearest) in points(&film.frames[index].x.items(0..film.count())).zip(&found.values) {
+            plane.path([sample, Vec2::from_slice(nearest)].into_iter(), (1.0, palette.noise.gamma_multiply(0.6)));
+        }
+    }
+}
+
+/// One item's places, from the film's start up to frame `last`.
+pub fn trail(film: &Film, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
+    film.frames.iter().take(last + 1).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
+}
+
+pub fn fields(plane: &Plane, session: &Session, palette: &Palette) {
+    let overlays = session.choices.overlays;
+    let Some(learned) = session.films.field.finished.as_ref().and_then(|film| session.inspect(film, 0)) else { return };
+    let exact = session.films.exact_field.finished.as_ref().and_then(|film| session.inspect(film, 0));
+    let exact = exact.filter(|exact| exact.x == learned.x && exact.step.from == learned.step.from);
+    let places: Vec<Vec2> = points(&learned.x).collect();
+    let cell = (places[FIELD_SIDE + 1] - places[0]).abs();
+    let (name, factor) = match overlays.field {
+        Field::Noise => ("ε̂", 1.0),
+        Field::Score | Field::Off => ("score", -1.0 / session.training.schedule.spread(learned.step.from) as f32),
+    };
+
+    let mut legend = Vec::new();
+    if let Some(exact) = &exact {
+        let gaps: Vec<f32> =
+            points(&learned.noise).zip(points(&exact.noise)).map(|(learned, exact)| learned.distance(exact)).collect();
+        let area = egui::Rect::from_two_pos(
+            plane.place(places[0] - cell / 2.0),
+            plane.place(places[places.len() - 1] + cell / 2.0),
+        );
+        pictures::wash(&plane.painter, area, [FIELD_SIDE; 2], &gaps, palette.kick.gamma_multiply(0.35));
+        legend.push(("shade: the gap in ε̂, full at 1".to_owned(), palette.kick));
+    }
+    // Arrows share one scale, set by the learned field; any longer than a cell are cut to it.
+    let longest = points(&learned.noise).map(Vec2::length).fold(1e-6, f32::max);
+    let arrows = |noise: &[f32], colour: Color32| {
+        for (&place, noise) in places.iter().zip(points(noise)) {
+            let arrow = (noise * factor.signum() / longest).clamp_length_max(1.0) * 1.3 * cell.element_sum() / 2.0;
+            plane.arrow(place, place + arrow, 1.0, colour.gamma_multiply(0.85));
+        }
+    };
+    if let Some(exact) = &exact {
+        arrows(&exact.noise, palette.text);
+        legend.push((format!("exact {name}"), palette.text));
+    }
+    arrows(&learned.noise, palette.noise);
+    legend.push((
+        format!("learned {name} at t = {}, longest {}", learned.step.from, number((longest * factor.abs()).into(), 2)),
+        palette.noise,
+    ));
+
+    for (line, (text, colour)) in legend.into_iter().rev().enumerate() {
+        let galley = plane.painter.layout_no_wrap(text, theme::small(), colour);
+        let at =
+            Align2::RIGHT_TOP.anchor_size(plane.rect.right_top() + vec2(-6.0, 5.0 + 16.0 * line as f32), galley.size());
+        plane.painter.rect_filled(at.expand2(vec2(4.0, 1.0)), 2, palette.page);
+        plane.painter.galley(at.min, galley, colour);
+    }
+}

@@ -1,0 +1,91 @@
+//! How training is going: the same noise at earlier steps, and the loss.
+
+use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
+
+use super::schedule_plots::title;
+use super::stage::point_colours;
+use crate::lab::recent_loss;
+use crate::ui::draw::chart::{Chart, Mark, Series};
+use crate::ui::draw::numbers::{count, number};
+use crate::ui::draw::pictures;
+use crate::ui::draw::theme::Palette;
+use crate::ui::draw::widgets::heading;
+use crate::ui::state::Session;
+
+pub const PREVIEWS_HEIGHT: f32 = 98.0;
+const SIDE: f32 = 54.0;
+/// The curve has at most this many points, each the mean of its steps.
+const CURVE_POINTS: usize = 150;
+
+pub fn show(ui: &mut Ui, session: &Session, with_previews: bool) {
+    if with_previews {
+        previews(ui, session);
+    }
+    let losses = &session.training.losses;
+    let name = recent_loss(losses).map_or("loss: press Train".into(), |loss| format!("loss {}", number(loss, 3)));
+    let scale = ui.scope_id().with("log loss");
+    let mut log = ui.data(|data| data.get_temp(scale)).unwrap_or(true);
+    title(
+        ui,
+        "L",
+        &name,
+        "The weighted squared error of each batch. It levels off above 0, because xₜ never fully determines its noise.",
+        &mut log,
+    );
+    ui.data_mut(|data| data.insert_temp(scale, log));
+
+    let span = losses.len().div_ceil(CURVE_POINTS).next_power_of_two();
+    let mean = |(index, steps): (usize, &[f32])| {
+        [
+            (index * span) as f64 + (steps.len() + 1) as f64 / 2.0,
+            steps.iter().map(|&loss| f64::from(loss)).sum::<f64>() / steps.len() as f64,
+        ]
+    };
+    let points: Vec<[f64; 2]> = losses.chunks_exact(span).enumerate().map(mean).collect();
+    let series = vec![Series {
+        points: points.clone(),
+        colour: Palette::of(ui).text,
+        mark: if points.len() > 1 { Mark::Solid } else { Mark::Dots },
+    }];
+    let chart = Chart {
+        id: "loss",
+        x_label: "training step",
+        x_span: [0.0, losses.len().max(10) as f64],
+        log,
+        series,
+        cursor: None,
+    };
+    chart.show(ui, |step| match points.iter().min_by(|a, b| (a[0] - step).abs().total_cmp(&(b[0] - step).abs())) {
+        Some([step, loss]) if span > 1 => format!("{} over the {span} steps around {step:.0}", number(*loss, 4)),
+        Some([step, loss]) => format!("{} at step {step:.0}", number(*loss, 4)),
+        None => "No steps yet.".into(),
+    });
+}
+
+fn previews(ui: &mut Ui, session: &Session) {
+    let palette = Palette::of(ui);
+    heading(ui, "Samples so far").on_hover_text("A short chain from the same noise, at several points in training.");
+    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), SIDE + 16.0), Sense::hover());
+    let Some((film, data)) = session.training.preview.as_ref().zip(session.data.as_ref()) else { return };
+    let colour = point_colours(film, palette.state, palette);
+    for (place, (step, samples)) in session.training.milestones.iter().enumerate() {
+        let rect = Rect::from_min_size(area.min + vec2(place as f32 * (SIDE + 6.0), 0.0), Vec2::splat(SIDE));
+        let values = samples.items(0..pictures::thumbnail_count(data.info.shape, film.count()));
+        pictures::thumbnail(
+            ui.painter(),
+            rect,
+            data.info.shape,
+            &values,
+            |item| colour(item).gamma_multiply(0.7),
+            &palette,
+        );
+        let label = if place == 0 && *step < 1000 { format!("step {step}") } else { count(*step) };
+        ui.painter().text(
+            rect.center_bottom() + vec2(0.0, 2.0),
+            Align2::CENTER_TOP,
+            label,
+            egui::FontId::proportional(10.5),
+            palette.muted,
+        );
+    }
+}

@@ -1,0 +1,30 @@
+//! The browser host. One WebAssembly module serves both the page and its worker, so the two can
+//! never be from different builds.
+
+mod link;
+mod page;
+mod worker;
+
+use wasm_bindgen::JsValue;
+
+/// The program in a browser: the screen in a page, and the lab in a worker.
+pub fn main() -> std::process::ExitCode {
+    if web_sys::window().is_some() {
+        wasm_bindgen_futures::spawn_local(page::start());
+    } else {
+        worker::start();
+    }
+    std::process::ExitCode::SUCCESS
+}
+
+fn encode(message: &impl serde::Serialize) -> js_sys::Uint8Array {
+    postcard::to_stdvec(message).expect("a message is plain data").as_slice().into()
+}
+
+fn decode<T: serde::de::DeserializeOwned>(message: &web_sys::MessageEvent) -> T {
+    postcard::from_bytes(&js_sys::Uint8Array::new(&message.data()).to_vec()).expect("both ends run the same build")
+}
+
+fn describe(error: &JsValue) -> String {
+    error.as_string().unwrap_or_else(|| js_sys::Error::from(error.clone()).message().into())
+}

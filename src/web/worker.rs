@@ -1,0 +1,56 @@
+//! The lab in a Web Worker.
+
+use std::rc::Rc;
+
+use futures::FutureExt as _;
+use futures::future::LocalBoxFuture;
+use js_sys::{Promise, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::MessageEvent;
+
+use super::{decode, describe, encode};
+use crate::error::{Error, Result};
+use crate::lab::protocol::Event;
+use crate::lab::{Host, serve};
+
+// These are in `web/worker.js`.
+#[wasm_bindgen(js_namespace = backstepWorker)]
+extern "C" {
+    fn listen(on_message: JsValue);
+    fn post(bytes: Uint8Array);
+    fn now() -> f64;
+    fn breathe() -> Promise;
+    fn asset(path: &str) -> Promise;
+}
+
+struct WorkerHost;
+
+impl Host for WorkerHost {
+    fn now(&self) -> f64 {
+        now()
+    }
+
+    fn breathe(&self) -> LocalBoxFuture<'static, ()> {
+        JsFuture::from(breathe()).map(drop).boxed_local()
+    }
+
+    fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+        let (download, path) = (JsFuture::from(asset(path)), path.to_owned());
+        let failed = move |error| Error::File(format!("could not download {path}: {}", describe(&error)));
+        download.map(|bytes| Ok(Uint8Array::new(&bytes.map_err(failed)?).to_vec())).boxed_local()
+    }
+}
+
+pub fn start() {
+    std::panic::set_hook(Box::new(|panic| {
+        post(encode(&Event::Failed(format!("the lab has crashed ({panic}). Reload the page to start again"))))
+    }));
+    let (sender, commands) = futures::channel::mpsc::unbounded();
+    // If the lab has stopped, it has already said why.
+    listen(
+        Closure::<dyn Fn(MessageEvent)>::new(move |message| drop(sender.unbounded_send(decode(&message))))
+            .into_js_value(),
+    );
+    wasm_bindgen_futures::spawn_local(serve(Rc::new(WorkerHost), commands, |event| post(encode(&event))));
+}

@@ -1,0 +1,152 @@
+// Serves a folder on the loopback address and drives Backstep's page in Chromium.
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+import sirv from "sirv";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"];
+const SOFTWARE_WEBGPU = [
+  "--enable-unsafe-webgpu",
+  "--enable-features=Vulkan",
+  "--use-vulkan=swiftshader",
+  "--use-webgpu-adapter=swiftshader",
+  "--use-angle=swiftshader",
+];
+const PATIENCE_MS = 240_000;
+
+/**
+ * @param {import("node:http").RequestListener} listener
+ * @returns {Promise<{url: string, close: () => void}>}
+ */
+export async function listen(listener) {
+  const server = createServer(listener);
+  await new Promise((ready) => server.listen(0, "127.0.0.1", () => ready(null)));
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  return { url: `http://127.0.0.1:${port}/`, close: () => server.close().closeAllConnections() };
+}
+
+export function serveSite() {
+  const folder = process.env.BACKSTEP_DIST ?? path.join(ROOT, "dist");
+  if (!existsSync(path.join(folder, "index.html"))) throw Error("no site to test: run scripts/serve --build-only");
+  return listen(sirv(folder));
+}
+
+/** @param {"software" | "hardware" | "none"} webgpu */
+export function launch(webgpu) {
+  const onPath = (process.env.PATH ?? "").split(path.delimiter).flatMap((folder) => {
+    return ["chromium", "chromium-browser", "google-chrome"].map((name) => path.join(folder, name));
+  });
+  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (!executablePath) throw Error("no Chromium on PATH, and CHROMIUM is not set");
+  const flags = { software: SOFTWARE_WEBGPU, hardware: SOFTWARE_WEBGPU.slice(0, 2), none: [] }[webgpu];
+  return chromium.launch({ executablePath, args: [...QUIET, ...flags] });
+}
+
+/** @typedef {Status & Record<string, any>} State */
+
+export class Tab {
+  /** @type {string[]} */
+  errors = [];
+
+  /** @param {import("playwright-core").Page} page */
+  constructor(page) {
+    this.page = page;
+    page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
+    page.on("pageerror", (error) => this.errors.push(error.message));
+  }
+
+  /**
+   * @param {import("playwright-core").Browser} browser
+   * @param {string} url
+   * @param {import("playwright-core").BrowserContextOptions} options
+   */
+  static async open(browser, url, options = {}) {
+    const tab = new Tab(await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options }));
+    await tab.page.goto(url);
+    return tab;
+  }
+
+  /** @returns {Promise<State>} The public status, with the private diagnostics. */
+  state() {
+    return this.page.evaluate(() => ({ ...window.backstepHost.diagnostics(), ...window.backstep.status() }));
+  }
+
+  /**
+   * Waits for a state. An error on the page fails the wait, unless it is what was awaited.
+   * @param {(state: State) => unknown} reached
+   */
+  async until(reached) {
+    for (const deadline = Date.now() + PATIENCE_MS; ; await this.page.waitForTimeout(50)) {
+      const state = await this.state();
+      if (reached(state)) return state;
+      if (state.error || Date.now() > deadline) {
+        throw Error(`never reached ${reached}: ${JSON.stringify({ ...state, controls: undefined })} ${this.errors}`);
+      }
+    }
+  }
+
+  idle() {
+    return this.until((state) => state.ready && !state.busy);
+  }
+
+  /** @param {string[]} names */
+  send(...names) {
+    return this.page.evaluate((names) => names.forEach(window.backstep.send), names);
+  }
+
+  /** Waits until the screen has drawn twice, and so has acted on any input and reported it. */
+  async drawn() {
+    for (let frames = 0; frames < 2; frames++) {
+      const { frame } = await this.state();
+      await this.page.evaluate(() => window.backstepHost.repaint());
+      await this.page.waitForFunction((frame) => window.backstepHost.diagnostics().frame > frame, frame);
+    }
+  }
+
+  /**
+   * A place within a named control, as shares of its width and height.
+   * @param {string} name
+   * @returns {Promise<[number, number]>}
+   */
+  async place(name, across = 0.5, down = 0.5) {
+    // Menus and folds move as they open, so the control must hold still first.
+    for (let last = "", tries = 0; tries < 30; tries++) {
+      await this.drawn();
+      const box = (await this.state()).controls[name];
+      if (box && String(box) === last) return [box[0] + across * box[2], box[1] + down * box[3]];
+      last = String(box);
+    }
+    throw Error(`no control named ${name} on screen`);
+  }
+
+  /** @param {string} name */
+  async click(name, across = 0.5, down = 0.5) {
+    await this.page.mouse.click(...(await this.place(name, across, down)));
+    await this.drawn();
+  }
+
+  /**
+   * Types into a number field.
+   * @param {string} name
+   * @param {string} text
+   */
+  async enter(name, text) {
+    await this.click(name);
+    await this.page.keyboard.type(text);
+    await this.page.keyboard.press("Enter");
+    await this.drawn();
+  }
+
+  /**
+   * The pixels of a named control, with the pointer out of the way.
+   * @param {string} name
+   */
+  async pixels(name) {
+    await this.page.mouse.move(600, 10);
+    const [[x, y], [right, bottom]] = [await this.place(name, 0, 0), await this.place(name, 1, 1)];
+    return this.page.screenshot({ clip: { x, y, width: right - x, height: bottom - y } });
+  }
+}

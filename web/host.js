@@ -1,0 +1,93 @@
+// The page around the WebAssembly module: its loading and failure cover, its worker, and
+// `window.backstep`. This runs first, so that commands can queue before the module arrives.
+(() => {
+  const COMMANDS = ["train", "pause", "reset", "sample", "next", "previous", "bench"];
+  /** @param {string} id */
+  const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+  /** @type {string[]} */
+  const queue = [];
+  /** @type {Status} */
+  let status = {
+    ready: false,
+    busy: true,
+    error: null,
+    backend: null,
+    data: new URLSearchParams(location.search).get("data") ?? "spiral",
+    step: 0,
+    samples_seen: 0,
+    loss: null,
+    t: 0,
+  };
+  let diagnostics = "{}";
+  let failed = false;
+  let wake = () => {};
+
+  /** @type {(() => void) | null} */
+  let releaseLock = null;
+  /**
+   * Chrome freezes a busy hidden tab unless it holds a lock. Locks need HTTPS or localhost.
+   * @param {boolean} wanted
+   */
+  function keepAwake(wanted) {
+    if (wanted && !releaseLock) {
+      const held = new Promise((release) => (releaseLock = () => release(null)));
+      navigator.locks?.request("backstep-training", { mode: "shared" }, () => held);
+    } else if (!wanted && releaseLock) {
+      releaseLock();
+      releaseLock = null;
+    }
+  }
+
+  /** @param {string} cause */
+  function fail(cause) {
+    if (failed) return;
+    failed = true;
+    status = { ...status, ready: false, busy: false, error: cause };
+    element("message").textContent = `Backstep cannot run. ${cause}`;
+    element("progress").hidden = true;
+    element("cover").hidden = false;
+    keepAwake(false);
+  }
+
+  // A script that cannot be fetched reports only here.
+  addEventListener("error", (event) => {
+    if (!element("cover").hidden) fail(event.message ?? "Part of the page could not be downloaded. Reload to try again.");
+  }, true);
+
+  window.backstep = {
+    status: () => ({ ...status, busy: status.busy || (queue.length > 0 && !status.error) }),
+    send(name) {
+      if (!COMMANDS.includes(name)) throw new RangeError(`there is no command ${name}; there are ${COMMANDS.join(", ")}`);
+      queue.push(name);
+      wake();
+    },
+  };
+
+  window.backstepHost = {
+    canvas: () => element("screen"),
+    fail,
+    progress(current, total) {
+      if (total > 0) element("progress").setAttribute("value", String(Math.min(1, current / total)));
+    },
+    started(repaint) {
+      wake = repaint;
+      element("cover").hidden = !failed;
+    },
+    repaint: () => wake(),
+    nextCommand: () => queue.shift(),
+    publish(newStatus, newDiagnostics) {
+      status = JSON.parse(newStatus);
+      diagnostics = newDiagnostics;
+      keepAwake(status.training === true);
+    },
+    diagnostics: () => JSON.parse(diagnostics),
+    startWorker(loader, module, onFailure) {
+      // The loader's name holds the build's hash, so the query keeps an older worker out of the cache.
+      const worker = new Worker(`worker.js?${loader.split("/").pop()}`, { type: "module" });
+      worker.addEventListener("error", (event) => onFailure(event.message ?? "its script could not be loaded"));
+      worker.postMessage({ loader, module });
+      return worker;
+    },
+  };
+})();
