@@ -31,8 +31,8 @@ def main(name: str, folder: Path) -> None:
     for part, count in zip(("train", "t10k"), COUNTS[name], strict=True):
         images += read_values(folder, f"{part}-images-idx3-ubyte", 16)[: count * SIDE * SIDE]
         labels += read_values(folder, f"{part}-labels-idx1-ubyte", 8)[:count]
-    write_idx(out / "images.idx.gz", (len(labels), SIDE, SIDE), images)
-    write_idx(out / "labels.idx.gz", (len(labels),), labels)
+    write_idx(out / "images.idx.gz.bin", (len(labels), SIDE, SIDE), images)
+    write_idx(out / "labels.idx.gz.bin", (len(labels),), labels)
     (out / "thumbnail.u8").write_bytes(images[: THUMBNAILS * SIDE * SIDE])
 
 

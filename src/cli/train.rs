@@ -52,6 +52,9 @@ pub struct Arguments {
     /// σₜ² of the reverse step
     #[arg(long, value_parser = choice::<Variance>())]
     variance: Option<Variance>,
+    /// The guidance that the model samples with unless told otherwise
+    #[arg(long)]
+    guidance: Option<f64>,
     /// Channels of the U-Net's upper level, or hidden units for points; a multiple of 8
     #[arg(long)]
     width: Option<usize>,
@@ -94,6 +97,7 @@ impl Arguments {
         set(&mut experiment.objective.output, self.output);
         set(&mut experiment.objective.weighting, self.weighting);
         set(&mut experiment.sampler.variance, self.variance);
+        set(&mut experiment.sampler.guidance, self.guidance);
         set(&mut experiment.width, self.width);
         set(&mut experiment.training_items, self.training_items.map(Some));
         set(&mut experiment.seed, self.seed);

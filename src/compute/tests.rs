@@ -1,1 +1,110 @@
+use super::cpu::Real;
+use super::random::{Purpose, Stream};
+use super::testing::*;
+use super::*;
 
+/// The known answers that come with Random123.
+#[test]
+fn threefry_gives_its_published_answers() {
+    assert_eq!(Stream { seed: 0, purpose: 0, counter: 0 }.bits(0), [0x6b20_0159, 0x99ba_4efe]);
+    assert_eq!(Stream { seed: !0, purpose: !0, counter: !0 }.bits(!0), [0x1cb9_96fc, 0xbb00_2be7]);
+    assert_eq!(
+        Stream { seed: 0x1319_8a2e, purpose: 0x0370_7344, counter: 0x243f_6a88 }.bits(0x85a3_08d3),
+        [0xc492_3a9c, 0x483d_f7a0]
+    );
+}
+
+#[test]
+fn noise_is_standard_normal_and_the_same_everywhere() {
+    let mut program = Program::new(501);
+    let y = program.batch(200);
+    program.push(Op::new(Kernel::Noise { len: 200 }).writes("y", y));
+    let knobs = Knobs { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000, ..Knobs::default() };
+    assert_matches_reference(&both_executors(), &program, knobs, 1e-4);
+
+    let values = run(Executor::Cpu.load(&program).unwrap().as_mut(), &program, knobs, &[y]).remove(0);
+    let moment = |power| values.iter().map(|&value| f64::from(value).powi(power)).sum::<f64>() / values.len() as f64;
+    for (power, expected, error) in [(1, 0.0, 0.013), (2, 1.0, 0.018), (4, 3.0, 0.13)] {
+        assert!((moment(power) - expected).abs() < error, "moment {power} is {}", moment(power));
+    }
+}
+
+#[test]
+fn the_vectorised_exponential_is_accurate() {
+    for x in (-6000..=6000).map(|hundredths| hundredths as f32 / 100.0) {
+        assert!((f64::from(x.bounded_exp()) / f64::from(x).exp() - 1.0).abs() < 4e-7, "at {x}");
+    }
+}
+
+#[test]
+fn convolutions_match_the_reference_at_odd_sizes() {
+    let executors = every_executor();
+    // Between them: partial tiles on each axis, a whole image in one tile, a lone pixel, and several splits.
+    for (items, [height, width, size, inputs, outputs]) in [
+        (3, [5, 3, 3, 12, 20]),
+        (19, [5, 19, 3, 4, 8]),
+        (2, [1, 1, 3, 8, 4]),
+        (41, [3, 5, 1, 36, 12]),
+        (1, [1, 1, 1, 64, 96]),
+    ] {
+        let conv = ConvShape { height, width, size, inputs, outputs };
+        let mut program = Program::new(items);
+        let (x_len, y_len) = (items * conv.pixels() * inputs, items * conv.pixels() * outputs);
+        let [x, gate, dy, addend, weight, bias] =
+            [x_len, x_len, y_len, y_len, conv.weight_len(), outputs].map(|len| program.random(len));
+        let [dx, y, activated, d_weight, d_bias] =
+            [x_len, y_len, y_len, conv.weight_len(), outputs].map(|len| program.zeros(len));
+        let forward = Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias);
+        program.push(forward.reads("addend", addend).writes("y", y).writes("activated", activated));
+        program.push(
+            Op::new(Kernel::ConvInputGradient(conv))
+                .reads("x", dy)
+                .reads("weight", weight)
+                .reads("gate", gate)
+                .writes("y", dx),
+        );
+        program.push(
+            Op::new(Kernel::ConvWeightGradient(conv))
+                .reads("x", x)
+                .reads("dy", dy)
+                .writes("d_weight", d_weight)
+                .writes("d_bias", d_bias),
+        );
+        assert_matches_reference(&executors, &program, Knobs::default(), 1e-5);
+    }
+}
+
+#[test]
+fn group_norm_survives_a_large_mean() {
+    let shape = Shape { height: 9, width: 11, channels: 24 };
+    let mut program = Program::new(3);
+    let x = program.buffer(Contents::Reals(normals(0, 3 * shape.len()).iter().map(|value| value + 300.0).collect()));
+    let (y, scale) = (program.batch(shape.len()), program.batch(3));
+    program.push(Op::new(Kernel::GroupNorm(shape)).reads("x", x).writes("scale", scale).writes("y", y));
+    assert_matches_reference(&every_executor(), &program, Knobs::default(), 1e-4);
+}
+
+#[test]
+fn a_dispatch_may_need_more_workgroups_than_one_dimension_holds() {
+    let mut program = Program::new(65_537);
+    let (x, y) = (program.random(65_537), program.batch(64));
+    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads("x", x).writes("y", y));
+    assert_matches_reference(&both_executors(), &program, Knobs::default(), 0.0);
+}
+
+#[test]
+fn fusion_keeps_a_value_that_is_read_again() {
+    let mut program = Program::new(2);
+    let [x, other] = [(); 2].map(|()| program.random(16));
+    let [first, second, third, last] = [(); 4].map(|()| program.batch(8));
+    let pointwise = |x| Op::new(Kernel::Pointwise { len: 8 }).reads("x", x);
+    program.push(pointwise(x).reads("gate", other).writes("y", first));
+    program.push(pointwise(first).reads("addend", other).writes("y", second));
+    program.push(pointwise(second).writes("activated", third));
+    program.push(pointwise(third).reads("addend", first).writes("y", last));
+    let fused = program.clone().fused(&[last]);
+    assert_eq!(fused.ops.len(), 3);
+    let result =
+        |program: &Program| run(Executor::Cpu.load(program).unwrap().as_mut(), program, Knobs::default(), &[last]);
+    assert_eq!(result(&fused), result(&program));
+}

@@ -37,9 +37,10 @@ impl ImageSet {
         IMAGE_SETS.iter().find(|set| set.name == name)
     }
 
-    /// The paths of its images and its labels, within `assets/`.
+    /// The paths of its images and its labels, within `assets/`. They do not end in `.gz`, which
+    /// some servers would have the browser unpack.
     pub fn files(&self) -> [String; 2] {
-        ["images", "labels"].map(|part| format!("{}/{part}.idx.gz", self.name))
+        ["images", "labels"].map(|part| format!("{}/{part}.idx.gz.bin", self.name))
     }
 
     /// Its first four images, which need no download.

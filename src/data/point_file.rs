@@ -36,7 +36,9 @@ pub fn read(file: &[u8]) -> Result<Dataset> {
                 return refuse(format!("holds {cells:?}, which is not two finite numbers with a point for decimals"));
             }
             _ => {
-                return refuse(format!("holds {cells:?}; each line must be x,y: two numbers with a comma between them"));
+                return refuse(format!(
+                    "holds {cells:?}; each line must be x,y: two numbers with a comma between them"
+                ));
             }
         }
         may_be_header = false;

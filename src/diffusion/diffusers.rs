@@ -1,1 +1,62 @@
+//! Schedules and chains computed with Hugging Face diffusers, for tests.
 
+use serde::Deserialize;
+
+use super::{Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance};
+
+#[derive(Deserialize)]
+pub struct Reference {
+    pub schedules: Vec<ScheduleRows>,
+    #[serde(rename = "x_T")]
+    pub start: Vec<f32>,
+    pub z: Vec<f32>,
+    pub chains: Vec<Chain>,
+}
+
+#[derive(Deserialize)]
+pub struct ScheduleRows {
+    pub schedule: ScheduleKind,
+    pub t: Vec<usize>,
+    pub beta: Vec<f64>,
+    pub alpha_bar: Vec<f64>,
+    pub posterior_variance: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+pub struct Chain {
+    pub sampler: String,
+    pub t: Vec<usize>,
+    pub x_after_step: Vec<Vec<f32>>,
+}
+
+pub fn reference() -> Reference {
+    serde_json::from_str(include_str!("../../tests/fixtures/diffusers.json")).unwrap()
+}
+
+pub fn schedule(kind: ScheduleKind, timesteps: usize) -> Schedule {
+    Schedule::new(&ScheduleSettings::new(kind, timesteps)).unwrap()
+}
+
+pub fn sampler(kind: SamplerKind, steps: usize) -> Sampler {
+    Sampler { kind, steps, variance: Variance::Posterior, eta: 0.0, guidance: 1.0, clip: false }
+}
+
+impl Chain {
+    pub fn settings(&self) -> Sampler {
+        let plain = |kind| sampler(kind, self.t.len());
+        match self.sampler.as_str() {
+            "ddpm, variance posterior" => plain(SamplerKind::Ddpm),
+            "ddpm, variance beta" => Sampler { variance: Variance::Beta, ..plain(SamplerKind::Ddpm) },
+            "ddim, eta 0" => plain(SamplerKind::Ddim),
+            "ddim, eta 0.5" => Sampler { eta: 0.5, ..plain(SamplerKind::Ddim) },
+            "dpm++ 2m" => plain(SamplerKind::DpmSolver),
+            unknown => panic!("no sampler for {unknown}"),
+        }
+    }
+}
+
+/// E[x₀ | xₜ] when the data is N(0.5, 0.5²).
+pub fn gaussian_estimate(schedule: &Schedule, t: usize, x: f64) -> f64 {
+    let alpha_bar = schedule.alpha_bar(t);
+    0.5 + 0.25 * alpha_bar.sqrt() * (x - 0.5 * alpha_bar.sqrt()) / (0.25 * alpha_bar + 1.0 - alpha_bar)
+}

@@ -1,1 +1,177 @@
+use glam::{DVec2, dvec2};
+use strum::VariantArray as _;
 
+use super::ScheduleKind::{Cosine, Linear};
+use super::diffusers::{gaussian_estimate, reference, sampler, schedule};
+use super::*;
+
+#[track_caller]
+fn assert_near(actual: f64, expected: f64, relative: f64) {
+    assert!((actual - expected).abs() <= relative * expected.abs(), "{actual} is not {expected}");
+}
+
+#[test]
+fn schedules_match_diffusers() {
+    let rows = reference().schedules;
+    assert_eq!(rows.len(), ScheduleKind::VARIANTS.len());
+    for rows in rows {
+        let schedule = schedule(rows.schedule, 1000);
+        for (i, &t) in rows.t.iter().enumerate() {
+            assert_near(schedule.beta(t), rows.beta[i], 2e-3);
+            assert_near(schedule.alpha_bar(t), rows.alpha_bar[i], 2e-3);
+            // Diffusers floors β̃₁ = 0 at 1e-20.
+            assert_near(schedule.posterior_variance(t).max(1e-20), rows.posterior_variance[i], 2e-3);
+        }
+    }
+}
+
+#[test]
+fn schedules_have_their_known_values() {
+    assert_near(schedule(Linear, 50).alpha_bar(50), 7.745e-6, 1e-4);
+    let unscaled = ScheduleSettings {
+        beta_range: BetaRange::Given { start: 1e-4, end: 0.02 },
+        ..ScheduleSettings::new(Linear, 50)
+    };
+    assert_near(Schedule::new(&unscaled).unwrap().alpha_bar(50), 0.602_952, 1e-6);
+    assert_eq!([10, 20].map(|last| schedule(Linear, last).beta(last)), [0.999; 2]);
+
+    let (linear, cosine) = (schedule(Linear, 1000), schedule(Cosine, 1000));
+    assert_near(cosine.beta(1), 4.12842e-5, 1e-5);
+    assert_near(cosine.alpha_bar(500), 0.493_844, 1e-5);
+    assert_near(cosine.alpha_bar(1000), 2.429e-9, 1e-3);
+    assert_eq!(linear.posterior_variance(1).to_bits(), 0.0_f64.to_bits());
+    assert_near(linear.posterior_variance(2), 5.45319e-5, 1e-5);
+    assert_near(linear.stride(500, 400).beta, 0.597_291, 1e-5);
+    assert_near(linear.stride(500, 400).posterior_variance, 0.521_733, 1e-5);
+}
+
+#[test]
+fn every_length_gives_finite_tables_and_steps() {
+    for &kind in ScheduleKind::VARIANTS {
+        for last in (2..=60).chain([999, 4000]) {
+            let schedule = schedule(kind, last);
+            for t in 1..=last {
+                assert!(
+                    schedule.beta(t) > 0.0
+                        && schedule.beta(t) < 1.0
+                        && schedule.alpha_bar(t) < schedule.alpha_bar(t - 1)
+                );
+                let weights =
+                    Weighting::VARIANTS.iter().map(|weighting| weighting.weight(&schedule, t, Variance::Posterior));
+                assert!(
+                    weights.into_iter().all(|weight| weight.is_finite() && weight > 0.0),
+                    "{kind}, T = {last}, t = {t}"
+                );
+            }
+            for step in SamplerKind::VARIANTS.iter().flat_map(|&kind| sampler(kind, last).chain(&schedule)) {
+                assert!(
+                    [step.from_x, step.from_estimate, step.from_previous, step.sigma]
+                        .iter()
+                        .all(|factor| factor.is_finite())
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn impossible_schedules_name_the_setting_and_its_range() {
+    let refusal = |timesteps, start, end| {
+        Schedule::new(&ScheduleSettings { kind: Linear, timesteps, beta_range: BetaRange::Given { start, end } })
+            .unwrap_err()
+            .to_string()
+    };
+    assert_eq!(refusal(0, 0.1, 0.2), "timesteps (T) must be from 2 to 4000, not 0");
+    assert_eq!(refusal(10, 0.0, 0.2), "beta-start must be above 0 and below 1, not 0");
+    assert_eq!(refusal(10, 0.1, f64::NAN), "beta-end must be above 0 and below 1, not NaN");
+}
+
+#[test]
+fn loss_weights_have_their_known_values() {
+    let (linear, cosine) = (schedule(Linear, 1000), schedule(Cosine, 1000));
+    for (weighting, schedule, t, expected) in [
+        (Weighting::MeanError, &linear, 1, 1.0001e-4),
+        (Weighting::MeanError, &linear, 1000, 4.0818e-4),
+        (Weighting::Bound, &linear, 1, 0.50005),
+        (Weighting::Bound, &linear, 1000, 0.010_204),
+        (Weighting::Bound, &cosine, 1000, 499.5),
+        (Weighting::VError, &cosine, 500, 1.0 / 0.493_844),
+        (Weighting::MinSnr, &linear, 1, 5.0 / 9999.0),
+        (Weighting::MinSnr, &linear, 500, 1.0),
+    ] {
+        assert_near(weighting.weight(schedule, t, Variance::Beta), expected, 1e-4);
+    }
+}
+
+#[test]
+fn outputs_convert_back_to_the_data_and_the_noise() {
+    let (schedule, clean, noise) = (schedule(Cosine, 1000), 0.3, -1.2);
+    let dot = |[a, b]: [f64; 2], x: f64, y: f64| a * x + b * y;
+    for (&output, t) in Output::VARIANTS.iter().flat_map(|output| [1, 400, 1000].map(|t| (output, t))) {
+        let (x, goal) =
+            (dot([schedule.signal(t), schedule.spread(t)], clean, noise), dot(output.goal(&schedule, t), clean, noise));
+        assert_near(dot(output.to_estimate(&schedule, t), x, goal), clean, 1e-9);
+        assert_near(dot(output.to_noise(&schedule, t), x, goal), noise, 1e-9);
+    }
+}
+
+#[test]
+fn the_posterior_mean_subtracts_the_noise() {
+    let schedule = schedule(Linear, 1000);
+    let (x, stride) = (schedule.signal(500) * 0.3 - schedule.spread(500) * 1.2, schedule.stride(500, 499));
+    assert_near(stride.posterior_from_x0 * 0.3 + stride.posterior_from_xt * x, -1.060_569, 1e-6);
+}
+
+#[test]
+fn any_number_of_steps_runs_from_the_end_to_zero() {
+    assert_eq!(strided_times(1000, 3), [1000, 667, 333, 0]);
+    for steps in 1..=1000 {
+        let times = strided_times(1000, steps);
+        assert_eq!((times.len(), times[0], times[steps]), (steps + 1, 1000, 0));
+        assert!(times.is_sorted_by(|a, b| a > b));
+    }
+    let chain = sampler(SamplerKind::Ddpm, 37).chain(&schedule(Linear, 1000));
+    assert!(chain.len() == 37 && chain.windows(2).all(|pair| pair[0].to == pair[1].from));
+}
+
+/// The analytic denoiser is linear, so a chain's variance follows without sampling.
+#[test]
+fn the_chain_keeps_the_datas_spread_only_with_its_noise() {
+    let schedule = schedule(Linear, 1000);
+    let deviation = |with_noise: f64| {
+        let step = |variance: f64, step: &Transition| {
+            let slope = gaussian_estimate(&schedule, step.from, 1.0) - gaussian_estimate(&schedule, step.from, 0.0);
+            (step.from_x + step.from_estimate * slope).powi(2) * variance + with_noise * step.sigma.powi(2)
+        };
+        sampler(SamplerKind::Ddpm, 1000).chain(&schedule).iter().fold(1.0, step).sqrt()
+    };
+    assert_near(deviation(1.0), 0.496, 2e-3);
+    assert_near(deviation(0.0), 0.0016, 2e-2);
+}
+
+/// q(xₛ | xₜ) = q(xₜ | xₛ) q(xₛ) / q(xₜ), each written out as a sum of Gaussians.
+#[test]
+fn the_true_reverse_step_obeys_bayes_rule() {
+    let (schedule, (t, s), x) = (schedule(Linear, 1000), (400, 100), dvec2(0.2, -0.1));
+    let data = [dvec2(-1.0, 0.3), dvec2(1.2, 0.5), dvec2(0.1, -1.0)];
+    let gaussian = |x: DVec2, mean: DVec2, variance: f64| {
+        (-x.distance_squared(mean) / (2.0 * variance)).exp() / (std::f64::consts::TAU * variance)
+    };
+    let marginal = |x, t| {
+        data.iter().map(|&x0| gaussian(x, schedule.alpha_bar(t).sqrt() * x0, 1.0 - schedule.alpha_bar(t))).sum::<f64>()
+            / 3.0
+    };
+    let alpha = schedule.alpha_bar(t) / schedule.alpha_bar(s);
+
+    let (low, high, cells) = (dvec2(-2.0, -1.5), dvec2(2.0, 1.5), [40, 30]);
+    let reverse = Mixture::reverse_step(&schedule, &data, x, t, s).on_grid(low, high, cells);
+    let density = Mixture::marginal(&schedule, &data, s).on_grid(low, high, cells);
+    for cell in 0..cells[0] * cells[1] {
+        let y = low + 0.1 * (dvec2((cell % 40) as f64, (cell / 40) as f64) + 0.5);
+        let bayes = gaussian(x, alpha.sqrt() * y, 1.0 - alpha) * marginal(y, s) / marginal(x, t);
+        assert!(
+            (f64::from(reverse[cell]) - bayes).abs() < 1e-5 && (f64::from(density[cell]) - marginal(y, s)).abs() < 1e-5,
+            "at {y}"
+        );
+    }
+}

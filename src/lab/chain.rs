@@ -110,7 +110,7 @@ impl ChainRequest {
         }
     }
 
-    fn knobs(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Knobs {
+    pub(super) fn knobs(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Knobs {
         let [estimate_from_x, estimate_from_output] =
             self.denoiser.to_estimate(schedule, step.from).map(|factor| factor as f32);
         Knobs {

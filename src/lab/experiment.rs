@@ -81,7 +81,16 @@ impl Experiment {
             Recipe::Fast => Self {
                 schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
                 objective: Objective { output: Output::V, weighting: Weighting::VError },
-                optimiser: Optimiser { kind: OptimiserKind::Muon, stratified: true, ..ddpm.optimiser },
+                optimiser: Optimiser {
+                    // On the point network, Muon's own matrix products cost more than they save.
+                    kind: if images { OptimiserKind::Muon } else { OptimiserKind::Adam },
+                    rate: if images { 5e-3 } else { 1.2e-2 },
+                    decay_after: if images { 100 } else { 200 },
+                    stratified: true,
+                    label_dropout: if images { 0.05 } else { 0.1 },
+                    ..ddpm.optimiser
+                },
+                sampler: Sampler { guidance: if images { 2.0 } else { 1.0 }, ..ddpm.sampler },
                 ..ddpm
             },
         }

@@ -14,7 +14,7 @@ use crate::compute::{Machine, Pending, Program};
 use crate::error::Result;
 
 const SLICES_IN_WINDOW: f64 = 3.0;
-const FIRST_WINDOW: f64 = 1e8;
+const FIRST_WINDOW: f64 = 2e7;
 /// Seconds of work between looks at the inbox.
 const BREATH: f64 = 0.01;
 

@@ -13,8 +13,15 @@ macro_rules! assets {
 }
 
 /// Built into the binary, so that it works from any folder.
-static ASSETS: &[(&str, &[u8])] =
-    assets!("mnist/images.idx.gz", "mnist/labels.idx.gz", "fashion/images.idx.gz", "fashion/labels.idx.gz",);
+static ASSETS: &[(&str, &[u8])] = assets!(
+    "mnist/images.idx.gz.bin",
+    "mnist/labels.idx.gz.bin",
+    "fashion/images.idx.gz.bin",
+    "fashion/labels.idx.gz.bin",
+    "models/spiral.safetensors",
+    "models/mnist.safetensors",
+    "models/fashion.safetensors",
+);
 
 pub struct NativeHost(Instant);
 

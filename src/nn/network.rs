@@ -29,7 +29,7 @@ impl Architecture {
         if self.shape.is_image() {
             512 * 32 / self.width.max(32)
         } else {
-            65_536 * 128 * 128 / self.width.max(128).pow(2)
+            32_768 * 128 * 128 / self.width.max(128).pow(2)
         }
     }
 
@@ -51,7 +51,7 @@ impl Architecture {
 
 enum Layers {
     Image(Box<ImageNetwork>),
-    Point(PointNetwork),
+    Point(Box<PointNetwork>),
 }
 
 /// A network's structure. Its weights are a flat buffer laid out by `parameters`.
@@ -69,7 +69,7 @@ impl Network {
         let layers = if architecture.shape.is_image() {
             Layers::Image(Box::new(ImageNetwork::new(&mut parameters, architecture)))
         } else {
-            Layers::Point(PointNetwork::new(&mut parameters, architecture))
+            Layers::Point(Box::new(PointNetwork::new(&mut parameters, architecture)))
         };
         Self { parameters, layers }
     }

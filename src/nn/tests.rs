@@ -1,1 +1,103 @@
+use super::*;
+use crate::compute::cpu::{CpuMachine, Reference};
+use crate::compute::testing::{assert_close, both_executors, normals};
+use crate::compute::{Contents, Executor, Knobs, Machine as _, Program, Shape};
 
+/// With the loss Σ r · output for a fixed r, compares each tensor's gradient with central
+/// differences along a random direction and at single weights, in f64.
+fn check_gradients(architecture: Architecture) {
+    let (network, shape) = (Network::new(&architecture), architecture.shape);
+    let parameters = &network.parameters;
+    let mut program = Program::new(3);
+    let weights = program.buffer(Contents::Reals(parameters.scrambled(0).into()));
+    let gradients = program.zeros(weights.len);
+    let [x, r] = [(); 2].map(|()| Tensor { view: program.random(3 * shape.len()), shape });
+    let [times, labels] =
+        [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(Contents::Words(values.into()))));
+    let given = Conditions { time_table: program.buffer(time_table(1000)), times, labels };
+    let g = &mut Graph { program: &mut program, parameters, weights, gradients: Some(gradients) };
+    let (output, backward) = network.forward(g, x, given);
+    let forward_ops = g.program.ops.len();
+    backward(g, r);
+
+    let mut machine = CpuMachine::<Reference>::new(&program);
+    machine.run(0..program.ops.len());
+    let (analytic, start, r) =
+        (machine.values(gradients).to_vec(), machine.values(weights).to_vec(), machine.values(r.view).to_vec());
+    for (id, parameter) in parameters.iter().filter(|(_, parameter)| parameter.name != "frequencies") {
+        let positions = parameters.positions(id);
+        let everywhere =
+            positions.iter().copied().zip(normals(1, positions.len()).into_iter().map(f64::from)).collect();
+        for direction in [everywhere, vec![(positions[0], 1.0)], vec![(positions[positions.len() - 1], 1.0)]] {
+            let mut loss_at = |distance: f64| {
+                let weights = machine.values(weights);
+                weights.copy_from_slice(&start);
+                direction.iter().for_each(|&(position, share)| weights[position] += distance * share);
+                machine.run(0..forward_ops);
+                machine.values(output.view).iter().zip(&r).map(|(output, r)| output * r).sum::<f64>()
+            };
+            let measured = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6;
+            let claimed: f64 = direction.iter().map(|&(position, share)| analytic[position] * share).sum();
+            assert!(direction.len() == 1 || claimed.abs() > 1e-5, "{} has no gradient to check", parameter.name);
+            assert!(
+                (measured - claimed).abs() < 1e-8 + 1e-6 * claimed.abs(),
+                "{}: {claimed}, but measured {measured}",
+                parameter.name
+            );
+        }
+    }
+}
+
+#[test]
+fn the_image_networks_gradients_match_finite_differences() {
+    check_gradients(Architecture { shape: Shape { height: 8, width: 12, channels: 3 }, classes: 2, width: 8 });
+    check_gradients(Architecture { shape: Shape { height: 4, width: 4, channels: 1 }, classes: 0, width: 16 });
+}
+
+#[test]
+fn the_point_networks_gradients_match_finite_differences() {
+    for classes in [0, 2] {
+        check_gradients(Architecture { shape: Shape::POINT, classes, width: 24 });
+    }
+}
+
+#[test]
+fn the_default_networks_have_the_reference_sizes() {
+    let count = |shape, classes, width| Network::new(&Architecture { shape, classes, width }).parameters.count();
+    assert_eq!(count(Shape { height: 28, width: 28, channels: 1 }, 10, 32), 231_396);
+    // With the 30 fixed frequencies.
+    assert_eq!(count(Shape::POINT, 0, 128), 41_602 + 30);
+}
+
+/// The average after `steps` with a zero gradient, from 0 toward weights of 1.
+fn average_after(executor: &Executor, steps: u32) -> Vec<f32> {
+    let optimiser = Optimiser {
+        kind: OptimiserKind::Adam,
+        rate: 0.1,
+        warm_up: 0,
+        decay_after: 0,
+        gradient_limit: 1.0,
+        average_decay: 0.999,
+        batch: 1,
+        stratified: false,
+        label_dropout: 0.0,
+    };
+    let mut program = Program::new(1);
+    let inputs = [program.buffer(Contents::Reals([1.0; 4].into())), program.zeros(4), program.zeros(2)];
+    let views =
+        optimiser.record(&mut program, &Default::default(), inputs, &[0.0; 4].into(), &OptimiserState::fresh(4));
+    let mut machine = executor.load(&program).unwrap();
+    for step in 1..=steps {
+        machine.set_knobs(optimiser.knobs(step, step, Knobs::default()));
+        machine.run(0..program.ops.len());
+    }
+    futures::executor::block_on(machine.read(&[views.average])).unwrap().remove(0)
+}
+
+#[test]
+fn the_average_soon_forgets_its_start() {
+    for executor in both_executors() {
+        assert_close(&average_after(&executor, 1), &[9.0 / 11.0; 4], 1e-6, &executor);
+        assert!(average_after(&executor, 1000).iter().all(|&value| value > 0.99));
+    }
+}

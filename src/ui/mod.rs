@@ -6,6 +6,9 @@ mod draw;
 mod panels;
 mod state;
 
+#[cfg(test)]
+mod tests;
+
 pub use app::App;
 #[cfg(target_arch = "wasm32")]
 pub use draw::widgets::control_positions;

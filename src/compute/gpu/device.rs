@@ -103,6 +103,13 @@ impl Gpu {
         }
     }
 
+    /// With a fault put into one of its kernels.
+    #[cfg(test)]
+    pub fn sabotaged(mut self, file: &'static str, from: &str, to: &str) -> Self {
+        Rc::get_mut(&mut self.0).unwrap().templates.replace(file, from, to);
+        self
+    }
+
     #[cfg(test)]
     pub fn pipeline_count(&self) -> usize {
         self.0.pipelines.borrow().len()

@@ -7,7 +7,7 @@ use minijinja::{Value, context};
 use super::Tiles;
 use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, GROUP_CHANNELS, MUON_EPSILON, MUON_MOMENTUM, NORM_EPSILON};
 use crate::compute::random::Purpose;
-use crate::compute::{ConvShape, Kernel, MatMul, Op, Shape, View};
+use crate::compute::{ConvShape, Kernel, MatMul, Op, Program, Shape, View};
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -37,10 +37,6 @@ impl Launch {
         Self { shader, values, workgroup, groups: threads.div_ceil(workgroup), bindings: Vec::new() }
     }
 
-    pub fn scratch_len(&self) -> usize {
-        self.bindings.iter().map(|binding| if let Source::Scratch(len) = binding.source { len } else { 0 }).sum()
-    }
-
     pub fn template_values(&self) -> Value {
         let declare = |(slot, binding): (u32, &Binding)| {
             let access = if binding.writable { "read_write" } else { "read" };
@@ -57,6 +53,15 @@ impl Launch {
 
 pub fn conv_values(conv: ConvShape) -> Value {
     context! { height => conv.height, width => conv.width, size => conv.size, inputs => conv.inputs / 4, outputs => conv.outputs / 4 }
+}
+
+/// The words of scratch memory that a program needs. Its ops take turns with them.
+pub fn scratch_len(program: &Program, tiles: Tiles) -> usize {
+    let all = program.ops.iter().flat_map(|op| launches(op, program.items, tiles));
+    all.flat_map(|launch| launch.bindings)
+        .map(|binding| if let Source::Scratch(len) = binding.source { len } else { 0 })
+        .max()
+        .unwrap_or(0)
 }
 
 pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {

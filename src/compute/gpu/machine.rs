@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::FutureExt as _;
 use wgpu::BufferUsages;
 
-use super::launch::{Launch, Source, launches};
+use super::launch::{Launch, Source, launches, scratch_len};
 use super::{Gpu, Tiles};
 use crate::compute::{Contents, Knobs, Machine, Pending, Program, View};
 use crate::error::Error;
@@ -68,19 +68,21 @@ impl GpuMachine {
             }
             buffer
         });
-        let plans: Vec<Vec<Launch>> = program.ops.iter().map(|op| launches(op, program.items, tiles)).collect();
-        let scratch_len = plans.iter().flatten().map(Launch::scratch_len).max().unwrap_or(0);
         let mut machine = Self {
             gpu: gpu.clone(),
             items: program.items as u32,
             knobs: Owned::new(gpu, size_of::<Knobs>() / 4, BufferUsages::UNIFORM),
             buffers: buffers.collect(),
             holds_integers: program.buffers.iter().map(|contents| matches!(contents, Contents::Words(_))).collect(),
-            scratch: Owned::new(gpu, scratch_len, BufferUsages::STORAGE),
+            scratch: Owned::new(gpu, scratch_len(program, tiles), BufferUsages::STORAGE),
             ops: Vec::new(),
             idle_readbacks: Rc::default(),
         };
-        machine.ops = plans.iter().map(|plan| plan.iter().map(|launch| machine.bind(launch)).collect()).collect();
+        machine.ops = program
+            .ops
+            .iter()
+            .map(|op| launches(op, program.items, tiles).iter().map(|launch| machine.bind(launch)).collect())
+            .collect();
         machine.set_knobs(Knobs::default());
         machine
     }

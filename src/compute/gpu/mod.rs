@@ -7,5 +7,7 @@ mod shaders;
 mod tiles;
 
 pub use device::Gpu;
+#[cfg(test)]
+pub use launch::scratch_len;
 pub use machine::GpuMachine;
 pub use tiles::Tiles;

@@ -33,6 +33,12 @@ impl Templates {
         Self(environment)
     }
 
+    #[cfg(test)]
+    pub fn replace(&mut self, file: &'static str, from: &str, to: &str) {
+        let source = self.0.get_template(file).unwrap().source().replace(from, to);
+        self.0.add_template(file, source.leak()).unwrap();
+    }
+
     pub fn render(&self, kernel: &str, values: &Value) -> String {
         let template = self.0.get_template(&format!("{kernel}.wgsl")).expect("the kernel is listed above");
         template.render(values).expect("a kernel's template renders")

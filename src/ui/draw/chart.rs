@@ -71,13 +71,18 @@ impl Chart<'_> {
                 .collect()
         };
         let lines: Vec<_> = self.series.iter().map(scaled).collect();
-        // Faint lines are there for comparison, and may leave the frame.
-        let heights = lines
-            .iter()
-            .zip(&self.series)
-            .filter(|(_, series)| series.mark != Mark::Faint)
-            .flat_map(|(line, _)| line)
-            .map(|[_, y]| *y);
+        // Faint lines are there for comparison, so they widen the frame only so far.
+        let reach = |series: &Series, y: f64| {
+            if series.mark != Mark::Faint {
+                y
+            } else if log {
+                y.clamp(-4.0, 3.0)
+            } else {
+                0.0
+            }
+        };
+        let heights =
+            lines.iter().zip(&self.series).flat_map(|(line, series)| line.iter().map(move |[_, y]| reach(series, *y)));
         let (low, high) = heights
             .fold(None, |range, y| {
                 range.map_or(Some((y, y)), |(low, high): (f64, f64)| Some((low.min(y), high.max(y))))
@@ -113,7 +118,7 @@ impl Chart<'_> {
             .invert_x(left > right)
             .custom_x_axes(vec![axis(AxisHints::new_x(), &palette).label(x_label)])
             .custom_y_axes(vec![axis(AxisHints::new_y(), &palette).formatter(y_text).min_thickness(30.0)])
-            .x_grid_spacer(|input| marks(&input, 4.5, 1.0))
+            .x_grid_spacer(move |input| marks(&GridInput { bounds: (first, last), ..input }, 4.0, 1.0))
             .y_grid_spacer(move |input| if log { log_marks(&input) } else { marks(&input, 4.0, 0.0) })
             .grid_color(palette.rule)
             .grid_spacing(1.0..=30.0)
@@ -126,7 +131,7 @@ impl Chart<'_> {
             .allow_boxed_zoom(false)
             .allow_double_click_reset(false);
         let shown = plot.show(ui, |plot| {
-            let pad = 0.07 * (last - first);
+            let pad = 0.08 * (last - first);
             plot.set_plot_bounds_x(first - pad..=last + pad);
             plot.set_plot_bounds_y(low - margin..=high + margin);
             for (points, Series { colour, mark, .. }) in lines.into_iter().zip(self.series) {

@@ -116,7 +116,17 @@ pub fn thumbnail(
             .for_each(|(cell, values)| image(painter, cell, shape, values));
     } else {
         painter.rect(rect, 4, palette.page, (1.0, palette.rule), egui::StrokeKind::Inside);
-        super::plane::Plane::new(painter, rect.shrink(1.0), glam::Vec2::ZERO, 2.6).dots(values, 0.75, colour);
+        let outside =
+            super::plane::Plane::new(painter, rect.shrink(1.0), glam::Vec2::ZERO, 2.6).dots(values, 0.7, colour);
+        if outside > values.len() / 2 * 9 / 10 {
+            painter.text(
+                rect.center(),
+                egui::Align2::CENTER_CENTER,
+                "far off",
+                egui::FontId::proportional(10.5),
+                palette.muted,
+            );
+        }
     }
 }
 

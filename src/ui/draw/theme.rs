@@ -29,7 +29,7 @@ pub struct Palette {
     pub rule: Color32,
     pub text: Color32,
     pub muted: Color32,
-    /// xₜ.
+    /// xₜ, and the posterior's variance.
     pub state: Color32,
     /// ε, and the noise's variance.
     pub noise: Color32,
@@ -37,7 +37,7 @@ pub struct Palette {
     pub estimate: Color32,
     /// μ.
     pub mean: Color32,
-    /// σz, and the posterior's variance.
+    /// σz.
     pub kick: Color32,
 }
 

@@ -8,14 +8,14 @@ use crate::ui::draw::theme::Palette;
 use crate::ui::draw::widgets::{Named as _, heading, note};
 use crate::ui::state::Session;
 
-const SIDE: f32 = 46.0;
+const SIDE: f32 = 38.0;
 
 /// The built-in sets, as thumbnails.
 pub struct DataPicker(Vec<(&'static str, &'static str, Items)>);
 
 impl Default for DataPicker {
     fn default() -> Self {
-        let points = POINT_SETS.iter().map(|set| (set.name, set.about, set.dataset().training.balanced(400)));
+        let points = POINT_SETS.iter().map(|set| (set.name, set.about, set.dataset().training.balanced(300)));
         Self(points.chain(IMAGE_SETS.iter().map(|set| (set.name, set.credit, set.thumbnail()))).collect())
     }
 }
@@ -25,6 +25,7 @@ impl DataPicker {
         let palette = Palette::of(ui);
         heading(ui, "Data");
         ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = Vec2::splat(4.0);
             for (name, about, items) in &self.0 {
                 let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
                 let chosen = draft.data == *name;

@@ -61,6 +61,7 @@ impl Explore {
                 },
             );
             Panel::bottom("plots").frame(page).resizable(false).exact_size(plots_height + 8.0).show(ui, |ui| {
+                ui.spacing_mut().item_spacing.x = 16.0;
                 ui.columns(3, |columns| {
                     columns.iter_mut().enumerate().for_each(|(index, ui)| self.plots.show(ui, session, index))
                 });

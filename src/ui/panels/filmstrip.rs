@@ -12,11 +12,11 @@ const GAP: f32 = 5.0;
 const LABEL_HEIGHT: f32 = 14.0;
 
 fn cells(width: f32) -> usize {
-    if width < 560.0 { 6 } else { 11 }
+    if width < 480.0 { 6 } else { 11 }
 }
 
 fn side(width: f32) -> f32 {
-    ((width + GAP) / cells(width) as f32 - GAP).clamp(8.0, 76.0).floor()
+    ((width + GAP) / cells(width) as f32 - GAP).min(width / 14.0 + 2.0).clamp(42.0, 84.0).floor()
 }
 
 pub fn height(width: f32) -> f32 {

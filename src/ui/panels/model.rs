@@ -13,7 +13,11 @@ use crate::ui::state::{Change, Session};
 
 pub const RECIPES: [Choice<Option<Recipe>>; 2] = [
     (Some(Recipe::Ddpm), "DDPM (2020)", "The model of the derivation: linear schedule, ε output, simple loss, Adam."),
-    (Some(Recipe::Fast), "Fast", "What learns quickest here: cosine schedule, v output, Muon."),
+    (
+        Some(Recipe::Fast),
+        "Fast",
+        "What learns quickest here: cosine schedule, v output, a falling rate, and Muon for images.",
+    ),
 ];
 
 pub const WEIGHTINGS: [Choice<Weighting>; 5] = [

@@ -35,6 +35,7 @@ pub fn title(ui: &mut Ui, symbol: &str, name: &str, help: &str, log: &mut bool) 
     ui.horizontal(|ui| {
         ui.spacing_mut().button_padding = egui::vec2(5.0, 0.0);
         ui.spacing_mut().interact_size.y = 18.0;
+        ui.spacing_mut().item_spacing.x = 6.0;
         formula(ui, symbol, 15.0).on_hover_text(help);
         note(ui, name).on_hover_text(help);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
@@ -64,7 +65,7 @@ impl SchedulePlots {
             }
             1 => {
                 let symbols =
-                    format!(r"{},\,{}", tinted(palette.noise, r"\beta_t"), tinted(palette.kick, r"\tilde\beta_t"));
+                    format!(r"{},\,{}", tinted(palette.noise, r"\beta_t"), tinted(palette.state, r"\tilde\beta_t"));
                 title(
                     ui,
                     &symbols,
@@ -76,7 +77,7 @@ impl SchedulePlots {
                     let stride = schedule.stride(t, s);
                     let marked = [
                         (stride.beta, palette.noise, Mark::Rings),
-                        (stride.posterior_variance, palette.kick, Mark::Dots),
+                        (stride.posterior_variance, palette.state, Mark::Dots),
                     ];
                     series.extend(marked.map(|(value, colour, mark)| Series {
                         points: vec![[t as f64, value]],
@@ -91,7 +92,7 @@ impl SchedulePlots {
                 }
                 vec![
                     curve("βₜ", palette.noise, Mark::Solid, |t| schedule.beta(t)),
-                    curve("β̃ₜ", palette.kick, Mark::Dashed, |t| schedule.posterior_variance(t)),
+                    curve("β̃ₜ", palette.state, Mark::Dashed, |t| schedule.posterior_variance(t)),
                 ]
             }
             _ => {
@@ -101,7 +102,7 @@ impl SchedulePlots {
                     .map_or("", |(_, name, _)| name);
                 let help =
                     "The weight on ‖ε − ε̂‖² at each t, whatever the network outputs. The other weightings are in grey.";
-                title(ui, &tinted(palette.mean, "w_t"), &format!("loss weight: {in_use}"), help, log);
+                title(ui, &tinted(palette.mean, "w_t"), &format!("weight: {in_use}"), help, log);
                 let weights = WEIGHTINGS.map(|(weighting, name, _)| {
                     let (colour, mark) =
                         if name == in_use { (palette.mean, Mark::Solid) } else { (palette.muted, Mark::Faint) };

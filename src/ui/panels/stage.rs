@@ -12,7 +12,7 @@ use crate::ui::draw::widgets::Named as _;
 use crate::ui::draw::{formula, pictures};
 use crate::ui::state::{Denoisers, Direction, Film, Session, Shown};
 
-const USUAL_REACH: f32 = 3.0;
+const USUAL_REACH: f32 = 2.6;
 const PANE_GAP: f32 = 14.0;
 const TITLE_HEIGHT: f32 = 22.0;
 /// A click this near a point, in screen points, picks it.

@@ -5,6 +5,7 @@ mod choices;
 mod client;
 mod film;
 mod microscope;
+#[cfg(any(test, target_arch = "wasm32"))]
 mod remote;
 mod session;
 mod timeline;
@@ -15,6 +16,3 @@ pub use client::LabLink;
 pub use film::Film;
 pub use microscope::FIELD_SIDE;
 pub use session::{Change, Data, Session};
-
-#[cfg(test)]
-mod tests;

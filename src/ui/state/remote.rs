@@ -1,13 +1,12 @@
 //! What `window.backstep` reads and commands.
-#![cfg_attr(not(any(test, target_arch = "wasm32")), expect(dead_code, reason = "only the page has a remote"))]
 
 use serde_json::{Value, json};
 
-use super::{Change, Direction, Session};
+use super::{Change, Session};
 use crate::lab::protocol::Command;
 
 impl Session {
-    /// Carries out one of the commands that `web/boot.js` lists.
+    /// Carries out one of the commands that `web/host.js` lists.
     pub fn obey(&mut self, command: &str) {
         match command {
             "train" => self.train(),
@@ -19,6 +18,10 @@ impl Session {
             "bench" => self.client.link.send(Command::Bench),
             unknown => self.error = Some(format!("there is no command {unknown:?}")),
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.device.failed && (self.training.is_busy() || self.films.is_busy())
     }
 
     pub fn status(&self) -> Value {
@@ -40,9 +43,9 @@ impl Session {
     }
 
     /// What the browser tests check besides.
+    #[cfg(target_arch = "wasm32")]
     pub fn diagnostics(&self) -> Value {
         json!({
-            "direction": if self.choices.direction == Direction::Forward { "forward" } else { "reverse" },
             "sampler": self.training.experiment.sampler.kind,
             "frames": self.main_film().map(|film| film.frames.len()),
             "failure": self.main_film().and_then(|film| film.failure.as_ref()),

@@ -100,10 +100,6 @@ impl Session {
         self.data.is_some() && self.training.parameters.is_some() && !self.device.failed
     }
 
-    pub fn is_busy(&self) -> bool {
-        !self.device.failed && (self.training.is_busy() || self.films.is_busy())
-    }
-
     /// Takes in the lab's events, moves playback on by `seconds`, and asks for what is missing.
     pub fn update(&mut self, seconds: f32) {
         while let Some(event) = self.client.link.receive() {

@@ -1,0 +1,78 @@
+use rand::RngExt as _;
+
+use super::*;
+use crate::compute::random::{Purpose, Stream};
+
+/// Written by the first release, after 5 steps on labelled-pinwheel at width 8. It must open for ever.
+const FORMAT_1: &[u8] = include_bytes!("../../../tests/fixtures/format_1.safetensors");
+
+fn refusal(bytes: &[u8]) -> String {
+    Model::from_bytes(bytes).unwrap_err().to_string()
+}
+
+/// The file with a piece of its header replaced by another of the same length.
+fn edited(from: &str, to: &str) -> Vec<u8> {
+    let at = FORMAT_1.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();
+    [&FORMAT_1[..at], to.as_bytes(), &FORMAT_1[at + from.len()..]].concat()
+}
+
+#[test]
+fn a_checkpoint_of_format_1_opens_whole_and_its_seed_still_gives_its_run() {
+    let model = Model::from_bytes(FORMAT_1).unwrap();
+    assert_eq!(Model::from_bytes(&model.to_bytes()).unwrap(), model);
+    let data = PointSet::named("labelled-pinwheel").unwrap().dataset();
+    assert_eq!((model.step(), model.data.hash), (5, data.info.hash));
+    let again =
+        train(&Executor::Cpu, Model::untrained(model.experiment.clone(), data.info).unwrap(), &data.training, 5);
+    crate::compute::testing::assert_close(&again.losses, &model.losses, 1e-5, "the losses");
+    crate::compute::testing::assert_close(&again.weights, &model.weights, 1e-4, "the weights");
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause() {
+    assert!(refusal(b"x,y\n1,2\n").contains("not a whole safetensors file"));
+    assert!(refusal(&FORMAT_1[..FORMAT_1.len() - 1]).contains("not a whole safetensors file"));
+    assert!(refusal(&edited("backstep", "otherapp")).contains("not one of Backstep's"));
+    assert!(refusal(&edited(r#"format\":1"#, r#"format\":2"#)).contains("format 2"));
+    assert!(refusal(&edited(r#"width\":8"#, r#"width\":7"#)).contains("width must be"));
+    assert!(
+        refusal(&edited("average.layers.2.bias", "average.layers.9.bias"))
+            .contains("lacks the tensor average.layers.2.bias")
+    );
+    assert!(refusal(&[&FORMAT_1[..FORMAT_1.len() - 4], &f32::NAN.to_le_bytes()].concat()).contains("not finite"));
+}
+
+#[test]
+fn a_mangled_header_is_refused_or_gives_a_model_that_saves() {
+    let mut random = Stream::new(0, Purpose::Data, 0).in_order();
+    let mut refused = 0;
+    for _ in 0..3000 {
+        let mut bytes = FORMAT_1.to_vec();
+        bytes[random.random_range(0..1200)] = b"0123456789-e.,\"\\ nul"[random.random_range(0..20)];
+        match Model::from_bytes(&bytes) {
+            Ok(model) => assert_eq!(Model::from_bytes(&model.to_bytes()).unwrap(), model),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!((2000..3000).contains(&refused), "{refused}");
+}
+
+#[test]
+fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
+    let host = NativeHost::shared();
+    for name in PRETRAINED {
+        let (model, data) = (
+            block_on(load_pretrained(host.as_ref(), name)).unwrap(),
+            block_on(load_built_in(host.as_ref(), name)).unwrap(),
+        );
+        assert_eq!(model.data.hash, data.info.hash);
+        assert_eq!(
+            [data.info.count, data.held_out.count()],
+            [[4000, 1000], [20_000, 2000], [10_000, 1000]][PRETRAINED.iter().position(|known| *known == name).unwrap()]
+        );
+        let (step, settled) = (model.step(), recent_loss(&model.losses).unwrap());
+        let further = train(&Executor::Cpu, model, &data.training, 10);
+        let loss = further.losses[step as usize..].iter().map(|&loss| f64::from(loss)).sum::<f64>() / 10.0;
+        assert!(loss < 1.15 * settled, "{name}: {loss}, after {settled}");
+    }
+}

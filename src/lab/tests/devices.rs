@@ -1,0 +1,127 @@
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures::FutureExt as _;
+use futures::future::LocalBoxFuture;
+
+use super::*;
+use crate::compute::gpu::Tiles;
+use crate::compute::testing::{every_executor, gpu};
+use crate::compute::{Kernel, Knobs, Machine, Op, Pending, Program, Shape, View};
+use crate::data::ImageSet;
+use crate::lab::pacer::Pacer;
+use crate::nn::Architecture;
+
+/// The executor that is chosen from these, and what the user is told.
+fn choose(executors: &[Executor], architecture: Architecture) -> (Result<Executor>, Vec<String>) {
+    let notices = Rc::new(RefCell::new(Vec::new()));
+    let told = notices.clone();
+    let workbench =
+        Workbench::with_devices(NativeHost::shared(), executors.iter().map(device).collect(), false, move |notice| {
+            told.borrow_mut().push(notice)
+        });
+    (block_on(workbench.device_for(architecture)).map(|device| device.executor), notices.take())
+}
+
+#[test]
+fn every_tile_set_passes_the_check_on_the_default_networks() {
+    for executor in every_executor() {
+        for (shape, classes, width) in [(ImageSet::SHAPE, 10, 32), (Shape::POINT, 0, 128)] {
+            assert_eq!(choose(std::slice::from_ref(&executor), Architecture { shape, classes, width }).1, [""; 0]);
+        }
+    }
+}
+
+#[test]
+fn a_tile_set_that_computes_wrongly_is_passed_over_with_a_notice() {
+    let architecture = Architecture { shape: Shape::POINT, classes: 0, width: 16 };
+    let broken = |file, from, to| {
+        let gpu = gpu().sabotaged(file, from, to);
+        vec![Executor::Gpu(gpu.clone(), Tiles::SmallWorkgroup), Executor::Gpu(gpu, Tiles::SmallRegister), Executor::Cpu]
+    };
+    let (chosen, notices) = choose(&broken("weight_gradient_workgroup.wgsl", "bias +=", "bias ="), architecture);
+    assert_eq!(chosen.unwrap().tiles(), Some(Tiles::SmallRegister));
+    assert!(
+        notices.len() == 1
+            && notices[0].contains("small-workgroup tiles failed its check: its gradient of layers.0.bias"),
+        "{notices:?}"
+    );
+
+    let all_wrong = broken("epilogue.wgsl", "(1.0 - s)", "(1.0 + s)");
+    let (chosen, notices) = choose(&all_wrong, architecture);
+    assert!(chosen.unwrap().name() == "cpu" && notices[1].ends_with("Trying CPU."));
+    assert!(choose(&all_wrong[..2], architecture).0.is_err());
+}
+
+/// A device in simulated time. Each op takes `op_seconds`, and answers come `latency` late.
+#[derive(Clone)]
+struct Simulation {
+    clock: Rc<Cell<f64>>,
+    busy_until: f64,
+    op_seconds: f64,
+    latency: f64,
+    longest_queue: f64,
+}
+
+impl Host for Simulation {
+    fn now(&self) -> f64 {
+        self.clock.get()
+    }
+
+    fn breathe(&self) -> LocalBoxFuture<'static, ()> {
+        async {}.boxed_local()
+    }
+
+    fn asset(&self, _: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+        unreachable!("pacing needs no assets")
+    }
+}
+
+impl Machine for Simulation {
+    fn set_knobs(&mut self, _: Knobs) {}
+
+    fn write(&mut self, _: View, _: &[f32]) {}
+
+    fn run(&mut self, ops: std::ops::Range<usize>) {
+        self.clock.set(self.now() + 5e-5);
+        self.busy_until = self.busy_until.max(self.now()) + ops.len() as f64 * self.op_seconds;
+        self.longest_queue = self.longest_queue.max(self.busy_until - self.now());
+    }
+
+    fn read(&mut self, _: &[View]) -> Pending<Vec<Vec<f32>>> {
+        let (clock, due, mut last_poll) = (self.clock.clone(), self.busy_until + self.latency, f64::NAN);
+        std::future::poll_fn(move |context| {
+            // Two polls with no work between them mean that the pacer is waiting.
+            if std::mem::replace(&mut last_poll, clock.get()) == clock.get() {
+                clock.set(clock.get().max(due));
+            }
+            context.waker().wake_by_ref();
+            if clock.get() >= due { std::task::Poll::Ready(Ok(Vec::new())) } else { std::task::Poll::Pending }
+        })
+        .boxed_local()
+    }
+}
+
+#[test]
+fn the_device_stays_busy_with_a_short_queue_even_when_answers_are_late() {
+    let mut program = Program::new(1);
+    let y = program.zeros(1_000_000);
+    (0..100).for_each(|_| program.push(Op::new(Kernel::Noise { len: 2 }).writes("y", y)));
+    for (op_seconds, latency, longest) in [(2e-5, 0.002, 0.06), (2e-5, 0.1, 0.3), (2e-3, 0.1, 0.3), (0.05, 0.002, 0.11)]
+    {
+        let mut simulation =
+            Simulation { clock: Rc::default(), busy_until: 0.0, op_seconds, latency, longest_queue: 0.0 };
+        let mut pacer = Pacer::new(Rc::new(simulation.clone()), latency, &program);
+        let mut steps = 0.0;
+        while simulation.now() < 30.0 {
+            block_on(pacer.run(&mut simulation)).unwrap();
+            steps += 1.0;
+        }
+        let use_share = steps * 100.0 * op_seconds / simulation.busy_until;
+        assert!(
+            use_share > 0.95 && simulation.longest_queue < longest,
+            "{op_seconds} s an op, {latency} s late: {use_share} busy, {} s queued",
+            simulation.longest_queue
+        );
+    }
+}

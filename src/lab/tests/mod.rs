@@ -1,0 +1,61 @@
+mod chains;
+mod checkpoints;
+mod devices;
+mod training;
+mod twin;
+
+use futures::executor::block_on;
+
+use super::backend::Device;
+use super::*;
+use crate::compute::Executor;
+use crate::data::{DataInfo, Dataset, Items, PointSet};
+use crate::diffusion::Schedule;
+use crate::error::Result;
+use crate::native::NativeHost;
+
+fn device(executor: &Executor) -> Device {
+    block_on(Device::new(NativeHost::shared(), executor.clone())).unwrap()
+}
+
+/// A small untrained model of a built-in point set.
+fn point_model(name: &str, recipe: Recipe) -> (Model, Dataset) {
+    let data = PointSet::named(name).unwrap().dataset();
+    (Model::untrained(Experiment { width: 32, ..Experiment::new(name, recipe) }, data.info.clone()).unwrap(), data)
+}
+
+fn try_train(executor: &Executor, model: Model, data: &Items, steps: u32) -> (Model, Option<crate::Error>) {
+    let mut trainer = Trainer::new(device(executor), model, data).unwrap();
+    (0..steps).for_each(|_| block_on(trainer.step()).unwrap());
+    block_on(trainer.finish()).unwrap()
+}
+
+fn train(executor: &Executor, model: Model, data: &Items, steps: u32) -> Model {
+    let (model, divergence) = try_train(executor, model, data, steps);
+    assert_eq!(divergence, None);
+    model
+}
+
+fn frames(
+    executor: &Executor,
+    request: &ChainRequest,
+    setting: (&Schedule, &DataInfo, Option<&Items>),
+) -> Result<Vec<Frame>> {
+    let mut frames = Vec::new();
+    block_on(run_chain(&device(executor), request, setting, |_| true, |frame| frames.push(frame)))?;
+    Ok(frames)
+}
+
+/// A chain on the model's average with its own sampler.
+fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, seed: u32) -> Result<Vec<f32>> {
+    let (schedule, sampler) = (Schedule::new(&model.experiment.schedule)?, &model.experiment.sampler);
+    let request = ChainRequest::new(
+        Denoiser::Network(model.frozen().into()),
+        &model.data,
+        sampler,
+        sampler.chain(&schedule),
+        items,
+        None,
+    );
+    Ok(frames(executor, &ChainRequest { seed, ..request }, (&schedule, &model.data, None))?.pop().unwrap().x)
+}

@@ -1,0 +1,147 @@
+use super::*;
+use crate::compute::gpu::Tiles;
+use crate::compute::testing::{both_executors, gpu};
+use crate::compute::{MAX_BUFFER_WORDS, Shape};
+use crate::diffusion::{BetaRange, Weighting};
+use crate::lab::training_program::TrainingProgram;
+use crate::nn::{Architecture, LOG_LEN};
+
+#[test]
+fn both_recipes_lower_the_loss() {
+    for (executor, recipe) in
+        both_executors().iter().flat_map(|executor| [(executor, Recipe::Ddpm), (executor, Recipe::Fast)])
+    {
+        let (model, data) = point_model("gaussians", recipe);
+        let losses = train(executor, model, &data.training, 600).losses;
+        let mean = |losses: &[f32]| losses.iter().sum::<f32>() / losses.len() as f32;
+        // v has variance 1 at every t, and most of it cannot be predicted.
+        let share = if recipe == Recipe::Fast { 0.97 } else { 0.4 };
+        assert!(
+            mean(&losses[500..]) < share * mean(&losses[..10]),
+            "{recipe} on {executor}: {} to {}",
+            mean(&losses[..10]),
+            mean(&losses[500..])
+        );
+    }
+}
+
+#[test]
+fn resuming_from_a_file_equals_an_unbroken_run() {
+    for executor in both_executors() {
+        let (mut model, data) = point_model("labelled-pinwheel", Recipe::Fast);
+        (model.experiment.optimiser.batch, model.experiment.optimiser.kind) = (4, crate::OptimiserKind::Muon);
+        // Long enough for the device's loss log to wrap around.
+        let steps = LOG_LEN as u32 + 10;
+        let saved = train(&executor, model.clone(), &data.training, 7).to_bytes();
+        let resumed = train(&executor, Model::from_bytes(&saved).unwrap(), &data.training, steps - 7);
+        assert!(resumed == train(&executor, model, &data.training, steps), "{executor}");
+        assert_eq!((resumed.step(), resumed.samples_seen), (steps, 4 * u64::from(steps)));
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_bit() {
+    let (model, items) =
+        backend::trial(Architecture { shape: Shape { height: 16, width: 16, channels: 1 }, classes: 2, width: 16 }, 13);
+    let [one, five] = [1, 5].map(|threads| {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| train(&Executor::Cpu, model.clone(), &items, 3))
+    });
+    assert!(one == five);
+}
+
+#[test]
+fn a_diverged_run_stops_and_keeps_its_last_good_weights() {
+    for executor in both_executors() {
+        let (mut start, data) = point_model("moons", Recipe::Ddpm);
+        start.experiment.optimiser.rate = 10.0;
+        let (kept, divergence) = try_train(&executor, start.clone(), &data.training, 100);
+        assert!(divergence.unwrap().to_string().contains("diverged"));
+        assert!(kept.step() < 50);
+
+        let unbroken = train(&executor, start, &data.training, kept.step());
+        assert!(
+            (&kept.weights, &kept.average, &kept.losses, kept.samples_seen)
+                == (&unbroken.weights, &unbroken.average, &unbroken.losses, unbroken.samples_seen)
+        );
+        let mut calmer = kept;
+        calmer.experiment.optimiser.rate = 1e-3;
+        train(&executor, calmer, &data.training, 1);
+    }
+}
+
+#[test]
+fn a_steps_example_is_the_one_that_was_scored() {
+    for recipe in [Recipe::Ddpm, Recipe::Fast] {
+        let (mut model, data) = point_model("moons", recipe);
+        (model.experiment.optimiser.batch, model.experiment.objective.weighting) = (1, Weighting::Bound);
+        let mut trainer = Trainer::new(device(&Executor::Cpu), model, &data.training).unwrap();
+        block_on(trainer.step()).unwrap();
+        let example = block_on(trainer.example()).unwrap();
+        let loss = f64::from(block_on(trainer.finish()).unwrap().0.losses[0]);
+        assert!((example.loss() / loss - 1.0).abs() < 1e-5);
+        assert!((0..2).all(|at| (example.noise[at] - example.predicted[at] - example.error[at]).abs() < 1e-5));
+    }
+}
+
+#[test]
+fn changing_the_batch_the_rate_or_the_schedule_compiles_nothing() {
+    let gpu = gpu();
+    let executor = Executor::Gpu(gpu.clone(), Tiles::SmallWorkgroup);
+    let (mut model, data) = point_model("labelled-pinwheel", Recipe::Fast);
+    let mut compiled = Vec::new();
+    for (batch, timesteps, rate, weighting) in [(256, 1000, 1e-3, Weighting::VError), (33, 70, 1e-2, Weighting::MinSnr)]
+    {
+        let experiment = &mut model.experiment;
+        (
+            experiment.optimiser.batch,
+            experiment.schedule.timesteps,
+            experiment.optimiser.rate,
+            experiment.objective.weighting,
+        ) = (batch, timesteps, rate, weighting);
+        sample(&executor, &train(&executor, model.clone(), &data.training, 1), 0..batch, 0).unwrap();
+        compiled.push(gpu.pipeline_count());
+    }
+    assert_eq!(compiled[0], compiled[1]);
+}
+
+#[test]
+fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
+    let image = Shape { height: 32, width: 32, channels: 3 };
+    for (shape, width) in
+        [(Shape::POINT, 8), (Shape::POINT, 128), (Shape::POINT, 512), (image, 8), (image, 32), (image, 128)]
+    {
+        let architecture = Architecture { shape, classes: 256, width };
+        let (mut model, items) = backend::trial(architecture, architecture.max_batch());
+        let program = TrainingProgram::new(&model, &items).unwrap().fused().program;
+        let lens = || program.buffers.iter().map(crate::compute::Contents::len);
+        assert!(
+            lens().all(|len| len <= MAX_BUFFER_WORDS) && lens().sum::<usize>() < 8 * MAX_BUFFER_WORDS,
+            "{architecture:?}"
+        );
+        assert!(Tiles::scratch_len(&program) <= MAX_BUFFER_WORDS, "{architecture:?}");
+        model.experiment.optimiser.batch += 1;
+        assert!(
+            model
+                .experiment
+                .validate(shape)
+                .unwrap_err()
+                .to_string()
+                .contains(&format!("from 1 to {}", architecture.max_batch()))
+        );
+    }
+}
+
+#[test]
+fn epsilon_output_is_refused_where_alpha_bar_underflows() {
+    let beta_range = BetaRange::Given { start: 0.5, end: 0.9 };
+    let [epsilon, v] = [Recipe::Ddpm, Recipe::Fast].map(|recipe| {
+        let schedule = crate::ScheduleSettings { kind: crate::ScheduleKind::Linear, timesteps: 4000, beta_range };
+        Experiment { schedule, ..Experiment::new("moons", recipe) }.validate(Shape::POINT)
+    });
+    assert!(epsilon.unwrap_err().to_string().contains("underflows"));
+    assert_eq!(v.unwrap().alpha_bar(4000), 0.0);
+}
