@@ -16,6 +16,8 @@ const SOFTWARE_WEBGPU = [
   "--use-angle=swiftshader",
 ];
 const PATIENCE_MS = 240_000;
+/** The WebGPU that tests and benchmarks run on. */
+export const ADAPTER = process.env.BACKSTEP_ADAPTER === "system" ? "hardware" : "software";
 
 /**
  * @param {import("node:http").RequestListener} listener

@@ -1,0 +1,44 @@
+import assert from "node:assert/strict";
+import { inBrowser, trainAndStep } from "./fixture.mjs";
+import { ADAPTER } from "./harness.mjs";
+
+const { pageTest } = await inBrowser(ADAPTER);
+
+pageTest("points train in WGSL, and their chain steps both ways", "?data=spiral&backend=gpu", (tab) => trainAndStep(tab, "gpu", 200));
+pageTest("MNIST trains in WGSL, and its chain steps both ways", "?data=mnist&backend=gpu", (tab) => trainAndStep(tab, "gpu", 20));
+
+// Chromium checks barrier uniformity, which the native compiler does not.
+for (const tiles of ["large-register", "small-register", "small-workgroup", "large-workgroup"]) {
+  pageTest(`${tiles} tiles compile and pass the check against the CPU`, `?data=labelled-pinwheel&backend=gpu&tiles=${tiles}`, async (tab) => {
+    await tab.idle();
+    await tab.click("mnist");
+    // A run checks its device before it takes any command, and this one cuts its first preview short.
+    await tab.until((state) => state.data === "mnist" && state.ready);
+    await tab.send("pause");
+    const { executor, notices } = await tab.idle();
+    assert.deepEqual([executor.includes(tiles), notices], [true, []]);
+  });
+}
+
+pageTest("the exact denoiser and inpainting compile, for points and images", "?data=labelled-pinwheel&backend=gpu", async (tab) => {
+  await tab.idle();
+  await tab.click("Sampler settings");
+  await tab.enter("Steps", "2");
+  await tab.click("Denoiser");
+  await tab.click("exact");
+  for (const data of ["labelled-pinwheel", "fashion"]) {
+    await tab.click(data);
+    await tab.idle();
+    if (data === "fashion") {
+      await tab.enter("Steps", "2");
+      await tab.click("Denoiser");
+      await tab.click("exact");
+    }
+    await tab.click("Intervene");
+    await tab.click("Noise or inpaint…");
+    await tab.click("Canvas");
+    await tab.click("Inpaint");
+    const { frames, failure, intervention } = await tab.idle();
+    assert.deepEqual({ frames, failure, intervention }, { frames: 3, failure: null, intervention: "Inpainting" });
+  }
+});
