@@ -56,7 +56,7 @@
   }, true);
 
   window.backstep = {
-    status: () => ({ ...status, busy: status.busy || (queue.length > 0 && !status.error) }),
+    status: () => ({ ...status, busy: status.busy || (queue.length > 0 && status.ready) }),
     send(name) {
       if (!COMMANDS.includes(name)) throw new RangeError(`there is no command ${name}; there are ${COMMANDS.join(", ")}`);
       queue.push(name);

@@ -34,6 +34,7 @@ struct Run<'a> {
     goal: u32,
     /// The training time still to pass before the next preview.
     preview_debt: f64,
+    previewed: bool,
     losses_sent: usize,
 }
 
@@ -48,6 +49,7 @@ pub async fn keep(lab: &Lab, id: RunId, setting: &Setting, inbox: UnboundedRecei
         model,
         goal: 0,
         preview_debt: 0.0,
+        previewed: false,
         losses_sent: 0,
     };
     run.emit(RunEvent::Opened(Box::new(Opened {
@@ -109,7 +111,7 @@ impl Run<'_> {
     }
 
     /// Trains until the goal, or until a command that needs the trainer stopped.
-    async fn train(&mut self, show_example: bool) -> Result<()> {
+    async fn train(&mut self, mut show_example: bool) -> Result<()> {
         let device = self.lab.device(Some(self.model.architecture())).await?;
         let mut trainer = Trainer::new(device, self.model.clone(), &self.setting.data.training)?;
         let mut meter = Meter::new(self.now(), self.model.samples_seen);
@@ -117,6 +119,9 @@ impl Run<'_> {
         let mut interruption = None;
         while trainer.queued_step() < self.goal && !trainer.has_diverged() && interruption.is_none() {
             trainer.step().await?;
+            if std::mem::take(&mut show_example) {
+                self.emit(RunEvent::Example(trainer.example().await?));
+            }
             self.preview_debt -= self.now() - last_step;
             if self.now() - last_report >= PROGRESS_INTERVAL {
                 last_report = self.now();
@@ -138,9 +143,6 @@ impl Run<'_> {
             last_step = self.now();
         }
 
-        if show_example {
-            self.emit(RunEvent::Example(trainer.example().await?));
-        }
         let (model, divergence) = trainer.finish().await?;
         self.report(&model, None);
         self.model = model;
@@ -184,19 +186,22 @@ impl Run<'_> {
 
         // The device's check comes first, so that a command cannot cut it short or its time count as a preview's.
         lab.device(Some(self.model.architecture())).await?;
-        let (start, mut frames) = (self.now(), Vec::new());
-        let outcome = match select(
-            Pin::new(&mut self.inbox).peek(),
-            pin!(lab.chain(setting, &request, &shown, |frame| frames.push(frame))),
-        )
-        .await
-        {
-            Either::Left(_) => return Ok(()),
-            Either::Right((outcome, _)) => outcome,
+        let (mut start, mut frames) = (self.now(), Vec::new());
+        let compiling = !self.previewed;
+        let keep = |frame| {
+            frames.push(frame);
+            // The first step of the first preview waits for its kernels, which later ones will not.
+            if compiling && frames.len() == 2 {
+                start = lab.workbench.host.now();
+            }
         };
-        // The first preview compiles kernels, so its time says little about the next.
-        let spent = if step == 0 { 0.0 } else { self.now() - start };
-        self.preview_debt = (TRAINING_PER_PREVIEW * spent).max(LEAST_PREVIEW_INTERVAL);
+        let outcome =
+            match select(Pin::new(&mut self.inbox).peek(), pin!(lab.chain(setting, &request, &shown, keep))).await {
+                Either::Left(_) => return Ok(()),
+                Either::Right((outcome, _)) => outcome,
+            };
+        self.previewed = true;
+        self.preview_debt = (TRAINING_PER_PREVIEW * (self.now() - start)).max(LEAST_PREVIEW_INTERVAL);
         let failure = match outcome {
             Ok(()) => None,
             Err(Error::Diverged(cause)) => Some(cause),

@@ -13,7 +13,7 @@ use crate::compute::{ConvShape, MatMul};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tiles {
-    /// About 200 sums a thread and no barriers, for software adapters, where a load costs dozens of products.
+    /// 200 to 500 sums a thread and no barriers, for software adapters, where a load costs dozens of products.
     LargeRegister,
     /// About 32 sums a thread, trusting the cache instead of workgroup memory.
     SmallRegister,
@@ -61,7 +61,7 @@ impl Tiles {
 
     /// Large tiles leave few threads, which must still spread over a software adapter's cores.
     pub(super) fn tiled_workgroup(self) -> usize {
-        if self == Self::LargeRegister { 16 } else { 64 }
+        if self == Self::LargeRegister { 8 } else { 64 }
     }
 
     /// The threads that share one sum.
@@ -77,7 +77,7 @@ impl Tiles {
         let (outputs, workgroup) = (conv.outputs / 4, self.tiled_workgroup());
         let shape = context! { backward, ..conv_values(conv) };
         let [rows, columns, vectors] = match self {
-            Self::LargeRegister if conv.size == 1 => [1, 16, dividing(outputs, 4)],
+            Self::LargeRegister if conv.size == 1 => [1, 32, dividing(outputs, 4)],
             // A whole small image in one tile skips every product with its zero border.
             Self::LargeRegister if conv.pixels() <= 64 => [conv.height, conv.width, 1],
             Self::LargeRegister => [2, even_piece(conv.width, 16), dividing(outputs, 2)],
@@ -108,8 +108,8 @@ impl Tiles {
     pub(super) fn weight_gradient(self, conv: ConvShape, items: usize) -> (Launch, Cut) {
         let (inputs, outputs, workgroup) = (conv.inputs / 4, conv.outputs / 4, self.tiled_workgroup());
         let [depth, vectors, longest_run, pixels_in_split] = match self {
-            Self::LargeRegister if conv.size == 1 => [dividing(inputs, 4), dividing(outputs, 4), 4, 512],
-            Self::LargeRegister => [dividing(inputs, 2), dividing(outputs, 4), 16, 1568],
+            Self::LargeRegister if conv.size == 1 => [dividing(inputs, 4), dividing(outputs, 4), 8, 512],
+            Self::LargeRegister => [dividing(inputs, 2), dividing(outputs, 2), 16, 1568],
             Self::SmallRegister if conv.size == 1 => [1, dividing(outputs, 2), 4, 64],
             Self::SmallRegister => [1, 1, 4, 128],
             Self::SmallWorkgroup | Self::LargeWorkgroup => {

@@ -43,11 +43,18 @@ fn marks(input: &GridInput, most: f64, least: f64) -> Vec<GridMark> {
         .collect()
 }
 
-/// Whole decades, or steps of 1, 2 and 5 where there are few.
+/// Whole decades; steps of 1, 2 and 5 where there are few; and plain steps within one.
 fn log_marks(input: &GridInput) -> Vec<GridMark> {
     let (low, high) = input.bounds;
     if high - low > 1.7 {
         return marks(input, 4.5, 1.0);
+    }
+    if high - low < 0.75 {
+        let plain = GridInput { bounds: (10_f64.powf(low), 10_f64.powf(high)), ..*input };
+        return marks(&plain, 4.0, 0.0)
+            .iter()
+            .map(|mark| GridMark { value: mark.value.log10(), step_size: (high - low) / 4.0 })
+            .collect();
     }
     let fine = (low.floor() as i32..=high as i32)
         .flat_map(|decade| [1.0, 2.0, 5.0].map(|factor: f64| f64::from(decade) + factor.log10()));
@@ -89,7 +96,7 @@ impl Chart<'_> {
             })
             .unwrap_or((-0.5, 0.0));
         let low = if log { low } else { 0.0 };
-        let margin = (0.06 * (high - low)).max(if log { (0.8 - (high - low)) / 2.0 } else { 1e-12 });
+        let margin = (0.06 * (high - low)).max(if log { 0.005 } else { 1e-12 });
         let [left, right] = self.x_span;
         let (first, last) = (left.min(right), left.max(right));
 
@@ -109,7 +116,7 @@ impl Chart<'_> {
             }
             power if power.abs() <= 2.01 => short(10_f64.powf(power)),
             power if power.fract() == 0.0 => power_of_ten(power as i32),
-            power => number(10_f64.powf(power), 1),
+            power => number(10_f64.powf(power), 2),
         };
         let x_label = RichText::new(self.x_label).font(theme::small()).color(palette.muted);
         let plot = Plot::new(self.id)

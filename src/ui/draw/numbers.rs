@@ -17,6 +17,12 @@ pub fn number(value: f64, digits: usize) -> String {
     mantissa.replace('-', "−") + &power.map_or_else(String::new, |power| format!("×{}", power_of_ten(power)))
 }
 
+/// To a fixed number of decimals, for values near 1 that are compared by eye.
+pub fn fixed(value: f32, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    if value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit)) { format!("−{digits}") } else { digits }
+}
+
 pub fn tex_number(value: f64, digits: usize) -> String {
     let (mantissa, power) = parts(value, digits);
     mantissa + &power.map_or_else(String::new, |power| format!(r"{{\times}}10^{{{power}}}"))
@@ -60,6 +66,7 @@ mod tests {
             assert_eq!(number(value, 3), text);
         }
         assert_eq!(tex_number(-4.1e8, 2), r"-4.1{\times}10^{8}");
+        assert_eq!([fixed(-0.0001, 2), fixed(-1.256, 2)], ["0.00", "−1.26"]);
         assert_eq!(count(1_234_567_u32), "1,234,567");
     }
 }

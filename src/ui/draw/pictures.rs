@@ -81,13 +81,12 @@ pub fn wash(painter: &Painter, rect: Rect, cells: [usize; 2], strengths: &[f32],
     );
 }
 
-/// The largest square cells that fit `count` in `area`, row by row and centred.
+/// The largest square cells that fit `count` in `area`, in full rows and centred.
 pub fn grid(area: Rect, count: usize, gap: f32) -> Vec<Rect> {
     let extent = |columns: usize| vec2(columns as f32, count.div_ceil(columns) as f32);
     let pitch = |columns: usize| ((area.size() + Vec2::splat(gap)) / extent(columns)).min_elem().floor();
-    // A full last row is worth slightly smaller cells.
-    let merit = |columns: usize| pitch(columns) * if count.is_multiple_of(columns) { 1.0 } else { 0.8 };
-    let columns = (1..=count).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(1);
+    let full_rows = (1..=count).filter(|&columns| count.is_multiple_of(columns));
+    let columns = full_rows.max_by(|&a, &b| pitch(a).total_cmp(&pitch(b))).unwrap_or(1);
     let (pitch, corner) =
         (pitch(columns), (area.center() - (extent(columns) * pitch(columns) - Vec2::splat(gap)) / 2.0).round());
     let cell = |index: usize| {

@@ -59,7 +59,7 @@ impl Plane {
             for index in low[axis].ceil() as i64..=high[axis].floor() as i64 {
                 let (at, text) = (
                     self.place(Vec2::splat(index as f32 * step)),
-                    format!("{:.decimals$}", index as f32 * step).replace('-', "−"),
+                    super::numbers::fixed(index as f32 * step, decimals),
                 );
                 let (label_at, anchor, fits) = if axis == 0 {
                     self.painter.vline(at.x, self.rect.y_range(), line);
@@ -142,14 +142,12 @@ impl Plane {
     /// A symbol beside a point, on the side that `away` points to.
     pub fn label(&self, point: Vec2, away: Vec2, tex: &str, colour: Color32) {
         let away = away.normalize_or(Vec2::Y);
-        super::formula::paint(
-            &self.painter,
-            self.place(point) + vec2(20.0 * away.x, -14.0 * away.y),
-            Align2::CENTER_CENTER,
-            tex,
-            15.0,
-            colour,
-        );
+        // A backing keeps it legible over a cloud of points.
+        let backing = self.painter.add(Shape::Noop);
+        let at = self.place(point) + vec2(22.0 * away.x, -16.0 * away.y);
+        let rect = super::formula::paint(&self.painter, at, Align2::CENTER_CENTER, tex, 15.0, colour);
+        let page = self.painter.ctx().global_style().visuals.extreme_bg_color;
+        self.painter.set(backing, Shape::rect_filled(rect.expand(2.0), 3, page.gamma_multiply(0.75)));
     }
 
     /// A mixture's density, scaled to its highest value in view.

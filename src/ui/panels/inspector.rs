@@ -7,7 +7,7 @@ use super::{forward_check, memorisation, point_step, update_formula};
 use crate::compute::Shape;
 use crate::diffusion::SamplerKind;
 use crate::lab::{Example, Inspection};
-use crate::ui::draw::numbers::{count, number};
+use crate::ui::draw::numbers::{count, fixed, number};
 use crate::ui::draw::theme::{self, Palette};
 use crate::ui::draw::widgets::{Named as _, heading, note};
 use crate::ui::draw::{formula, pictures};
@@ -213,7 +213,7 @@ impl Inspector {
     fn tiles(&mut self, ui: &mut Ui, shape: Shape, parts: &[Part]) {
         let (palette, at, columns) = (Palette::of(ui), self.at(shape), parts.len().div_ceil(2));
         let pitch = ui.available_width() / columns as f32;
-        let side = (pitch - 8.0).min(if ui.ctx().content_rect().height() < 850.0 { 68.0 } else { 112.0 });
+        let side = (pitch - 10.0).min(if ui.ctx().content_rect().height() < 850.0 { 74.0 } else { 112.0 });
         let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 2.0 * (side + 24.0)), Sense::hover());
         let cell = side / shape.width as f32;
         for (index, part) in parts.iter().enumerate() {
@@ -237,8 +237,8 @@ impl Inspector {
                 egui::StrokeKind::Outside,
             );
             let caption = Rect::from_min_size(rect.left_bottom(), vec2(side, 22.0));
-            formula::paint(ui.painter(), caption.left_center(), Align2::LEFT_CENTER, &part.symbol, 13.5, part.colour);
-            let value = format!("{:.2}", part.values[at]).replace('-', "−");
+            formula::paint(ui.painter(), caption.left_center(), Align2::LEFT_CENTER, &part.symbol, 13.0, part.colour);
+            let value = fixed(part.values[at], 2);
             ui.painter().text(caption.right_center(), Align2::RIGHT_CENTER, value, theme::small(), palette.muted);
 
             ui.interact(caption, ui.scope_id().with(("caption", index)), Sense::hover()).on_hover_text(part.help);
@@ -280,11 +280,7 @@ impl Inspector {
                     );
                     response.on_hover_text(part.help);
                     for (axis, &value) in part.values.iter().enumerate() {
-                        let text = if value.abs() < 100.0 {
-                            format!("{value:.3}").replace('-', "−")
-                        } else {
-                            number(value.into(), 3)
-                        };
+                        let text = if value.abs() < 100.0 { fixed(value, 3) } else { number(value.into(), 3) };
                         let text = RichText::new(text).small();
                         if ui
                             .add_sized([44.0, 15.0], egui::Label::new(if axis == at { text } else { text.weak() }))

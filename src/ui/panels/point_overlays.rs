@@ -8,9 +8,11 @@ use crate::ui::draw::numbers::number;
 use crate::ui::draw::pictures;
 use crate::ui::draw::plane::{Plane, points};
 use crate::ui::draw::theme::{self, Palette};
-use crate::ui::state::{Direction, FIELD_SIDE, Field, Film, Session};
+use crate::ui::state::{Direction, FIELD_ROWS, Field, Film, Session};
 
-const TRAILS: usize = 40;
+const TRAILS: usize = 12;
+/// A trail shows this share of the chain.
+const TRAIL_SHARE: usize = 4;
 
 /// The training points, of one class if `label` names one.
 pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
@@ -41,7 +43,7 @@ pub fn beneath(plane: &Plane, session: &Session, film: &Film, index: usize, stat
     }
     if overlays.trails && state {
         for item in 0..film.count().min(TRAILS) {
-            plane.path(trail(film, item, index), (1.0, palette.state.gamma_multiply(0.3)));
+            plane.path(trail(film, item, index), (1.2, palette.text.gamma_multiply(0.55)));
         }
     }
     let finished = film.times[index] == 0 && session.main_film().is_some_and(|main| std::ptr::eq(main, film));
@@ -52,9 +54,10 @@ pub fn beneath(plane: &Plane, session: &Session, film: &Film, index: usize, stat
     }
 }
 
-/// One item's places, from the film's start up to frame `last`.
+/// One item's places, over the frames that lead up to `last`.
 pub fn trail(film: &Film, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
-    film.frames.iter().take(last + 1).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
+    let first = last.saturating_sub((film.times.len() / TRAIL_SHARE).max(5));
+    film.frames.iter().take(last + 1).skip(first).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
 }
 
 pub fn fields(plane: &Plane, session: &Session, palette: &Palette) {
@@ -63,7 +66,8 @@ pub fn fields(plane: &Plane, session: &Session, palette: &Palette) {
     let exact = session.films.exact_field.finished.as_ref().and_then(|film| session.inspect(film, 0));
     let exact = exact.filter(|exact| exact.x == learned.x && exact.step.from == learned.step.from);
     let places: Vec<Vec2> = points(&learned.x).collect();
-    let cell = (places[FIELD_SIDE + 1] - places[0]).abs();
+    let columns = places.len() / FIELD_ROWS;
+    let cell = (places[columns + 1] - places[0]).abs();
     let (name, factor) = match overlays.field {
         Field::Noise => ("ε̂", 1.0),
         Field::Score | Field::Off => ("score", -1.0 / session.training.schedule.spread(learned.step.from) as f32),
@@ -77,8 +81,8 @@ pub fn fields(plane: &Plane, session: &Session, palette: &Palette) {
             plane.place(places[0] - cell / 2.0),
             plane.place(places[places.len() - 1] + cell / 2.0),
         );
-        pictures::wash(&plane.painter, area, [FIELD_SIDE; 2], &gaps, palette.kick.gamma_multiply(0.35));
-        legend.push(("shade: the gap in ε̂, full at 1".to_owned(), palette.kick));
+        pictures::wash(&plane.painter, area, [columns, FIELD_ROWS], &gaps, palette.kick.gamma_multiply(0.22));
+        legend.push(("shaded where ε̂ differs, fully by 1".to_owned(), palette.kick));
     }
     // Arrows share one scale, set by the learned field; any longer than a cell are cut to it.
     let longest = points(&learned.noise).map(Vec2::length).fold(1e-6, f32::max);

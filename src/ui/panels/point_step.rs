@@ -6,6 +6,7 @@ use glam::Vec2;
 use super::point_overlays::{trail, training_points};
 use crate::diffusion::Mixture;
 use crate::lab::{Example, Inspection};
+use crate::ui::draw::formula::tinted;
 use crate::ui::draw::plane::Plane;
 use crate::ui::draw::theme::Palette;
 use crate::ui::draw::widgets::{button, note};
@@ -99,20 +100,28 @@ pub fn inset(ui: &mut Ui, session: &Session, step: &Inspection, choice: &mut u32
         (data[chosen].as_vec2(), mixture.components[chosen].0.as_vec2(), mixture)
     });
 
-    let plane = close_up(ui, if truth.is_some() { 190.0 } else { 150.0 }, &view);
+    let plane = close_up(ui, if truth.is_some() { 170.0 } else { 190.0 }, &view);
     if let Some((clean, centre, mixture)) = &truth {
-        plane.density(mixture, palette.state.gamma_multiply(0.55));
+        plane.density(mixture, palette.state.gamma_multiply(0.85));
         plane.circle(*centre, (mixture.deviation as f32).max(2.0 / plane.scale), palette.estimate);
-        plane.marker(*clean, "x_0", palette.estimate, &palette);
+        plane.marker(*clean, r"\text{this }x_0", palette.estimate, &palette);
     }
     move_arrows(&plane, step, &palette);
-    plane.label(x, x - (mean + next) / 2.0, "x_t", palette.state);
-    plane.label(mean, mean - (x + next) / 2.0, r"\mu", palette.mean);
-    plane.label(next, next - (x + mean) / 2.0, &format!("x_{{{}}}", step.step.to), palette.text);
+    // The three can nearly coincide, so their symbols go to different sides.
+    let ahead = (mean - x).normalize_or(Vec2::X);
+    let landing = format!("x_{{{}}}", step.step.to);
+    plane.label(x, -ahead, "x_t", palette.state);
+    if sigma == 0.0 {
+        plane.label(next, ahead, &format!(r"{}{{=}}{landing}", tinted(palette.mean, r"\mu")), palette.text);
+    } else {
+        let side = ahead.perp() * ahead.perp_dot(next - mean).signum();
+        plane.label(mean, 0.6 * ahead - side, r"\mu", palette.mean);
+        plane.label(next, side + 0.6 * ahead, &landing, palette.text);
+    }
     if truth.is_some() {
         note(
             ui,
-            "Shaded: the true step q(xₛ|xₜ), a mixture with one part for each training point. Green circle: one part, the posterior q(xₛ|xₜ, x₀). Amber circle: the model's single Gaussian.",
+            "Shaded: the true step, a mixture over all x₀. Green: its part for one x₀, the posterior. Amber: the model's Gaussian.",
         );
         *choice +=
             u32::from(button(ui, "Another x₀", "Draw another training point, as likely as it is to have led to xₜ."));

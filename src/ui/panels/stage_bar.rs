@@ -92,7 +92,7 @@ fn overlays(ui: &mut Ui, session: &mut Session) {
     let overlays = &mut session.choices.overlays;
     if points {
         checkbox(ui, &mut overlays.data, "Training data", "The points that the network trains on, in grey.");
-        checkbox(ui, &mut overlays.trails, "Trails", "The paths that some of the points have taken so far.");
+        checkbox(ui, &mut overlays.trails, "Trails", "The recent paths of some of the points.");
         checkbox(
             ui,
             &mut overlays.density,

@@ -5,7 +5,7 @@ use egui::Ui;
 use crate::diffusion::{Output, SamplerKind, Transition, Variance};
 use crate::lab::{ChainRequest, Denoiser, Example, Inspection};
 use crate::ui::draw::formula::{formula, tinted};
-use crate::ui::draw::numbers::tex_number;
+use crate::ui::draw::numbers::{number, tex_number};
 use crate::ui::draw::theme::Palette;
 use crate::ui::state::Session;
 
@@ -38,12 +38,14 @@ fn line(ui: &mut Ui, tex: &str, help: &str) {
     formula(ui, tex, SIZE).on_hover_text(help);
 }
 
-/// Σ factor × term, without the terms whose factor is 0.
+/// ± factor × symbol, or nothing if the factor is 0.
+fn term(factor: f64, symbol: &str) -> String {
+    let sign = if factor < 0.0 { '-' } else { '+' };
+    if factor == 0.0 { String::new() } else { format!(r"{sign}{}\,{symbol}", tex_number(factor.abs(), 4)) }
+}
+
 fn sum(terms: &[(f64, &str)]) -> String {
-    let written = terms.iter().filter(|(factor, _)| *factor != 0.0).map(|(factor, term)| {
-        format!(r"{}{}\,{term}", if *factor < 0.0 { '-' } else { '+' }, tex_number(factor.abs(), 4))
-    });
-    written.collect::<String>().trim_start_matches('+').to_owned()
+    terms.iter().map(|&(factor, symbol)| term(factor, symbol)).collect::<String>().trim_start_matches('+').to_owned()
 }
 
 fn value(colour: egui::Color32, value: f32) -> String {
@@ -147,43 +149,43 @@ pub fn reverse(
         "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.",
     );
 
-    let factors = [step.from_x, step.from_estimate, step.from_previous, step.sigma];
-    let combined =
-        |terms: [String; 4]| sum(&std::array::from_fn::<_, 4, _>(|index| (factors[index], terms[index].as_str())));
-    let help = format!("The same step with the coefficients that run: ᾱₜ = {:.6}.", schedule.alpha_bar(t));
-    line(
-        ui,
-        &format!(
-            "x_{{{}}} = {}",
-            step.to,
-            combined([tinted(palette.state, &format!("x_{{{t}}}")), estimate, previous, z])
+    let start = tinted(palette.state, &format!("x_{{{t}}}"));
+    let right = sum(&[
+        (step.from_x, &start),
+        (step.from_estimate, &estimate),
+        (step.from_previous, &previous),
+        (step.sigma, &z),
+    ]);
+    let help = format!("The same step with the coefficients that run. Here ᾱₜ = {}.", number(schedule.alpha_bar(t), 4));
+    line(ui, &format!("x_{{{}}} = {right}", step.to), &help);
+    let Some((item, at)) = followed else { return };
+    let (terms, help) = match request.inpainting.as_ref().filter(|inpainting| inpainting.mask[at] != 0.0) {
+        Some(kept) => (
+            vec![
+                (schedule.signal(step.to), palette.text, kept.known[at]),
+                (schedule.spread(step.to), palette.kick, item.z[at]),
+            ],
+            "This value is kept: the step's result is replaced by the known value, noised to the new time.",
         ),
-        &help,
-    );
-    if let Some((item, at)) = followed {
-        let kept = request.inpainting.as_ref().filter(|inpainting| inpainting.mask[at] != 0.0);
-        let right = match kept {
-            Some(kept) => sum(&[
-                (schedule.signal(step.to), &value(palette.text, kept.known[at])),
-                (schedule.spread(step.to), &value(palette.kick, item.z[at])),
-            ]),
-            None => combined(
-                [
-                    (palette.state, &item.x),
-                    (palette.estimate, &item.estimate),
-                    (palette.estimate, &item.previous),
-                    (palette.kick, &item.z),
-                ]
-                .map(|(colour, values)| value(colour, values[at])),
-            ),
-        };
-        let help = if kept.is_some() {
-            "This value is kept: the step's result is replaced by the known value, noised to the new time."
-        } else {
-            "The same step with the values that ran."
-        };
-        line(ui, &format!("{} = {right}", tex_number(item.next[at].into(), 4)), help);
-    }
+        None => (
+            vec![
+                (step.from_x, palette.state, item.x[at]),
+                (step.from_estimate, palette.estimate, item.estimate[at]),
+                (step.from_previous, palette.estimate, item.previous[at]),
+                (step.sigma, palette.kick, item.z[at]),
+            ],
+            "The same step with the values that ran.",
+        ),
+    };
+    // Two terms to a line keep it legible.
+    let terms: Vec<String> = terms
+        .into_iter()
+        .map(|(factor, colour, ran)| term(factor, &value(colour, ran)))
+        .filter(|term| !term.is_empty())
+        .collect();
+    let (first, second) = terms.split_at(terms.len().min(2));
+    line(ui, &format!(r"\quad = {}", first.concat().trim_start_matches('+')), help);
+    line(ui, &format!(r"\quad {{}}{} = {}", second.concat(), tex_number(item.next[at].into(), 4)), help);
 }
 
 pub fn forward(ui: &mut Ui, session: &Session, t: usize, example: Option<(&Example, usize)>) {

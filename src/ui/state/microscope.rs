@@ -15,7 +15,7 @@ use crate::lab::{ChainRequest, Denoiser, Example, Frozen, Inspection, Neighbours
 
 /// The most that the frames on the stage may take.
 const FILM_BYTES: usize = 128 << 20;
-pub const FIELD_SIDE: usize = 24;
+pub const FIELD_ROWS: usize = 17;
 /// Beyond every sample's number, so that a particle's noise is its own.
 const PARTICLE_ITEM: usize = 50_000;
 
@@ -313,11 +313,11 @@ impl Session {
     fn field_film(&self, denoiser: Denoiser) -> Option<Film> {
         let data = self.data.as_ref().filter(|data| !data.info.shape.is_image())?;
         let [low, high] = self.choices.field_area;
-        let centre = |cell: usize| {
-            low + (high - low) * (Vec2::new((cell % FIELD_SIDE) as f32, (cell / FIELD_SIDE) as f32) + 0.5)
-                / FIELD_SIDE as f32
-        };
-        let cells = 0..FIELD_SIDE * FIELD_SIDE;
+        let size = high - low;
+        let columns = ((FIELD_ROWS as f32 * size.x / size.y) as usize).clamp(4, 60);
+        let pitch = size / Vec2::new(columns as f32, FIELD_ROWS as f32);
+        let centre = |cell: usize| low + pitch * (Vec2::new((cell % columns) as f32, (cell / columns) as f32) + 0.5);
+        let cells = 0..columns * FIELD_ROWS;
         let start =
             Start::Given { x: cells.clone().flat_map(|cell| centre(cell).to_array()).collect(), estimate: Vec::new() };
         Some(self.probe(data, denoiser, start, cells, self.class_or_none(data)))

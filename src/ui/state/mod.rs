@@ -14,5 +14,5 @@ mod training;
 pub use choices::{Denoisers, Direction, Field, Followed, Intervention, Shown};
 pub use client::LabLink;
 pub use film::Film;
-pub use microscope::FIELD_SIDE;
+pub use microscope::FIELD_ROWS;
 pub use session::{Change, Data, Session};

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use super::Direction;
 use super::choices::Choices;
 use super::client::{Client, LabLink};
 use super::microscope::Films;
 use super::training::Training;
+use super::{Denoisers, Direction};
 use crate::data::{DataInfo, Items};
 use crate::diffusion::Schedule;
 use crate::error::Result;
@@ -195,13 +195,12 @@ impl Session {
     /// Shows the finished samples of each preview.
     fn watch_training(&mut self) {
         (self.weights, self.t, self.playing, self.error, self.training.example) = (Weights::Live, 0, None, None, None);
-        self.choices = Choices {
-            direction: Direction::Reverse,
-            followed: None,
-            intervention: None,
-            draws: 0,
-            ..self.choices.clone()
-        };
+        let choices = &mut self.choices;
+        (choices.direction, choices.followed, choices.intervention, choices.draws) =
+            (Direction::Reverse, None, None, 0);
+        if choices.denoisers == Denoisers::Exact {
+            choices.denoisers = Denoisers::Both;
+        }
     }
 
     /// Applies edited settings, asks first if they discard a trained model, or says what is wrong with them.
