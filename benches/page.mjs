@@ -36,7 +36,7 @@ function instrument(delay) {
  */
 async function report(query, delay, measure) {
   const browser = await launch(query.includes("gpu") ? ADAPTER : "none");
-  const tab = await Tab.open(browser, "about:blank");
+  const tab = await Tab.open(browser, "about:blank", { serviceWorkers: "block" });
   await tab.page.context().route("**/worker.js*", async (route) => {
     await route.fulfill({ contentType: "text/javascript", body: `(${instrument})(${delay});${await (await route.fetch()).text()}` });
   });

@@ -25,7 +25,7 @@ function ours(report) {
 /** @param {"gpu" | "cpu"} backend */
 async function oursInChromium(backend) {
   const [site, browser] = [await serveSite(), await launch(backend === "gpu" ? ADAPTER : "none")];
-  const tab = await Tab.open(browser, `${site.url}?backend=${backend}`);
+  const tab = await Tab.open(browser, `${site.url}?data=spiral&backend=${backend}`);
   await tab.idle();
   await tab.send("bench");
   await tab.page.waitForFunction(() => window.backstep.status().bench, null, { polling: 2000, timeout: 900_000 });

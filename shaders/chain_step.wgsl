@@ -1,7 +1,7 @@
 // One step of any sampler: guide, convert to an estimate of x_0, clip, combine, and keep the
 // masked values. `x` and `estimate` come in as the last step left them.
 {% include "prelude.wgsl" %}
-{% for name in ["output", "unconditional", "z", "known", "mask", "x", "estimate"] if bind[name] %}
+{% for name in ["output", "unconditional", "logits", "z", "known", "mask", "x", "estimate"] if bind[name] %}
 {{ bind[name] }}: array<vec2f>;
 {% endfor %}
 
@@ -17,7 +17,12 @@ fn run(group: u32, lane: u32) {
     var x0 = knobs.estimate_from_x * x[at] + knobs.estimate_from_output * guided;
     if knobs.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
     let mean = knobs.mean_from_x * x[at] + knobs.mean_from_estimate * x0 + knobs.mean_from_previous * estimate[at];
-    var next = mean + knobs.sigma * z[at];
+    var sigma = vec2f(knobs.sigma);
+    {% if bind.logits %}
+    let share = 1.0 / (1.0 + exp(-clamp(logits[at], vec2f(-60.0), vec2f(60.0))));
+    sigma *= exp(0.5 * knobs.log_variance_gap * share);
+    {% endif %}
+    var next = mean + sigma * z[at];
     {% if bind.mask %}
     let kept = knobs.target_signal * known[at % PAIRS] + knobs.target_spread * z[at];
     next = select(next, kept, mask[at % PAIRS] != vec2f());

@@ -16,6 +16,9 @@ pub enum Error {
     /// The compute device is missing, or failed.
     #[error("{0}")]
     Device(String),
+    /// The compute device stopped in the middle of its work.
+    #[error("{0}")]
+    Lost(String),
     /// Training or sampling left the range of sound numbers.
     #[error("{0}")]
     Diverged(String),

@@ -140,7 +140,7 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
         ("sample pretrained:mnist --count 1 --class 10 --out s.npy", "no class \"10\""),
         ("sample pretrained:spiral --count 1 --class 0 --out s.npy", "has no classes"),
         ("sample pretrained:spiral --count 0 --out s.npy", "count must be from 1"),
-        ("sample pretrained:spiral --count 1 --out s.txt", ".npy, .csv or .png"),
+        ("sample pretrained:spiral --count 1 --out s.txt", ".npy, .csv, .png, .gif"),
         ("sample pretrained:spiral --count 1 --timesteps 10 --out s.npy", "keeps its own schedule"),
     ] {
         folder.refuse(arguments, cause);
@@ -154,4 +154,55 @@ fn bench_reports_whole_steps_and_kernels() {
         serde_json::from_str(&Folder::new().succeed("bench --backend cpu --seconds 1")).unwrap();
     assert!(["image_train", "point_train", "image_sample"].iter().all(|key| report[key].as_f64().unwrap() > 0.0));
     assert!(report["kernels"].as_array().unwrap().iter().any(|time| time["kernel"] == "conv_weight_gradient"));
+}
+
+#[test]
+fn inspect_says_what_a_file_holds_or_what_is_unclear() {
+    let folder = Folder::new();
+    let json = |arguments: &str| serde_json::from_str::<serde_json::Value>(&folder.succeed(arguments)).unwrap();
+    std::fs::write(folder.path("table.tsv"), "kind\ta\tb\tc\r\nu\t1,5\t2\t0,5\r\nv\t2,5\t6\t1,5\r\nv\tNA\t1\t2,5\r\n")
+        .unwrap();
+    folder.refuse("inspect table.tsv", "Its columns are kind, a, b, c; choose with --columns");
+    let table = json("inspect table.tsv --columns a,b");
+    let expected = serde_json::json!({
+        "kind": "points", "count": 2, "shape": [2], "classes": 2, "class_names": ["u", "v"], "mean": [2.0, 4.0], "skipped_rows": 1,
+    });
+    assert_eq!(table, expected);
+    assert_eq!(json("inspect mnist")["shape"], serde_json::json!([1, 28, 28]));
+
+    folder.succeed("train --data table.tsv --columns a,b --steps 3 --timesteps 9 --backend cpu --out model");
+    folder.succeed("export model --columns a,b --out bundle.zip");
+    assert!(["model", "bundle.zip"].iter().all(|name| json(&format!("inspect {name}"))["step"] == 3));
+    let bound = json("eval model --data table.tsv --columns a,b --backend cpu");
+    let parts: f64 = ["prior", "steps", "decoder"].iter().map(|part| bound[part].as_f64().unwrap()).sum();
+    assert!((parts / bound["bound"].as_f64().unwrap() - 1.0).abs() < 1e-12);
+
+    std::fs::remove_file(folder.path("table.tsv")).unwrap();
+    folder.succeed("sample model --count 5 --class v --backend cpu --out chain.gif");
+    let animation = image::codecs::gif::GifDecoder::new(std::io::BufReader::new(
+        std::fs::File::open(folder.path("chain.gif")).unwrap(),
+    ));
+    assert_eq!(image::AnimationDecoder::into_frames(animation.unwrap()).count(), 10);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_saves_before_it_exits() {
+    use std::io::{BufRead as _, BufReader};
+
+    let folder = Folder::new();
+    let mut training = Command::new(env!("CARGO_BIN_EXE_backstep"));
+    training
+        .args("train --data moons --steps 9000000 --backend cpu --out kept".split(' '))
+        .current_dir(folder.0.path());
+    let mut training = training.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(training.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().starts_with("Training on moons"));
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", training.id())]).status().unwrap().success());
+    let last = lines.last().unwrap();
+    assert!(!training.wait().unwrap().success());
+    assert!(
+        last.contains(&format!("interrupted at step {};", backstep::Model::open(folder.path("kept")).unwrap().step())),
+        "{last}"
+    );
 }

@@ -10,6 +10,7 @@ interface Status {
   loss: number | null;
   t: number;
   training?: boolean;
+  view?: string;
   executor?: string;
   notices?: string[];
   bench?: object | null;
@@ -19,7 +20,11 @@ interface Window {
   backstep: { status(): Status; send(name: string): void };
   /** Private: the module's side of the page. */
   backstepHost: {
-    canvas(): HTMLElement;
+    parameter(name: string): string | undefined;
+    prefersCalm(): boolean;
+    newCanvas(): HTMLElement;
+    canvasLost(): Promise<null>;
+    loseCanvas(): void;
     fail(cause: string): void;
     progress(current: number, total: number): void;
     started(repaint: () => void): void;
@@ -27,6 +32,27 @@ interface Window {
     publish(status: string, diagnostics: string): void;
     diagnostics(): Record<string, any>;
     repaint(): void;
-    startWorker(loader: string, module: WebAssembly.Module, onFailure: (cause: string) => void): Worker;
+  };
+  backstepLab: {
+    start(loader: string, module: WebAssembly.Module, onEvent: (bytes: Uint8Array) => void, onLoss: (cause: string) => void): void;
+    post(bytes: Uint8Array<ArrayBuffer>): void;
+  };
+  backstepDesk: {
+    shelf: Map<string, Blob>;
+    /** Returns the file as the lab's `Input`. */
+    shelve(name: string, blob: Blob): object;
+    /** Takes the screen's `Arrival`. */
+    announce(arrival: object): void;
+    nextArrival(): string | undefined;
+    forget(key: string): void;
+    address(): string;
+    choose(folder: boolean): void;
+    download(name: string, contents: string | Uint8Array<ArrayBuffer>): void;
+  };
+  backstepAutosave: {
+    list(): Promise<string[]>;
+    store(run: string, modelKey: string, dataKey?: string): void;
+    restore(slot: string): void;
+    discard(slot?: string): void;
   };
 }

@@ -1,4 +1,4 @@
-// The page around the WebAssembly module: its loading and failure cover, its worker, and
+// The page around the WebAssembly module: its loading and failure cover, its canvas, and
 // `window.backstep`. This runs first, so that commands can queue before the module arrives.
 (() => {
   const COMMANDS = ["train", "pause", "reset", "sample", "next", "previous", "bench"];
@@ -22,6 +22,8 @@
   let diagnostics = "{}";
   let failed = false;
   let wake = () => {};
+  let canvasLost = Promise.resolve(null);
+  let loseCanvas = () => {};
 
   /** @type {(() => void) | null} */
   let releaseLock = null;
@@ -55,6 +57,9 @@
     if (!element("cover").hidden) fail(event.message ?? "Part of the page could not be downloaded. Reload to try again.");
   }, true);
 
+  // A link pasted over this one changes only the fragment. The run that is open has been autosaved.
+  addEventListener("hashchange", () => location.reload());
+
   window.backstep = {
     status: () => ({ ...status, busy: status.busy || (queue.length > 0 && status.ready) }),
     send(name) {
@@ -65,7 +70,17 @@
   };
 
   window.backstepHost = {
-    canvas: () => element("screen"),
+    parameter: (name) => new URLSearchParams(name === "s" ? location.hash.slice(1) : location.search).get(name) ?? undefined,
+    prefersCalm: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
+    newCanvas() {
+      const canvas = Object.assign(document.createElement("canvas"), { id: "screen" });
+      element("screen").replaceWith(canvas);
+      canvasLost = new Promise((resolve) => (loseCanvas = () => resolve(null)));
+      canvas.addEventListener("webglcontextlost", loseCanvas);
+      return canvas;
+    },
+    canvasLost: () => canvasLost,
+    loseCanvas: () => loseCanvas(),
     fail,
     progress(current, total) {
       if (total > 0) element("progress").setAttribute("value", String(Math.min(1, current / total)));
@@ -73,6 +88,8 @@
     started(repaint) {
       wake = repaint;
       element("cover").hidden = !failed;
+      // Where it is refused, the page works as before, but not offline.
+      navigator.serviceWorker?.register("offline.js").catch(() => {});
     },
     repaint: () => wake(),
     nextCommand: () => queue.shift(),
@@ -82,12 +99,5 @@
       keepAwake(status.training === true);
     },
     diagnostics: () => JSON.parse(diagnostics),
-    startWorker(loader, module, onFailure) {
-      // The loader's name holds the build's hash, so the query keeps an older worker out of the cache.
-      const worker = new Worker(`worker.js?${loader.split("/").pop()}`, { type: "module" });
-      worker.addEventListener("error", (event) => onFailure(event.message ?? "its script could not be loaded"));
-      worker.postMessage({ loader, module });
-      return worker;
-    },
   };
 })();

@@ -1,7 +1,8 @@
 // The lab's worker. The first message brings the page's own compiled module; the rest are commands.
 
-/** @type {MessageEvent[]} */
+/** @type {Uint8Array[]} */
 const early = [];
+
 /** @type {(() => void)[]} */
 const breathing = [];
 // A message to oneself yields to the inbox and, unlike a timer, is not throttled in a hidden tab.
@@ -10,10 +11,10 @@ channel.port1.onmessage = () => breathing.shift()?.();
 
 Object.assign(self, {
   backstepWorker: {
-    /** @param {(message: MessageEvent) => void} onMessage */
-    listen(onMessage) {
-      self.onmessage = onMessage;
-      early.splice(0).forEach(onMessage);
+    /** @param {(bytes: Uint8Array) => void} onCommand */
+    listen(onCommand) {
+      self.onmessage = ({ data }) => onCommand(data);
+      early.splice(0).forEach((bytes) => onCommand(bytes));
     },
     /** @param {Uint8Array<ArrayBuffer>} bytes */
     post: (bytes) => self.postMessage(bytes, { transfer: [bytes.buffer] }),
@@ -26,13 +27,31 @@ Object.assign(self, {
     /** @param {string} path */
     async asset(path) {
       const response = await fetch(`assets/${path}`);
-      if (!response.ok) throw new Error(`the server answered ${response.status}`);
+      if (!response.ok) throw new Error(`the server answered ${response.status}; if the site has been updated, reload`);
       return response.arrayBuffer();
+    },
+    /**
+     * @param {string} key
+     * @param {Uint8Array<ArrayBuffer>} bytes
+     */
+    keep: (key, bytes) => self.postMessage({ keep: key, blob: new Blob([bytes]) }),
+    /** @param {string} key */
+    async fetch(key) {
+      const { port1, port2 } = new MessageChannel();
+      self.postMessage({ fetch: key, port: port2 }, { transfer: [port2] });
+      /** @type {Blob | undefined} */
+      const blob = await new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
+      port1.close();
+      if (!blob) throw new Error("it is no longer open");
+      return blob.arrayBuffer();
     },
   },
 });
 
+const lock = `backstep-worker-${Math.random()}`;
+navigator.locks?.request(lock, () => new Promise(() => self.postMessage({ lock }))).catch(() => {});
+
 self.onmessage = ({ data: { loader, module } }) => {
-  self.onmessage = (message) => early.push(message);
+  self.onmessage = ({ data }) => early.push(data);
   import(loader).then((bindings) => bindings.default({ module_or_path: module })).catch(reportError);
 };

@@ -4,9 +4,12 @@
 It reads and writes Backstep's checkpoints, and draws the same batches and noise from the same
 seed, so a run can move to a bigger machine and back:
 
-    backstep train --data mnist --steps 0 --out start.safetensors
-    backstep_torch.py train --resume start.safetensors --steps 5000 --out trained.safetensors
-    backstep_torch.py sample trained.safetensors --count 100 --out samples.npy
+    python backstep_torch.py train --resume model.safetensors --steps 5000 --out trained.safetensors
+    torchrun --nproc-per-node 4 backstep_torch.py train --resume model.safetensors --steps 5000 --out ...
+    python backstep_torch.py sample trained.safetensors --count 100 --out samples.npy
+
+It trains on the data.safetensors that Backstep exports beside the model. Under torchrun the
+processes share each batch, so the run is the same for any number of them.
 """
 
 import argparse
@@ -14,6 +17,7 @@ import copy
 import gzip
 import json
 import math
+import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -26,7 +30,7 @@ import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 from safetensors.torch import save_file
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 
 FORMAT = 1
 BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purposes.
@@ -77,12 +81,31 @@ class Schedule:
         }[settings["kind"]]
         self.beta = np.r_[0, betas.clip(max=0.999 if scaled or settings["kind"] == "cosine" else 1)]
         self.alpha_bar = np.cumprod(1 - self.beta)
+        # The posterior's variance, where that of t = 2 stands in for the 0 at t = 1.
+        posterior = ((1 - self.alpha_bar[:-1]) / (1 - self.alpha_bar[1:]) * self.beta[1:])[1:]
+        self.posterior = np.r_[posterior[0], posterior[0], posterior]
+
+    def goal(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The right output, as factors on the clean data and on the noise."""
+        a, before = self.alpha_bar[t], self.alpha_bar[t - 1]
+        return {
+            "epsilon": (0 * a, 1 + 0 * a),
+            "v": (-((1 - a) ** 0.5), a**0.5),
+            "x0": (1 + 0 * a, 0 * a),
+            "mean": (before**0.5, (1 - self.beta[t]) ** 0.5 * (1 - before) / (1 - a) ** 0.5),
+        }[output]
+
+    def to_estimate(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The clean data, as factors on the noisy data and on the output."""
+        from_clean, from_noise = self.goal(output, t)
+        signal, spread = self.alpha_bar[t] ** 0.5, (1 - self.alpha_bar[t]) ** 0.5
+        determinant = signal * from_noise - spread * from_clean
+        return from_noise / determinant, -spread / determinant
 
     def weights(self, weighting: str, variance: str) -> np.ndarray:
         """The weight on the squared error of the noise, for t = 1..T."""
         beta, alpha_bar = self.beta[1:], self.alpha_bar[1:]
-        posterior = (1 - self.alpha_bar[:-1]) / (1 - alpha_bar) * beta
-        sigma2 = beta if variance == "beta" else np.r_[posterior[1], posterior[1:]]
+        sigma2 = beta if variance == "beta" else self.posterior[1:]
         mean_error = beta**2 / ((1 - beta) * (1 - alpha_bar))
         snr = alpha_bar / (1 - alpha_bar)
         return {
@@ -94,12 +117,31 @@ class Schedule:
         }[weighting]
 
 
+def per_item(values: np.ndarray, like: Tensor) -> Tensor:
+    return torch.from_numpy(values).to(like).view(-1, *[1] * (like.ndim - 1))
+
+
+def log_bin_mass(pixel: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
+    """The decoder: a Gaussian's mass in a pixel's bin. The bins of black and white reach to infinity."""
+    low, high = ((pixel + side / 255 - mean) / deviation for side in (-1, 1))
+    low, high = low.where(pixel > -0.999, high.clamp(max=0) - 40), high.where(pixel < 0.999, low.clamp(min=0) + 40)
+    # Mirrored into the lower tail, where small masses keep their digits.
+    upper = low + high > 0
+    near, far = torch.special.log_ndtr((-low).where(upper, high)), torch.special.log_ndtr((-high).where(upper, low))
+    return near + (-(far - near).expm1()).log()
+
+
 def waves(angles: Tensor) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], 1)
 
 
 def time_features(t: Tensor) -> Tensor:
     return waves(t[:, None] * 10_000 ** (-torch.arange(16, dtype=torch.float64, device=t.device) / 16))
+
+
+def with_variance(head: nn.Module, variance: nn.Module | None, h: Tensor) -> Tensor:
+    """A learned variance's logits follow the output, as more channels."""
+    return torch.cat([head(h), variance(h)], 1) if variance else head(h)
 
 
 class Block(nn.Module):
@@ -118,7 +160,7 @@ class Block(nn.Module):
 class ImageNetwork(nn.Module):
     HIDDEN = ("blocks.", "down.", "up.")
 
-    def __init__(self, channels: int, width: int, classes: int) -> None:
+    def __init__(self, channels: int, width: int, classes: int, learned_variance: bool = False) -> None:
         super().__init__()
         self.time = nn.Linear(32, 64)
         self.classes = nn.Embedding(classes + 1, 64) if classes else None
@@ -127,6 +169,7 @@ class ImageNetwork(nn.Module):
         self.down = nn.Conv2d(4 * width, 2 * width, 1)
         self.up = nn.Conv2d(2 * width, 4 * width, 1)
         self.head = nn.Conv2d(width, 4 * channels, 3, padding=1)
+        self.variance = nn.Conv2d(width, 4 * channels, 3, padding=1) if learned_variance else None
 
     def forward(self, x: Tensor, t: Tensor, labels: Tensor) -> Tensor:
         embedding = F.silu(self.time(time_features(t).to(x)) + (self.classes(labels) if self.classes else 0))
@@ -135,31 +178,31 @@ class ImageNetwork(nn.Module):
         for block in self.blocks[1:3]:
             h = block(h, embedding)
         h = self.blocks[3](F.pixel_shuffle(self.up(h), 2) + skip, embedding)
-        return F.pixel_shuffle(self.head(F.silu(h)), 2)
+        return F.pixel_shuffle(with_variance(self.head, self.variance, F.silu(h)), 2)
 
 
 class PointNetwork(nn.Module):
     HIDDEN = ("layers.1.", "layers.2.")
 
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, width: int, classes: int, learned_variance: bool = False) -> None:
         super().__init__()
         self.frequencies = nn.Parameter(4 * torch.randn(2, 15), requires_grad=False)
         self.layers = nn.ModuleList(map(nn.Linear, (64, width, width, width), (width, width, width, 2)))
         self.classes = nn.Embedding(classes + 1, width) if classes else None
+        self.variance = nn.Linear(width, 2) if learned_variance else None
 
     def forward(self, x: Tensor, t: Tensor, labels: Tensor) -> Tensor:
         h = self.layers[0](torch.cat([x, waves(x @ self.frequencies), time_features(t).to(x)], 1))
         h = h + (self.classes(labels) if self.classes else 0)
-        for layer in self.layers[1:]:
+        for layer in self.layers[1:-1]:
             h = layer(F.silu(h))
-        return h
+        return with_variance(self.layers[-1], self.variance, F.silu(h))
 
 
 def new_network(header: Settings) -> ImageNetwork | PointNetwork:
     data, width = header["data"], header["experiment"]["width"]
-    if data["scaling"]:
-        return PointNetwork(width, len(data["classes"]))
-    return ImageNetwork(data["shape"]["channels"], width, len(data["classes"]))
+    rest = len(data["classes"]), header["experiment"]["objective"].get("learned_variance", False)
+    return PointNetwork(width, *rest) if data["scaling"] else ImageNetwork(data["shape"]["channels"], width, *rest)
 
 
 def orthogonalised(update: Tensor) -> Tensor:
@@ -177,6 +220,10 @@ def orthogonalised(update: Tensor) -> Tensor:
 class Data:
     values: Tensor
     labels: Tensor | None
+
+    def clean(self, picks: Tensor, like: Tensor) -> Tensor:
+        values = self.values[picks].to(like)
+        return values / 127.5 - 1 if self.values.dtype == torch.uint8 else values
 
 
 class Model:
@@ -199,6 +246,33 @@ class Model:
             for name in ("first_moment", "second_moment")
         )
         self.losses: list[float] = tensors["losses"].tolist()
+        self.rank, self.processes, self.trained = 0, 1, self.network
+
+    def distribute(self) -> None:
+        self.rank, self.processes = distributed.get_rank(), distributed.get_world_size()
+        self.trained = nn.parallel.DistributedDataParallel(self.network)
+
+    def run(self, network: nn.Module, x: Tensor, t: np.ndarray, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """The output, and any learned variance's place from the posterior's (0) to beta (1)."""
+        told = torch.from_numpy(0 * t if self.experiment.get("hide_time") else t).to(x.device)
+        both = network(x, told, labels.to(x.device))
+        return both[:, : x.shape[1]], both[:, x.shape[1] :].sigmoid()
+
+    def terms(self, clean: Tensor, noisy: Tensor, t: np.ndarray, output: Tensor, share: Tensor | float) -> Tensor:
+        """Each value's term of the bound at its t, in nats."""
+        schedule = self.schedule
+        from_noisy, from_output = schedule.to_estimate(self.experiment["objective"]["output"], t)
+        estimate = per_item(from_noisy, clean) * noisy + per_item(from_output, clean) * output
+        gain = schedule.alpha_bar[t - 1] ** 0.5 * schedule.beta[t] / (1 - schedule.alpha_bar[t])
+        miss, posterior = per_item(gain, clean) * (estimate - clean), per_item(schedule.posterior[t], clean)
+        variance = posterior * (per_item(schedule.beta[t], clean) / posterior) ** share
+        terms = ((variance / posterior).log() - 1 + (posterior + miss**2) / variance) / 2
+        last = torch.from_numpy(t == 1).to(clean.device)
+        if self.header["data"]["scaling"]:
+            decoder = ((2 * math.pi * variance).log() + miss**2 / variance)[last] / 2
+        else:
+            decoder = -log_bin_mass(clean[last], (clean + miss)[last], variance[last].sqrt())
+        return terms.index_put((last,), decoder)
 
     @staticmethod
     def open(path: Path, device: str) -> "Model":
@@ -216,8 +290,8 @@ class Model:
         header = self.header | {"step": len(self.losses), "tiles": None}
         save_file(tensors | {"losses": torch.tensor(self.losses)}, path, {"backstep": json.dumps(header)})
 
-    def loss(self, data: Data) -> tuple[Tensor, Tensor]:
-        """The loss of the next step's batch, and the network's output for it."""
+    def backward(self, data: Data) -> tuple[Tensor, Tensor]:
+        """Takes the gradient on this process's share of the next batch. Returns its loss and its output."""
         settings, objective = self.experiment["optimiser"], self.experiment["objective"]
         seed, step, last = self.experiment["seed"], len(self.losses), self.schedule.timesteps
         items = np.arange(settings["batch"])
@@ -226,26 +300,29 @@ class Model:
         t = 1 + ((items * last + offset) // len(items) if settings["stratified"] else offset)
         hidden = uniform(random_bits(seed, BATCH, step, 2 * items + 1)[0]) < settings["label_dropout"]
         labels = picks if data.labels is None else data.labels[picks].masked_fill(torch.tensor(hidden), self.no_class)
+        clean = data.clean(picks, next(self.network.parameters()))
+        noise, own = normal_like(clean, seed, TRAINING_NOISE, step), slice(self.rank, None, self.processes)
+        clean, noise, t, labels = clean[own], noise[own], t[own], labels[own]
 
-        clean = data.values[picks].to(next(self.network.parameters()))
-        noise = normal_like(clean, seed, TRAINING_NOISE, step)
         alpha_bar = self.schedule.alpha_bar[t]
+        noisy = per_item(alpha_bar**0.5, clean) * clean + per_item((1 - alpha_bar) ** 0.5, clean) * noise
+        output, share = self.run(self.trained, noisy, t, labels)
+        from_clean, from_noise = (per_item(factor, clean) for factor in self.schedule.goal(objective["output"], t))
         weight = self.schedule.weights(objective["weighting"], self.experiment["sampler"]["variance"])[t - 1]
-        predicts_v = objective["output"] == "v"
-        signal, spread, scale = (
-            torch.from_numpy(column).to(clean).view(-1, *[1] * (clean.ndim - 1))
-            for column in (alpha_bar**0.5, (1 - alpha_bar) ** 0.5, weight * alpha_bar if predicts_v else weight)
-        )
-        output = self.network(
-            signal * clean + spread * noise, torch.from_numpy(t).to(clean.device), labels.to(clean.device)
-        )
-        return (scale * (output - (signal * noise - spread * clean if predicts_v else noise)) ** 2).mean(), output
+        weight = weight * self.schedule.to_estimate(objective["output"], t)[1] ** 2 * alpha_bar / (1 - alpha_bar)
+        # The processes' gradients are averaged, and their shares may differ in size.
+        scale = self.processes * len(t) / len(items)
+        loss = scale * (per_item(weight, clean) * (output - from_clean * clean - from_noise * noise) ** 2).mean()
+        bound = self.terms(clean, noisy, t, output.detach(), share).mean() if share.numel() else 0
+        self.network.zero_grad()
+        (loss + scale * last / 1000 * bound).backward()
+        return loss.detach(), output
 
     def train_step(self, data: Data) -> None:
         settings = self.experiment["optimiser"]
-        self.network.zero_grad()
-        loss, _ = self.loss(data)
-        loss.backward()
+        loss = self.backward(data)[0] / self.processes
+        if self.processes > 1:
+            distributed.all_reduce(loss)
         nn.utils.clip_grad_norm_(self.network.parameters(), settings["gradient_limit"], error_if_nonfinite=True)
         self.losses.append(loss.item())
         self.header["samples_seen"] += settings["batch"]
@@ -279,14 +356,13 @@ class Model:
         before: tuple[Tensor, float] | None = None
         for t, s in zip(times, times[1:], strict=False):
             a, a_next = self.schedule.alpha_bar[[t, s]].tolist()
-            output = self.average(x, torch.full_like(labels, t), labels)
+            now = np.full(len(x), t)
+            output, share = self.run(self.average, x, now, labels)
             if self.no_class and sampler["guidance"] != 1:
-                unguided = self.average(x, torch.full_like(labels, t), torch.full_like(labels, self.no_class))
+                unguided, _ = self.run(self.average, x, now, torch.full_like(labels, self.no_class))
                 output = unguided.lerp(output, sampler["guidance"])
-            if self.experiment["objective"]["output"] == "v":
-                clean = a**0.5 * x - (1 - a) ** 0.5 * output
-            else:
-                clean = (x - (1 - a) ** 0.5 * output) / a**0.5
+            from_noisy, from_output = self.schedule.to_estimate(self.experiment["objective"]["output"], now)
+            clean = per_item(from_noisy, x) * x + per_item(from_output, x) * output
             clean = clean.clamp(-1, 1) if sampler["clip"] and not points else clean
 
             beta, target = 1 - a / a_next, clean
@@ -298,24 +374,51 @@ class Model:
                 target = clean + rise / (2 * before[1]) * (clean - before[0]) if before else clean
                 before = clean, rise
             mean = a_next**0.5 * target + (max(0, 1 - a_next - variance) / (1 - a)) ** 0.5 * (x - a**0.5 * target)
-            if sampler["kind"] == "ddpm" and sampler["variance"] == "beta" and s > 0:
-                variance = beta
+            if sampler["kind"] == "ddpm" and sampler["variance"] != "posterior" and s > 0:
+                variance = beta if sampler["variance"] == "beta" else beta**share * posterior ** (1 - share)
             yield (x := mean + variance**0.5 * normal_like(x, seed, REVERSE, t))
+
+    def bound(self, clean: Tensor, label: int, variance: str) -> list[float]:
+        """One item's prior, step and decoder terms in bits/dim, with one draw of noise at each t."""
+        t, scaling = np.arange(1, self.schedule.timesteps + 1), self.header["data"]["scaling"]
+        alpha_bar, clean = self.schedule.alpha_bar[t], clean.double().expand(len(t), *clean.shape)
+        noise = torch.randn_like(clean)
+        noisy = per_item(alpha_bar**0.5, clean) * clean + per_item((1 - alpha_bar) ** 0.5, clean) * noise
+        output, learned = self.run(self.average, noisy.float(), t, torch.full((len(t),), label))
+        share = {"beta": 1.0, "posterior": 0.0, "learned": learned.double()}[variance]
+        terms = self.terms(clean, noisy, t, output.double(), share).flatten(1).mean(1)
+        prior = (alpha_bar[-1] * (clean[0] ** 2 - 1) - math.log1p(-alpha_bar[-1])).mean() / 2
+        units = np.log(scaling["deviation"]).mean() if scaling else 0
+        return [float(nats) / math.log(2) for nats in (prior, terms[1:].sum(), terms[0] + units)]
+
+
+def read_exported(path: Path) -> tuple[Data, Settings]:
+    with safe_open(path, "pt") as file:
+        info, values = json.loads(file.metadata()["backstep_data"])["data"], file.get_tensor("values")
+        return Data(values.movedim(-1, 1), file.get_tensor("labels").long() if info["classes"] else None), info
+
+
+def read_image_set(folder: Path) -> tuple[np.ndarray, np.ndarray]:
+    images, labels = (gzip.decompress((folder / f"{name}.idx.gz.bin").read_bytes()) for name in ("images", "labels"))
+    pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 1, 28, 28)
+    return pixels.copy(), np.frombuffer(labels, np.uint8, offset=8).astype(np.int64)
 
 
 def read_data(name: str, header: Settings, assets: Path) -> Data:
-    """A built-in image set or a CSV of x,y, which must be what the model was trained on."""
+    """Exported data, a built-in image set or a CSV of x,y, which must be what the model was trained on."""
+    if name.endswith(".safetensors"):
+        data, info = read_exported(Path(name))
+        if info["hash"] != header["data"]["hash"]:
+            raise SystemExit(f"{name} is not the data that the model was trained on")
+        return data
     if name in IMAGE_SETS:
-        count = IMAGE_SETS[name]
-        pixels = gzip.decompress((assets / name / "images.idx.gz.bin").read_bytes())[16 : 16 + 784 * count]
-        labels = np.frombuffer(gzip.decompress((assets / name / "labels.idx.gz.bin").read_bytes()), np.uint8, count, 8)
-        if zlib.crc32(pixels + labels.astype("<u4").tobytes()) != header["data"]["hash"]:
+        images, labels = (values[: IMAGE_SETS[name]] for values in read_image_set(assets / name))
+        if zlib.crc32(images.tobytes() + labels.astype("<u4").tobytes()) != header["data"]["hash"]:
             raise SystemExit(f"the model was not trained on all of {name}")
-        images = np.frombuffer(pixels, np.uint8).reshape(-1, 1, 28, 28)
-        return Data(torch.from_numpy(images / np.float32(127.5) - 1), torch.from_numpy(labels.astype(np.int64)))
+        return Data(torch.from_numpy(images), torch.from_numpy(labels))
     scaling = header["data"]["scaling"]
-    if not (scaling and Path(name).is_file()):
-        raise SystemExit(f"--data must be mnist, fashion or the model's CSV file of points, not {name}")
+    if not scaling or header["data"]["classes"] or not Path(name).is_file():
+        raise SystemExit(f"cannot read {name}: use the data.safetensors that `backstep export` or the page's Save makes")
     points = np.genfromtxt(name, delimiter=",", usecols=(0, 1), encoding="utf-8-sig", ndmin=2)
     points = (points[~np.isnan(points).all(1)] - scaling["mean"]) / scaling["deviation"]
     if len(points) != header["data"]["count"] or not np.allclose(points.mean(0), 0, atol=1e-4):
@@ -324,16 +427,49 @@ def read_data(name: str, header: Settings, assets: Path) -> Data:
 
 
 def train(arguments: argparse.Namespace) -> None:
+    launched = "LOCAL_RANK" in os.environ
+    if launched:
+        if arguments.device == "cuda":
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        distributed.init_process_group("nccl" if arguments.device == "cuda" else "gloo")
     model = Model.open(arguments.resume, arguments.device)
     for flag, held in (("batch", model.experiment["optimiser"]["batch"]), ("seed", model.experiment["seed"])):
         if getattr(arguments, flag) not in (None, held):
             raise SystemExit(f"cannot resume with a conflicting flag: the model has {flag} {held}")
-    data = read_data(arguments.data or model.experiment["data"], model.header, arguments.assets)
+    beside = arguments.resume.with_name("data.safetensors")
+    name = arguments.data or (str(beside) if beside.exists() else model.experiment["data"])
+    data = read_data(name, model.header, arguments.assets)
+    if launched:
+        model.distribute()
+    if model.processes > model.experiment["optimiser"]["batch"]:
+        raise SystemExit("there are more processes than examples in a batch")
     for _ in range(arguments.steps):
         model.train_step(data)
-        if len(model.losses) % 100 == 0:
+        if model.rank == 0 and len(model.losses) % 100 == 0:
             print(f"step {len(model.losses)}, loss {np.mean(model.losses[-100:]):.4f}", file=sys.stderr)
-    model.save(arguments.out)
+    if model.rank == 0:
+        model.save(arguments.out)
+    if launched:
+        distributed.destroy_process_group()
+
+
+def evaluate(arguments: argparse.Namespace) -> None:
+    model = Model.open(arguments.model, arguments.device)
+    name, like = model.experiment["data"], next(model.average.parameters())
+    if arguments.data:
+        data, _ = read_exported(arguments.data)
+    elif name in IMAGE_SETS:
+        data = Data(*(torch.from_numpy(values[IMAGE_SETS[name] :]) for values in read_image_set(arguments.assets / name)))
+    else:
+        raise SystemExit("give --data: an exported data.safetensors")
+    variance = arguments.variance or ("learned" if model.network.variance else "beta")
+    torch.manual_seed(arguments.seed)
+    items = torch.arange(min(arguments.count, len(data.values)))
+    labels = 0 * items if data.labels is None else data.labels[items]
+    parts = np.array([model.bound(x, int(y), variance) for x, y in zip(data.clean(items, like), labels, strict=True)])
+    columns = dict(zip(("prior", "steps", "decoder", "bound"), [*parts.T, parts.sum(1)], strict=True))
+    errors = {key: values.std(ddof=1) / len(values) ** 0.5 for key, values in columns.items()}
+    print(json.dumps({key: values.mean() for key, values in columns.items()} | {"standard_errors": errors}, indent=2))
 
 
 def sample(arguments: argparse.Namespace) -> None:
@@ -363,15 +499,16 @@ def sample(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    training, sampling = commands.add_parser("train"), commands.add_parser("sample")
-    for command, run in ((training, train), (sampling, sample)):
+    training, sampling, evaluating = map(commands.add_parser, ("train", "sample", "eval"))
+    for command, run in ((training, train), (sampling, sample), (evaluating, evaluate)):
         command.set_defaults(run=run)
-        command.add_argument("--out", type=Path, required=True)
         command.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
+        command.add_argument("--assets", type=Path, default=Path(__file__).resolve().parent / "../../assets")
+        if run != evaluate:
+            command.add_argument("--out", type=Path, required=True)
     training.add_argument("--resume", type=Path, required=True)
     training.add_argument("--steps", type=int, required=True)
-    training.add_argument("--data", help="mnist, fashion or a CSV file; by default the model's own")
-    training.add_argument("--assets", type=Path, default=Path(__file__).resolve().parent / "../../assets")
+    training.add_argument("--data", help="exported data, mnist, fashion or a CSV file; by default the model's own")
     training.add_argument("--batch", type=int)
     training.add_argument("--seed", type=int)
     sampling.add_argument("model", type=Path)
@@ -383,6 +520,11 @@ def main() -> None:
     sampling.add_argument("--class", dest="label")
     sampling.add_argument("--trace", type=Path)
     sampling.add_argument("--seed", type=int, default=0)
+    evaluating.add_argument("model", type=Path)
+    evaluating.add_argument("--data", type=Path, help="exported data; by default the held-out mnist or fashion")
+    evaluating.add_argument("--count", type=int, default=32)
+    evaluating.add_argument("--variance", choices=("beta", "posterior", "learned"))
+    evaluating.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     arguments.run(arguments)
 

@@ -32,6 +32,9 @@ struct Knobs {
     spread: f32,
     target_signal: f32,
     target_spread: f32,
+    log_variance_gap: f32,
+    variance_share: f32,
+    variance_weight: f32,
 }
 
 @group(0) @binding(0) var<uniform> knobs: Knobs;

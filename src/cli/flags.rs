@@ -1,14 +1,20 @@
 //! Flags that several commands share.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantArray;
 
+use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
+use crate::data::Dataset;
+use crate::data::files::{Account, DecimalMark, Reading};
 use crate::diffusion::{BetaRange, ScheduleKind, ScheduleSettings};
-use crate::lab::{Backend, BackendSettings};
+use crate::error::{Error, Result};
+use crate::lab::{Backend, BackendSettings, Model};
+use crate::native;
 
 /// Parses an enum by its names, which the help then lists.
 pub fn choice<T>() -> impl TypedValueParser<Value = T>
@@ -75,5 +81,52 @@ impl ScheduleFlags {
             }
         }
         settings
+    }
+}
+
+#[derive(Args)]
+pub struct DataFlags {
+    /// A table's columns for x, y and perhaps the label: names, or numbers from 1
+    #[arg(long, value_name = "X,Y[,LABEL]", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// The labels of an IDX or NPY file [default: the IDX label file beside it]
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+    /// Ignore any labels
+    #[arg(long, conflicts_with = "labels")]
+    no_labels: bool,
+    /// A table's decimal mark, if that is unclear
+    #[arg(long, value_parser = choice::<DecimalMark>())]
+    decimal: Option<DecimalMark>,
+}
+
+impl DataFlags {
+    /// Says on standard error how the file was read. Images are resized to `shape` if it is given.
+    pub fn open(&self, name: &str, shape: Option<Shape>) -> Result<(Option<Model>, Option<Dataset>, Account)> {
+        let reading = Reading {
+            columns: self.columns.iter().map(|name| name.trim().into()).collect(),
+            unlabelled: self.no_labels,
+            decimal: self.decimal,
+            shape,
+        };
+        let mut account = Account::default();
+        let (model, data) = native::open(name, self.labels.as_deref(), &reading, &mut account).map_err(|error| {
+            match error.to_string() {
+                cause if account.decimal_unclear => {
+                    Error::Data(format!("{cause}; add --decimal comma or --decimal point"))
+                }
+                cause if cause.contains("Its columns are") => {
+                    Error::Data(format!("{cause}; choose with --columns X,Y or --columns X,Y,LABEL"))
+                }
+                cause if cause.ends_with("no labels") => Error::Data(format!("{cause}, with --no-labels")),
+                _ => error,
+            }
+        })?;
+        account.notes.iter().for_each(|note| eprintln!("{name}: {note}"));
+        Ok((model, data, account))
+    }
+
+    pub fn load(&self, name: &str, shape: Option<Shape>) -> Result<Dataset> {
+        native::only_data(name, self.open(name, shape)?.1)
     }
 }

@@ -1,7 +1,10 @@
 //! The command line. Results go to standard output, and progress and errors to standard error.
 
+mod eval;
 mod export;
 mod flags;
+mod inspect;
+mod model_flags;
 mod sample;
 mod train;
 
@@ -38,6 +41,13 @@ enum Command {
     /// Draw samples from a model
     #[command(allow_negative_numbers = true)]
     Sample(sample::Arguments),
+    /// Print a model's variational bound and its three parts as JSON, in bits/dim
+    #[command(allow_negative_numbers = true)]
+    Eval(eval::Arguments),
+    /// Print what a data file or a checkpoint holds, as JSON
+    Inspect(inspect::Arguments),
+    /// Write a zip of a checkpoint, its data, and a script that trains it further in PyTorch
+    Export(export::Arguments),
     /// Print the speed of whole steps and of each kernel as JSON
     Bench {
         /// Seconds in each of the three timed windows
@@ -61,9 +71,12 @@ pub fn main() -> ExitCode {
         Some(Command::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
         Some(Command::Train(arguments)) => train::run(&arguments),
         Some(Command::Sample(arguments)) => sample::run(&arguments),
+        Some(Command::Eval(arguments)) => eval::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Bench { seconds, scale, backend, .. }) => block_on(async {
             let report = bench::measure(&open_workbench(backend.settings()).await?, seconds.into(), scale).await?;
-            print(&(serde_json::to_string_pretty(&report).expect("a report is plain data") + "\n"))
+            print_json(&report)
         }),
     };
     outcome.map_or_else(
@@ -83,6 +96,10 @@ fn print(text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn print_json(report: &impl serde::Serialize) -> Result<()> {
+    print(&(serde_json::to_string_pretty(report).expect("a report is plain data") + "\n"))
 }
 
 fn progress_bar(len: u64) -> ProgressBar {

@@ -1,25 +1,24 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use futures::executor::block_on;
 
-use super::export::Format;
-use super::flags::{BackendFlags, ScheduleFlags, choice, set};
+use super::flags::{BackendFlags, choice, set};
+use super::model_flags::ModelFlags;
 use super::progress_bar;
 use crate::data::DataInfo;
-use crate::diffusion::{Sampler, SamplerKind, Schedule, Variance};
+use crate::diffusion::{Sampler, SamplerKind, Variance};
 use crate::error::{Error, Result};
-use crate::lab::{Experiment, Model, Recipe};
-use crate::native::{Plan, Replacement, Source, load_data, open_workbench, sample_with};
+
+use crate::lab::export::Format;
+use crate::native::{Plan, Replacement, Source, open_workbench, sample_with};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A checkpoint, pretrained:NAME, or exact:DATA for the exact denoiser of a data set
-    model: String,
     /// How many samples to draw
     #[arg(long)]
     count: usize,
-    /// Where to write them: .npy, .csv or .png
+    /// Where to write them: .npy, .csv or .png, or the whole chain as .gif or .strip.png
     #[arg(long)]
     out: PathBuf,
     /// Also write every frame, from x_T on, to this .npy file
@@ -51,11 +50,8 @@ pub struct Arguments {
     seed: u32,
     #[command(flatten)]
     backend: BackendFlags,
-    /// The recipe whose schedule to start from [default: fast]
-    #[arg(long, value_parser = choice::<Recipe>(), help_heading = "For exact:DATA")]
-    recipe: Option<Recipe>,
-    #[command(flatten, next_help_heading = "For exact:DATA")]
-    schedule: ScheduleFlags,
+    #[command(flatten)]
+    model: ModelFlags,
 }
 
 impl Arguments {
@@ -87,28 +83,16 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    if let Some(name) = arguments.model.strip_prefix("exact:") {
-        let experiment = Experiment::new(name, arguments.recipe.unwrap_or(Recipe::Fast));
-        let schedule = Schedule::new(&arguments.schedule.applied(experiment.schedule))?;
-        let sampler =
-            Sampler { steps: experiment.sampler.steps.min(schedule.timesteps()), guidance: 1.0, ..experiment.sampler };
-        return write_samples(arguments, &Source::Exact(&load_data(&experiment)?, schedule), sampler);
-    }
-    if arguments.schedule != ScheduleFlags::default() || arguments.recipe.is_some() {
-        return Err(Error::Setting(
-            "a trained model keeps its own schedule; the schedule flags are for exact:DATA".into(),
-        ));
-    }
-    let model = Model::open(&arguments.model)?;
-    write_samples(arguments, &Source::Network(&model), model.experiment.sampler)
+    arguments.model.with(|source, experiment| write_samples(arguments, source, experiment.sampler))
 }
 
 fn write_samples(arguments: &Arguments, source: &Source, sampler: Sampler) -> Result<()> {
-    let plan = arguments.plan(sampler, source.data())?;
+    let format = format_of(&arguments.out)?;
+    let mut plan = arguments.plan(sampler, source.data())?;
+    plan.trace |= format.shows_chain();
     plan.validate(source)?;
-    let format = Format::of(&arguments.out)?;
     if let Some(trace) = &arguments.trace {
-        if Format::of(trace) != Ok(Format::Npy) || *trace == arguments.out {
+        if format_of(trace) != Ok(Format::Npy) || *trace == arguments.out {
             return Err(Error::Setting("--trace needs a .npy file of its own".into()));
         }
         Replacement::new(trace)?;
@@ -121,7 +105,18 @@ fn write_samples(arguments: &Arguments, source: &Source, sampler: Sampler) -> Re
         sample_with(&workbench, source, &plan, || bar.inc(1)).await
     })?;
     if let Some(trace) = &arguments.trace {
-        Replacement::new(trace)?.write(&Format::Npy.encode(&frames))?;
+        Replacement::new(trace)?.write(&frames.npy())?;
     }
-    Replacement::new(&arguments.out)?.write(&format.encode(&frames.last_frame()))
+    Replacement::new(&arguments.out)?.write(&format.encode(
+        &frames,
+        source.data(),
+        &source.data().labels_in_turn(0..plan.count, plan.class),
+    ))
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    let name = path.to_string_lossy();
+    // The longest ending wins, so that .strip.png is not taken for .png.
+    let format = name.match_indices('.').find_map(|(dot, _)| name[dot + 1..].parse().ok());
+    format.ok_or_else(|| Error::Setting(format!("{name} must end in .npy, .csv, .png, .gif or .strip.png")))
 }

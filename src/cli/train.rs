@@ -1,23 +1,25 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use clap::Args;
 use futures::executor::block_on;
-use serde_json::Value;
 
-use super::flags::{BackendFlags, ScheduleFlags, choice, set};
+use super::flags::{BackendFlags, DataFlags, ScheduleFlags, choice, set};
 use super::progress_bar;
 use crate::data::Dataset;
-use crate::diffusion::{Output, Variance, Weighting};
+use crate::diffusion::{Output, Schedule, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Backend, Experiment, Model, Recipe, recent_loss};
-use crate::native::{Replacement, load_data, open_workbench, train_with};
+use crate::native::{Replacement, open_workbench, train_with};
 use crate::nn::OptimiserKind;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, mnist, fashion) or a CSV file of x,y
+    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, mnist, fashion) or a file or folder of points or images
     #[arg(long, required_unless_present = "resume")]
     data: Option<String>,
     /// How many more steps to train
@@ -49,7 +51,7 @@ pub struct Arguments {
     /// The loss weight of each t
     #[arg(long, value_parser = choice::<Weighting>())]
     weighting: Option<Weighting>,
-    /// σₜ² of the reverse step
+    /// σₜ² of the reverse step. learned gives the network a second output for it
     #[arg(long, value_parser = choice::<Variance>())]
     variance: Option<Variance>,
     /// The guidance that the model samples with unless told otherwise
@@ -58,6 +60,9 @@ pub struct Arguments {
     /// Channels of the U-Net's upper level, or hidden units for points; a multiple of 8
     #[arg(long)]
     width: Option<usize>,
+    /// Keep t from the network, to see why it needs it
+    #[arg(long)]
+    hide_time: bool,
     /// The update rule
     #[arg(long, value_parser = choice::<OptimiserKind>())]
     optimiser: Option<OptimiserKind>,
@@ -88,6 +93,8 @@ pub struct Arguments {
     /// Decides the first weights and every random draw [default: 0]
     #[arg(long)]
     seed: Option<u32>,
+    #[command(flatten, next_help_heading = "Data files")]
+    reading: DataFlags,
 }
 
 impl Arguments {
@@ -96,7 +103,8 @@ impl Arguments {
         experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.timesteps);
         set(&mut experiment.objective.output, self.output);
         set(&mut experiment.objective.weighting, self.weighting);
-        set(&mut experiment.sampler.variance, self.variance);
+        self.variance.into_iter().for_each(|variance| experiment.set_variance(variance));
+        experiment.hide_time |= self.hide_time;
         set(&mut experiment.sampler.guidance, self.guidance);
         set(&mut experiment.width, self.width);
         set(&mut experiment.training_items, self.training_items.map(Some));
@@ -114,8 +122,10 @@ impl Arguments {
     }
 
     fn untrained(&self, name: &str) -> Result<(Model, Dataset)> {
-        let experiment = self.applied(Experiment::new(name, self.recipe.unwrap_or(Recipe::Fast)));
-        let data = load_data(&experiment)?;
+        let data = self.reading.load(name, None)?;
+        let experiment =
+            self.applied(Experiment::for_shape(name, data.info.shape, self.recipe.unwrap_or(Recipe::Fast)));
+        let data = data.limited(experiment.training_items)?;
         Ok((Model::untrained(experiment, data.info.clone())?, data))
     }
 
@@ -123,22 +133,25 @@ impl Arguments {
         let saved = &model.experiment;
         let base = self.recipe.map_or_else(
             || saved.clone(),
-            |recipe| Experiment { seed: saved.seed, ..Experiment::new(&saved.data, recipe) },
+            |recipe| Experiment { seed: saved.seed, ..Experiment::for_shape(&saved.data, model.data.shape, recipe) },
         );
-        let [asked, held] = [&self.applied(base), saved]
-            .map(|experiment| serde_json::to_value(experiment).expect("an experiment is plain data"));
-        if let Some(conflict) = first_difference("", &held, &asked) {
-            return Err(Error::Setting(format!("cannot resume with a conflicting flag: {conflict}")));
+        if let Some([name, held, asked]) = saved.differences(&self.applied(base)).first() {
+            return Err(Error::Setting(format!(
+                "cannot resume with a conflicting flag: the model has {name} {held}, not {asked}"
+            )));
         }
         set(&mut model.experiment.data, self.data.clone());
-        let data = load_data(&model.experiment)?;
+        let data = self
+            .reading
+            .load(&model.experiment.data, Some(model.data.shape))?
+            .limited(model.experiment.training_items)?;
         if data.info.shape != model.data.shape || data.info.classes != model.data.classes {
             return Err(Error::Data(format!(
                 "cannot resume on {}: its shape or classes differ from the model's",
                 model.experiment.data
             )));
         }
-        if data.info.hash != model.data.hash && !self.new_data {
+        if (data.info.hash, data.info.scaling) != (model.data.hash, model.data.scaling) && !self.new_data {
             return Err(Error::Data(format!(
                 "{} is not the data that this model was trained on; add --new-data to go on with it",
                 model.experiment.data
@@ -149,29 +162,27 @@ impl Arguments {
     }
 }
 
-fn first_difference(path: &str, held: &Value, asked: &Value) -> Option<String> {
-    match held.as_object().zip(asked.as_object()) {
-        Some((held, asked)) => {
-            held.iter().find_map(|(key, value)| first_difference(&format!("{path} {key}"), value, &asked[key]))
-        }
-        None => (held != asked).then(|| format!("the model has{path} {held}, not {asked}")),
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (model, data) = match &arguments.resume {
         Some(path) => arguments.resumed(Model::open(path)?)?,
         None => arguments.untrained(arguments.data.as_deref().expect("clap requires --data without --resume"))?,
     };
-    // Dropped at once: an interrupted run should leave no draft behind.
+    for warning in model.experiment.warnings(&Schedule::new(&model.experiment.schedule)?) {
+        eprintln!("warning: {warning}");
+    }
+    // Dropped at once: a killed run should leave no draft behind.
     Replacement::new(&arguments.out)?;
     let mut settings = arguments.backend.settings();
     if settings.backend == Backend::Gpu {
         settings.tiles = settings.tiles.or(model.tiles);
     }
+    // From here on, Ctrl-C ends the training but not the saving.
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
+        .map_err(|error| Error::Device(format!("cannot catch Ctrl-C: {error}")))?;
     let (first_step, seen) = (model.step(), model.samples_seen);
     let (model, divergence) = block_on(async {
         let workbench = open_workbench(settings).await?;
+        workbench.prefer(settings.tiles.or(model.tiles)).await;
         eprintln!(
             "Training on {} with {}",
             model.experiment.data,
@@ -181,7 +192,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let trained = train_with(&workbench, model, &data, arguments.steps, |model| {
             bar.set_position((model.step().saturating_sub(first_step)).into());
             bar.set_message(recent_loss(&model.losses).map_or_else(String::new, |loss| format!("loss {loss:.4}")));
-            ControlFlow::Continue(())
+            if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         let (model, divergence) = trained.await?;
         drop(bar);
@@ -196,7 +207,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
         Result::<_>::Ok((model, divergence))
     })?;
+    let (step, out) = (model.step(), arguments.out.display());
+    let interruption = INTERRUPTED.load(Ordering::Relaxed).then(|| {
+        Error::Setting(format!("interrupted at step {step}; {out} holds the model, and --resume goes on from it"))
+    });
     // A checkpoint without the optimiser's state holds only the average.
     Model { optimiser: model.optimiser.filter(|_| !arguments.slim), ..model }.save(&arguments.out)?;
-    divergence.map_or(Ok(()), Err)
+    divergence.or(interruption).map_or(Ok(()), Err)
 }

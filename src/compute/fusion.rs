@@ -45,7 +45,7 @@ fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(View) -> bool) -> 
     if last_taken >= first_wanted || reads_a_result || (changes_value && needed_later(between)) {
         return None;
     }
-    let mut merged = producer.clone();
+    let mut merged = Op { fused: producer.fused + pointwise.fused, ..producer.clone() };
     if !needed_later(between) {
         merged.writes.retain(|(name, _)| *name != "y");
     }

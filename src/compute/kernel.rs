@@ -12,6 +12,20 @@ pub mod constants {
     pub const ADAM_EPSILON: f64 = 1e-8;
     pub const MUON_MOMENTUM: f64 = 0.95;
     pub const MUON_EPSILON: f64 = 1e-7;
+    /// For x ≥ 0 and u = 1/(1 + x/2), erfc(x) = u exp(P(u) − x²) to a relative 1.2e-7. These are P's
+    /// coefficients from the highest power down (Press et al., Numerical Recipes).
+    pub const ERFC_FIT: [f64; 10] = [
+        0.170_872_77,
+        -0.822_152_23,
+        1.488_515_87,
+        -1.135_203_98,
+        0.278_868_07,
+        -0.186_288_06,
+        0.096_784_18,
+        0.374_091_96,
+        1.000_023_68,
+        -1.265_512_23,
+    ];
 }
 
 /// One item, stored as [y, x, channel]. A point is one pixel with two channels.
@@ -39,6 +53,16 @@ impl Shape {
 
     pub fn is_image(self) -> bool {
         self != Self::POINT
+    }
+}
+
+impl std::fmt::Display for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.channels {
+            _ if !self.is_image() => write!(f, "points"),
+            1 => write!(f, "{}×{} grey images", self.width, self.height),
+            _ => write!(f, "{}×{} colour images", self.width, self.height),
+        }
     }
 }
 
@@ -107,6 +131,9 @@ pub enum Kernel {
     /// `output, clean, noise, times, rows → d_output, total` (the weighted and the plain mean squared error)
     Loss { len: usize },
 
+    /// `output, [logits], clean, noise, times, rows → terms, [d_logits]`: each item's [`super::Term`]s, and the
+    /// gradient of their nats with the mean held fixed. With `pixels`, t = 1 takes the discrete decoder.
+    BoundTerms { len: usize, pixels: bool },
     /// `time_table, [times], [x, frequencies] → y`
     Features,
     /// `labels → y`
@@ -149,7 +176,7 @@ pub enum Kernel {
 
     /// `→ y`
     Noise { len: usize },
-    /// `output, [unconditional], z, [known, mask] → x, estimate`
+    /// `output, [unconditional], [logits], z, [known, mask] → x, estimate`
     ChainStep { len: usize },
     /// `x, data, [labels, data_labels] → y`
     ExactPoints { count: usize },

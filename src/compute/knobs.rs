@@ -50,6 +50,12 @@ pub struct Knobs {
     pub spread: f32,
     pub target_signal: f32,
     pub target_spread: f32,
+    /// See `Transition::log_variance_gap`.
+    pub log_variance_gap: f32,
+    /// Where σₜ² lies from β̃ₜ (0) to βₜ (1), when the network does not say.
+    pub variance_share: f32,
+    /// The weight of the bound's terms in the loss of a learned variance.
+    pub variance_weight: f32,
 }
 
 /// What training needs to know about one t. Mirrored in `shaders/include/time_row.wgsl`.
@@ -61,6 +67,11 @@ pub struct TimeRow {
     pub goal_from_clean: f32,
     pub goal_from_noise: f32,
     pub weight: f32,
+    /// The error in the mean, for each unit of error in the output.
+    pub mean_from_error: f32,
+    /// log β̃ₜ, and how far log βₜ lies above it.
+    pub log_posterior_variance: f32,
+    pub log_variance_gap: f32,
 }
 
 impl TimeRow {
@@ -78,4 +89,17 @@ impl Verdict {
     /// How many sound steps there have been since the host last cleared this.
     pub const ACCEPTED: usize = 2;
     pub const LEN: usize = 3;
+}
+
+/// Where each of an item's means sits in the result of [`super::Kernel::BoundTerms`].
+pub struct Term;
+
+impl Term {
+    /// The output's squared error.
+    pub const ERROR: usize = 0;
+    /// Lₜ₋₁, in nats a value.
+    pub const NATS: usize = 1;
+    /// Where σₜ² lies from β̃ₜ to βₜ.
+    pub const SHARE: usize = 2;
+    pub const LEN: usize = 4;
 }

@@ -14,6 +14,7 @@ pub type Pending<T> = LocalBoxFuture<'static, Result<T>>;
 pub trait Machine {
     /// Sets the knobs for the runs that follow.
     fn set_knobs(&mut self, knobs: Knobs);
+    /// Values for a buffer of integers are converted.
     fn write(&mut self, view: View, values: &[f32]);
     /// Queues some of the program's ops.
     fn run(&mut self, ops: Range<usize>);

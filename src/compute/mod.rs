@@ -10,9 +10,12 @@ mod program;
 pub mod random;
 
 pub use kernel::{ConvShape, Kernel, MatMul, Shape, constants};
-pub use knobs::{Knobs, TimeRow, Verdict};
+pub use knobs::{Knobs, Term, TimeRow, Verdict};
 pub use machine::{Executor, Machine, Pending};
 pub use program::{ALIGNMENT, Contents, MAX_BUFFER_WORDS, Op, Program, View};
+
+/// The most classes that a data set or a network may have.
+pub const MAX_CLASSES: usize = 256;
 
 #[cfg(test)]
 pub mod testing;

@@ -54,11 +54,13 @@ pub struct Op {
     pub kernel: Kernel,
     pub reads: Operands,
     pub writes: Operands,
+    /// How many consecutive recorded ops it does the work of.
+    pub fused: usize,
 }
 
 impl Op {
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, reads: Vec::new(), writes: Vec::new() }
+        Self { kernel, reads: Vec::new(), writes: Vec::new(), fused: 1 }
     }
 
     /// Adds an operand, unless it is `None`.

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use glam::DVec2;
+use rand::seq::SliceRandom as _;
 use serde::{Deserialize, Serialize};
 
 use crate::compute::random::{Purpose, Stream};
@@ -26,6 +27,20 @@ pub struct DataInfo {
     pub hash: u32,
 }
 
+impl DataInfo {
+    /// Sample i has class i mod the class count, unless `class` is given. Empty without classes.
+    pub fn labels_in_turn(&self, samples: std::ops::Range<usize>, class: Option<u32>) -> Vec<u32> {
+        samples
+            .filter_map(|sample| sample.checked_rem(self.classes.len()).map(|turn| class.unwrap_or(turn as u32)))
+            .collect()
+    }
+
+    /// An item's axes in an exported array.
+    pub fn item_shape(&self) -> Vec<usize> {
+        if self.shape.is_image() { vec![self.shape.channels, self.shape.height, self.shape.width] } else { vec![2] }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Values {
     /// Standardised.
@@ -46,6 +61,18 @@ impl Items {
     pub fn images(shape: Shape, pixels: &[u8], labels: Option<Arc<[u32]>>) -> Self {
         let words = pixels.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
         Self { shape, values: Values::Pixels(words.collect()), labels }
+    }
+
+    /// The reverse of [`Items::bytes`].
+    pub(super) fn from_bytes(shape: Shape, bytes: &[u8], labels: Option<Arc<[u32]>>) -> Self {
+        if shape.is_image() {
+            return Self::images(shape, bytes, labels);
+        }
+        Self {
+            shape,
+            values: Values::Points(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()),
+            labels,
+        }
     }
 
     /// Meaningless but varied items, for checks and benchmarks.
@@ -82,7 +109,7 @@ impl Items {
         self.values(index..index + 1)
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub(super) fn bytes(&self) -> &[u8] {
         match &self.values {
             Values::Points(values) => bytemuck::cast_slice(values),
             Values::Pixels(words) => bytemuck::cast_slice(words),
@@ -115,6 +142,14 @@ impl Items {
         Self { shape: self.shape, values, labels: self.labels.as_ref().map(|labels| rows(labels, 1, indices)) }
     }
 
+    /// Up to `count` items from all through the set, in an order whose every beginning is a fair
+    /// sample too, even of a sorted file.
+    pub fn spread(&self, count: usize) -> Self {
+        let mut order: Vec<usize> = (0..self.count()).collect();
+        let (chosen, _) = order.partial_shuffle(&mut Stream::new(0, Purpose::Data, u32::MAX).in_order(), count);
+        self.select(chosen.iter().copied())
+    }
+
     /// The first item of each class, then the second of each, and so on, up to `count`.
     pub fn balanced(&self, count: usize) -> Self {
         let mut order: Vec<usize> = (0..self.count()).collect();
@@ -140,6 +175,26 @@ impl Dataset {
     /// Trains on the first `training` of `items`, and holds out the rest.
     pub fn new(items: &Items, training: usize, classes: Vec<String>, scaling: Option<Scaling>) -> Self {
         Self::from_parts(items.select(0..training), items.select(training..items.count()), classes, scaling)
+    }
+
+    /// Holds nothing out.
+    pub fn whole(items: Items, classes: Vec<String>, scaling: Option<Scaling>) -> Self {
+        let none = items.select(0..0);
+        Self::from_parts(items, none, classes, scaling)
+    }
+
+    /// Stands in for a model's data that is not at hand.
+    pub fn absent(info: DataInfo) -> Self {
+        let none = Items::from_bytes(info.shape, &[], None);
+        Self { info, training: none.clone(), held_out: none }
+    }
+
+    /// For points, each axis's in their own units. For images, one number in [−1, 1].
+    pub fn mean(&self) -> Vec<f64> {
+        let bytes = self.training.bytes();
+        let grey =
+            || bytes.iter().map(|&level| u64::from(level)).sum::<u64>() as f64 / bytes.len() as f64 / 127.5 - 1.0;
+        self.info.scaling.map_or_else(|| vec![grey()], |scaling| scaling.mean.into())
     }
 
     fn from_parts(training: Items, held_out: Items, classes: Vec<String>, scaling: Option<Scaling>) -> Self {
@@ -177,6 +232,45 @@ impl Dataset {
             classes,
             Some(scaling),
         ))
+    }
+
+    /// The same items in another set's units and class numbers, as a model of that set needs them.
+    /// Labels are dropped if it has none.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn expressed_for(&self, other: &DataInfo) -> Result<Self> {
+        if self.info.shape != other.shape {
+            return Err(Error::Data(format!(
+                "the data holds {}, but the model is for {}",
+                self.info.shape, other.shape
+            )));
+        }
+        let number = |name: &String| {
+            let lacking = || {
+                Error::Data(format!("the model has no class {name:?}; its classes are {}", other.classes.join(", ")))
+            };
+            other.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
+        };
+        let numbers =
+            self.info.classes.iter().filter(|_| !other.classes.is_empty()).map(number).collect::<Result<Vec<u32>>>()?;
+        let [training, held_out] = [&self.training, &self.held_out].map(|items| {
+            let values = match (&items.values, self.info.scaling.zip(other.scaling)) {
+                (Values::Points(values), Some((from, to))) if from != to => {
+                    let convert = |(at, &value): (usize, &f32)| {
+                        let own = from.mean[at % 2] - to.mean[at % 2] + from.deviation[at % 2] * f64::from(value);
+                        (own / to.deviation[at % 2]) as f32
+                    };
+                    Values::Points(values.iter().enumerate().map(convert).collect())
+                }
+                (values, _) => values.clone(),
+            };
+            let labels = items.labels.as_ref().filter(|_| !numbers.is_empty());
+            Items {
+                shape: items.shape,
+                values,
+                labels: labels.map(|labels| labels.iter().map(|&label| numbers[label as usize]).collect()),
+            }
+        });
+        Ok(Self::from_parts(training, held_out, other.classes.clone(), other.scaling))
     }
 
     /// The same set with only `limit` training items, spread over the classes. Classes left

@@ -1,6 +1,6 @@
 //! The built-in image sets. Their files are in `assets/`, and the host fetches them.
 
-use super::{Dataset, Items, idx};
+use super::{Dataset, Items, files};
 use crate::compute::Shape;
 use crate::error::{Error, Result};
 
@@ -50,17 +50,16 @@ impl ImageSet {
 
     pub fn dataset(&self, images: &[u8], labels: &[u8]) -> Result<Dataset> {
         let damaged = |cause: String| Error::Data(format!("the files of {} are damaged: {cause}", self.name));
-        let (images, labels) =
-            (idx::read_gzipped(images).map_err(damaged)?, idx::read_gzipped(labels).map_err(damaged)?);
-        let count = labels.values.len();
-        if images.shape != [count, Self::SHAPE.height, Self::SHAPE.width]
+        let ((shape, images), (_, labels)) =
+            (files::idx_bytes(images).map_err(damaged)?, files::idx_bytes(labels).map_err(damaged)?);
+        let count = labels.len();
+        if shape != [count, Self::SHAPE.height, Self::SHAPE.width]
             || count < self.training
-            || labels.values.iter().any(|&label| label >= CLASSES)
+            || labels.iter().any(|&label| label >= CLASSES)
         {
             return Err(damaged("the images and labels do not match".into()));
         }
-        let items =
-            Items::images(Self::SHAPE, &images.values, Some(labels.values.into_iter().map(u32::from).collect()));
+        let items = Items::images(Self::SHAPE, &images, Some(labels.into_iter().map(u32::from).collect()));
         Ok(Dataset::new(&items, self.training, (0..CLASSES).map(|class| class.to_string()).collect(), None))
     }
 }

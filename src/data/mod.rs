@@ -1,11 +1,10 @@
 //! Data sets: the built-in ones, and the readers of files.
 
 mod dataset;
-mod idx;
+pub mod files;
 mod image_sets;
-#[cfg(not(target_arch = "wasm32"))]
-pub mod point_file;
 mod point_sets;
+mod stored;
 
 pub use dataset::{DataInfo, Dataset, Items};
 pub use image_sets::{IMAGE_SETS, ImageSet};

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::Schedule;
+use super::{DensityGrid, Schedule};
 
 pub struct Mixture {
     /// Each component's centre and weight, in the order of the data.
@@ -39,30 +39,10 @@ impl Mixture {
         self.components.iter().position(passes).unwrap_or(self.components.len() - 1)
     }
 
-    /// The density at the centres of `cells` between two corners, row by row from `low`.
-    /// A deviation under half a cell is widened to that, so that no component falls between samples.
-    pub fn on_grid(&self, low: DVec2, high: DVec2, cells: [usize; 2]) -> Vec<f32> {
-        let cell = (high - low) / DVec2::new(cells[0] as f64, cells[1] as f64);
-        let deviation = self.deviation.max(cell.max_element() / 2.0);
-        let mut grid = vec![0.0; cells[0] * cells[1]];
-        // A round Gaussian is a product of two curves, each needed only within five deviations.
-        let curve = |axis: usize, centre: DVec2| {
-            let edge = |offset: f64| {
-                (((centre[axis] + offset - low[axis]) / cell[axis]).ceil().max(0.0) as usize).min(cells[axis])
-            };
-            let span = edge(-5.0 * deviation - cell[axis])..edge(5.0 * deviation);
-            let height = |index: usize| {
-                (-0.5 * ((low[axis] + (index as f64 + 0.5) * cell[axis] - centre[axis]) / deviation).powi(2) as f32)
-                    .exp()
-            };
-            (span.start, span.map(height).collect::<Vec<f32>>())
-        };
+    pub fn on_grid(&self, corners: [DVec2; 2], cells: [usize; 2]) -> DensityGrid {
+        let mut grid = DensityGrid::empty(corners, cells);
         for &(centre, weight) in self.components.iter().filter(|(_, weight)| *weight > 1e-9) {
-            let ((left, across), (bottom, up)) = (curve(0, centre), curve(1, centre));
-            let peak = (weight / (std::f64::consts::TAU * deviation * deviation)) as f32;
-            for (row, height) in grid.chunks_exact_mut(cells[0]).skip(bottom).zip(up) {
-                row[left..].iter_mut().zip(&across).for_each(|(density, factor)| *density += peak * height * factor);
-            }
+            grid.add(centre, DVec2::splat(self.deviation), weight);
         }
         grid
     }

@@ -2,8 +2,13 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Schedule, Variance};
+use crate::error::{Error, Result};
 
 const MIN_SNR_GAMMA: f64 = 5.0;
+/// A pair is ill-conditioned if fewer than this share of the steps carry its loss, or if it
+/// multiplies an error by more than this factor.
+const LEAST_SHARE_OF_STEPS: f64 = 0.03;
+const LARGEST_AMPLIFICATION: f64 = 1e3;
 
 /// What the network predicts.
 #[derive(
@@ -17,6 +22,10 @@ pub enum Output {
     Epsilon,
     /// v = √ᾱₜ ε − √(1 − ᾱₜ) x₀.
     V,
+    /// The clean data x₀.
+    X0,
+    /// The posterior's mean μ̃ₜ.
+    Mean,
 }
 
 impl Output {
@@ -25,6 +34,8 @@ impl Output {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [-schedule.spread(t), schedule.signal(t)],
+            Self::X0 => [1.0, 0.0],
+            Self::Mean => [schedule.signal(t - 1), schedule.stride(t, t - 1).posterior_from_xt * schedule.spread(t)],
         }
     }
 
@@ -34,6 +45,11 @@ impl Output {
         match self {
             Self::Epsilon => [1.0 / signal, -spread / signal],
             Self::V => [signal, -spread],
+            Self::X0 => [0.0, 1.0],
+            Self::Mean => {
+                let step = schedule.stride(t, t - 1);
+                [-step.posterior_from_xt, 1.0].map(|factor| factor / step.posterior_from_x0)
+            }
         }
     }
 
@@ -42,7 +58,18 @@ impl Output {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [schedule.spread(t), schedule.signal(t)],
+            Self::X0 => [1.0, -schedule.signal(t)].map(|factor| factor / schedule.spread(t)),
+            Self::Mean => {
+                let beta = schedule.beta(t);
+                [1.0, -(1.0 - beta).sqrt()].map(|factor| factor * schedule.spread(t) / beta)
+            }
         }
+    }
+
+    /// The factors on xₜ and on the output that give μ_θ.
+    pub(crate) fn to_mean(self, schedule: &Schedule, t: usize) -> [f64; 2] {
+        let (step, [from_x, from_output]) = (schedule.stride(t, t - 1), self.to_estimate(schedule, t));
+        [step.posterior_from_xt + step.posterior_from_x0 * from_x, step.posterior_from_x0 * from_output]
     }
 }
 
@@ -67,7 +94,7 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    /// wₜ for t in 1…T. Only [`Weighting::Bound`] depends on `variance`.
+    /// wₜ for t in 1…T. Only [`Weighting::Bound`] depends on `variance`, and takes β̃ₜ for a learned one.
     pub fn weight(self, schedule: &Schedule, t: usize, variance: Variance) -> f64 {
         let beta = schedule.beta(t);
         let mean_error = beta * (beta / schedule.noise_variance(t)) / (1.0 - beta);
@@ -89,9 +116,19 @@ pub struct Objective {
     pub output: Output,
     /// The weight of each t.
     pub weighting: Weighting,
+    /// Whether a second output learns σₜ² from the bound's terms (Nichol and Dhariwal, 2021).
+    #[serde(default)]
+    pub learned_variance: bool,
 }
 
 impl Objective {
+    pub(crate) fn check_variance(&self, variance: Variance) -> Result<()> {
+        if variance == Variance::Learned && !self.learned_variance {
+            return Err(Error::Setting("this model has not learned a variance; choose beta or posterior".into()));
+        }
+        Ok(())
+    }
+
     /// The weight on the output's own squared error. The two factors can be 1e9 and 1e-9, so
     /// they meet here in f64.
     pub(crate) fn output_weight(&self, schedule: &Schedule, t: usize, variance: Variance) -> f64 {
@@ -101,5 +138,30 @@ impl Objective {
         }
         let [_, noise_from_output] = self.output.to_noise(schedule, t);
         self.weighting.weight(schedule, t, variance) * noise_from_output.powi(2)
+    }
+
+    /// Why this output and weighting train or sample badly on this schedule, if they do.
+    pub(crate) fn warning(&self, schedule: &Schedule, variance: Variance) -> Option<String> {
+        let (Self { output, weighting, .. }, last) = (self, schedule.timesteps());
+        let worst = |value: &dyn Fn(usize) -> f64| (1..=last).map(|t| (value(t), t)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let weight = |t| self.output_weight(schedule, t, variance);
+        let [sum, squares] = [1, 2].map(|power| (1..=last).map(|t| weight(t).powi(power)).sum::<f64>());
+        // The number of equal weights that would have the same sum and sum of squares.
+        let carrying = sum * sum / squares;
+        let mut reasons = Vec::new();
+        if carrying < LEAST_SHARE_OF_STEPS * last as f64 {
+            reasons.push(format!(
+                "weighting {weighting} puts nearly all the weight on output {output} into about {carrying:.0} of the {last} \
+                 steps, near t = {}, so most batches teach it little",
+                worst(&weight)?.1
+            ));
+        }
+        let (factor, t) = worst(&|t| output.to_estimate(schedule, t)[1].abs())?;
+        if factor > LARGEST_AMPLIFICATION {
+            reasons.push(format!(
+                "an error in output {output} is {factor:.0} times larger in x̂₀ at t = {t}, so a chain may diverge"
+            ));
+        }
+        (!reasons.is_empty()).then(|| format!("this pair is ill-conditioned: {}", reasons.join("; and ")))
     }
 }

@@ -50,22 +50,33 @@ pub struct Transition {
     pub from_estimate: f64,
     pub from_previous: f64,
     pub sigma: f64,
+    /// Where the variance is learned, a value's σ² is `sigma`² times e to the power of f times this.
+    pub log_variance_gap: f64,
     /// Which draw of noise z is. Steps with the same number share their z.
     pub draw: usize,
 }
 
 impl Transition {
+    fn new(from: usize, to: usize, [from_x, from_estimate, sigma]: [f64; 3], draw: usize) -> Self {
+        Self { from, to, from_x, from_estimate, from_previous: 0.0, sigma, log_variance_gap: 0.0, draw }
+    }
+
+    /// A DDPM step with a known slip: the mean is (xₜ + β ε̂ / √(1 − ᾱₜ)) / √α, where the sign should be a minus.
+    pub fn with_plus_sign(self, schedule: &Schedule) -> Self {
+        let beta = schedule.stride(self.from, self.to).beta;
+        let (gain, share) = (1.0 / (1.0 - beta).sqrt(), beta / schedule.noise_variance(self.from));
+        Self { from_x: gain * (1.0 + share), from_estimate: -gain * share * schedule.signal(self.from), ..self }
+    }
+
     /// The forward step q(xₜ | xₜ₋₁).
     pub fn forward_step(schedule: &Schedule, t: usize) -> Self {
         let beta = schedule.beta(t);
-        let (from_x, sigma) = ((1.0 - beta).sqrt(), beta.sqrt());
-        Self { from: t - 1, to: t, from_x, from_estimate: 0.0, from_previous: 0.0, sigma, draw: t }
+        Self::new(t - 1, t, [(1.0 - beta).sqrt(), 0.0, beta.sqrt()], t)
     }
 
     /// The forward jump q(xₜ | x₀), with x₀ in the place of the estimate and one ε for every t.
     pub fn forward_jump(schedule: &Schedule, t: usize) -> Self {
-        let (from_estimate, sigma) = (schedule.signal(t), schedule.spread(t));
-        Self { from: 0, to: t, from_x: 0.0, from_estimate, from_previous: 0.0, sigma, draw: 0 }
+        Self::new(0, t, [0.0, schedule.signal(t), schedule.spread(t)], 0)
     }
 }
 
@@ -102,15 +113,17 @@ impl Sampler {
         let renoised = |sigma: f64| {
             let from_x = (schedule.noise_variance(s) - sigma * sigma).max(0.0).sqrt() / schedule.spread(t);
             let from_estimate = schedule.signal(s) - from_x * schedule.signal(t);
-            Transition { from: t, to: s, from_x, from_estimate, from_previous: 0.0, sigma, draw: t }
+            Transition::new(t, s, [from_x, from_estimate, sigma], t)
         };
         match self.kind {
             SamplerKind::Ddpm => {
                 let noisier = self.variance == Variance::Beta && s > 0;
+                let learned = self.variance == Variance::Learned && s > 0;
                 Transition {
                     from_x: stride.posterior_from_xt,
                     from_estimate: stride.posterior_from_x0,
                     sigma: if noisier { stride.beta } else { stride.posterior_variance }.sqrt(),
+                    log_variance_gap: if learned { (stride.beta / stride.posterior_variance).ln() } else { 0.0 },
                     ..renoised(0.0)
                 }
             }

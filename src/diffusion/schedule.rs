@@ -122,6 +122,9 @@ pub enum Variance {
     Beta,
     /// σₜ² = β̃ₜ, the posterior's variance.
     Posterior,
+    /// log σₜ² = f log βₜ + (1 − f) log β̃ₜ, where the network gives each value's f in (0, 1).
+    /// It needs [`Objective::learned_variance`](crate::Objective::learned_variance).
+    Learned,
 }
 
 /// A noise schedule as a table over t = 1…T. Its methods panic on a t outside that table.
@@ -188,8 +191,31 @@ impl Schedule {
     pub(crate) fn bound_variance(&self, t: usize, variance: Variance) -> f64 {
         match variance {
             Variance::Beta => self.beta(t),
-            Variance::Posterior => self.posterior_variance(t.max(2)),
+            Variance::Posterior | Variance::Learned => self.posterior_variance(t.max(2)),
         }
+    }
+
+    /// log βₜ − log β̃ₜ: the room that a learned variance has.
+    pub(crate) fn log_variance_gap(&self, t: usize) -> f64 {
+        (self.beta(t) / self.bound_variance(t, Variance::Posterior)).ln()
+    }
+
+    /// σₜ² at `share` of the way from β̃ₜ to βₜ, in logarithms.
+    pub(crate) fn variance_between(&self, t: usize, share: f64) -> f64 {
+        self.bound_variance(t, Variance::Posterior) * (share * self.log_variance_gap(t)).exp()
+    }
+
+    /// Says so if x_T keeps enough of the data to matter.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let last = self.timesteps();
+        (self.alpha_bar(last) > 0.01).then(|| {
+            format!(
+                "the forward chain ends at ᾱ = {:.3}, so its last state is still {:.2} times the data plus noise. \
+                 Sampling starts from pure noise, which the network never saw",
+                self.alpha_bar(last),
+                self.signal(last)
+            )
+        })
     }
 
     /// The steps between s < t, taken as one.

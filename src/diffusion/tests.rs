@@ -164,8 +164,8 @@ fn the_true_reverse_step_obeys_bayes_rule() {
     let alpha = schedule.alpha_bar(t) / schedule.alpha_bar(s);
 
     let (low, high, cells) = (dvec2(-2.0, -1.5), dvec2(2.0, 1.5), [40, 30]);
-    let reverse = Mixture::reverse_step(&schedule, &data, x, t, s).on_grid(low, high, cells);
-    let density = Mixture::marginal(&schedule, &data, s).on_grid(low, high, cells);
+    let reverse = Mixture::reverse_step(&schedule, &data, x, t, s).on_grid([low, high], cells).values;
+    let density = Mixture::marginal(&schedule, &data, s).on_grid([low, high], cells).values;
     for cell in 0..cells[0] * cells[1] {
         let y = low + 0.1 * (dvec2((cell % 40) as f64, (cell / 40) as f64) + 0.5);
         let bayes = gaussian(x, alpha.sqrt() * y, 1.0 - alpha) * marginal(y, s) / marginal(x, t);

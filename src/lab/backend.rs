@@ -162,6 +162,17 @@ impl Workbench {
         }
     }
 
+    /// Puts first the tile set that a model last trained with, so that its sums keep their order.
+    pub async fn prefer(&self, tiles: Option<Tiles>) {
+        let Candidates { devices, checked } = &mut *self.candidates.lock().await;
+        if let Some(place @ 1..) = devices.iter().position(|device| tiles.is_some() && device.executor.tiles() == tiles)
+            && devices[0].executor.tiles().is_some()
+        {
+            devices[..=place].rotate_right(1);
+            checked.clear();
+        }
+    }
+
     /// The best device, for work without a network.
     pub async fn device(&self) -> Result<Device> {
         self.candidates.lock().await.best()
@@ -178,6 +189,7 @@ impl Workbench {
             }
             match check(&device.executor, architecture).await {
                 Ok(()) => candidates.checked.push(architecture),
+                Err(lost @ Error::Lost(_)) if !candidates.checked.is_empty() => return Err(lost),
                 Err(cause) => {
                     candidates.devices.remove(0);
                     candidates.checked.clear();
@@ -227,6 +239,7 @@ pub fn trial(architecture: Architecture, batch: usize) -> (Model, Items) {
     let items = Items::patterned(architecture.shape, 16, architecture.classes);
     let mut experiment = Experiment { width: architecture.width, ..Experiment::new("", Recipe::Fast) };
     experiment.optimiser.batch = batch;
+    experiment.objective.learned_variance = architecture.learned_variance;
     let classes = (0..architecture.classes).map(|class| class.to_string()).collect();
     let data = DataInfo { shape: architecture.shape, count: items.count(), classes, scaling: None, hash: 0 };
     let mut model = Model::untrained(experiment, data).expect("the recipe suits any valid architecture");

@@ -81,7 +81,7 @@ impl Subject {
         experiment.optimiser.batch = experiment.optimiser.batch.saturating_mul(scale);
         experiment.sampler.guidance = 1.0;
         experiment.validate(shape)?;
-        let architecture = Architecture { shape, classes, width: experiment.width };
+        let architecture = Architecture::new(shape, classes, experiment.width);
         let (model, items) = trial(architecture, experiment.optimiser.batch);
         Ok(Self { device: workbench.device_for(architecture).await?, model: Model { experiment, ..model }, items })
     }

@@ -7,45 +7,17 @@ use futures::FutureExt as _;
 use serde::{Deserialize, Serialize};
 
 use super::backend::Device;
+use super::denoiser::Answers;
 use super::pacer::arrived;
-use super::{Frame, Frozen, Precision};
+use super::{Denoiser, Frame, Precision};
 use crate::compute::random::Purpose;
-use crate::compute::{Contents, Kernel, Knobs, Machine, Op, Pending, Program, Shape, View};
+use crate::compute::{Contents, Kernel, Knobs, Machine, Op, Pending, Program, View};
 use crate::data::{DataInfo, Items};
 use crate::diffusion::{Sampler, Schedule, Transition};
 use crate::error::{Error, Result};
-use crate::nn::{Conditions, Graph, Network, Tensor, time_table};
 
 /// No sound sample comes near this, in the model's units.
 const DIVERGED: f32 = 1e4;
-
-/// What estimates x₀.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Denoiser {
-    Network(Arc<Frozen>),
-    /// The softmax average of the training set.
-    Exact,
-    /// x₀ itself, for each item. This makes a forward chain.
-    Known(Arc<[f32]>),
-}
-
-impl Denoiser {
-    /// The factors on xₜ and on its output that give x̂₀.
-    pub fn to_estimate(&self, schedule: &Schedule, t: usize) -> [f64; 2] {
-        match self {
-            Self::Network(frozen) => frozen.output.to_estimate(schedule, t),
-            Self::Exact | Self::Known(_) => [0.0, 1.0],
-        }
-    }
-
-    /// The factors on xₜ and on its output that give ε̂.
-    pub fn to_noise(&self, schedule: &Schedule, t: usize) -> [f64; 2] {
-        match self {
-            Self::Network(frozen) => frozen.output.to_noise(schedule, t),
-            Self::Exact | Self::Known(_) => [1.0 / schedule.spread(t), -schedule.signal(t) / schedule.spread(t)],
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Start {
@@ -95,11 +67,7 @@ impl ChainRequest {
         Self {
             denoiser,
             start: Start::Noise,
-            labels: items
-                .clone()
-                .filter(|_| classes > 0)
-                .map(|item| class.unwrap_or((item % classes) as u32))
-                .collect(),
+            labels: data.labels_in_turn(items.clone(), class),
             items,
             seed: 0,
             transitions,
@@ -112,7 +80,7 @@ impl ChainRequest {
 
     pub(super) fn knobs(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Knobs {
         let [estimate_from_x, estimate_from_output] =
-            self.denoiser.to_estimate(schedule, step.from).map(|factor| factor as f32);
+            self.denoiser.output().to_estimate(schedule, step.from).map(|factor| factor as f32);
         Knobs {
             first_item: self.items.start as u32,
             seed: self.seed,
@@ -129,6 +97,7 @@ impl ChainRequest {
             mean_from_estimate: step.from_estimate as f32,
             mean_from_previous: step.from_previous as f32,
             sigma: step.sigma as f32,
+            log_variance_gap: step.log_variance_gap as f32,
             signal: schedule.signal(step.from) as f32,
             spread: schedule.spread(step.from) as f32,
             target_signal: schedule.signal(step.to) as f32,
@@ -146,12 +115,13 @@ pub struct ChainProgram {
     pub z: View,
     pub output: View,
     unconditional: Option<View>,
+    logits: Option<View>,
 }
 
 impl ChainProgram {
     /// `training` is needed only by the exact denoiser.
     pub fn new(request: &ChainRequest, schedule: &Schedule, data: &DataInfo, training: Option<&Items>) -> Self {
-        let (shape, len) = (data.shape, data.shape.len());
+        let len = data.shape.len();
         let mut program = Program::new(request.items.len());
         let [x, estimate, z] = [(); 3].map(|()| program.batch(len));
         program.push(Op::new(Kernel::Noise { len }).writes("y", z));
@@ -162,19 +132,13 @@ impl ChainProgram {
         if request.guidance != 1.0 {
             passes.push(Some(program.buffer(Contents::Words(vec![data.classes.len() as u32; program.items].into()))));
         }
-        let outputs = match &request.denoiser {
-            Denoiser::Network(frozen) => {
-                record_network(&mut program, frozen, schedule, Tensor { view: x, shape }, &passes)
-            }
-            Denoiser::Exact => {
-                record_exact(&mut program, training.expect("the exact denoiser is given its data"), x, &passes)
-            }
-            Denoiser::Known(clean) => vec![program.buffer(Contents::Reals(clean.clone()))],
-        };
+        let Answers { outputs, logits } =
+            request.denoiser.record(&mut program, (schedule.timesteps(), training), x, None, &passes);
         let (output, unconditional) = (outputs[0], outputs.get(1).copied());
         let mut step = Op::new(Kernel::ChainStep { len })
             .reads("output", output)
             .reads("unconditional", unconditional)
+            .reads("logits", logits)
             .reads("z", z);
         if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
             step = step
@@ -182,26 +146,30 @@ impl ChainProgram {
                 .reads("mask", program.buffer(Contents::Reals(mask)));
         }
         program.push(step.writes("x", x).writes("estimate", estimate));
-        Self { program: program.fused(&outputs), x, estimate, z, output, unconditional }
+        Self { program: program.fused(&outputs), x, estimate, z, output, unconditional, logits }
     }
 
     fn read(&self, machine: &mut dyn Machine, t: usize, precision: Precision) -> Pending<Frame> {
         let views: Vec<View> = match precision {
             Precision::Frames => vec![self.x, self.estimate],
-            Precision::Details => {
-                [self.x, self.estimate, self.z, self.output].into_iter().chain(self.unconditional).collect()
-            }
+            Precision::Details => [self.x, self.estimate, self.z, self.output]
+                .into_iter()
+                .chain(self.unconditional)
+                .chain(self.logits)
+                .collect(),
         };
+        let guided = self.unconditional.is_some();
         let frame = move |values: Vec<Vec<f32>>| {
             let mut values = values.into_iter();
-            let [x, estimate, z, output, unconditional] = [(); 5].map(|()| values.next().unwrap_or_default());
+            let [x, estimate, z, output, unconditional, logits] = [true, true, true, true, guided, true]
+                .map(|read| read.then(|| values.next()).flatten().unwrap_or_default());
             if !x.iter().all(|value| value.abs() < DIVERGED) {
                 return Err(Error::Diverged(format!(
                     "the chain diverged: by t = {t} its samples are over {DIVERGED} times the data's spread. \
                      Train for longer, or use output v, which does not amplify the network's error"
                 )));
             }
-            Ok(Frame { t, x, estimate, z, output, unconditional })
+            Ok(Frame { t, x, estimate, z, output, unconditional, logits })
         };
         machine.read(&views).map(move |values| frame(values?)).boxed_local()
     }
@@ -225,46 +193,6 @@ impl ChainProgram {
         machine.run(0..1);
         machine.run(last..last + 1);
     }
-}
-
-fn record_network(
-    program: &mut Program,
-    frozen: &Frozen,
-    schedule: &Schedule,
-    x: Tensor,
-    passes: &[Option<View>],
-) -> Vec<View> {
-    let network = Network::new(&frozen.architecture);
-    let weights = program.buffer(Contents::Reals(frozen.weights.clone()));
-    let time_table = program.buffer(time_table(schedule.timesteps()));
-    let g = &mut Graph { program, parameters: &network.parameters, weights, gradients: None };
-    passes.iter().map(|&labels| network.forward(g, x, Conditions { time_table, times: None, labels }).0.view).collect()
-}
-
-fn record_exact(program: &mut Program, training: &Items, x: View, passes: &[Option<View>]) -> Vec<View> {
-    let (count, len) = (training.count(), training.shape.len());
-    let data = program.buffer(training.contents());
-    let data_labels = training.labels.clone().map(|labels| program.buffer(Contents::Words(labels)));
-    let distances = (training.shape != Shape::POINT).then(|| program.batch(count));
-    let pass = |&labels: &Option<View>| {
-        let compare = |kernel| {
-            Op::new(kernel).reads("x", x).reads("data", data).reads("labels", labels).reads("data_labels", data_labels)
-        };
-        let estimate = program.batch(len);
-        if let Some(distances) = distances {
-            program.push(compare(Kernel::Distances { count, len }).writes("y", distances));
-            program.push(
-                Op::new(Kernel::Blend { count, len })
-                    .reads("distances", distances)
-                    .reads("data", data)
-                    .writes("y", estimate),
-            );
-        } else {
-            program.push(compare(Kernel::ExactPoints { count }).writes("y", estimate));
-        }
-        estimate
-    };
-    passes.iter().map(pass).collect()
 }
 
 /// Runs the chain, and hands over its start and then each frame whose t is `shown`, as they are computed.

@@ -53,7 +53,7 @@ impl Model {
         let mut tensors = vec![("losses".to_owned(), vec![self.losses.len()], self.losses.clone())];
         for (group, flat) in groups {
             tensors.extend(parameters.iter().map(|(id, parameter)| {
-                let values = parameters.positions(id).into_iter().map(|position| flat[position]).collect();
+                let values = parameters.values(id, flat);
                 (format!("{group}.{}", parameter.name), parameter.shape.clone(), values)
             }));
         }

@@ -24,6 +24,8 @@ pub struct Frame {
     /// The denoiser's output with the class and, under guidance, without.
     pub output: Vec<f32>,
     pub unconditional: Vec<f32>,
+    /// A learned variance's.
+    pub logits: Vec<f32>,
 }
 
 /// Values stored only as finely as the screen needs.

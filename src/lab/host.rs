@@ -7,6 +7,9 @@ use crate::error::{Error, Result};
 /// The data sets that come with a trained model.
 pub const PRETRAINED: [&str; 3] = ["spiral", "mnist", "fashion"];
 
+/// Small models that the lessons and the slips show.
+const EXHIBITS: [&str; 4] = ["spiral-ddpm", "spiral-untimed", "mnist-short", "mnist-8"];
+
 /// What the lab needs from the place where it runs.
 pub trait Host {
     /// Seconds since any fixed moment.
@@ -15,6 +18,11 @@ pub trait Host {
     fn breathe(&self) -> LocalBoxFuture<'static, ()>;
     /// A file from `assets/`.
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
+
+    /// Puts bytes on the shelf, which belongs to the screen's side and so outlives the lab.
+    fn keep(&self, key: &str, bytes: Vec<u8>);
+
+    fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
 }
 
 pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
@@ -34,7 +42,7 @@ pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
 }
 
 pub async fn load_pretrained(host: &dyn Host, name: &str) -> Result<Model> {
-    if !PRETRAINED.contains(&name) {
+    if !PRETRAINED.contains(&name) && !EXHIBITS.contains(&name) {
         return Err(Error::Setting(format!(
             "there is no pretrained model named {name:?}; there are {}",
             PRETRAINED.join(", ")

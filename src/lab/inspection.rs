@@ -11,6 +11,11 @@ fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
         .collect()
 }
 
+/// Where a logit places a learned variance, from β̃ (0) to β (1).
+pub fn variance_share(logit: f32) -> f64 {
+    1.0 / (1.0 + (-f64::from(logit)).exp())
+}
+
 /// One reverse step, taken apart.
 #[derive(Clone, Debug)]
 pub struct Inspection {
@@ -25,6 +30,8 @@ pub struct Inspection {
     pub previous: Vec<f32>,
     pub mean: Vec<f32>,
     pub z: Vec<f32>,
+    /// Each value's σ. They differ only where the variance is learned.
+    pub sigma: Vec<f64>,
     /// σz.
     pub kick: Vec<f32>,
     pub next: Vec<f32>,
@@ -33,7 +40,7 @@ pub struct Inspection {
 impl Inspection {
     /// From consecutive frames of a chain that reports its details.
     pub fn new(request: &ChainRequest, schedule: &Schedule, step: Transition, before: &Frame, after: &Frame) -> Self {
-        let [from_x, from_output] = request.denoiser.to_noise(schedule, step.from);
+        let [from_x, from_output] = request.denoiser.output().to_noise(schedule, step.from);
         let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
         let guidance_pair =
             (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
@@ -46,6 +53,9 @@ impl Inspection {
         for at in (0..noise.len()).filter(|&at| request.clip && after.estimate[at].abs() == 1.0) {
             noise[at] = implied[at];
         }
+        let share = |at| after.logits.get(at).map_or(0.0, |&logit| variance_share(logit));
+        let sigma: Vec<f64> =
+            (0..noise.len()).map(|at| step.sigma * (0.5 * step.log_variance_gap * share(at)).exp()).collect();
         Self {
             step,
             x: before.x.clone(),
@@ -59,7 +69,8 @@ impl Inspection {
                 (step.from_previous, &before.estimate),
             ]),
             z: after.z.clone(),
-            kick: combine(&[(step.sigma, &after.z)]),
+            kick: sigma.iter().zip(&after.z).map(|(sigma, &z)| (sigma * f64::from(z)) as f32).collect(),
+            sigma,
             next: after.x.clone(),
         }
     }

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Experiment;
 use crate::compute::gpu::Tiles;
+use crate::compute::{Contents, Program, View};
 use crate::data::DataInfo;
 use crate::diffusion::Output;
 use crate::error::Result;
-use crate::nn::{Architecture, Network, OptimiserState};
+use crate::nn::{Architecture, Conditions, Graph, Network, OptimiserState, Outputs, Tensor, time_table};
 
 /// A network with its weights and the experiment that trained it.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,8 +31,32 @@ pub struct Model {
 pub struct Frozen {
     pub architecture: Architecture,
     pub output: Output,
+    pub hide_time: bool,
     pub step: u32,
     pub weights: Arc<[f32]>,
+}
+
+impl Frozen {
+    /// Records a forward pass for each of `labels`. Returns their outputs, and every layer's result.
+    pub fn record(
+        &self,
+        program: &mut Program,
+        timesteps: usize,
+        x: View,
+        times: Option<View>,
+        labels: &[Option<View>],
+    ) -> (Vec<Outputs>, Vec<Tensor>) {
+        let network = Network::new(&self.architecture);
+        let weights = program.buffer(Contents::Reals(self.weights.clone()));
+        let time_table = program.buffer(time_table(timesteps, self.hide_time));
+        let (mut g, x) = (
+            Graph::new(program, &network.parameters, weights, None),
+            Tensor { view: x, shape: self.architecture.shape },
+        );
+        let outputs =
+            labels.iter().map(|&labels| network.forward(&mut g, x, Conditions { time_table, times, labels }).0);
+        (outputs.collect(), g.tensors)
+    }
 }
 
 impl Model {
@@ -69,6 +94,7 @@ impl Model {
         Frozen {
             architecture: self.architecture(),
             output: self.experiment.objective.output,
+            hide_time: self.experiment.hide_time,
             step: self.step(),
             weights: self.average.clone(),
         }

@@ -61,7 +61,10 @@ impl Pacer {
 
     /// Queues the whole program, waiting whenever the window is full.
     pub async fn run(&mut self, machine: &mut dyn Machine) -> Result<()> {
-        let mut start = 0;
+        self.run_from(machine, 0).await
+    }
+
+    pub async fn run_from(&mut self, machine: &mut dyn Machine, mut start: usize) -> Result<()> {
         while start < self.costs.len() {
             let (mut cost, sent) = self.open.take().unwrap_or_else(|| (0.0, self.host.now()));
             let mut end = start;

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BackendSettings, ChainRequest, Example, Experiment, Frame, Frozen, Neighbours, Quantised};
+use super::import::{Input, Preview};
+use super::{BackendSettings, ChainRequest, Example, Experiment, Finding, Frame, Frozen, Neighbours, Quantised, Study};
+use crate::compute::gpu::Tiles;
+use crate::data::files::Reading;
 use crate::data::{DataInfo, Items};
 
 /// A chain reports an exact frame this often, from which any later step can be recomputed.
@@ -22,14 +25,40 @@ pub enum Command {
     Close(RunId),
     Run(RunId, RunCommand),
     Job(RunId, JobId, Job),
+    /// Answered by [`Event::Read`].
+    Read(JobId, Vec<Input>, Reading),
     Cancel(JobId),
     Bench,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Origin {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub model: ModelSource,
+    /// The shelf's key for a user's own data.
+    pub data: Option<String>,
+    /// Whether snapshots go on the shelf, under [`snapshot_key`].
+    pub snapshots: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ModelSource {
     Untrained(Box<Experiment>),
     Pretrained(String),
+    /// A checkpoint on the shelf.
+    Shelved(String),
+}
+
+pub fn snapshot_key(run: RunId) -> String {
+    format!("run-{run}")
+}
+
+/// The shelf's key for the file that a [`RunCommand::Save`] makes.
+pub const SAVED_KEY: &str = "saved";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Saving {
+    Checkpoint,
+    ForPytorch,
 }
 
 /// These take effect in the order sent.
@@ -42,16 +71,23 @@ pub enum RunCommand {
     /// Takes one step, and reports one of its examples.
     Step,
     Pause,
+    /// Makes up for a preview that a command cut short.
+    Preview,
     /// Asks for [`RunEvent::Frozen`].
     Freeze(JobId),
+    Save(Saving),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
     /// `shown` lists the times whose frames are wanted.
-    Chain { request: Box<ChainRequest>, shown: Vec<usize> },
+    Chain {
+        request: Box<ChainRequest>,
+        shown: Vec<usize>,
+    },
     /// The training items nearest to these samples.
     Neighbours(Vec<f32>),
+    Study(Study),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,12 +96,16 @@ pub enum Event {
     Device {
         backend: String,
         description: String,
+        tiles: Option<Tiles>,
         lacks_webgpu: bool,
     },
     /// Something the user should know, though work goes on.
     Notice(String),
     /// The lab can do nothing more.
     Failed(String),
+    /// The lab or its device has died, and a new one may do better.
+    Lost(String),
+    Read(JobId, Box<Preview>),
     Run(RunId, RunEvent),
     Job(JobId, JobEvent),
     /// The benchmark's report, as JSON.
@@ -85,6 +125,12 @@ pub enum RunEvent {
     },
     Frozen(JobId, Arc<Frozen>),
     Example(Example),
+    /// A new snapshot, of this step, is on the shelf.
+    Kept(u32),
+    /// The file is on the shelf, with the weights of this step.
+    Saved(Saving, u32),
+    /// At this step, the root mean square of each trained layer's gradient.
+    GradientSizes(u32, Vec<f32>),
     /// It is not training, and has carried out this many [`RunCommand`]s.
     Idle(usize),
     Failed(String),
@@ -95,8 +141,9 @@ pub struct Opened {
     pub experiment: Experiment,
     pub data: DataInfo,
     pub parameters: usize,
-    /// Training items to draw: all of a point set, or the first images of each class.
+    /// Training items to draw: up to 20,000 points, or the first images of each class. None if the data is absent.
     pub shown: Items,
+    pub held_out: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -113,6 +160,7 @@ pub struct Progress {
 pub enum JobEvent {
     Frame(ShownFrame),
     Neighbours(Neighbours),
+    Finding(Finding),
     /// The last event of a job, with the reason if it ended early.
     Finished(Option<String>),
 }

@@ -1,5 +1,6 @@
 //! One model's life in the lab: it waits, trains, and shows previews, as its commands say.
 
+use std::collections::VecDeque;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 
@@ -8,12 +9,14 @@ use futures::future::{Either, select};
 use futures::stream::Peekable;
 use futures::{FutureExt as _, StreamExt as _};
 
-use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId};
+use super::pacer::arrived;
+use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId, SAVED_KEY, Saving, snapshot_key};
 use super::service::{Lab, Setting};
-use super::{ChainRequest, Denoiser, Frozen, Model, Trainer};
+use super::{ChainRequest, Denoiser, Frozen, Model, Trainer, export};
+use crate::compute::View;
 use crate::diffusion::{Sampler, strided_times};
 use crate::error::{Error, Result};
-use crate::nn::Network;
+use crate::nn::{Network, ParameterId};
 
 /// Training gets this many seconds for each second of previews.
 const TRAINING_PER_PREVIEW: f64 = 10.0;
@@ -21,7 +24,12 @@ const LEAST_PREVIEW_INTERVAL: f64 = 0.25;
 const PROGRESS_INTERVAL: f64 = 0.1;
 /// The rate is measured over one to two of these spans, in seconds.
 const RATE_SPAN: f64 = 10.0;
+/// The gradient is read back whenever the step count has grown by one part in this many.
+const GRADIENT_SPACING: u32 = 12;
 const SHOWN_IMAGES: usize = 64;
+const SHOWN_POINTS: usize = 20_000;
+/// Seconds between snapshots while it trains.
+const SNAPSHOT_INTERVAL: f64 = 5.0;
 
 struct Run<'a> {
     lab: &'a Lab,
@@ -35,6 +43,7 @@ struct Run<'a> {
     /// The training time still to pass before the next preview.
     preview_debt: f64,
     previewed: bool,
+
     losses_sent: usize,
 }
 
@@ -56,13 +65,18 @@ pub async fn keep(lab: &Lab, id: RunId, setting: &Setting, inbox: UnboundedRecei
         experiment: run.model.experiment.clone(),
         data: run.model.data.clone(),
         parameters: Network::new(&run.model.architecture()).parameters.count(),
-        shown: training.balanced(if training.shape.is_image() { SHOWN_IMAGES } else { usize::MAX }),
+        shown: if training.shape.is_image() { training.balanced(SHOWN_IMAGES) } else { training.spread(SHOWN_POINTS) },
+        held_out: setting.data.held_out.count(),
     })));
     run.report(&setting.model, None);
+    run.keep(&setting.model);
     let mut outcome = run.preview(run.model.frozen()).await;
     loop {
         if let Err(error) = outcome {
             run.goal = 0;
+            if let Error::Lost(cause) = error {
+                return (lab.emit)(Event::Lost(cause));
+            }
             run.emit(RunEvent::Failed(error.to_string()));
         }
         outcome = if run.goal > run.model.step() {
@@ -85,6 +99,22 @@ impl Run<'_> {
         self.lab.workbench.host.now()
     }
 
+    fn keep(&self, model: &Model) {
+        if self.setting.snapshots {
+            self.lab.workbench.host.keep(&snapshot_key(self.id), model.to_bytes());
+            self.emit(RunEvent::Kept(model.step()));
+        }
+    }
+
+    fn save(&self, model: &Model, saving: Saving) {
+        let bytes = match saving {
+            Saving::Checkpoint => model.to_bytes(),
+            Saving::ForPytorch => export::for_pytorch(model, &self.setting.data),
+        };
+        self.lab.workbench.host.keep(SAVED_KEY, bytes);
+        self.emit(RunEvent::Saved(saving, model.step()));
+    }
+
     /// Carries out a command while no trainer is running.
     async fn obey(&mut self, command: RunCommand) -> Result<()> {
         match command {
@@ -98,6 +128,7 @@ impl Run<'_> {
                     self.model.optimiser = None;
                 }
                 self.model.experiment = *experiment;
+                self.keep(&self.model);
             }
             RunCommand::TrainUntil(goal) => self.goal = goal,
             RunCommand::Step => {
@@ -105,6 +136,8 @@ impl Run<'_> {
                 self.train(true).await?;
             }
             RunCommand::Pause => self.goal = 0,
+            RunCommand::Preview => self.preview(self.model.frozen()).await?,
+            RunCommand::Save(saving) => self.save(&self.model, saving),
             RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, Arc::new(self.model.frozen()))),
         }
         Ok(())
@@ -112,15 +145,24 @@ impl Run<'_> {
 
     /// Trains until the goal, or until a command that needs the trainer stopped.
     async fn train(&mut self, mut show_example: bool) -> Result<()> {
+        self.setting.check_data()?;
         let device = self.lab.device(Some(self.model.architecture())).await?;
         let mut trainer = Trainer::new(device, self.model.clone(), &self.setting.data.training)?;
         let mut meter = Meter::new(self.now(), self.model.samples_seen);
-        let (mut last_step, mut last_report) = (self.now(), self.now());
-        let mut interruption = None;
+        let [mut last_step, mut last_report, mut last_snapshot] = [self.now(); 3];
+        let (mut interruption, mut gradients, mut gradient_due) = (None, VecDeque::new(), 0);
         while trainer.queued_step() < self.goal && !trainer.has_diverged() && interruption.is_none() {
             trainer.step().await?;
             if std::mem::take(&mut show_example) {
                 self.emit(RunEvent::Example(trainer.example().await?));
+            }
+            let step = trainer.queued_step();
+            if step >= gradient_due {
+                gradient_due = step + 1 + step / GRADIENT_SPACING;
+                gradients.push_back(trainer.gradient().map(move |gradient| Ok((step, gradient?))).boxed_local());
+            }
+            while let Some(gradient) = arrived(&mut gradients) {
+                self.report_gradient(gradient?);
             }
             self.preview_debt -= self.now() - last_step;
             if self.now() - last_report >= PROGRESS_INTERVAL {
@@ -134,8 +176,13 @@ impl Run<'_> {
                 match command {
                     RunCommand::TrainUntil(goal) => self.goal = goal,
                     RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, Arc::new(trainer.freeze().await?))),
+                    RunCommand::Save(saving) => self.save(&trainer.snapshot().await?, saving),
                     command => interruption = Some(command),
                 }
+            }
+            if self.setting.snapshots && self.now() - last_snapshot >= SNAPSHOT_INTERVAL {
+                last_snapshot = self.now();
+                self.keep(&trainer.snapshot().await?);
             }
             if self.preview_debt <= 0.0 && interruption.is_none() && trainer.queued_step() < self.goal {
                 self.preview(trainer.freeze().await?).await?;
@@ -144,7 +191,11 @@ impl Run<'_> {
         }
 
         let (model, divergence) = trainer.finish().await?;
+        for gradient in gradients {
+            self.report_gradient(gradient.await?);
+        }
         self.report(&model, None);
+        self.keep(&model);
         self.model = model;
         if let Some(error) = divergence {
             self.goal = 0;
@@ -165,6 +216,16 @@ impl Run<'_> {
             samples_seen: model.samples_seen,
             rate,
         }));
+    }
+
+    fn report_gradient(&self, (step, gradient): (u32, Vec<f32>)) {
+        let parameters = Network::new(&self.model.architecture()).parameters;
+        let whole = View { buffer: 0, offset: 0, len: gradient.len() };
+        let size = |(_, ids): &(&str, Vec<ParameterId>)| {
+            let squares: f32 = gradient[parameters.view(ids[0], whole).range()].iter().map(|value| value * value).sum();
+            (squares / parameters.get(ids[0]).len() as f32).sqrt()
+        };
+        self.emit(RunEvent::GradientSizes(step, parameters.layers().iter().map(size).collect()));
     }
 
     /// A short chain from the experiment's fixed noise. Any command cuts it short.

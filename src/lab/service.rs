@@ -10,16 +10,18 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt as _, StreamExt as _};
 
 use super::backend::Device;
+use super::import::Preview;
 use super::protocol::{
-    Command, Event, Job, JobEvent, JobId, KEYFRAME_INTERVAL, Origin, RunCommand, RunEvent, RunId, ShownFrame,
+    Command, Event, Job, JobEvent, JobId, KEYFRAME_INTERVAL, ModelSource, Origin, RunCommand, RunEvent, RunId,
+    ShownFrame,
 };
 use super::{
-    ChainRequest, Denoiser, Host, Model, Neighbours, Precision, Quantised, Workbench, bench, load_built_in,
+    ChainRequest, Denoiser, Experiment, Host, Model, Neighbours, Precision, Quantised, Workbench, bench, load_built_in,
     load_pretrained, run, run_chain,
 };
-use crate::data::Dataset;
+use crate::data::{Dataset, built_in_names};
 use crate::diffusion::Schedule;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::nn::Architecture;
 
 /// What every run and job shares.
@@ -37,6 +39,19 @@ pub struct Setting {
     pub schedule: Schedule,
     /// As it was opened.
     pub model: Model,
+    pub snapshots: bool,
+}
+
+impl Setting {
+    pub fn check_data(&self) -> Result<()> {
+        if self.data.training.count() > 0 {
+            return Ok(());
+        }
+        Err(Error::Data(format!(
+            "this needs the data that the model was trained on: open {}",
+            self.model.experiment.data
+        )))
+    }
 }
 
 type Opening = Shared<LocalBoxFuture<'static, Result<Rc<Setting>>>>;
@@ -100,6 +115,16 @@ pub async fn serve(host: Rc<dyn Host>, mut commands: UnboundedReceiver<Command>,
                     }),
                 );
             }
+            Some(Command::Read(id, inputs, reading)) => {
+                let lab = lab.clone();
+                let read = async move {
+                    (lab.emit)(Event::Read(
+                        id,
+                        Box::new(Preview::of(lab.workbench.host.as_ref(), id, inputs, &reading).await),
+                    ))
+                };
+                jobs.insert(id, spawn(read.boxed_local(), Some(id)));
+            }
             Some(Command::Cancel(id)) => drop(jobs.remove(&id)),
             Some(Command::Bench) => (lab.emit)(match bench::measure(&lab.workbench, 4.0, 1).await {
                 Ok(report) => Event::Bench(serde_json::to_string(&report).expect("a report is plain data")),
@@ -121,33 +146,62 @@ impl Lab {
             (self.emit)(Event::Device {
                 backend: device.executor.name().into(),
                 description,
+                tiles: device.executor.tiles(),
                 lacks_webgpu: self.workbench.lacks_webgpu,
             });
         }
         Ok(device)
     }
 
-    async fn dataset(&self, name: &str) -> Result<Dataset> {
-        if let Some((_, data)) = self.loaded.borrow().as_ref().filter(|(loaded, _)| loaded == name) {
+    /// A built-in set by its name, or a user's own by its key on the shelf.
+    async fn dataset(&self, name: &str, key: Option<&str>) -> Result<Dataset> {
+        let (host, wanted) = (self.workbench.host.as_ref(), key.unwrap_or(name));
+        if let Some((_, data)) = self.loaded.borrow().as_ref().filter(|(loaded, _)| loaded == wanted) {
             return Ok(data.clone());
         }
-        let data = load_built_in(self.workbench.host.as_ref(), name).await?;
-        self.loaded.replace(Some((name.into(), data.clone())));
+        let data = match key {
+            Some(key) => Dataset::from_bytes(&host.fetch(key).await?)?,
+            None => load_built_in(host, name).await?,
+        };
+        self.loaded.replace(Some((wanted.into(), data.clone())));
         Ok(data)
     }
 
+    /// The model with its data, or without if what is at hand is not what it was trained on.
+    async fn with_data(&self, model: Model, key: Option<&str>) -> Result<(Model, Dataset)> {
+        let Experiment { data: name, training_items, .. } = &model.experiment;
+        let built_in = built_in_names().contains(&name.as_str());
+        let whole =
+            if built_in || key.is_some() { Some(self.dataset(name, key.filter(|_| !built_in)).await?) } else { None };
+        let candidates =
+            whole.iter().flat_map(|whole| whole.limited(*training_items).into_iter().chain([whole.clone()]));
+        let data = candidates.into_iter().find(|data| {
+            data.info.hash == model.data.hash
+                && data.info.shape == model.data.shape
+                && data.info.classes == model.data.classes
+        });
+        let data = data.unwrap_or_else(|| Dataset::absent(model.data.clone()));
+        Ok((model, data))
+    }
+
     async fn open(self: Rc<Self>, origin: Origin) -> Result<Rc<Setting>> {
-        let (model, data) = match origin {
-            Origin::Untrained(experiment) => {
-                let data = self.dataset(&experiment.data).await?.limited(experiment.training_items)?;
+        let (host, key) = (self.workbench.host.as_ref(), origin.data.as_deref());
+        let (model, data) = match origin.model {
+            ModelSource::Untrained(experiment) => {
+                let data = self.dataset(&experiment.data, key).await?.limited(experiment.training_items)?;
                 (Model::untrained(*experiment, data.info.clone())?, data)
             }
-            Origin::Pretrained(name) => {
-                (load_pretrained(self.workbench.host.as_ref(), &name).await?, self.dataset(&name).await?)
-            }
+            ModelSource::Pretrained(name) => self.with_data(load_pretrained(host, &name).await?, None).await?,
+            ModelSource::Shelved(model) => self.with_data(Model::from_bytes(&host.fetch(&model).await?)?, key).await?,
         };
+        self.workbench.prefer(model.tiles).await;
         self.device(None).await?;
-        Ok(Rc::new(Setting { schedule: Schedule::new(&model.experiment.schedule)?, data, model }))
+        Ok(Rc::new(Setting {
+            schedule: Schedule::new(&model.experiment.schedule)?,
+            data,
+            model,
+            snapshots: origin.snapshots,
+        }))
     }
 
     async fn keep_run(self: Rc<Self>, id: RunId, setting: Opening, inbox: UnboundedReceiver<RunCommand>) {
@@ -165,13 +219,19 @@ impl Lab {
                 Job::Chain { request, shown } => {
                     self.chain(&setting, &request, &shown, |frame| emit(JobEvent::Frame(frame))).await?
                 }
+                Job::Study(study) => {
+                    study.carry_out(&self, &setting, |finding| emit(JobEvent::Finding(finding))).await?
+                }
                 Job::Neighbours(samples) => emit(JobEvent::Neighbours(
                     Neighbours::find(self.workbench.host.as_ref(), &setting.data, &samples).await,
                 )),
             }
             Result::<()>::Ok(())
         };
-        emit(JobEvent::Finished(work.await.err().map(|error| error.to_string())));
+        match work.await {
+            Err(Error::Lost(cause)) => (self.emit)(Event::Lost(cause)),
+            outcome => emit(JobEvent::Finished(outcome.err().map(|error| error.to_string()))),
+        }
     }
 
     pub async fn chain(
@@ -182,12 +242,14 @@ impl Lab {
         mut deliver: impl FnMut(ShownFrame),
     ) -> Result<()> {
         let Setting { data, schedule, .. } = setting;
-        let architecture =
-            if let Denoiser::Network(frozen) = &request.denoiser { Some(frozen.architecture) } else { None };
+
+        if request.denoiser == Denoiser::Exact {
+            setting.check_data()?;
+        }
         let mut index = 0_usize;
         let shape = data.info.shape;
         run_chain(
-            &self.device(architecture).await?,
+            &self.device(request.denoiser.architecture()).await?,
             request,
             (schedule, &data.info, Some(&data.training)),
             |t| shown.contains(&t),

@@ -1,5 +1,7 @@
 use std::collections::VecDeque;
 
+use futures::FutureExt as _;
+
 use super::backend::Device;
 use super::pacer::{Pacer, arrived};
 use super::training_program::TrainingProgram;
@@ -128,14 +130,20 @@ impl Trainer {
         Ok(Frozen { weights: average.await?.remove(0).into(), ..self.model.frozen() })
     }
 
+    /// The gradient of the step queued last.
+    pub fn gradient(&mut self) -> Pending<Vec<f32>> {
+        self.machine.read(&[self.recording.views.gradients]).map(|read| Ok(read?.remove(0))).boxed_local()
+    }
+
     /// One example of the batch that the last step trained on.
     pub async fn example(&mut self) -> Result<Example> {
         let (views, len, experiment) = (self.recording.views, self.model.data.shape.len(), &self.model.experiment);
         // Stratified times rise through the batch, so the choice moves on with each step.
         let item = (self.queued_step() as usize * 11) % experiment.optimiser.batch;
         let [clean, noise, noisy, output] =
-            [views.clean, views.noise, views.noisy, views.output].map(|view| view.slice(item * len, len));
-        let read = self.machine.read(&[views.times.slice(item, 1), clean, noise, noisy, output]).await?;
+            [views.examples.clean, views.examples.noise, views.examples.noisy, views.output]
+                .map(|view| view.slice(item * len, len));
+        let read = self.machine.read(&[views.examples.times.slice(item, 1), clean, noise, noisy, output]).await?;
         let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
         Ok(Example::new(
             experiment,
@@ -148,18 +156,24 @@ impl Trainer {
 
     /// The trained model. If it diverged, these are its last good weights, and the error says so.
     pub async fn finish(mut self) -> Result<(Model, Option<Error>)> {
+        let model = self.snapshot().await?;
+        let divergence = self.diverged.then(|| {
+            let (step, rate) = (model.step(), model.experiment.optimiser.rate);
+            Error::Diverged(format!("training diverged and was stopped; the last good weights, from step {step}, are kept. Try a rate below {rate}"))
+        });
+        Ok((model, divergence))
+    }
+
+    /// The whole model after the steps queued so far.
+    pub async fn snapshot(&mut self) -> Result<Model> {
         let views = self.recording.views;
         let state =
             self.machine.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
         self.settle().await?;
         let [weights, average, first, second] =
             <[Vec<f32>; 4]>::try_from(state.await?).expect("four views were read").map(Into::into);
-        let optimiser = self.model.optimiser.take().map(|state| OptimiserState { first, second, ..state });
-        let model = Model { weights, average, optimiser, ..self.model };
-        let divergence = self.diverged.then(|| {
-            let (step, rate) = (model.step(), model.experiment.optimiser.rate);
-            Error::Diverged(format!("training diverged and was stopped; the last good weights, from step {step}, are kept. Try a rate below {rate}"))
-        });
-        Ok((model, divergence))
+        let optimiser =
+            self.model.optimiser.as_ref().map(|state| OptimiserState { first, second, updates: state.updates });
+        Ok(Model { weights, average, optimiser, ..self.model.clone() })
     }
 }

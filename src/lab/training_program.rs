@@ -1,11 +1,11 @@
 //! One training step, from the choice of a batch to the weight average, as one program.
 
 use super::Model;
-use crate::compute::{Contents, Kernel, Knobs, Op, Program, TimeRow, View};
+use crate::compute::{Contents, Kernel, Knobs, Op, Program, Shape, Term, TimeRow, View};
 use crate::data::Items;
-use crate::diffusion::Schedule;
+use crate::diffusion::{Output, Schedule};
 use crate::error::Result;
-use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Tensor, time_table};
+use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Outputs, Tensor, time_table};
 
 pub struct TrainingProgram {
     /// Not yet fused, so every intermediate value can still be read.
@@ -20,28 +20,80 @@ pub struct TrainingViews {
     pub weights: View,
     pub gradients: View,
     pub optimiser: OptimiserViews,
-    pub times: View,
-    pub clean: View,
-    pub noise: View,
-    pub noisy: View,
+    pub examples: Examples,
     pub output: View,
+    pub loss: View,
+    /// The bound's terms, which train a learned variance.
+    pub terms: Option<View>,
 }
 
-fn time_rows(model: &Model, schedule: &Schedule) -> Contents {
-    let (objective, variance) = (model.experiment.objective, model.experiment.sampler.variance);
+/// The table of [`TimeRow`]s, with `weight` on the output's squared error.
+pub fn time_rows(output: Output, schedule: &Schedule, weight: impl Fn(usize) -> f64) -> Contents {
     let row = |t| {
-        let [goal_from_clean, goal_from_noise] = objective.output.goal(schedule, t).map(|factor| factor as f32);
-        let weight = objective.output_weight(schedule, t, variance) as f32;
+        let [goal_from_clean, goal_from_noise] = output.goal(schedule, t).map(|factor| factor as f32);
         TimeRow {
             signal: schedule.signal(t) as f32,
             spread: schedule.spread(t) as f32,
             goal_from_clean,
             goal_from_noise,
-            weight,
+            weight: weight(t) as f32,
+            mean_from_error: output.to_mean(schedule, t)[1] as f32,
+            log_posterior_variance: schedule.variance_between(t, 0.0).ln() as f32,
+            log_variance_gap: schedule.log_variance_gap(t) as f32,
         }
     };
     let rows: Vec<TimeRow> = std::iter::once(TimeRow::default()).chain((1..=schedule.timesteps()).map(row)).collect();
     Contents::Reals(bytemuck::cast_slice(&rows).into())
+}
+
+/// The buffers of a batch of training examples.
+#[derive(Clone, Copy)]
+pub struct Examples {
+    shape: Shape,
+    rows: View,
+    pub picks: View,
+    pub times: View,
+    pub clean: View,
+    pub noise: View,
+    pub noisy: View,
+}
+
+impl Examples {
+    pub fn new(program: &mut Program, shape: Shape, rows: Contents) -> Self {
+        let [clean, noise, noisy] = [(); 3].map(|()| program.batch(shape.len()));
+        Self {
+            shape,
+            rows: program.buffer(rows),
+            picks: program.integers(),
+            times: program.integers(),
+            clean,
+            noise,
+            noisy,
+        }
+    }
+
+    pub fn record_noising(&self, program: &mut Program, data: &Items) {
+        let op = Op::new(Kernel::Noising { len: self.shape.len(), bytes: self.shape.is_image() })
+            .reads("data", program.buffer(data.contents()))
+            .reads("picks", self.picks)
+            .reads("times", self.times)
+            .reads("rows", self.rows);
+        program.push(op.writes("clean", self.clean).writes("noise", self.noise).writes("noisy", self.noisy));
+    }
+
+    fn scoring(&self, kernel: Kernel, output: View) -> Op {
+        Op::new(kernel)
+            .reads("output", output)
+            .reads("clean", self.clean)
+            .reads("noise", self.noise)
+            .reads("times", self.times)
+            .reads("rows", self.rows)
+    }
+
+    pub fn bound_terms(&self, output: View, logits: Option<View>, terms: View) -> Op {
+        let kernel = Kernel::BoundTerms { len: self.shape.len(), pixels: self.shape.is_image() };
+        self.scoring(kernel, output).reads("logits", logits).writes("terms", terms)
+    }
 }
 
 impl TrainingProgram {
@@ -54,40 +106,28 @@ impl TrainingProgram {
         let mut program = Program::new(optimiser.batch);
         let weights = program.buffer(Contents::Reals(model.weights.clone()));
         let gradients = program.zeros(weights.len);
-        let rows = program.buffer(time_rows(model, &schedule));
-        let time_table = program.buffer(time_table(schedule.timesteps()));
-        let data_values = program.buffer(data.contents());
+        let (objective, variance) = (model.experiment.objective, model.experiment.sampler.variance);
+        let rows = time_rows(objective.output, &schedule, |t| objective.output_weight(&schedule, t, variance));
+        let examples = Examples::new(&mut program, shape, rows);
+        let time_table = program.buffer(time_table(schedule.timesteps(), model.experiment.hide_time));
         let data_labels = data.labels.clone().map(|labels| program.buffer(Contents::Words(labels)));
-        let (picks, times, labels) = (program.integers(), program.integers(), data_labels.map(|_| program.integers()));
-        let [clean, noise, noisy] = [(); 3].map(|()| program.batch(len));
-        let loss = program.zeros(2);
+        let (labels, loss) = (data_labels.map(|_| program.integers()), program.zeros(2));
+        let terms = objective.learned_variance.then(|| program.batch(Term::LEN));
 
-        program.push(
-            Op::new(Kernel::DrawBatch)
-                .reads("data_labels", data_labels)
-                .writes("picks", picks)
-                .writes("times", times)
-                .writes("labels", labels),
-        );
-        let noising =
-            Op::new(Kernel::Noising { len, bytes: shape.is_image() }).reads("data", data_values).reads("picks", picks);
-        program.push(
-            noising
-                .reads("times", times)
-                .reads("rows", rows)
-                .writes("clean", clean)
-                .writes("noise", noise)
-                .writes("noisy", noisy),
-        );
+        let draw = Op::new(Kernel::DrawBatch).reads("data_labels", data_labels).writes("labels", labels);
+        program.push(draw.writes("picks", examples.picks).writes("times", examples.times));
+        examples.record_noising(&mut program, data);
 
-        let g = &mut Graph { program: &mut program, parameters, weights, gradients: Some(gradients) };
-        let (output, backward) =
-            network.forward(g, Tensor { view: noisy, shape }, Conditions { time_table, times: Some(times), labels });
-        let scoring =
-            Op::new(Kernel::Loss { len }).reads("output", output.view).reads("clean", clean).reads("noise", noise);
+        let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
+        let given = Conditions { time_table, times: Some(examples.times), labels };
+        let (outputs, backward) = network.forward(g, Tensor { view: examples.noisy, shape }, given);
+        let output = outputs.output.view;
         let d_output =
-            g.emit_as("d_output", scoring.reads("times", times).reads("rows", rows).writes("total", loss), shape);
-        backward(g, d_output);
+            g.emit_as("d_output", examples.scoring(Kernel::Loss { len }, output).writes("total", loss), shape);
+        let d_logits = outputs.logits.zip(terms).map(|(logits, terms)| {
+            g.emit_as("d_logits", examples.bound_terms(output, Some(logits.view), terms), shape)
+        });
+        backward(g, Outputs { output: d_output, logits: d_logits });
 
         let state = model.optimiser.clone().unwrap_or_else(|| OptimiserState::fresh(weights.len));
         let optimiser = optimiser.record(&mut program, parameters, [weights, gradients, loss], &model.average, &state);
@@ -98,13 +138,20 @@ impl TrainingProgram {
             no_class: model.data.classes.len() as u32,
             // A thousand times the error of predicting zero, with room for the data's outliers.
             error_limit: 1e3 + 4.0 * data.reach().powi(2),
+            // The whole bound, which is T such terms, counts a thousandth as much as the loss.
+            variance_weight: schedule.timesteps() as f32 / 1000.0,
             ..Knobs::default()
         };
         Ok(Self {
             program,
-            views: TrainingViews { weights, gradients, optimiser, times, clean, noise, noisy, output: output.view },
+            views: TrainingViews { weights, gradients, optimiser, examples, output, loss, terms },
             fixed,
         })
+    }
+
+    /// The number of ops that come before the optimiser's.
+    pub fn gradient_ops(&self) -> usize {
+        self.program.ops.iter().take_while(|op| !matches!(op.kernel, Kernel::SumSquares { .. })).count()
     }
 
     pub fn fused(self) -> Self {

@@ -4,31 +4,84 @@ use std::path::{Path, PathBuf};
 use futures::executor::block_on;
 
 use super::NativeHost;
-use crate::data::{Dataset, built_in_names, point_file};
+use crate::data::files::{Account, File, Reading, check_sizes, is_stray};
+use crate::data::{Dataset, built_in_names};
 use crate::error::{Error, Result};
+use crate::lab::import::understand;
 use crate::lab::{Experiment, Model, load_built_in, load_pretrained};
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let failed = |error| Error::File(format!("cannot read {}: {error}", path.display()));
-    if path.metadata().map_err(failed)?.len() > MAX_FILE_BYTES {
-        return Err(Error::File(format!("{} is over the limit of 256 MiB", path.display())));
-    }
-    std::fs::read(path).map_err(failed)
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::File(format!("cannot read {}: {cause}", path.display()))
 }
 
-/// The experiment's data. Built-in names win over file names.
-pub fn load_data(experiment: &Experiment) -> Result<Dataset> {
-    let (name, names) = (experiment.data.as_str(), built_in_names());
-    let data = if names.contains(&name) {
-        block_on(load_built_in(NativeHost::shared().as_ref(), name))?
-    } else if Path::new(name).exists() {
-        point_file::read(&read(name.as_ref())?).map_err(|error| Error::Data(format!("cannot use {name}: {error}")))?
-    } else {
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let size = path.metadata().map_err(|error| unreadable(path, error))?.len();
+    check_sizes([(path.to_string_lossy().as_ref(), size)].into_iter()).map_err(Error::File)?;
+    std::fs::read(path).map_err(|error| unreadable(path, error))
+}
+
+/// Each file at or under these paths: its name from there down, its size and its path.
+pub fn list(paths: &[PathBuf]) -> Result<Vec<(String, u64, PathBuf)>> {
+    let mut found = Vec::new();
+    for root in paths {
+        let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_stray(&entry.file_name().to_string_lossy())) {
+            let entry = entry.map_err(|error| unreadable(root, error))?;
+            let parts: Vec<_> = entry.path().iter().map(|part| part.to_string_lossy()).collect();
+            if entry.file_type().is_file() || (entry.depth() == 0 && !entry.file_type().is_dir()) {
+                let name = parts[parts.len() - 1 - entry.depth()..].join("/");
+                found.push((
+                    name.trim_start_matches('.').to_owned(),
+                    entry.metadata().map_err(|error| unreadable(root, error))?.len(),
+                    entry.into_path(),
+                ));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The label file that lies beside an IDX file of images, by MNIST's naming.
+fn sibling_labels(images: &Path) -> Option<PathBuf> {
+    let name = images.file_name()?.to_str().filter(|name| name.contains("images") && name.contains("idx"))?;
+    let name = name.replace("images", "labels").replace("idx3", "idx1");
+    [name.clone(), format!("{name}.gz"), name.trim_end_matches(".gz").into()]
+        .map(|name| images.with_file_name(name))
+        .into_iter()
+        .find(|path| path.is_file())
+}
+
+/// Opens a built-in set, a file or a folder. Built-in names win over file names.
+pub fn open(
+    name: &str,
+    labels: Option<&Path>,
+    reading: &Reading,
+    account: &mut Account,
+) -> Result<(Option<Model>, Option<Dataset>)> {
+    let (path, names) = (Path::new(name), built_in_names());
+    if names.contains(&name) {
+        return Ok((None, Some(block_on(load_built_in(NativeHost::shared().as_ref(), name))?)));
+    }
+    if !path.exists() {
         return Err(Error::Data(format!("{name} is neither a file nor a built-in data set ({})", names.join(", "))));
-    };
-    data.limited(experiment.training_items)
+    }
+    let listed = list(&Vec::from_iter(
+        [path.into()].into_iter().chain(labels.map(Into::into).or_else(|| sibling_labels(path))),
+    ))?;
+    check_sizes(listed.iter().map(|(name, size, _)| (name.as_str(), *size))).map_err(Error::File)?;
+    let files =
+        listed.into_iter().map(|(name, _, path)| Ok(File { name, bytes: read(&path)? })).collect::<Result<_>>()?;
+    understand(files, reading, account).map_err(|error| Error::Data(format!("cannot use {name}: {error}")))
+}
+
+/// Refuses what [`open`] found if it has no data.
+pub fn only_data(name: &str, data: Option<Dataset>) -> Result<Dataset> {
+    data.ok_or_else(|| Error::Data(format!("{name} is a model, not a data set")))
+}
+
+pub fn load_data(experiment: &Experiment) -> Result<Dataset> {
+    let (_, data) = open(&experiment.data, None, &Reading::default(), &mut Account::default())?;
+    only_data(&experiment.data, data)?.limited(experiment.training_items)
 }
 
 /// A file that takes the place of `path` only once it is whole. Making one before long work

@@ -1,4 +1,6 @@
+use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 use std::time::Instant;
 
@@ -21,17 +23,52 @@ static ASSETS: &[(&str, &[u8])] = assets!(
     "models/spiral.safetensors",
     "models/mnist.safetensors",
     "models/fashion.safetensors",
+    "models/spiral-ddpm.safetensors",
+    "models/spiral-untimed.safetensors",
+    "models/mnist-short.safetensors",
+    "models/mnist-8.safetensors",
 );
 
-pub struct NativeHost(Instant);
+/// What the lab and the window hand each other. A key that is not on it is the path of a file.
+#[derive(Clone, Default)]
+pub struct Shelf(Arc<Mutex<HashMap<String, Vec<u8>>>>);
+
+impl Shelf {
+    fn contents(&self) -> MutexGuard<'_, HashMap<String, Vec<u8>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn fetch(&self, key: &str) -> Result<Vec<u8>> {
+        let kept = self.contents().get(key).cloned();
+        kept.map_or_else(|| super::files::read(key.as_ref()), Ok)
+    }
+
+    pub fn forget(&self, key: &str) {
+        self.contents().remove(key);
+    }
+}
+
+pub struct NativeHost(Instant, Shelf);
 
 impl NativeHost {
     pub fn shared() -> Rc<dyn Host> {
-        Rc::new(Self(Instant::now()))
+        Self::with_shelf(Shelf::default())
+    }
+
+    pub fn with_shelf(shelf: Shelf) -> Rc<dyn Host> {
+        Rc::new(Self(Instant::now(), shelf))
     }
 }
 
 impl Host for NativeHost {
+    fn keep(&self, key: &str, bytes: Vec<u8>) {
+        self.1.contents().insert(key.into(), bytes);
+    }
+
+    fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+        std::future::ready(self.1.fetch(key)).boxed_local()
+    }
+
     fn now(&self) -> f64 {
         self.0.elapsed().as_secs_f64()
     }

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use futures::executor::block_on;
 
 use super::{load_data, open_workbench};
-use crate::data::{DataInfo, Dataset};
-use crate::diffusion::{Sampler, Schedule};
+use crate::data::{DataInfo, Dataset, Items};
+use crate::diffusion::{Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
-use crate::lab::{Backend, BackendSettings, ChainRequest, Denoiser, Experiment, Model, Trainer, Workbench, run_chain};
+use crate::lab::export::Samples;
+use crate::lab::{
+    Backend, BackendSettings, ChainRequest, Denoiser, Device, Experiment, Model, Recipe, Trainer, Workbench, run_chain,
+};
 
-/// The most values that one call returns: 2 GiB of them.
+/// The most values that one call returns: 2 GiB of f64.
 const MAX_VALUES: usize = 256 << 20;
 
 /// Trains a new model for `steps` steps.
@@ -44,16 +47,6 @@ pub async fn train_with(
     trainer.finish().await
 }
 
-/// An array in row-major order: N×2 points in the data's own units, or N×C×H×W images.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Samples {
-    /// The length of each axis.
-    pub shape: Vec<usize>,
-    /// The values. Finished images lie in [−1, 1].
-    pub values: Vec<f64>,
-}
-
 /// Draws `count` samples with the model's averaged weights. Sample i has class i mod the class count.
 pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend: Backend) -> Result<Samples> {
     let source = Source::Network(model);
@@ -79,11 +72,28 @@ impl Source<'_> {
         }
     }
 
-    fn schedule(&self) -> Result<Schedule> {
+    pub fn schedule(&self) -> Result<Schedule> {
         match self {
             Self::Network(model) => Schedule::new(&model.experiment.schedule),
             Self::Exact(_, schedule) => Ok(schedule.clone()),
         }
+    }
+
+    pub fn check_variance(&self, variance: Variance) -> Result<()> {
+        match self {
+            Self::Network(model) => model.experiment.objective.check_variance(variance),
+            Self::Exact(..) => Experiment::new("", Recipe::Fast).objective.check_variance(variance),
+        }
+    }
+
+    /// Its device and denoiser, and any training items that the denoiser needs.
+    pub async fn loaded(&self, workbench: &Workbench) -> Result<(Device, Denoiser, Option<&Items>)> {
+        Ok(match self {
+            Self::Network(model) => {
+                (workbench.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None)
+            }
+            Self::Exact(data, _) => (workbench.device().await?, Denoiser::Exact, Some(&data.training)),
+        })
     }
 
     /// How many samples go through the chain together.
@@ -108,6 +118,7 @@ impl Plan {
 
     pub fn validate(&self, source: &Source) -> Result<()> {
         self.sampler.validate(source.schedule()?.timesteps())?;
+        source.check_variance(self.sampler.variance)?;
         check_range("count", self.count, 1, MAX_VALUES / self.frames() / source.data().shape.len())
     }
 
@@ -120,55 +131,24 @@ impl Plan {
 /// Returns frames × samples, for a plan that has been validated.
 pub async fn sample_with(workbench: &Workbench, source: &Source<'_>, plan: &Plan, tick: impl Fn()) -> Result<Samples> {
     let (data, schedule) = (source.data(), source.schedule()?);
-    let (device, denoiser, training) = match source {
-        Source::Network(model) => {
-            (workbench.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None)
-        }
-        Source::Exact(data, _) => (workbench.device().await?, Denoiser::Exact, Some(&data.training)),
-    };
-    let len = data.shape.len();
-    let mut values = vec![0.0; plan.frames() * plan.count * len];
+    let (device, denoiser, training) = source.loaded(workbench).await?;
+    let mut frames = Samples::blank(data, plan.frames(), plan.count);
     for first in (0..plan.count).step_by(source.batch()) {
         let items = first..plan.count.min(first + source.batch());
         let request = ChainRequest {
             seed: plan.seed,
             ..ChainRequest::new(denoiser.clone(), data, &plan.sampler, plan.sampler.chain(&schedule), items, plan.class)
         };
-        let mut frames = values.chunks_exact_mut(plan.count * len);
         let shown = |t| {
             tick();
             plan.trace || t == 0
         };
+        let mut index = 0;
         run_chain(&device, &request, (&schedule, data, training), shown, |frame| {
-            let slots = &mut frames.next().expect("there is room for each frame")[first * len..];
-            frame
-                .x
-                .chunks_exact(len)
-                .zip(slots.chunks_exact_mut(len))
-                .for_each(|(item, slot)| export(data, frame.t, item, slot));
+            frames.fill(data, (index, first), frame.t, &frame.x);
+            index += 1;
         })
         .await?;
     }
-    let item_shape =
-        if data.shape.is_image() { vec![data.shape.channels, data.shape.height, data.shape.width] } else { vec![2] };
-    Ok(Samples { shape: [vec![plan.frames(), plan.count], item_shape].concat(), values })
-}
-
-/// Converts one item to the data's own units, with channels first.
-fn export(data: &DataInfo, t: usize, item: &[f32], slot: &mut [f64]) {
-    for (at, &value) in item.iter().enumerate() {
-        let (pixel, channel, value) = (at / data.shape.channels, at % data.shape.channels, f64::from(value));
-        slot[channel * data.shape.pixels() + pixel] = match data.scaling {
-            Some(scaling) => scaling.mean[channel] + scaling.deviation[channel] * value,
-            None if t == 0 => value.clamp(-1.0, 1.0),
-            None => value,
-        };
-    }
-}
-
-impl Samples {
-    pub(crate) fn last_frame(&self) -> Self {
-        let len = self.values.len() / self.shape[0];
-        Self { shape: self.shape[1..].to_vec(), values: self.values[self.values.len() - len..].to_vec() }
-    }
+    Ok(frames)
 }

@@ -21,13 +21,13 @@ pub struct Conditions {
 }
 
 /// Sines, then cosines, of t at 16 frequencies, for t = 0…T. A table, because WGSL's own are
-/// imprecise at such large angles.
-pub fn time_table(timesteps: usize) -> Contents {
+/// imprecise at such large angles. If t is `hidden`, every row is that of t = 0.
+pub fn time_table(timesteps: usize, hidden: bool) -> Contents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
     let row =
         |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
-    Contents::Reals((0..=timesteps).flat_map(row).flatten().collect())
+    Contents::Reals((0..=timesteps).flat_map(|t| row(if hidden { 0 } else { t })).flatten().collect())
 }
 
 /// Where layers record their ops.
@@ -37,9 +37,15 @@ pub struct Graph<'a> {
     pub weights: View,
     /// Laid out like the weights. Only a backward pass needs it.
     pub gradients: Option<View>,
+    /// The result of each op emitted so far.
+    pub tensors: Vec<Tensor>,
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    pub fn new(program: &'a mut Program, parameters: &'a Parameters, weights: View, gradients: Option<View>) -> Self {
+        Self { program, parameters, weights, gradients, tensors: Vec::new() }
+    }
+
     pub fn weight(&self, id: ParameterId) -> View {
         self.parameters.view(id, self.weights)
     }
@@ -52,6 +58,7 @@ impl Graph<'_> {
     pub fn emit_as(&mut self, name: &'static str, op: Op, shape: Shape) -> Tensor {
         let view = self.program.batch(shape.len());
         self.program.push(op.writes(name, view));
+        self.tensors.push(Tensor { view, shape });
         Tensor { view, shape }
     }
 

@@ -5,7 +5,7 @@ use super::layers::{
     silu, silu_backward, unfold,
 };
 use super::parameters::Parameters;
-use super::{Architecture, Conditions, Graph, Tensor};
+use super::{Architecture, Conditions, Graph, Outputs, Tensor};
 use crate::compute::constants::TIME_FEATURES;
 use crate::compute::{Kernel, Op, Shape};
 
@@ -77,6 +77,7 @@ pub struct ImageNetwork {
     down: Conv,
     up: Conv,
     head: Conv,
+    variance: Option<Conv>,
 }
 
 /// The values that the backward pass needs.
@@ -89,7 +90,7 @@ pub struct ImagePass {
     blocks: [BlockPass; 4],
     down_input: Tensor,
     head_input: Tensor,
-    pub output: Tensor,
+    pub outputs: Outputs,
 }
 
 impl ImageNetwork {
@@ -103,6 +104,9 @@ impl ImageNetwork {
             down: Conv::new(parameters, "down", 1, [4 * c, 2 * c], Role::Hidden),
             up: Conv::new(parameters, "up", 1, [2 * c, 4 * c], Role::Hidden),
             head: Conv::new(parameters, "head", 3, [c, folded], Role::ZeroOuter),
+            variance: architecture
+                .learned_variance
+                .then(|| Conv::new(parameters, "variance", 3, [c, folded], Role::ZeroOuter)),
         }
     }
 
@@ -126,19 +130,28 @@ impl ImageNetwork {
         let h = add(g, h, skip.y);
         let top = self.blocks[3].forward(g, h, embedding);
         let head_input = silu(g, top.y);
-        let h = self.head.forward(g, head_input);
-        let (output, blocks) = (unfold(g, h), [skip, low, lowest, top]);
-        ImagePass { time_features, one_hot, conditions, embedding, stem_input, blocks, down_input, head_input, output }
+        let mut finish = |head: &Conv| {
+            let h = head.forward(g, head_input);
+            unfold(g, h)
+        };
+        let outputs = Outputs { output: finish(&self.head), logits: self.variance.as_ref().map(finish) };
+        let blocks = [skip, low, lowest, top];
+        ImagePass { time_features, one_hot, conditions, embedding, stem_input, blocks, down_input, head_input, outputs }
     }
 
-    pub fn backward(&self, g: &mut Graph, pass: &ImagePass, d_output: Tensor) {
+    pub fn backward(&self, g: &mut Graph, pass: &ImagePass, d_outputs: Outputs) {
         let mut d_embedding = None;
         let mut block = |g: &mut Graph, i: usize, dy| {
             self.blocks[i].backward(g, &pass.blocks[i], pass.embedding, dy, &mut d_embedding)
         };
 
-        let d = fold(g, d_output);
-        let d = self.head.backward(g, pass.head_input, d);
+        let d = fold(g, d_outputs.output);
+        let mut d = self.head.backward(g, pass.head_input, d);
+        if let Some((variance, d_logits)) = self.variance.zip(d_outputs.logits) {
+            let part = fold(g, d_logits);
+            let part = variance.backward(g, pass.head_input, part);
+            d = add(g, part, d);
+        }
         let d = silu_backward(g, pass.blocks[3].y, d);
         let d_skip = block(g, 3, d);
         let d = fold(g, d_skip);

@@ -1,5 +1,6 @@
 //! The two networks and their optimisers, recorded as ops. Backpropagation is written by hand.
 
+mod anatomy;
 mod graph;
 mod image_network;
 mod layers;
@@ -9,9 +10,11 @@ mod optimiser;
 mod parameters;
 mod point_network;
 
+pub use anatomy::{Anatomy, Layer, LayerKind};
 pub use graph::{Conditions, Graph, Tensor, time_table};
-pub use network::{Architecture, Network};
+pub use network::{Architecture, Network, Outputs};
 pub use optimiser::{LOG_LEN, Optimiser, OptimiserKind, OptimiserState, OptimiserViews};
+pub use parameters::{ParameterId, Parameters};
 
 #[cfg(test)]
 mod tests;

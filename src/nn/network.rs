@@ -4,10 +4,8 @@ use super::image_network::ImageNetwork;
 use super::parameters::Parameters;
 use super::point_network::PointNetwork;
 use super::{Conditions, Graph, Tensor};
-use crate::compute::Shape;
+use crate::compute::{MAX_CLASSES, Shape};
 use crate::error::{Error, Result, check_range};
-
-pub const MAX_CLASSES: usize = 256;
 
 /// Everything that decides a network's layers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,9 +15,15 @@ pub struct Architecture {
     pub classes: usize,
     /// Channels at the U-Net's upper level, or units in a hidden layer for points.
     pub width: usize,
+    /// Whether a second output gives each value's variance.
+    pub learned_variance: bool,
 }
 
 impl Architecture {
+    pub fn new(shape: Shape, classes: usize, width: usize) -> Self {
+        Self { shape, classes, width, learned_variance: false }
+    }
+
     pub fn max_width(images: bool) -> usize {
         if images { 128 } else { 512 }
     }
@@ -60,8 +64,16 @@ pub struct Network {
     layers: Layers,
 }
 
-/// Records the backward pass, given the gradient of the output.
-pub type Backward<'a> = Box<dyn FnOnce(&mut Graph, Tensor) + 'a>;
+/// A network's outputs, or their gradients. Each has the shape of its input.
+#[derive(Clone, Copy)]
+pub struct Outputs {
+    pub output: Tensor,
+    /// Their sigmoids place a learned variance between its two ends.
+    pub logits: Option<Tensor>,
+}
+
+/// Records the backward pass, given the gradients of the outputs.
+pub type Backward<'a> = Box<dyn FnOnce(&mut Graph, Outputs) + 'a>;
 
 impl Network {
     pub fn new(architecture: &Architecture) -> Self {
@@ -74,16 +86,16 @@ impl Network {
         Self { parameters, layers }
     }
 
-    /// Records the forward pass, whose output has the shape of `x`.
-    pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> (Tensor, Backward<'_>) {
+    /// Records the forward pass.
+    pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> (Outputs, Backward<'_>) {
         match &self.layers {
             Layers::Image(network) => {
                 let pass = network.forward(g, x, given);
-                (pass.output, Box::new(move |g, d_output| network.backward(g, &pass, d_output)))
+                (pass.outputs, Box::new(move |g, d_outputs| network.backward(g, &pass, d_outputs)))
             }
             Layers::Point(network) => {
                 let pass = network.forward(g, x, given);
-                (pass.output, Box::new(move |g, d_output| network.backward(g, &pass, d_output)))
+                (pass.outputs, Box::new(move |g, d_outputs| network.backward(g, &pass, d_outputs)))
             }
         }
     }

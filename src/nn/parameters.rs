@@ -41,7 +41,7 @@ impl Parameter {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ParameterId(usize);
 
 /// Hidden matrices come first in the buffer, so that Muon's share is one run.
@@ -93,6 +93,25 @@ impl Parameters {
         shape.iter().zip(strides).fold(vec![self.offset(id)], |outer, (&len, &stride)| {
             outer.into_iter().flat_map(|start| (0..len).map(move |i| start + i * stride)).collect()
         })
+    }
+
+    pub fn get(&self, id: ParameterId) -> &Parameter {
+        &self.0[id.0]
+    }
+
+    /// The parameter's values in a buffer that is laid out like the weights, in PyTorch's order.
+    pub fn values(&self, id: ParameterId, buffer: &[f32]) -> Vec<f32> {
+        self.positions(id).into_iter().map(|position| buffer[position]).collect()
+    }
+
+    /// Each layer that is trained: its name, and its weight and any bias.
+    pub fn layers(&self) -> Vec<(&str, Vec<ParameterId>)> {
+        let names = self.0.iter().filter_map(|parameter| parameter.name.strip_suffix(".weight"));
+        let is_in =
+            |name: &str, parameter: &Parameter| parameter.name.rsplit_once('.').is_some_and(|(layer, _)| layer == name);
+        names
+            .map(|name| (name, self.iter().filter(|(_, parameter)| is_in(name, parameter)).map(|(id, _)| id).collect()))
+            .collect()
     }
 
     pub fn initial(&self, seed: u32) -> Vec<f32> {

@@ -1,18 +1,20 @@
 //! Features of x and t, then three hidden layers with SiLU. The class is added to the first.
 
-use super::layers::{ClassEmbedding, Conv, Role, resize, silu, silu_backward};
+use super::layers::{ClassEmbedding, Conv, Role, add, resize, silu, silu_backward};
 use super::parameters::{Init, Parameter, ParameterId, Parameters};
-use super::{Architecture, Conditions, Graph, Tensor};
+use super::{Architecture, Conditions, Graph, Outputs, Tensor};
 use crate::compute::constants::{POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
 use crate::compute::{Kernel, Op, Shape};
 
 const FEATURES: usize = POINT_FEATURES + TIME_FEATURES;
+const LAST: usize = 3;
 
 pub struct PointNetwork {
     /// Random and fixed: they get no gradient.
     frequencies: ParameterId,
     classes: Option<ClassEmbedding>,
     layers: [Conv; 4],
+    variance: Option<Conv>,
 }
 
 /// The values that the backward pass needs.
@@ -20,7 +22,7 @@ pub struct PointPass {
     one_hot: Option<Tensor>,
     /// Each layer's input, and its output before SiLU.
     layers: Vec<(Tensor, Tensor)>,
-    pub output: Tensor,
+    pub outputs: Outputs,
 }
 
 impl PointNetwork {
@@ -39,7 +41,10 @@ impl PointNetwork {
         let layers = std::array::from_fn(|i| {
             Conv::dense(parameters, &format!("layers.{i}"), [sizes[i], sizes[i + 1]], roles[i])
         });
-        Self { frequencies, classes: ClassEmbedding::new(parameters, architecture.classes, width), layers }
+        let classes = ClassEmbedding::new(parameters, architecture.classes, width);
+        let variance =
+            architecture.learned_variance.then(|| Conv::dense(parameters, "variance", [width, 2], Role::ZeroOuter));
+        Self { frequencies, classes, layers, variance }
     }
 
     pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> PointPass {
@@ -58,13 +63,23 @@ impl PointNetwork {
             h = layer.forward(g, input);
             layers.push((input, h));
         }
-        PointPass { one_hot, layers, output: resize(g, h, 2) }
+        let output = resize(g, h, 2);
+        let logits = self.variance.map(|variance| {
+            let h = variance.forward(g, layers[LAST].0);
+            resize(g, h, 2)
+        });
+        PointPass { one_hot, layers, outputs: Outputs { output, logits } }
     }
 
-    pub fn backward(&self, g: &mut Graph, pass: &PointPass, d_output: Tensor) {
-        let mut d = resize(g, d_output, 4);
-        for i in (1..self.layers.len()).rev() {
+    pub fn backward(&self, g: &mut Graph, pass: &PointPass, d_outputs: Outputs) {
+        let mut d = resize(g, d_outputs.output, 4);
+        for i in (1..=LAST).rev() {
             d = self.layers[i].backward(g, pass.layers[i].0, d);
+            if let Some((variance, d_logits)) = self.variance.zip(d_outputs.logits).filter(|_| i == LAST) {
+                let part = resize(g, d_logits, 4);
+                let part = variance.backward(g, pass.layers[LAST].0, part);
+                d = add(g, part, d);
+            }
             d = silu_backward(g, pass.layers[i - 1].1, d);
         }
         self.layers[0].backward_weights(g, pass.layers[0].0, d);

@@ -14,11 +14,11 @@ fn check_gradients(architecture: Architecture) {
     let [x, r] = [(); 2].map(|()| Tensor { view: program.random(3 * shape.len()), shape });
     let [times, labels] =
         [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(Contents::Words(values.into()))));
-    let given = Conditions { time_table: program.buffer(time_table(1000)), times, labels };
-    let g = &mut Graph { program: &mut program, parameters, weights, gradients: Some(gradients) };
-    let (output, backward) = network.forward(g, x, given);
+    let given = Conditions { time_table: program.buffer(time_table(1000, false)), times, labels };
+    let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
+    let (Outputs { output, .. }, backward) = network.forward(g, x, given);
     let forward_ops = g.program.ops.len();
-    backward(g, r);
+    backward(g, Outputs { output: r, logits: None });
 
     let mut machine = CpuMachine::<Reference>::new(&program);
     machine.run(0..program.ops.len());
@@ -50,20 +50,20 @@ fn check_gradients(architecture: Architecture) {
 
 #[test]
 fn the_image_networks_gradients_match_finite_differences() {
-    check_gradients(Architecture { shape: Shape { height: 8, width: 12, channels: 3 }, classes: 2, width: 8 });
-    check_gradients(Architecture { shape: Shape { height: 4, width: 4, channels: 1 }, classes: 0, width: 16 });
+    check_gradients(Architecture::new(Shape { height: 8, width: 12, channels: 3 }, 2, 8));
+    check_gradients(Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 16));
 }
 
 #[test]
 fn the_point_networks_gradients_match_finite_differences() {
     for classes in [0, 2] {
-        check_gradients(Architecture { shape: Shape::POINT, classes, width: 24 });
+        check_gradients(Architecture::new(Shape::POINT, classes, 24));
     }
 }
 
 #[test]
 fn the_default_networks_have_the_reference_sizes() {
-    let count = |shape, classes, width| Network::new(&Architecture { shape, classes, width }).parameters.count();
+    let count = |shape, classes, width| Network::new(&Architecture::new(shape, classes, width)).parameters.count();
     assert_eq!(count(Shape { height: 28, width: 28, channels: 1 }, 10, 32), 231_396);
     // With the 30 fixed frequencies.
     assert_eq!(count(Shape::POINT, 0, 128), 41_602 + 30);
@@ -99,5 +99,20 @@ fn the_average_soon_forgets_its_start() {
     for executor in both_executors() {
         assert_close(&average_after(&executor, 1), &[9.0 / 11.0; 4], 1e-6, &executor);
         assert!(average_after(&executor, 1000).iter().all(|&value| value > 0.99));
+    }
+}
+
+#[test]
+fn the_anatomy_has_every_weight_and_each_layers_backward_pass() {
+    let image = Shape { height: 28, width: 28, channels: 1 };
+    for (shape, fixed) in [(image, 0), (Shape::POINT, 30)] {
+        let anatomy = Anatomy::new(&Architecture { learned_variance: true, ..Architecture::new(shape, 10, 32) });
+        let counted: usize = anatomy.layers.iter().map(|layer| anatomy.parameter_count(layer)).sum();
+        assert_eq!(counted + fixed, anatomy.parameters.count());
+        for layer in &anatomy.layers {
+            let needs_none =
+                layer.reads_x || matches!(layer.kind, LayerKind::Add | LayerKind::Features | LayerKind::OneHot);
+            assert_eq!(layer.backward.is_empty(), needs_none, "{:?} {:?}", layer.kind, layer.name);
+        }
     }
 }

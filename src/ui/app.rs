@@ -1,34 +1,45 @@
-use super::draw::theme;
-use super::panels::explore::Explore;
-use super::state::Session;
+use std::cell::RefCell;
+use std::rc::Rc;
 
-/// Called before each frame, for a host that lets scripts drive the screen.
-pub type Remote = Box<dyn FnMut(&egui::Context, &mut Session)>;
+use super::draw::theme;
+use super::draw::widgets::offered_files;
+use super::panels::Screen;
+use super::state::Workspace;
+use crate::lab::import::Contents;
+
+/// The host's turn, before each frame.
+pub type HostTurn = Box<dyn FnMut(&egui::Context, &mut Workspace)>;
 
 pub struct App {
-    session: Session,
-    explore: Explore,
-    remote: Remote,
+    /// Shared, so that it outlives a lost drawing context.
+    workspace: Rc<RefCell<Workspace>>,
+    screen: Screen,
+    host_turn: HostTurn,
 }
 
 impl App {
-    pub fn new(context: &egui::Context, session: Session, remote: Remote) -> Self {
-        theme::install(context);
-        Self { session, explore: Explore::default(), remote }
+    pub fn new(context: &egui::Context, workspace: Rc<RefCell<Workspace>>, host_turn: HostTurn) -> Self {
+        theme::install(context, workspace.borrow().view.calm);
+        Self { workspace, screen: Screen::default(), host_turn }
     }
 }
 
 impl eframe::App for App {
     /// Runs in a hidden tab too, so the lab's events never pile up.
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        self.session.update(context.input(|input| input.stable_dt).min(0.25));
-        (self.remote)(context, &mut self.session);
+        let workspace = &mut self.workspace.borrow_mut();
+        workspace.update(context.input(|input| input.stable_dt).min(0.25));
+        (self.host_turn)(context, workspace);
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
-        self.explore.show(ui, &mut self.session);
+        let workspace = &mut self.workspace.borrow_mut();
+        self.screen.show(ui, workspace);
+        for (name, bytes) in offered_files(ui.ctx()) {
+            workspace.desk.save(&name, Contents::Inline(bytes));
+        }
         // A click may have asked for a new chain; the next frame shows that it is on its way.
-        if self.session.request_films() || self.session.is_playing() {
+        if workspace.update(0.0) {
             ui.ctx().request_repaint();
         }
     }

@@ -12,4 +12,6 @@ mod tests;
 pub use app::App;
 #[cfg(target_arch = "wasm32")]
 pub use draw::widgets::control_positions;
-pub use state::{LabLink, Session};
+#[cfg(target_arch = "wasm32")]
+pub use state::SavedRun;
+pub use state::{Arrival, Desk, LabLink, Launch, Workspace};

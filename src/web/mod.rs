@@ -1,6 +1,7 @@
 //! The browser host. One WebAssembly module serves both the page and its worker, so the two can
 //! never be from different builds.
 
+mod desk;
 mod link;
 mod page;
 mod worker;
@@ -21,8 +22,8 @@ fn encode(message: &impl serde::Serialize) -> js_sys::Uint8Array {
     postcard::to_stdvec(message).expect("a message is plain data").as_slice().into()
 }
 
-fn decode<T: serde::de::DeserializeOwned>(message: &web_sys::MessageEvent) -> T {
-    postcard::from_bytes(&js_sys::Uint8Array::new(&message.data()).to_vec()).expect("both ends run the same build")
+fn decode<T: serde::de::DeserializeOwned>(bytes: &js_sys::Uint8Array) -> T {
+    postcard::from_bytes(&bytes.to_vec()).expect("both ends run the same build")
 }
 
 fn describe(error: &JsValue) -> String {

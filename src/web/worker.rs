@@ -7,7 +7,6 @@ use futures::future::LocalBoxFuture;
 use js_sys::{Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::MessageEvent;
 
 use super::{decode, describe, encode};
 use crate::error::{Error, Result};
@@ -22,6 +21,8 @@ extern "C" {
     fn now() -> f64;
     fn breathe() -> Promise;
     fn asset(path: &str) -> Promise;
+    fn keep(key: &str, bytes: Uint8Array);
+    fn fetch(key: &str) -> Promise;
 }
 
 struct WorkerHost;
@@ -36,20 +37,29 @@ impl Host for WorkerHost {
     }
 
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
-        let (download, path) = (JsFuture::from(asset(path)), path.to_owned());
-        let failed = move |error| Error::File(format!("could not download {path}: {}", describe(&error)));
-        download.map(|bytes| Ok(Uint8Array::new(&bytes.map_err(failed)?).to_vec())).boxed_local()
+        bytes(asset(path), format!("could not download {path}"))
+    }
+
+    fn keep(&self, key: &str, bytes: Vec<u8>) {
+        keep(key, bytes.as_slice().into());
+    }
+
+    fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+        bytes(fetch(key), "could not read a file".into())
     }
 }
 
+fn bytes(buffer: Promise, failure: String) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+    let failed = move |error| Error::File(format!("{failure}: {}", describe(&error)));
+    JsFuture::from(buffer).map(|buffer| Ok(Uint8Array::new(&buffer.map_err(failed)?).to_vec())).boxed_local()
+}
+
 pub fn start() {
-    std::panic::set_hook(Box::new(|panic| {
-        post(encode(&Event::Failed(format!("the lab has crashed ({panic}). Reload the page to start again"))))
-    }));
+    std::panic::set_hook(Box::new(|panic| post(encode(&Event::Lost(format!("the lab has crashed ({panic})"))))));
     let (sender, commands) = futures::channel::mpsc::unbounded();
     // If the lab has stopped, it has already said why.
     listen(
-        Closure::<dyn Fn(MessageEvent)>::new(move |message| drop(sender.unbounded_send(decode(&message))))
+        Closure::<dyn Fn(Uint8Array)>::new(move |message| drop(sender.unbounded_send(decode(&message))))
             .into_js_value(),
     );
     wasm_bindgen_futures::spawn_local(serve(Rc::new(WorkerHost), commands, |event| post(encode(&event))));

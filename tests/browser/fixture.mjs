@@ -7,14 +7,14 @@ export async function inBrowser(webgpu) {
   const [site, browser] = [await serveSite(), await launch(webgpu)];
   after(() => browser.close().then(site.close));
   /** A test on the page at `query`, which fails on any console error. */
-  function pageTest(name, query, body) {
+  function pageTest(name, query, body, options = {}) {
     test(name, async () => {
-      const tab = await Tab.open(browser, site.url + query);
+      const tab = await Tab.open(browser, site.url + query, options);
       try {
         await body(tab);
         assert.deepEqual(tab.errors, []);
       } finally {
-        await tab.page.close();
+        await tab.page.context().close();
       }
     });
   }
@@ -42,4 +42,40 @@ export async function trainAndStep(tab, backend, steps) {
   await tab.click("Previous");
   assert.equal((await tab.state()).t, 980);
   assert.ok(earlier.equals(await tab.pixels("Pane 1")), "going back shows exactly the earlier frame");
+}
+
+/** Opens every lesson before and after its prediction, then every other tab. */
+export async function walkEverything(tab) {
+  // A long measurement need not end, but it must have shown something.
+  const look = async () => {
+    const deadline = Date.now() + 2500;
+    const { errors, notices } = await tab.until((state) => state.opened && (!state.busy || Date.now() > deadline));
+    assert.deepEqual([errors, notices], [[], []]);
+  };
+  await tab.idle();
+  await tab.click("Lessons");
+  for (let lesson = 1; lesson <= 10; lesson++) {
+    await tab.click(`Lesson ${lesson}`);
+    await look();
+    await tab.click("Try it");
+    await look();
+    await tab.place("Back to the first view");
+  }
+  const pages = ["Loss by t", "Weightings", "Outputs", "Decoder", "Likelihood", "Learned variance", "Schedules"];
+  const slips = ["No fresh noise", "A plus sign", "A short chain", "No t"];
+  for (const name of ["Glossary", "Break it", ...slips, "Compare", "Network", "Objective", ...pages, "Explore"]) {
+    await tab.click(name);
+    await look();
+  }
+}
+
+/** A drawing context that the browser takes away is replaced, and the run goes on. */
+export async function surviveLostContext(tab, lose) {
+  await tab.idle();
+  await tab.click("Step");
+  await tab.until((state) => state.step === 1 && !state.busy);
+  await tab.page.evaluate(lose);
+  await tab.until((state) => state.notices.some((notice) => notice.includes("drawing context")));
+  await tab.click("Step");
+  await tab.until((state) => state.step === 2 && !state.busy);
 }

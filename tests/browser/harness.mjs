@@ -30,10 +30,16 @@ export async function listen(listener) {
   return { url: `http://127.0.0.1:${port}/`, close: () => server.close().closeAllConnections() };
 }
 
-export function serveSite() {
+/** From a sub-path, and with no special headers, as a plain static host would. */
+export async function serveSite() {
   const folder = process.env.BACKSTEP_DIST ?? path.join(ROOT, "dist");
   if (!existsSync(path.join(folder, "index.html"))) throw Error("no site to test: run scripts/serve --build-only");
-  return listen(sirv(folder));
+  const [files, base] = [sirv(folder), "course/week-3/"];
+  const { url, close } = await listen((request, response) => {
+    request.url = request.url?.startsWith(`/${base}`) ? request.url.slice(base.length) : "/outside";
+    files(request, response);
+  });
+  return { url: url + base, close };
 }
 
 /** @param {"software" | "hardware" | "none"} webgpu */
@@ -66,7 +72,8 @@ export class Tab {
    * @param {import("playwright-core").BrowserContextOptions} options
    */
   static async open(browser, url, options = {}) {
-    const tab = new Tab(await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options }));
+    const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, ...options });
+    const tab = new Tab(await context.newPage());
     await tab.page.goto(url);
     return tab;
   }
@@ -118,7 +125,13 @@ export class Tab {
     for (let last = "", tries = 0; tries < 30; tries++) {
       await this.drawn();
       const box = (await this.state()).controls[name];
-      if (box && String(box) === last) return [box[0] + across * box[2], box[1] + down * box[3]];
+      if (box && String(box) === last) {
+        const [x, y, { height = 0 } = {}] = [box[0] + across * box[2], box[1] + down * box[3], this.page.viewportSize() ?? undefined];
+        // The status bar covers the last of a panel that scrolls.
+        if (y > 0 && (y < height - 30 || (y < height && tries > 5))) return [x, y];
+        await this.page.mouse.move(Math.max(8, box[0] - 4), height / 2);
+        await this.page.mouse.wheel(0, y - height / 2);
+      }
       last = String(box);
     }
     throw Error(`no control named ${name} on screen`);

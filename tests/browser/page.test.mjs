@@ -43,7 +43,7 @@ pageTest("training goes on while the page draws nothing", "", async (tab) => {
     const [request, held] = [window.requestAnimationFrame, []];
     window.requestAnimationFrame = (callback) => held.push(callback);
     await new Promise((resume) => setTimeout(resume, 3000));
-    const { length } = (await navigator.locks.query()).held;
+    const { length } = (await navigator.locks.query()).held.filter(({ name }) => name === "backstep-training");
     window.backstep.send("pause");
     window.requestAnimationFrame = request;
     held.forEach((callback) => request(callback));
@@ -65,7 +65,7 @@ for (const data of ["spiral", "mnist"]) {
     const noise = await tab.pixels("Pane 1");
     await tab.click("Sampler");
     await tab.click("DDIM");
-    assert.equal((await tab.idle()).sampler, "ddim");
+    assert.equal((await tab.idle()).experiment.sampler.kind, "ddim");
     assert.ok(noise.equals(await tab.pixels("Pane 1")), "another sampler keeps x_T");
 
     await tab.click("Pane 1", 0.45, 0.45);
@@ -91,16 +91,34 @@ pageTest("asking for a GPU that is not there says so", "?backend=gpu", async (ta
   assert.match((await tab.until((state) => state.error)).error, /no WebGPU adapter/);
 });
 
+pageTest("the bound is measured, a schedule tried and the gradients checked", "?pretrained=spiral", async (tab) => {
+  await tab.idle();
+  await tab.click("Objective");
+  const { bound } = await tab.until((state) => state.bound?.count >= 20);
+  assert.ok(bound.value > 0 && bound.value < 2, `${bound.value} bits/dim`);
+  await tab.click("Schedules");
+  const usual = await tab.pixels("Strips");
+  await tab.click("A short chain");
+  await tab.place("Warning");
+  assert.ok(!usual.equals(await tab.pixels("Strips")));
+  await tab.click("Network");
+  await tab.idle();
+  await tab.click("Check the backward pass");
+  const { checks, experiment, step } = await tab.until((state) => state.checks.length > 0 && !state.busy);
+  assert.ok(checks.length === 4 && Math.max(...checks) < 1e-3, String(checks));
+  assert.deepEqual([experiment.schedule.timesteps, step], [1000, 20_000]);
+});
+
 for (const [missing, query, message] of [
   ["**/*.wasm", "", /module.*did not load/],
   ["**/worker.js*", "", /worker.*has stopped/],
   ["**/images.idx.gz.bin", "?data=mnist", /could not download mnist/],
 ]) {
   test(`without ${missing}, the page says what went wrong`, async () => {
-    const tab = await Tab.open(browser, "about:blank");
+    const tab = await Tab.open(browser, "about:blank", { serviceWorkers: "block" });
     await tab.page.context().route(missing, (route) => route.fulfill({ status: 404 }));
     await tab.page.goto(url + query);
     assert.match((await tab.until((state) => state.error)).error, message);
-    await tab.page.close();
+    await tab.page.context().close();
   });
 }

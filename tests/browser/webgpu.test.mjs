@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { inBrowser, trainAndStep } from "./fixture.mjs";
+import { inBrowser, surviveLostContext, trainAndStep, walkEverything } from "./fixture.mjs";
 import { ADAPTER } from "./harness.mjs";
 
 const { pageTest } = await inBrowser(ADAPTER);
@@ -42,3 +42,27 @@ pageTest("the exact denoiser and inpainting compile, for points and images", "?d
     assert.deepEqual({ frames, failure, intervention }, { frames: 3, failure: null, intervention: "Inpainting" });
   }
 });
+
+pageTest("every lesson and tab opens with WebGPU", "?backend=gpu", walkEverything, { reducedMotion: "reduce" });
+
+pageTest("a destroyed device is replaced, and after two the CPU takes over", "?data=moons&backend=gpu", async (tab) => {
+  await tab.idle();
+  await tab.send("train");
+  for (const [backend, news] of [["gpu", /goes on from its snapshot/], ["cpu", /the CPU has taken over/]]) {
+    const { step } = await tab.state();
+    await tab.until((state) => state.step > step && state.kept > 0);
+    await tab.page.workers().at(-1).evaluate(() => {
+      const { prototype } = self.GPUDevice;
+      const create = prototype.createCommandEncoder;
+      prototype.createCommandEncoder = function (descriptor) {
+        this.destroy();
+        return create.call(this, descriptor);
+      };
+    });
+    const lost = await tab.until((state) => news.test(state.notices) && state.backend === backend && state.ready && state.step > 0);
+    await tab.until((state) => state.step > lost.step && state.training);
+  }
+});
+
+pageTest("a lost WebGPU drawing context is replaced", "?data=moons&backend=cpu", (tab) =>
+  surviveLostContext(tab, () => document.querySelector("canvas").getContext("webgpu").getConfiguration().device.destroy()));

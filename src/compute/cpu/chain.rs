@@ -1,6 +1,7 @@
 //! The sampler's step, and the exact denoiser.
 
 use super::fast::in_parallel;
+use super::layers::sigmoid;
 use super::optimiser::lane_sum;
 use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
@@ -17,6 +18,8 @@ pub fn noise<T: Real>(len: usize, knobs: &Knobs, writes: &mut Writes<T>) {
 
 pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
     let (output, unconditional, z) = (reads.reals("output"), reads.maybe("unconditional"), reads.reals("z"));
+    let spread = |logit: T| (T::of(0.5 * knobs.log_variance_gap) * sigmoid(logit)).exp();
+    let logits = reads.maybe("logits");
     let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
     for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
         let guided =
@@ -32,7 +35,7 @@ pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut W
             Some((known, mask)) if mask[at % len] != T::zero() => {
                 T::of(knobs.target_signal) * known[at % len] + T::of(knobs.target_spread) * z[at]
             }
-            _ => mean + T::of(knobs.sigma) * z[at],
+            _ => mean + T::of(knobs.sigma) * logits.map_or(T::one(), |logits| spread(logits[at])) * z[at],
         };
         *estimate = x0;
     }

@@ -14,7 +14,7 @@ pub struct Epilogue<'a, T> {
 }
 
 #[inline(always)]
-fn sigmoid<T: Real>(z: T) -> T {
+pub fn sigmoid<T: Real>(z: T) -> T {
     // Comparisons, since `min` and `max` do not vectorise on every target.
     let limit = T::of(60);
     let z = if z > limit { limit } else { z };

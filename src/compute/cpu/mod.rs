@@ -1,16 +1,17 @@
 //! The CPU executor. In f64 with plain loops it is the reference that WGSL is tested against;
 //! [`Fast`] runs the same code in f32 with the hot ops replaced.
 
+mod bound;
 mod chain;
 mod fast;
 mod layers;
 mod operands;
 mod optimiser;
-#[cfg(test)]
 mod reference;
 mod training;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use futures::FutureExt as _;
 use num_traits::{AsPrimitive, Float, NumAssign};
@@ -19,7 +20,6 @@ pub use chain::squared_distance;
 pub use fast::Fast;
 use layers::Epilogue;
 use operands::{Buffer, Reads, Writes};
-#[cfg(test)]
 pub use reference::Reference;
 
 use super::{Contents, ConvShape, Kernel, Knobs, Machine, MatMul, Op, Pending, Program, View};
@@ -75,8 +75,14 @@ impl<A: Arithmetic> Machine for CpuMachine<A> {
     }
 
     fn write(&mut self, view: View, values: &[f32]) {
-        for (slot, &value) in self.values(view.slice(0, values.len())).iter_mut().zip(values) {
-            *slot = Real::of(value);
+        let range = view.slice(0, values.len()).range();
+        match &mut self.buffers[view.buffer] {
+            Buffer::Reals(reals) => {
+                reals[range].iter_mut().zip(values).for_each(|(slot, &value)| *slot = Real::of(value))
+            }
+            Buffer::Words(words) => {
+                Arc::make_mut(words)[range].iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as u32)
+            }
         }
     }
 
@@ -107,6 +113,7 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::DrawBatch => training::draw_batch(knobs, reads, writes),
         Kernel::Noising { len, bytes } => training::noising(len, bytes, knobs, reads, writes),
         Kernel::Loss { len } => training::loss(len, reads, writes),
+        Kernel::BoundTerms { len, pixels } => bound::terms(len, pixels, knobs, reads, writes),
         Kernel::Features => layers::features(knobs, reads, writes),
         Kernel::OneHot { len } => layers::one_hot(len, reads, writes),
         Kernel::Conv(conv) => {

@@ -34,7 +34,7 @@ pub fn fill_normal<T: Real>(values: &mut [T], stream: Stream, first: u32) {
 }
 
 /// The [`TimeRow`] of each item.
-fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; TimeRow::LEN]> + 'a {
+pub fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; TimeRow::LEN]> + 'a {
     let (rows, _) = reads.reals("rows").as_chunks();
     reads.words("times").iter().map(|&t| rows[t as usize])
 }
@@ -61,7 +61,7 @@ pub fn loss<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
     let (d_output, total) = (writes.reals("d_output"), writes.reals("total"));
     let share = T::of(1.0 / output.len() as f64);
     total.fill(T::zero());
-    for (item, [_, _, from_clean, from_noise, weight]) in time_rows(reads).enumerate() {
+    for (item, [_, _, from_clean, from_noise, weight, ..]) in time_rows(reads).enumerate() {
         let mut squares = T::zero();
         for at in item * len..(item + 1) * len {
             let error = output[at] - (from_clean * clean[at] + from_noise * noise[at]);

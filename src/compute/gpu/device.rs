@@ -97,8 +97,8 @@ impl Gpu {
             let mapped = receiver.await;
             match (fault.get(), mapped) {
                 (None, Ok(Ok(()))) => Ok(()),
-                (Some(fault), _) => Err(Error::Device(fault.clone())),
-                _ => Err(Error::Device("the GPU device stopped answering".into())),
+                (Some(fault), _) => Err(Error::Lost(fault.clone())),
+                _ => Err(Error::Lost("the GPU device stopped answering".into())),
             }
         }
     }

@@ -127,7 +127,9 @@ impl Machine for GpuMachine {
 
     fn write(&mut self, view: View, values: &[f32]) {
         let view = view.slice(0, values.len());
-        self.gpu.queue().write_buffer(&self.buffers[view.buffer].0, bytes(view.offset), bytemuck::cast_slice(values));
+        let word = |&value: &f32| if self.holds_integers[view.buffer] { value as u32 } else { value.to_bits() };
+        let words: Vec<u32> = values.iter().map(word).collect();
+        self.gpu.queue().write_buffer(&self.buffers[view.buffer].0, bytes(view.offset), bytemuck::cast_slice(&words));
     }
 
     fn run(&mut self, ops: Range<usize>) {

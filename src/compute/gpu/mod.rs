@@ -10,4 +10,5 @@ pub use device::Gpu;
 #[cfg(test)]
 pub use launch::scratch_len;
 pub use machine::GpuMachine;
+pub use shaders::wgsl;
 pub use tiles::Tiles;

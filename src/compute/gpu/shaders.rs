@@ -2,6 +2,10 @@
 
 use minijinja::{Environment, Value};
 
+use super::Tiles;
+use super::launch::launches;
+use crate::compute::Op;
+
 macro_rules! sources {
     ($folder:literal: $($name:literal),* $(,)?) => {
         [$((concat!($name, ".wgsl"), include_str!(concat!("../../../shaders/", $folder, $name, ".wgsl")))),*]
@@ -17,7 +21,7 @@ impl Templates {
             "random", "team", "time_row", "verdict",
         );
         let kernels = sources!("":
-            "blend", "chain_step", "conv_register", "conv_workgroup", "distances", "draw_batch", "exact_points",
+            "blend", "bound_terms", "chain_step", "conv_register", "conv_workgroup", "distances", "draw_batch", "exact_points",
             "features", "fold", "group_norm", "group_norm_backward", "loss", "matmul", "modulate",
             "modulate_backward", "momentum", "noise", "noising", "normalise_gram", "one_hot", "pointwise", "resize",
             "sum_shares", "sum_splits", "sum_squares", "supervise", "update", "weight_gradient_register",
@@ -43,4 +47,13 @@ impl Templates {
         let template = self.0.get_template(&format!("{kernel}.wgsl")).expect("the kernel is listed above");
         template.render(values).expect("a kernel's template renders")
     }
+}
+
+/// The WGSL that the device is given for an op: each dispatch's file name and text.
+pub fn wgsl(op: &Op, items: usize, tiles: Tiles) -> Vec<(String, String)> {
+    let (templates, launches) = (Templates::new(), launches(op, items, tiles));
+    launches
+        .iter()
+        .map(|launch| (format!("{}.wgsl", launch.shader), templates.render(launch.shader, &launch.template_values())))
+        .collect()
 }

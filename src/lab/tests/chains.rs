@@ -103,8 +103,7 @@ fn single_steps_have_their_known_values() {
 fn an_untrained_epsilon_network_on_the_cosine_schedule_is_reported_or_bounded() {
     let (mut model, _) = point_model("moons", Recipe::Fast);
     model.experiment.objective.output = Output::Epsilon;
-    let architecture =
-        crate::nn::Architecture { shape: Shape { height: 4, width: 4, channels: 1 }, classes: 0, width: 8 };
+    let architecture = crate::nn::Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8);
     let (mut images, _) = backend::trial(architecture, 1);
     (images.experiment.objective.output, images.experiment.sampler.clip) = (Output::Epsilon, true);
     for executor in both_executors() {

@@ -27,14 +27,14 @@ fn choose(executors: &[Executor], architecture: Architecture) -> (Result<Executo
 fn every_tile_set_passes_the_check_on_the_default_networks() {
     for executor in every_executor() {
         for (shape, classes, width) in [(ImageSet::SHAPE, 10, 32), (Shape::POINT, 0, 128)] {
-            assert_eq!(choose(std::slice::from_ref(&executor), Architecture { shape, classes, width }).1, [""; 0]);
+            assert_eq!(choose(std::slice::from_ref(&executor), Architecture::new(shape, classes, width)).1, [""; 0]);
         }
     }
 }
 
 #[test]
 fn a_tile_set_that_computes_wrongly_is_passed_over_with_a_notice() {
-    let architecture = Architecture { shape: Shape::POINT, classes: 0, width: 16 };
+    let architecture = Architecture::new(Shape::POINT, 0, 16);
     let broken = |file, from, to| {
         let gpu = gpu().sabotaged(file, from, to);
         vec![Executor::Gpu(gpu.clone(), Tiles::SmallWorkgroup), Executor::Gpu(gpu, Tiles::SmallRegister), Executor::Cpu]
@@ -64,6 +64,14 @@ struct Simulation {
 }
 
 impl Host for Simulation {
+    fn keep(&self, _: &str, _: Vec<u8>) {
+        unreachable!("pacing needs no shelf")
+    }
+
+    fn fetch(&self, _: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+        unreachable!("pacing needs no shelf")
+    }
+
     fn now(&self) -> f64 {
         self.clock.get()
     }

@@ -1,12 +1,13 @@
+mod bound;
 mod chains;
 mod checkpoints;
 mod devices;
+mod gradients;
 mod training;
 mod twin;
 
 use futures::executor::block_on;
 
-use super::backend::Device;
 use super::*;
 use crate::compute::Executor;
 use crate::data::{DataInfo, Dataset, Items, PointSet};

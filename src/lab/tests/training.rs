@@ -41,8 +41,7 @@ fn resuming_from_a_file_equals_an_unbroken_run() {
 
 #[test]
 fn the_number_of_threads_changes_no_bit() {
-    let (model, items) =
-        backend::trial(Architecture { shape: Shape { height: 16, width: 16, channels: 1 }, classes: 2, width: 16 }, 13);
+    let (model, items) = backend::trial(Architecture::new(Shape { height: 16, width: 16, channels: 1 }, 2, 16), 13);
     let [one, five] = [1, 5].map(|threads| {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -114,7 +113,7 @@ fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
     for (shape, width) in
         [(Shape::POINT, 8), (Shape::POINT, 128), (Shape::POINT, 512), (image, 8), (image, 32), (image, 128)]
     {
-        let architecture = Architecture { shape, classes: 256, width };
+        let architecture = Architecture::new(shape, 256, width);
         let (mut model, items) = backend::trial(architecture, architecture.max_batch());
         let program = TrainingProgram::new(&model, &items).unwrap().fused().program;
         let lens = || program.buffers.iter().map(crate::compute::Contents::len);

@@ -71,3 +71,9 @@ fn the_image_network_matches_pytorch() {
 fn the_point_network_matches_pytorch() {
     check(include_bytes!("../../../tests/fixtures/twin_point.safetensors"));
 }
+
+#[test]
+fn the_other_outputs_and_the_learned_variance_match_pytorch() {
+    check(include_bytes!("../../../tests/fixtures/twin_image_variance.safetensors"));
+    check(include_bytes!("../../../tests/fixtures/twin_point_variance.safetensors"));
+}

@@ -1,132 +1,131 @@
-//! A small line chart with a linear or logarithmic y axis.
+//! A small titled chart, with a switch for its scale and a menu that saves it.
 
-use egui::{Color32, RichText, Ui};
-use egui_plot::{AxisHints, GridInput, GridMark, Line, LineStyle, Plot, Points, VLine};
+use egui::{Align, Color32, Layout, RichText, Sense, Ui, vec2};
+use egui_plot::{AxisHints, Bar, BarChart, Line, LineStyle, Plot, PlotUi, Points, VLine};
 
-use super::numbers::{number, power_of_ten};
+use super::axis::Axis;
+use super::formula::formula;
+use super::numbers::number;
 use super::theme::{self, Palette};
+use super::widgets::{Named as _, button, offer_file};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
 pub enum Mark {
     Solid,
+    /// For comparison, so it widens the frame only so far.
     Faint,
     Dashed,
     Dots,
     Rings,
+    /// Of width 1.
+    Bars,
 }
 
 pub struct Series {
+    /// Without one, it stays out of the legend.
+    pub name: String,
     pub points: Vec<[f64; 2]>,
     pub colour: Color32,
     pub mark: Mark,
 }
 
+impl Series {
+    pub fn new(
+        name: impl Into<String>,
+        colour: Color32,
+        mark: Mark,
+        points: impl IntoIterator<Item = [f64; 2]>,
+    ) -> Self {
+        Self { name: name.into(), points: points.into_iter().collect(), colour, mark }
+    }
+
+    /// A function of t: every step near the ends, where such curves turn sharply, and a few hundred between.
+    pub fn over_time(
+        name: impl Into<String>,
+        colour: Color32,
+        mark: Mark,
+        last: usize,
+        value: impl Fn(usize) -> f64,
+    ) -> Self {
+        let times = (1..=last).filter(|t| *t <= 20 || last - t <= 20 || t.is_multiple_of(last.div_ceil(200)));
+        Self::new(name, colour, mark, times.map(|t| [t as f64, value(t)]))
+    }
+}
+
+#[derive(Default)]
 pub struct Chart<'a> {
-    pub id: &'a str,
+    /// What the y axis shows. It also names the chart's files and its switch.
+    pub title: &'a str,
+    /// LaTeX before the title, and a remark after it.
+    pub symbol: &'a str,
+    pub remark: &'a str,
+    pub help: &'a str,
     pub x_label: &'a str,
     /// From the left edge to the right one, so it may fall.
     pub x_span: [f64; 2],
+    pub x_log: bool,
+    /// The y axis's scale until the reader switches it.
     pub log: bool,
+    /// Whether a linear y axis may leave out 0.
+    pub floating: bool,
+    pub legend: bool,
     pub series: Vec<Series>,
     pub cursor: Option<f64>,
 }
 
-/// Evenly spaced marks at 1, 2 or 5 times a power of ten: at most `most` gaps, each at least `least` wide.
-fn marks(input: &GridInput, most: f64, least: f64) -> Vec<GridMark> {
-    let (low, high) = (input.bounds.0.min(input.bounds.1), input.bounds.0.max(input.bounds.1));
-    let rough = ((high - low) / most).max(least);
-    let decade = 10_f64.powf(rough.log10().floor());
-    let step =
-        [1.0, 2.0, 5.0, 10.0].map(|factor| factor * decade).into_iter().find(|&step| step >= rough).unwrap_or(rough);
-    ((low / step).ceil() as i64..=(high / step).floor() as i64)
-        .map(|index| GridMark { value: index as f64 * step, step_size: step })
-        .collect()
-}
-
-/// Whole decades; steps of 1, 2 and 5 where there are few; and plain steps within one.
-fn log_marks(input: &GridInput) -> Vec<GridMark> {
-    let (low, high) = input.bounds;
-    if high - low > 1.7 {
-        return marks(input, 4.5, 1.0);
-    }
-    if high - low < 0.75 {
-        let plain = GridInput { bounds: (10_f64.powf(low), 10_f64.powf(high)), ..*input };
-        return marks(&plain, 4.0, 0.0)
-            .iter()
-            .map(|mark| GridMark { value: mark.value.log10(), step_size: (high - low) / 4.0 })
-            .collect();
-    }
-    let fine = (low.floor() as i32..=high as i32)
-        .flat_map(|decade| [1.0, 2.0, 5.0].map(|factor: f64| f64::from(decade) + factor.log10()));
-    fine.filter(|value| (low..=high).contains(value)).map(|value| GridMark { value, step_size: 0.3 }).collect()
-}
-
-fn short(value: f64) -> String {
-    ((value * 1e6).round() / 1e6).to_string().replace('-', "−")
-}
-
 impl Chart<'_> {
-    /// Fills the space that is left. `describe` gives the text for a hovered x; a clicked or dragged x is returned.
-    pub fn show(self, ui: &mut Ui, describe: impl Fn(f64) -> String) -> Option<f64> {
-        let (palette, log) = (Palette::of(ui), self.log);
-        let scaled = |series: &Series| -> Vec<[f64; 2]> {
-            series
-                .points
-                .iter()
-                .map(|&[x, y]| [x, if log { y.log10() } else { y }])
-                .filter(|[_, y]| y.is_finite())
-                .collect()
+    pub(super) fn axes(&self) -> [Axis; 2] {
+        let [mut x, mut y] = [self.x_log, self.log].map(|log| Axis { ends: [0.0; 2], log });
+        let [left, right] = self.x_span.map(|end| x.place(end));
+        x.ends = [left.min(right), left.max(right).max(left.min(right) + 1e-9)];
+        let heights = self.series.iter().flat_map(|series| {
+            let places = series.points.iter().map(move |point| y.place(point[1])).filter(|place| place.is_finite());
+            places.filter(|place| series.mark != Mark::Faint || (self.log && (-4.0..3.0).contains(place)))
+        });
+        let (low, high) = heights.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
+        let (low, high) = if low > high {
+            (0.0, 1.0)
+        } else if self.log || self.floating {
+            (low, high)
+        } else {
+            (low.min(0.0), high.max(0.0))
         };
-        let lines: Vec<_> = self.series.iter().map(scaled).collect();
-        // Faint lines are there for comparison, so they widen the frame only so far.
-        let reach = |series: &Series, y: f64| {
-            if series.mark != Mark::Faint {
-                y
-            } else if log {
-                y.clamp(-4.0, 3.0)
-            } else {
-                0.0
-            }
-        };
-        let heights =
-            lines.iter().zip(&self.series).flat_map(|(line, series)| line.iter().map(move |[_, y]| reach(series, *y)));
-        let (low, high) = heights
-            .fold(None, |range, y| {
-                range.map_or(Some((y, y)), |(low, high): (f64, f64)| Some((low.min(y), high.max(y))))
-            })
-            .unwrap_or((-0.5, 0.0));
-        let low = if log { low } else { 0.0 };
-        let margin = (0.06 * (high - low)).max(if log { 0.005 } else { 1e-12 });
-        let [left, right] = self.x_span;
-        let (first, last) = (left.min(right), left.max(right));
+        let margin = (0.06 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
+        y.ends = [low - margin, high + margin];
+        [x, y]
+    }
 
-        fn axis<'a>(hints: AxisHints<'a>, palette: &Palette) -> AxisHints<'a> {
-            hints
-                .tick_label_font(egui::FontId::proportional(10.5))
-                .tick_label_color(palette.muted)
-                .label_spacing(1.0..=2.0)
-        }
-        let y_text = move |mark: GridMark, _: &_| match mark.value {
-            value if !log => {
-                if value.abs() < 1e5 {
-                    short(value)
-                } else {
-                    number(value, 1)
-                }
-            }
-            power if power.abs() <= 2.01 => short(10_f64.powf(power)),
-            power if power.fract() == 0.0 => power_of_ten(power as i32),
-            power => number(10_f64.powf(power), 2),
+    fn describe(&self, x: f64) -> String {
+        let nearest = |series: &Series| {
+            series.points.iter().copied().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))
+        };
+        let place = |x: f64| if x.fract() == 0.0 { x.to_string() } else { number(x, 4) };
+        let line = |series: &Series| {
+            nearest(series).map(|[x, y]| format!("{}: {} at {}", series.name, number(y, 4), place(x)))
+        };
+        let lines: Vec<String> =
+            self.series.iter().filter(|series| !series.name.is_empty()).filter_map(line).take(8).collect();
+        if lines.is_empty() { "Nothing yet.".into() } else { lines.join("\n") }
+    }
+
+    /// Fills the space that is left, and returns any x that is clicked or dragged.
+    pub fn show(mut self, ui: &mut Ui) -> Option<f64> {
+        let palette = Palette::of(ui);
+        self.header(ui);
+        let [x, y] = self.axes();
+        let hints = |hints: AxisHints<'static>, axis: Axis| {
+            let hints = hints.tick_label_font(egui::FontId::proportional(10.5)).tick_label_color(palette.muted);
+            hints.label_spacing(1.0..=2.0).formatter(move |mark, _| axis.label(mark.value))
         };
         let x_label = RichText::new(self.x_label).font(theme::small()).color(palette.muted);
-        let plot = Plot::new(self.id)
+        let plot = Plot::new(self.title)
             .height(ui.available_height())
             .min_size(egui::Vec2::splat(20.0))
-            .invert_x(left > right)
-            .custom_x_axes(vec![axis(AxisHints::new_x(), &palette).label(x_label)])
-            .custom_y_axes(vec![axis(AxisHints::new_y(), &palette).formatter(y_text).min_thickness(30.0)])
-            .x_grid_spacer(move |input| marks(&GridInput { bounds: (first, last), ..input }, 4.0, 1.0))
-            .y_grid_spacer(move |input| if log { log_marks(&input) } else { marks(&input, 4.0, 0.0) })
+            .invert_x(self.x_span[0] > self.x_span[1])
+            .custom_x_axes(vec![hints(AxisHints::new_x(), x).label(x_label)])
+            .custom_y_axes(vec![hints(AxisHints::new_y(), y).min_thickness(30.0)])
+            .x_grid_spacer(move |_| x.marks())
+            .y_grid_spacer(move |_| y.marks())
             .grid_color(palette.rule)
             .grid_spacing(1.0..=30.0)
             .show_x(false)
@@ -137,29 +136,114 @@ impl Chart<'_> {
             .allow_axis_zoom_drag(false)
             .allow_boxed_zoom(false)
             .allow_double_click_reset(false);
+        let pad = (x.ends[1] - x.ends[0]) * f64::from(18.0 / ui.available_width()).clamp(0.03, 0.1);
         let shown = plot.show(ui, |plot| {
-            let pad = 0.08 * (last - first);
-            plot.set_plot_bounds_x(first - pad..=last + pad);
-            plot.set_plot_bounds_y(low - margin..=high + margin);
-            for (points, Series { colour, mark, .. }) in lines.into_iter().zip(self.series) {
-                match mark {
-                    Mark::Solid => plot.line(Line::new("", points).stroke((1.8, colour))),
-                    Mark::Faint => plot.line(Line::new("", points).stroke((1.0, colour.gamma_multiply(0.35)))),
-                    Mark::Dashed => {
-                        plot.line(Line::new("", points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 }))
-                    }
-                    Mark::Dots => plot.points(Points::new("", points).color(colour).radius(2.2)),
-                    Mark::Rings => plot.points(Points::new("", points).color(colour).radius(4.0).filled(false)),
-                }
-            }
-            self.cursor.into_iter().for_each(|x| plot.vline(VLine::new("", x).stroke((1.2, palette.text))));
+            plot.set_plot_bounds_x(x.ends[0] - pad..=x.ends[1] + pad);
+            plot.set_plot_bounds_y(y.ends[0]..=y.ends[1]);
+            self.series.iter().for_each(|series| draw(plot, series, [x, y]));
+            self.cursor.into_iter().for_each(|at| plot.vline(VLine::new("", x.place(at)).stroke((1.2, palette.text))));
         });
-
-        let x_at = |position| shown.transform.value_from_position(position).x.clamp(first, last);
-        let picked = shown.response.interact_pointer_pos().map(x_at);
-        if let Some(x) = shown.response.hover_pos().map(x_at) {
-            shown.response.clone().on_hover_text_at_pointer(describe(x));
+        let x_at = |position| x.value(shown.transform.value_from_position(position).x.clamp(x.ends[0], x.ends[1]));
+        if let Some(at) = shown.response.hover_pos().map(x_at) {
+            shown.response.clone().on_hover_text_at_pointer(self.describe(at));
         }
-        picked
+        shown.response.interact_pointer_pos().map(x_at)
+    }
+
+    fn header(&mut self, ui: &mut Ui) {
+        let scale = ui.scope_id().with(("log", self.title));
+        self.log = ui.data(|data| data.get_temp(scale)).unwrap_or(self.log);
+        ui.scope(|ui| {
+            ui.spacing_mut().button_padding = vec2(5.0, 0.0);
+            ui.spacing_mut().interact_size.y = 18.0;
+            ui.spacing_mut().item_spacing = vec2(4.0, 0.0);
+            ui.horizontal(|ui| {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
+                    menu.named(&format!("Save {}", self.title), "Save this plot.");
+                    let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());
+                    if switch
+                        .named(&format!("log {}", self.title), "Switch between a linear and a logarithmic scale.")
+                        .changed()
+                    {
+                        ui.data_mut(|data| data.insert_temp(scale, self.log));
+                    }
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                        if !self.symbol.is_empty() {
+                            formula(ui, self.symbol, 15.0).on_hover_text(self.help);
+                        }
+                        let title = RichText::new(format!("{}{}", self.title, self.remark)).small();
+                        ui.add(egui::Label::new(title).truncate()).on_hover_text(self.help);
+                    });
+                });
+            });
+            if self.legend {
+                ui.horizontal_wrapped(|ui| {
+                    self.series.iter().filter(|series| !series.name.is_empty()).for_each(|series| key(ui, series))
+                });
+            }
+        });
+        ui.add_space(-4.0);
+    }
+
+    fn save_menu(&self, ui: &mut Ui) {
+        let name = self
+            .title
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-");
+        if button(ui, "Plot as SVG", "The figure, for slides and papers.") {
+            offer_file(ui.ctx(), format!("{name}.svg"), self.svg(&Palette::of(ui)).into_bytes());
+        }
+        if button(ui, "Plot as CSV", "The plotted numbers.") {
+            offer_file(ui.ctx(), format!("{name}.csv"), self.csv());
+        }
+    }
+}
+
+/// One entry of a legend, which wraps as a whole.
+fn key(ui: &mut Ui, series: &Series) {
+    let text =
+        ui.painter().layout_no_wrap(series.name.clone(), egui::FontId::proportional(10.5), Palette::of(ui).muted);
+    let (rect, _) = ui.allocate_exact_size(vec2(text.size().x + 23.0, 15.0), Sense::hover());
+    let (painter, middle, colour) = (ui.painter(), rect.left_center() + vec2(7.0, 0.0), series.colour);
+    let ends = [-7.0, 7.0].map(|reach| middle + vec2(reach, 0.0));
+    painter.extend(match series.mark {
+        Mark::Dots => vec![egui::Shape::circle_filled(middle, 2.5, colour)],
+        Mark::Rings => vec![egui::Shape::circle_stroke(middle, 4.0, (1.0, colour))],
+        Mark::Dashed => egui::Shape::dashed_line(&ends, (1.8, colour), 4.0, 2.0),
+        Mark::Faint => vec![egui::Shape::line_segment(ends, (1.0, colour.gamma_multiply(0.35)))],
+        Mark::Solid | Mark::Bars => vec![egui::Shape::line_segment(ends, (2.2, colour))],
+    });
+    painter.galley(rect.left_center() + vec2(17.0, -text.size().y / 2.0), text, colour);
+}
+
+impl Series {
+    /// The points that these axes can show.
+    pub(super) fn places(&self, [x, y]: [Axis; 2]) -> Vec<[f64; 2]> {
+        self.points
+            .iter()
+            .map(|point| [x.place(point[0]), y.place(point[1])])
+            .filter(|place| place.iter().all(|part| part.is_finite()))
+            .collect()
+    }
+}
+
+fn draw(plot: &mut PlotUi, series: &Series, axes: [Axis; 2]) {
+    let (points, colour) = (series.places(axes), series.colour);
+    match series.mark {
+        Mark::Solid if points.len() > 1 => plot.line(Line::new("", points).stroke((1.8, colour))),
+        Mark::Faint => plot.line(Line::new("", points).stroke((1.0, colour.gamma_multiply(0.35)))),
+        Mark::Dashed => plot.line(Line::new("", points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 })),
+        Mark::Solid | Mark::Dots => plot.points(Points::new("", points).color(colour).radius(2.4)),
+        Mark::Rings => plot.points(Points::new("", points).color(colour).radius(4.0).filled(false)),
+        Mark::Bars => {
+            let floor = if axes[1].log { axes[1].ends[0] } else { 0.0 };
+            let bar = |&[x, y]: &[f64; 2]| {
+                Bar::new(x, y - floor).base_offset(floor).width(0.9).fill(colour).stroke(egui::Stroke::NONE)
+            };
+            plot.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+        }
     }
 }

@@ -18,7 +18,8 @@ pub fn number(value: f64, digits: usize) -> String {
 }
 
 /// To a fixed number of decimals, for values near 1 that are compared by eye.
-pub fn fixed(value: f32, decimals: usize) -> String {
+pub fn fixed(value: impl Into<f64>, decimals: usize) -> String {
+    let value = value.into();
     let digits = format!("{:.decimals$}", value.abs());
     if value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit)) { format!("−{digits}") } else { digits }
 }

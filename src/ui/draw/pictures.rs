@@ -44,8 +44,21 @@ fn paint(painter: &Painter, rect: Rect, shape: Shape, pixels: impl Iterator<Item
     painter.image(texture(painter.ctx(), &image, options), rect, WHOLE, Color32::WHITE);
 }
 
+/// The largest part of `rect` that has the image's proportions.
+pub fn fitted(rect: Rect, shape: Shape) -> Rect {
+    let size = vec2(shape.width as f32, shape.height as f32);
+    Rect::from_center_size(rect.center(), size * (rect.size() / size).min_elem())
+}
+
+/// The number of the pixel nearest to `position`, for an image that fills `rect`.
+pub fn pixel_at(rect: Rect, shape: Shape, position: Pos2) -> usize {
+    let offset = (position - rect.min) * shape.width as f32 / rect.width();
+    (offset.y as usize).min(shape.height - 1) * shape.width + (offset.x as usize).min(shape.width - 1)
+}
+
 /// An image, from black at −1 to white at 1.
 pub fn image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32]) {
+    let rect = fitted(rect, shape);
     let level = |pixel: &[f32], channel: usize| ((pixel[channel % pixel.len()] + 1.0) * 127.5).round() as u8;
     paint(
         painter,
@@ -138,4 +151,46 @@ pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
     } else {
         1
     }
+}
+
+/// A titled frame of samples that fills the space that is left. Points show `reach` units to each side.
+pub fn titled_samples(
+    ui: &mut egui::Ui,
+    title: egui::RichText,
+    shape: Shape,
+    (values, labels): (&[f32], &[u32]),
+    reach: f32,
+) {
+    let palette = Palette::of(ui);
+    ui.vertical_centered(|ui| ui.add(egui::Label::new(title.font(super::theme::bold(13.0))).truncate()));
+    let (rect, _) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
+    if values.is_empty() {
+        ui.painter().rect_filled(rect, 4, palette.panel);
+        ui.painter().text(
+            rect.center(),
+            egui::Align2::CENTER_CENTER,
+            "Computing…",
+            super::theme::small(),
+            palette.muted,
+        );
+    } else if shape.is_image() {
+        let images = values.chunks_exact(shape.len());
+        grid(rect, images.len(), 3.0)
+            .into_iter()
+            .zip(images)
+            .for_each(|(cell, values)| image(ui.painter(), cell, shape, values));
+    } else {
+        let plane = super::plane::Plane::new(ui.painter(), rect, glam::Vec2::ZERO, reach);
+        plane.axes(&palette);
+        plane.dots(values, 1.7, |item| {
+            labels.get(item).map_or(palette.state, |&label| palette.class(label)).gamma_multiply(0.7)
+        });
+    }
+}
+
+/// A reach that holds nine in ten of these points, and no less than the stage's usual one.
+pub fn reach_of(values: &[f32]) -> f32 {
+    let mut sizes: Vec<f32> = values.iter().map(|value| value.abs()).collect();
+    sizes.sort_by(f32::total_cmp);
+    sizes.get(sizes.len() * 95 / 100).map_or(0.0, |size| 1.25 * size).max(2.6)
 }

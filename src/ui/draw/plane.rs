@@ -3,9 +3,10 @@
 use egui::{Align2, Color32, ColorImage, Mesh, Painter, Pos2, Rect, Shape, Stroke, TextureOptions, pos2, vec2};
 use glam::Vec2;
 
+use super::axis::round_step;
 use super::pictures;
 use super::theme::{self, Palette};
-use crate::diffusion::Mixture;
+use crate::diffusion::{DensityGrid, Mixture};
 
 const DOT_TEXELS: usize = 8;
 const DENSITY_CELLS: usize = 96;
@@ -45,22 +46,20 @@ impl Plane {
 
     /// A frame, and a faint grid with its values.
     pub fn axes(&self, palette: &Palette) {
-        let rough = 56.0 / self.scale;
-        let decade = 10_f32.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0, 10.0]
-            .map(|factor| factor * decade)
-            .into_iter()
-            .find(|&step| step >= rough)
-            .unwrap_or(rough);
-        let decimals = (-step.log10()).ceil().max(0.0) as usize;
-        let [low, high] = self.corners().map(|corner| corner / step);
+        self.own_axes(palette, [0.0; 2], [1.0; 2]);
+    }
+
+    /// The same in the data's own units, which are `mean` + `deviation` × the plane's.
+    pub fn own_axes(&self, palette: &Palette, mean: [f64; 2], deviation: [f64; 2]) {
         let (inner, line) = (self.rect.shrink(22.0), Stroke::new(1.0, palette.rule.gamma_multiply(0.45)));
         for axis in 0..2 {
-            for index in low[axis].ceil() as i64..=high[axis].floor() as i64 {
-                let (at, text) = (
-                    self.place(Vec2::splat(index as f32 * step)),
-                    super::numbers::fixed(index as f32 * step, decimals),
-                );
+            let gap = if mean[axis].abs() > 10.0 * deviation[axis] && axis == 0 { 90.0 } else { 56.0 };
+            let step = round_step(gap * deviation[axis] / f64::from(self.scale));
+            let decimals = (-step.log10()).ceil().max(0.0) as usize;
+            let [low, high] =
+                self.corners().map(|corner| (mean[axis] + deviation[axis] * f64::from(corner[axis])) / step);
+            for value in (low.ceil() as i64..=high.floor() as i64).take(100).map(|index| index as f64 * step) {
+                let at = self.place(Vec2::splat(((value - mean[axis]) / deviation[axis]) as f32));
                 let (label_at, anchor, fits) = if axis == 0 {
                     self.painter.vline(at.x, self.rect.y_range(), line);
                     (pos2(at.x, self.rect.bottom() - 3.0), Align2::CENTER_BOTTOM, inner.x_range().contains(at.x))
@@ -69,7 +68,13 @@ impl Plane {
                     (pos2(self.rect.left() + 4.0, at.y), Align2::LEFT_CENTER, inner.y_range().contains(at.y))
                 };
                 if fits {
-                    self.painter.text(label_at, anchor, text, theme::small(), palette.muted);
+                    self.painter.text(
+                        label_at,
+                        anchor,
+                        super::numbers::fixed(value, decimals),
+                        theme::small(),
+                        palette.muted,
+                    );
                 }
             }
         }
@@ -154,16 +159,15 @@ impl Plane {
     pub fn density(&self, mixture: &Mixture, colour: Color32) {
         let cells = [self.rect.width(), self.rect.height()]
             .map(|side| (DENSITY_CELLS as f32 * side / self.rect.size().min_elem()).clamp(1.0, 400.0) as usize);
-        let [low, high] = self.corners().map(|corner| corner.as_dvec2());
-        let density = mixture.on_grid(low, high, cells);
-        let peak = density.iter().fold(f32::MIN_POSITIVE, |peak, &value| peak.max(value));
-        pictures::wash(
-            &self.painter,
-            self.rect,
-            cells,
-            &density.iter().map(|value| value / peak).collect::<Vec<_>>(),
-            colour,
-        );
+        self.density_grid(&mixture.on_grid(self.corners().map(|corner| corner.as_dvec2()), cells), colour);
+    }
+
+    /// Scaled to its highest value.
+    pub fn density_grid(&self, grid: &DensityGrid, colour: Color32) {
+        let peak = grid.values.iter().fold(f32::MIN_POSITIVE, |peak, &value| peak.max(value));
+        let [low, high] = grid.corners.map(|corner| self.place(glam::DVec2::from(corner).as_vec2()));
+        let strengths: Vec<f32> = grid.values.iter().map(|value| value / peak).collect();
+        pictures::wash(&self.painter, Rect::from_two_pos(low, high), grid.cells, &strengths, colour);
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Palette {
     pub kick: Color32,
 }
 
-const LIGHT: Palette = Palette {
+pub const LIGHT: Palette = Palette {
     page: Color32::WHITE,
     panel: Color32::from_rgb(247, 248, 250),
     control: Color32::from_rgb(232, 235, 240),
@@ -75,7 +75,9 @@ impl Palette {
     }
 
     pub fn class(&self, label: u32) -> Color32 {
-        [self.state, self.noise, self.estimate, self.mean, self.kick][label as usize % 5]
+        let hue = [self.state, self.noise, self.estimate, self.mean, self.kick][label as usize % 5];
+        // Past five classes, the same hues come again darker and then paler.
+        [hue, hue.lerp_to_gamma(self.text, 0.55), hue.lerp_to_gamma(self.page, 0.45)][label as usize / 5 % 3]
     }
 }
 
@@ -83,15 +85,22 @@ pub fn bold(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name("bold".into()))
 }
 
+pub fn code() -> FontId {
+    FontId::new(12.5, FontFamily::Name("code".into()))
+}
+
 pub fn small() -> FontId {
     FontId::proportional(11.5)
 }
 
-pub fn install(context: &Context) {
+/// With `calm`, menus and folds open without motion.
+pub fn install(context: &Context, calm: bool) {
     let mut fonts = FontDefinitions::empty();
-    for (name, bytes) in
-        MATHS_FONTS.into_iter().chain([("text", font!("Inter-Regular.otf")), ("bold", font!("Inter-SemiBold.otf"))])
-    {
+    for (name, bytes) in MATHS_FONTS.into_iter().chain([
+        ("text", font!("Inter-Regular.otf")),
+        ("bold", font!("Inter-SemiBold.otf")),
+        ("code", font!("KaTeX_Typewriter-Regular.ttf")),
+    ]) {
         fonts.font_data.insert(name.into(), FontData::from_static(bytes).into());
         fonts.families.insert(FontFamily::Name(name.into()), vec![name.into(), "text".into()]);
     }
@@ -113,6 +122,9 @@ pub fn install(context: &Context) {
             style.spacing.tooltip_width = 300.0;
             style.interaction.selectable_labels = false;
             style.interaction.tooltip_delay = 0.3;
+            if calm {
+                (style.animation_time, style.scroll_animation) = (0.0, egui::style::ScrollAnimation::none());
+            }
             colour(&mut style.visuals, palette);
         });
     }

@@ -23,6 +23,7 @@ pub trait Named {
 }
 
 fn record(context: &Context, name: &str, rect: egui::Rect) {
+    let rect = rect * context.zoom_factor();
     let position = [rect.left(), rect.top(), rect.width(), rect.height()];
     context.data_mut(|data| data.get_temp_mut_or_default::<Positions>(Id::NULL).insert(name.into(), position));
 }
@@ -32,6 +33,18 @@ impl Named for Response {
         record(&self.ctx, name, self.rect);
         if help.is_empty() { self } else { self.on_hover_text(help).on_disabled_hover_text(help) }
     }
+}
+
+/// A file for the user: its name and contents.
+type Offered = Vec<(String, Vec<u8>)>;
+
+/// Leaves a file for the host to save after this frame.
+pub fn offer_file(context: &Context, name: String, bytes: Vec<u8>) {
+    context.data_mut(|data| data.get_temp_mut_or_default::<Offered>(Id::NULL).push((name, bytes)));
+}
+
+pub fn offered_files(context: &Context) -> Offered {
+    context.data_mut(|data| data.remove_temp(Id::NULL)).unwrap_or_default()
 }
 
 pub fn button(ui: &mut Ui, label: &str, help: &str) -> bool {
@@ -94,6 +107,20 @@ pub fn row<R>(ui: &mut Ui, label: &str, help: &str, control: impl FnOnce(&mut Ui
     result
 }
 
+/// Alternatives that wrap onto more lines.
+pub fn tabs<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = Vec2::splat(2.0);
+        offer(ui, value, choices)
+    })
+    .inner
+}
+
+/// The label of the choice that holds `value`.
+pub fn label_of<'a, T: PartialEq>(choices: &[Choice<'a, T>], value: &T) -> &'a str {
+    choices.iter().find(|(choice, ..)| choice == value).map_or("", |(_, label, _)| label)
+}
+
 pub fn menu_row<T: PartialEq + Copy>(
     ui: &mut Ui,
     label: &str,
@@ -102,7 +129,7 @@ pub fn menu_row<T: PartialEq + Copy>(
     choices: &[Choice<T>],
 ) -> bool {
     row(ui, label, help, |ui| {
-        let current = choices.iter().find(|(choice, ..)| choice == value).map_or("", |(_, label, _)| label);
+        let current = label_of(choices, value);
         let menu = ComboBox::from_id_salt(label)
             .width(118.0)
             .height(320.0)

@@ -1,16 +1,17 @@
 use egui::{Role, Sense, Ui, Vec2, WidgetInfo};
 
+use super::drawing_pad::DrawingPad;
 use crate::data::{IMAGE_SETS, ImageSet, Items, POINT_SETS};
-use crate::lab::Experiment;
+use crate::lab::{Experiment, Recipe};
 use crate::ui::draw::numbers::count;
 use crate::ui::draw::pictures;
 use crate::ui::draw::theme::Palette;
-use crate::ui::draw::widgets::{Named as _, heading, note};
-use crate::ui::state::Session;
+use crate::ui::draw::widgets::{Named as _, button, heading, note};
+use crate::ui::state::{Change, Session, Workspace};
 
 const SIDE: f32 = 38.0;
 
-/// The built-in sets, as thumbnails.
+/// The built-in sets and the learner's own, as thumbnails.
 pub struct DataPicker(Vec<(&'static str, &'static str, Items)>);
 
 impl Default for DataPicker {
@@ -20,37 +21,74 @@ impl Default for DataPicker {
     }
 }
 
+/// Returns whether it was newly chosen.
+fn thumbnail(ui: &mut Ui, (name, about): (&str, &str), items: &Items, chosen: bool) -> bool {
+    let palette = Palette::of(ui);
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, chosen, name));
+    let colour = |item: usize| items.labels.as_ref().map_or(palette.state, |labels| palette.class(labels[item]));
+    let values = items.values(0..items.count().min(if items.shape.is_image() { 1 } else { 300 }));
+    pictures::thumbnail(ui.painter(), rect, items.shape, &values, colour, &palette);
+    if chosen || response.hovered() || response.has_focus() {
+        ui.painter().rect_stroke(
+            rect,
+            4,
+            (2.0, if chosen { palette.state } else { palette.muted }),
+            egui::StrokeKind::Inside,
+        );
+    }
+    response.named(name, &format!("{name}: {about}")).clicked() && !chosen
+}
+
+/// Data of the same shape keeps the settings, and any other only the seed.
+fn choose(session: &mut Session, usual: Change) {
+    let (held, data) = (&session.training.experiment, usual.experiment.data.clone());
+    let experiment = if usual.shape == session.training.origin.shape {
+        Experiment { data, training_items: held.training_items.filter(|_| usual.own_data.is_none()), ..held.clone() }
+    } else {
+        Experiment { seed: held.seed, ..usual.experiment.clone() }
+    };
+    session.propose(usual.with(experiment));
+}
+
 impl DataPicker {
-    pub fn show(&self, ui: &mut Ui, session: &Session, draft: &mut Experiment) {
-        let palette = Palette::of(ui);
+    pub fn show(&self, ui: &mut Ui, workspace: &mut Workspace, drawing_pad: &mut Option<DrawingPad>) {
+        let session = &mut workspace.main;
         heading(ui, "Data");
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = Vec2::splat(4.0);
             for (name, about, items) in &self.0 {
-                let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
-                let chosen = draft.data == *name;
-                response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, chosen, name));
-                let colour =
-                    |item: usize| items.labels.as_ref().map_or(palette.state, |labels| palette.class(labels[item]));
-                pictures::thumbnail(ui.painter(), rect, items.shape, &items.values(0..items.count()), colour, &palette);
-                if chosen || response.hovered() || response.has_focus() {
-                    ui.painter().rect_stroke(
-                        rect,
-                        4,
-                        (2.0, if chosen { palette.state } else { palette.muted }),
-                        egui::StrokeKind::Inside,
-                    );
-                }
-                if response.named(name, &format!("{name}: {about}")).clicked() && !chosen {
-                    *draft = if items.shape == draft.built_in_shape() {
-                        Experiment { data: (*name).into(), ..draft.clone() }
-                    } else {
-                        Experiment { seed: draft.seed, ..Session::first_experiment(name) }
-                    };
+                if thumbnail(ui, (name, about), items, session.training.experiment.data == *name) {
+                    choose(session, Change::built_in(name));
                 }
             }
+            if let Some(own) = &workspace.own_data
+                && thumbnail(
+                    ui,
+                    (&own.name, "your own data."),
+                    &own.some,
+                    session.training.origin.own_data.as_ref() == Some(&own.key),
+                )
+            {
+                let shape = own.some.shape;
+                choose(
+                    session,
+                    Change::untrained(
+                        Experiment::for_shape(&own.name, shape, Recipe::Fast),
+                        shape,
+                        Some(own.key.clone()),
+                    ),
+                );
+            }
         });
-
+        ui.horizontal(|ui| {
+            if button(ui, "Draw…", "Draw your own points, and train on them.") {
+                *drawing_pad = Some(DrawingPad::new(workspace.own_data.as_ref().and_then(|own| own.drawing.clone())));
+            }
+            if button(ui, "Open…", "Your own points or images. You can also drop them here. Nothing is uploaded.") {
+                workspace.desk.choose(false);
+            }
+        });
         let name = &session.training.experiment.data;
         let credit = ImageSet::named(name).map_or("", |set| set.credit);
         match &session.data {

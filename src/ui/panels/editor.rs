@@ -1,11 +1,11 @@
 //! Choosing or drawing an item, to noise it and bring it back, or to inpaint it.
 
-use egui::{Context, Id, Modal, Rect, Sense, Ui, vec2};
+use egui::{Context, Rect, Sense, Ui, vec2};
 use glam::Vec2;
 
-use super::dialogs::dialog_frame;
 use crate::compute::Shape;
 use crate::lab::{Inpainting, Start};
+use crate::ui::draw::layout::dialog;
 use crate::ui::draw::pictures;
 use crate::ui::draw::plane::Plane;
 use crate::ui::draw::theme::Palette;
@@ -37,7 +37,8 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(session: &Session) -> Option<Self> {
-        let (data, last) = (session.data.as_ref()?, session.training.schedule.timesteps());
+        let (data, last) =
+            (session.data.as_ref().filter(|_| !session.lacks_data())?, session.training.schedule.timesteps());
         let t = Some(session.t()).filter(|t| (1..last).contains(t)).unwrap_or(last / 2);
         let hole = (0..data.info.shape.len()).map(|at| !data.info.shape.is_image() && at == 1).collect();
         let mut editor = Self { values: Vec::new(), hole, label: 0, t, tool: Tool::Mask, last_touch: None };
@@ -52,10 +53,9 @@ impl Editor {
 
     /// Returns whether it stays open.
     pub fn show(&mut self, context: &Context, session: &mut Session) -> bool {
-        let modal = Modal::new(Id::unique("editor")).frame(dialog_frame(context)).show(context, |ui| {
+        dialog(context, "Noise or inpaint", CANVAS, |ui| {
             let Some(data) = &session.data else { return false };
-            ui.set_width(CANVAS);
-            ui.heading("Noise or inpaint");
+
             if data.info.shape.is_image() {
                 self.image_tools(ui, data);
             } else {
@@ -82,8 +82,7 @@ impl Editor {
             });
             let label = (!classes.is_empty()).then_some(self.label);
             ui.horizontal(|ui| self.actions(ui, session, label)).inner
-        });
-        modal.inner && !modal.should_close()
+        })
     }
 
     fn actions(&self, ui: &mut Ui, session: &mut Session, label: Option<u32>) -> bool {
@@ -162,7 +161,8 @@ impl Editor {
         });
 
         let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::drag());
-        let cell = CANVAS / shape.width as f32;
+        let rect = pictures::fitted(rect, shape);
+        let cell = rect.width() / shape.width as f32;
         let touch = response
             .named("Canvas", "")
             .interact_pointer_pos()

@@ -158,8 +158,11 @@ impl Inspector {
                 drop(note(ui, "What you follow has no step at this t."))
             }
             None if session.choices.followed.is_some() => drop(note(ui, "Retracing the followed sample…")),
-            None if shape.is_image() => drop(note(ui, "Click an image to see inside its step.")),
-            None => drop(note(ui, "Click a point to see inside its step, or empty space to start a particle there.")),
+            None if shape.is_image() => drop(note(ui, "Click an image, or press F, to see inside its step.")),
+            None => drop(note(
+                ui,
+                "Click a point, or press F, to see inside its step. Click empty space to start a particle there.",
+            )),
         }
     }
 
@@ -215,14 +218,15 @@ impl Inspector {
         let pitch = ui.available_width() / columns as f32;
         let side = (pitch - 10.0).min(if ui.ctx().content_rect().height() < 850.0 { 74.0 } else { 112.0 });
         let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 2.0 * (side + 24.0)), Sense::hover());
-        let cell = side / shape.width as f32;
+
         for (index, part) in parts.iter().enumerate() {
             let corner = area.min
                 + vec2(
                     (index % columns) as f32 * pitch + (pitch - side) / 2.0,
                     (index / columns) as f32 * (side + 24.0),
                 );
-            let rect = Rect::from_min_size(corner.round(), vec2(side, side));
+            let rect = pictures::fitted(Rect::from_min_size(corner.round(), vec2(side, side)), shape);
+            let cell = rect.width() / shape.width as f32;
             if part.signed {
                 pictures::signed_image(ui.painter(), rect, shape, part.values, NOISE_RANGE, &palette);
             } else {
@@ -247,10 +251,7 @@ impl Inspector {
                 .named(&format!("Tile {index}"), "")
                 .hover_pos()
             {
-                let offset = (pointer - rect.min) / cell;
-                let (column, row) =
-                    ((offset.x as usize).min(shape.width - 1), (offset.y as usize).min(shape.height - 1));
-                self.picked = Some((shape, (row * shape.width + column) * shape.channels));
+                self.picked = Some((shape, pictures::pixel_at(rect, shape, pointer) * shape.channels));
             }
         }
         note(

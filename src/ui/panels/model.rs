@@ -2,12 +2,14 @@
 
 use egui::Ui;
 
-use crate::diffusion::{BetaRange, Output, ScheduleKind, Weighting};
+use crate::diffusion::{BetaRange, Output, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::lab::{Experiment, PRETRAINED, Recipe};
 use crate::nn::OptimiserKind;
+use crate::ui::draw::layout::warning;
 use crate::ui::draw::numbers::{count, duration};
 use crate::ui::draw::widgets::{
-    Choice, Named as _, button, folded, heading, menu_row, note, number_row, primary_button, segmented, settings_grid,
+    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, segmented,
+    settings_grid,
 };
 use crate::ui::state::{Change, Session};
 
@@ -20,6 +22,18 @@ pub const RECIPES: [Choice<Option<Recipe>>; 2] = [
     ),
 ];
 
+pub const SCHEDULES: [Choice<ScheduleKind>; 4] = [
+    (ScheduleKind::Linear, "linear", "βₜ grows in a straight line."),
+    (ScheduleKind::Cosine, "cosine", "ᾱₜ follows a squared cosine, so the signal fades more evenly."),
+    (ScheduleKind::Quadratic, "quadratic", "√βₜ grows in a straight line."),
+    (ScheduleKind::Sigmoid, "sigmoid", "βₜ follows an S-shaped curve."),
+];
+pub const OUTPUTS: [Choice<Output>; 4] = [
+    (Output::Epsilon, "noise ε", "The noise that was added."),
+    (Output::V, "velocity v", "v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t."),
+    (Output::X0, "data x₀", "The clean item itself."),
+    (Output::Mean, "mean μ", "The mean of the next state, which is nearly xₜ itself."),
+];
 pub const WEIGHTINGS: [Choice<Weighting>; 5] = [
     (Weighting::Simple, "simple", "wₜ = 1: every t counts alike."),
     (Weighting::Bound, "bound", "wₜ = βₜ² / (2σₜ²αₜ(1 − ᾱₜ)), the weight that the variational bound gives."),
@@ -34,14 +48,15 @@ pub const WEIGHTINGS: [Choice<Weighting>; 5] = [
 
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     heading(ui, "Model");
-    let mut recipe = draft.recipe();
+    let shape = session.training.origin.shape;
+    let mut recipe = draft.recipe(shape);
     if segmented(ui, &mut recipe, &RECIPES)
         && let Some(recipe) = recipe
     {
         *draft = Experiment {
             seed: draft.seed,
             training_items: draft.training_items,
-            ..Experiment::new(&draft.data, recipe)
+            ..Experiment::for_shape(&draft.data, shape, recipe)
         };
     }
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
@@ -49,8 +64,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     if PRETRAINED.contains(&draft.data.as_str())
         && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
     {
-        session.propose(Change::Pretrained);
+        session.propose(Change::pretrained(&draft.data));
     }
+    session.training.experiment.warnings(&session.training.schedule).for_each(|text| warning(ui, &text));
     folded(ui, "Settings", "Every setting of the model and its training.", |ui| {
         settings_grid(ui, "model", |ui| settings(ui, draft))
     });
@@ -69,7 +85,7 @@ fn buttons(ui: &mut Ui, session: &mut Session) {
             session.single_step();
         }
         if button(ui, "Reset", "Start again from random weights.") {
-            session.propose(Change::Untrained(session.training.experiment.clone()));
+            session.propose(session.afresh());
         }
     });
 }
@@ -90,7 +106,7 @@ fn budget(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-fn settings(ui: &mut Ui, draft: &mut Experiment) {
+pub fn settings(ui: &mut Ui, draft: &mut Experiment) {
     let sizes = [(Some(8), "8", ""), (Some(64), "64", ""), (Some(512), "512", ""), (None, "all", "")];
     menu_row(
         ui,
@@ -100,36 +116,14 @@ fn settings(ui: &mut Ui, draft: &mut Experiment) {
         &sizes,
     );
 
-    let schedules = [
-        (ScheduleKind::Linear, "linear", "βₜ grows in a straight line."),
-        (ScheduleKind::Cosine, "cosine", "ᾱₜ follows a squared cosine, so the signal fades more evenly."),
-        (ScheduleKind::Quadratic, "quadratic", "√βₜ grows in a straight line."),
-        (ScheduleKind::Sigmoid, "sigmoid", "βₜ follows an S-shaped curve."),
-    ];
-    menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &schedules);
-    number_row(ui, "T", "The number of forward steps, from 2 to 4,000.", &mut draft.schedule.timesteps, 5.0);
-    if draft.schedule.kind != ScheduleKind::Cosine {
-        let ends = draft.schedule.beta_ends();
-        let [mut start, mut end] = ends;
-        number_row(ui, "β start", "The variance of the first step, between 0 and 1.", &mut start, 1e-6);
-        number_row(ui, "β end", "The variance of the last step, between 0 and 1.", &mut end, 1e-4);
-        if [start, end] != ends {
-            draft.schedule.beta_range = BetaRange::Given { start, end };
-        }
+    menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &SCHEDULES);
+    schedule_numbers(ui, &mut draft.schedule);
+    objective(ui, draft);
+    let mut learned = draft.objective.learned_variance;
+    let help = "A second output places each step's variance between β̃ₜ and βₜ.";
+    if row(ui, "Variance", help, |ui| checkbox(ui, &mut learned, "learn it", help)) {
+        draft.set_variance(if learned { Variance::Learned } else { Variance::Posterior });
     }
-
-    let outputs = [
-        (Output::Epsilon, "noise ε", "The noise that was added."),
-        (Output::V, "velocity v", "v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t."),
-    ];
-    menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &outputs);
-    menu_row(
-        ui,
-        "Weighting",
-        "The weight wₜ of each t in the loss. It can change during training.",
-        &mut draft.objective.weighting,
-        &WEIGHTINGS,
-    );
     number_row(ui, "Width", "The network's channels or hidden units: a multiple of 8.", &mut draft.width, 0.0);
 
     let optimisers = [
@@ -146,4 +140,28 @@ fn settings(ui: &mut Ui, draft: &mut Experiment) {
         1.0,
     );
     number_row(ui, "Seed", "Decides the first weights and every random draw.", &mut draft.seed, 0.1);
+}
+
+fn objective(ui: &mut Ui, draft: &mut Experiment) {
+    menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &OUTPUTS);
+    menu_row(
+        ui,
+        "Weighting",
+        "The weight wₜ of each t in the loss. It can change during training.",
+        &mut draft.objective.weighting,
+        &WEIGHTINGS,
+    );
+}
+
+pub fn schedule_numbers(ui: &mut Ui, schedule: &mut ScheduleSettings) {
+    number_row(ui, "T", "The number of forward steps, from 2 to 4,000.", &mut schedule.timesteps, 5.0);
+    if schedule.kind != ScheduleKind::Cosine {
+        let ends = schedule.beta_ends();
+        let [mut start, mut end] = ends;
+        number_row(ui, "β start", "The variance of the first step, between 0 and 1.", &mut start, 1e-6);
+        number_row(ui, "β end", "The variance of the last step, between 0 and 1.", &mut end, 1e-4);
+        if [start, end] != ends {
+            schedule.beta_range = BetaRange::Given { start, end };
+        }
+    }
 }

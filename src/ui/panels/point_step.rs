@@ -16,10 +16,15 @@ fn point(values: &[f32]) -> Vec2 {
     Vec2::from_slice(values)
 }
 
+/// A learned σ differs between the axes, so the circle takes their geometric mean.
+fn deviation(step: &Inspection) -> f32 {
+    (step.sigma[0] * step.sigma[1]).sqrt() as f32
+}
+
 fn move_arrows(plane: &Plane, step: &Inspection, palette: &Palette) {
     let (x, mean, next) = (point(&step.x), point(&step.mean), point(&step.next));
     plane.dashes(x, point(&step.estimate), palette.estimate);
-    plane.circle(mean, step.step.sigma as f32, palette.kick);
+    plane.circle(mean, deviation(step), palette.kick);
     plane.arrow(x, mean, 2.0, palette.mean);
     plane.arrow(mean, next, 2.0, palette.kick);
     plane.marker(x, "", palette.state, palette);
@@ -79,7 +84,7 @@ pub fn close_up(ui: &mut Ui, height: f32, points: &[Vec2]) -> Plane {
 /// `choice` counts how often another x₀ has been asked for.
 pub fn inset(ui: &mut Ui, session: &Session, step: &Inspection, choice: &mut u32) {
     let palette = Palette::of(ui);
-    let (x, mean, next, sigma) = (point(&step.x), point(&step.mean), point(&step.next), step.step.sigma as f32);
+    let (x, mean, next, sigma) = (point(&step.x), point(&step.mean), point(&step.next), deviation(step));
     let mut view = vec![x, next, mean + sigma, mean - sigma];
     let truth = session.choices.overlays.true_step.then(|| {
         let data = training_points(

@@ -2,7 +2,6 @@
 
 use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
 
-use super::schedule_plots::title;
 use super::stage::point_colours;
 use crate::lab::recent_loss;
 use crate::ui::draw::chart::{Chart, Mark, Series};
@@ -22,17 +21,7 @@ pub fn show(ui: &mut Ui, session: &Session, with_previews: bool) {
         previews(ui, session);
     }
     let losses = &session.training.losses;
-    let name = recent_loss(losses).map_or("loss: press Train".into(), |loss| format!("loss {}", number(loss, 3)));
-    let scale = ui.scope_id().with("log loss");
-    let mut log = ui.data(|data| data.get_temp(scale)).unwrap_or(true);
-    title(
-        ui,
-        "L",
-        &name,
-        "The weighted squared error of each batch. It levels off above 0, because xₜ never fully determines its noise.",
-        &mut log,
-    );
-    ui.data_mut(|data| data.insert_temp(scale, log));
+    let remark = &recent_loss(losses).map_or(": press Train".into(), |loss| format!(" {}", number(loss, 3)));
 
     let span = losses.len().div_ceil(CURVE_POINTS).next_power_of_two();
     let mean = |(index, steps): (usize, &[f32])| {
@@ -41,25 +30,24 @@ pub fn show(ui: &mut Ui, session: &Session, with_previews: bool) {
             steps.iter().map(|&loss| f64::from(loss)).sum::<f64>() / steps.len() as f64,
         ]
     };
-    let points: Vec<[f64; 2]> = losses.chunks_exact(span).enumerate().map(mean).collect();
-    let series = vec![Series {
-        points: points.clone(),
-        colour: Palette::of(ui).text,
-        mark: if points.len() > 1 { Mark::Solid } else { Mark::Dots },
-    }];
-    let chart = Chart {
-        id: "loss",
+    let name = if span > 1 { format!("mean of {span} steps") } else { "loss".into() };
+    let series =
+        vec![Series::new(name, Palette::of(ui).text, Mark::Solid, losses.chunks_exact(span).enumerate().map(mean))];
+    let help =
+        "The weighted squared error of each batch. It levels off above 0, because xₜ never fully determines its noise.";
+    let x_span = [0.0, losses.len().max(10) as f64];
+    Chart {
+        title: "loss",
+        symbol: "L",
+        remark,
+        help,
         x_label: "training step",
-        x_span: [0.0, losses.len().max(10) as f64],
-        log,
+        x_span,
+        log: true,
         series,
-        cursor: None,
-    };
-    chart.show(ui, |step| match points.iter().min_by(|a, b| (a[0] - step).abs().total_cmp(&(b[0] - step).abs())) {
-        Some([step, loss]) if span > 1 => format!("{} over the {span} steps around {step:.0}", number(*loss, 4)),
-        Some([step, loss]) => format!("{} at step {step:.0}", number(*loss, 4)),
-        None => "No steps yet.".into(),
-    });
+        ..Chart::default()
+    }
+    .show(ui);
 }
 
 fn previews(ui: &mut Ui, session: &Session) {

@@ -17,6 +17,17 @@ pub const SAMPLERS: [Choice<SamplerKind>; 3] = [
     ),
 ];
 
+const VARIANCES: [Choice<Variance>; 3] = [
+    (Variance::Beta, "βₜ", "The forward step's variance."),
+    (Variance::Posterior, "β̃ₜ (posterior)", "The variance that would be right if x₀ were known."),
+    (Variance::Learned, "learned", "The network's own choice between the two, for each value."),
+];
+
+/// The choices of σₜ² that this model has.
+pub fn variances(experiment: &Experiment) -> &'static [Choice<'static, Variance>] {
+    &VARIANCES[..2 + usize::from(experiment.objective.learned_variance)]
+}
+
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     heading(ui, "Sampler");
     ui.add_enabled_ui(session.is_ready(), |ui| {
@@ -45,20 +56,17 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     );
 }
 
-fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
-    let (images, sampler) = (draft.is_on_images(), &mut draft.sampler);
+/// The rows that are part of the experiment.
+pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
+    let (images, variances, sampler) = (session.is_on_images(), variances(draft), &mut draft.sampler);
     menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &SAMPLERS);
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
-    let variances = [
-        (Variance::Beta, "βₜ", "The forward step's variance."),
-        (Variance::Posterior, "β̃ₜ (posterior)", "The variance that would be right if x₀ were known."),
-    ];
     menu_row(
         ui,
         "Variance",
         "σₜ², the noise that a DDPM step adds. The bound's loss weight uses it too.",
         &mut sampler.variance,
-        &variances,
+        variances,
     );
     if sampler.kind == SamplerKind::Ddim {
         number_row(ui, "η", "DDIM's share of fresh noise: 0 is none, and 1 is DDPM with β̃ₜ.", &mut sampler.eta, 0.01);
@@ -69,9 +77,7 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         });
     }
 
-    let choices = &mut session.choices;
-    let mut changed = false;
-    if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
+    if session.data.as_ref().is_some_and(|data| !data.info.classes.is_empty()) {
         number_row(
             ui,
             "Guidance",
@@ -79,6 +85,14 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
             &mut sampler.guidance,
             0.05,
         );
+    }
+}
+
+fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+    rule(ui, session, draft);
+    let (images, choices) = (session.is_on_images(), &mut session.choices);
+    let mut changed = false;
+    if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
         let named = (0..).zip(classes).map(|(label, name)| (Some(label), name.as_str(), ""));
         let options: Vec<Choice<_>> = std::iter::once((None, "each in turn", "")).chain(named).collect();
         changed |= menu_row(ui, "Class", "The class that each sample is asked to be.", &mut choices.class, &options);

@@ -6,6 +6,7 @@ use glam::Vec2;
 use super::{memorisation, point_overlays, point_step};
 use crate::compute::Shape;
 use crate::lab::Quantised;
+use crate::ui::draw::layout::sentence;
 use crate::ui::draw::plane::{Plane, points};
 use crate::ui::draw::theme::{self, Palette};
 use crate::ui::draw::widgets::Named as _;
@@ -65,7 +66,7 @@ fn panes(session: &Session) -> Vec<Pane<'_>> {
         Direction::Forward => vec![main],
         Direction::Reverse if session.is_live() => vec![main],
         Direction::Reverse if choices.denoisers == Denoisers::Both => pair("network", "exact denoiser"),
-        Direction::Reverse if choices.overlays.neighbours && session.training.experiment.is_on_images() => {
+        Direction::Reverse if choices.overlays.neighbours && session.is_on_images() => {
             vec![main, Pane { content: Content::Nearest, ..main }]
         }
         Direction::Reverse if choices.shown == Shown::Both => {
@@ -91,6 +92,8 @@ impl Stage {
                 if session.error.is_some() { "Nothing to show: see the message above." } else { &waiting },
             );
         };
+        let unavailable = session.lacks_data() && session.choices.direction == Direction::Forward;
+        let waiting = if unavailable { "The forward chain needs the model's data." } else { "Computing…" };
         let panes = panes(session);
         let width = (area.width() - PANE_GAP * (panes.len() - 1) as f32) / panes.len() as f32;
         let (mut click, mut field_area) = (None, session.choices.field_area);
@@ -102,11 +105,7 @@ impl Stage {
                 ui.interact(rect, ui.scope_id().with(("pane", place)), sense).named(&format!("Pane {}", place + 1), "");
             let Some((film, index)) = pane.film.and_then(|film| Some((film, film.computed_index_at(session.t())?)))
             else {
-                message(
-                    ui,
-                    rect,
-                    &pane.film.and_then(|film| film.failure.as_deref()).map_or("Computing…".into(), sentence),
-                );
+                message(ui, rect, &pane.film.and_then(|film| film.failure.as_deref()).map_or(waiting.into(), sentence));
                 continue;
             };
             let values =
@@ -279,10 +278,4 @@ fn message(ui: &Ui, rect: Rect, text: &str) {
     let at = Align2::CENTER_CENTER.anchor_size(rect.center(), galley.size());
     ui.painter().rect_filled(at.expand(10.0), 6, palette.panel);
     ui.painter().galley(at.min, galley, palette.muted);
-}
-
-/// An error's text, as a sentence.
-pub fn sentence(text: &str) -> String {
-    let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
 }

@@ -60,8 +60,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, editor: &mut Option<Editor>) {
 
 fn caption(session: &Session) -> (String, String) {
     let (training, experiment) = (&session.training, &session.training.experiment);
-    let recipe =
-        RECIPES.iter().find(|(recipe, ..)| *recipe == experiment.recipe()).map_or("Custom", |(_, name, _)| name);
+    let recipe = RECIPES
+        .iter()
+        .find(|(recipe, ..)| *recipe == experiment.recipe(training.origin.shape))
+        .map_or("Custom", |(_, name, _)| name);
     let recipe = if training.pretrained { "Pretrained".into() } else { format!("{recipe} recipe") };
     if session.choices.direction == Direction::Forward {
         return (
@@ -87,8 +89,7 @@ fn caption(session: &Session) -> (String, String) {
 }
 
 fn overlays(ui: &mut Ui, session: &mut Session) {
-    let (points, reverse) =
-        (!session.training.experiment.is_on_images(), session.choices.direction == Direction::Reverse);
+    let (points, reverse) = (!session.is_on_images(), session.choices.direction == Direction::Reverse);
     let overlays = &mut session.choices.overlays;
     if points {
         checkbox(ui, &mut overlays.data, "Training data", "The points that the network trains on, in grey.");

@@ -16,7 +16,7 @@ pub fn height(width: f32) -> f32 {
 
 /// Keys act on the chain unless a control has the keyboard.
 pub fn keys(ui: &Ui, session: &mut Session) {
-    if ui.memory(|memory| memory.focused().is_some()) || !session.is_ready() {
+    if ui.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some()) || !session.is_ready() {
         return;
     }
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)).cast_signed();
@@ -28,13 +28,16 @@ pub fn keys(ui: &Ui, session: &mut Session) {
     if presses(Key::Space) % 2 == 1 {
         session.toggle_playback();
     }
+    if let Some(count) = session.main_film().map(|film| film.count()).filter(|_| presses(Key::F) > 0) {
+        session.follow(session.followed_item().map_or(0, |item| (item + 1) % count));
+    }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &mut Session, both_ways: bool) {
     let wide = ui.available_width() >= WIDE;
     ui.add_enabled_ui(session.is_ready(), |ui| {
         ui.horizontal(|ui| {
-            buttons(ui, session);
+            buttons(ui, session, both_ways);
             if wide {
                 scrubber(ui, session);
             }
@@ -45,13 +48,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-fn buttons(ui: &mut Ui, session: &mut Session) {
+fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
     let mut direction = session.choices.direction;
     let directions = [
         (Direction::Forward, "Forward", "The fixed process that turns data into noise."),
         (Direction::Reverse, "Reverse", "The model's chain, from noise to data."),
     ];
-    if segmented(ui, &mut direction, &directions) {
+    if both_ways && segmented(ui, &mut direction, &directions) {
         session.set_direction(direction);
     }
     ui.spacing_mut().item_spacing.x = 3.0;

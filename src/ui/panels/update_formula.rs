@@ -79,14 +79,21 @@ pub fn reverse(
     let solved = format!(r"({x} - \sqrt{{1-\bar\alpha_t}}\,{noise})\,/\sqrt{{\bar\alpha_t}}");
     match &request.denoiser {
         Denoiser::Network(frozen) => {
-            let from_v = format!(r"\sqrt{{\bar\alpha_t}}\,{x} - \sqrt{{1-\bar\alpha_t}}\,\hat v");
-            let (tex, help) = if frozen.output == Output::V {
-                (
-                    from_v,
+            let (tex, help) = match frozen.output {
+                Output::Epsilon => {
+                    (solved, "The forward jump, solved for x₀, with the network's ε̂ in the place of the true noise.")
+                }
+                Output::V => (
+                    format!(r"\sqrt{{\bar\alpha_t}}\,{x} - \sqrt{{1-\bar\alpha_t}}\,\hat v"),
                     "The network predicts v, from which follow the estimate x̂₀ of the clean data and the noise ε̂ that it implies.",
-                )
-            } else {
-                (solved, "The forward jump, solved for x₀, with the network's ε̂ in the place of the true noise.")
+                ),
+                Output::X0 => (format!(r"x_\theta({x}, t)"), "The network predicts the clean data itself."),
+                Output::Mean => (
+                    format!(
+                        r"\tfrac{{(1-\bar\alpha_t)\,\mu_\theta - \sqrt{{\alpha_t}}(1-\bar\alpha_{{t-1}})\,{x}}}{{\sqrt{{\bar\alpha_{{t-1}}}}\,\beta_t}}"
+                    ),
+                    "The network predicts the mean of one step. This solves the posterior's mean for x₀.",
+                ),
             };
             line(
                 ui,
@@ -140,6 +147,7 @@ pub fn reverse(
     let variance = match sampler.kind {
         _ if step.sigma == 0.0 => "0",
         SamplerKind::Ddpm if sampler.variance == Variance::Beta => r"\beta",
+        SamplerKind::Ddpm if step.log_variance_gap != 0.0 => r"\beta^f\tilde\beta^{1-f}",
         SamplerKind::Ddpm => r"\tilde\beta",
         _ => r"\eta^2\tilde\beta",
     };
@@ -150,6 +158,8 @@ pub fn reverse(
     );
 
     let start = tinted(palette.state, &format!("x_{{{t}}}"));
+    let learned = format!(r"e^{{{}f}}{z}", tex_number(step.log_variance_gap / 2.0, 2));
+    let z = if step.log_variance_gap == 0.0 { z } else { learned };
     let right = sum(&[
         (step.from_x, &start),
         (step.from_estimate, &estimate),
@@ -172,7 +182,7 @@ pub fn reverse(
                 (step.from_x, palette.state, item.x[at]),
                 (step.from_estimate, palette.estimate, item.estimate[at]),
                 (step.from_previous, palette.estimate, item.previous[at]),
-                (step.sigma, palette.kick, item.z[at]),
+                (item.sigma[at], palette.kick, item.z[at]),
             ],
             "The same step with the values that ran.",
         ),

@@ -2,9 +2,14 @@
 
 use glam::Vec2;
 
+use serde::{Deserialize, Serialize};
+
+use super::Slip;
+use crate::compute::Shape;
 use crate::lab::{Inpainting, Start};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Direction {
     #[default]
     Forward,
@@ -12,7 +17,8 @@ pub enum Direction {
 }
 
 /// Which of xₜ and x̂₀ the stage shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Shown {
     State,
     Estimate,
@@ -91,4 +97,12 @@ pub struct Choices {
     pub intervention: Option<Intervention>,
     /// The corners of the stage, over which a field is measured.
     pub field_area: [Vec2; 2],
+    /// A mistake that the reverse chain makes on purpose.
+    pub slip: Option<Slip>,
+}
+
+impl Choices {
+    pub fn usual(shape: Shape) -> Self {
+        Self { count: if shape.is_image() { 16 } else { 2000 }, ..Self::default() }
+    }
 }

@@ -1,24 +1,34 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
 use crate::lab::protocol::{Command, Event};
 
 /// The host's way of reaching the lab.
 pub trait LabLink {
     fn send(&self, command: Command);
     fn receive(&self) -> Option<Event>;
+    /// Puts a new lab in the old one's place. Nothing more is heard from the old one.
+    fn restart(&self);
 }
 
-/// A link, and the numbers for its runs and jobs.
+/// A link, and the numbers for its runs and jobs. Every clone shares both.
+#[derive(Clone)]
 pub struct Client {
-    pub link: Box<dyn LabLink>,
-    pub last_id: u32,
+    pub link: Rc<dyn LabLink>,
+    last_id: Rc<Cell<u32>>,
 }
 
 impl Client {
-    pub fn new(link: Box<dyn LabLink>) -> Self {
-        Self { link, last_id: 0 }
+    pub fn new(link: Rc<dyn LabLink>) -> Self {
+        Self { link, last_id: Rc::default() }
     }
 
-    pub fn fresh_id(&mut self) -> u32 {
-        self.last_id += 1;
-        self.last_id
+    pub fn last_id(&self) -> u32 {
+        self.last_id.get()
+    }
+
+    pub fn fresh_id(&self) -> u32 {
+        self.last_id.update(|id| id + 1);
+        self.last_id()
     }
 }

@@ -2,7 +2,7 @@
 
 use super::client::Client;
 use crate::lab::protocol::{Command, Job, JobEvent, JobId, RunId, ShownFrame};
-use crate::lab::{ChainRequest, Denoiser, Frame, Quantised};
+use crate::lab::{ChainRequest, Frame, Quantised};
 
 #[derive(Clone, Debug)]
 pub struct Film {
@@ -63,9 +63,15 @@ impl Film {
         [factor, mean(&|x0, x| (x - factor * x0).powi(2))]
     }
 
+    /// The root mean square of a frame's ‖xₜ‖.
+    pub fn size(&self, index: usize) -> f64 {
+        let squares = self.frames[index].x.items(0..self.count()).into_iter().map(|value| f64::from(value).powi(2));
+        (squares.sum::<f64>() / self.count() as f64).sqrt()
+    }
+
     /// The training step of the weights behind it.
     pub fn training_step(&self) -> Option<u32> {
-        if let Denoiser::Network(frozen) = &self.request.denoiser { Some(frozen.step) } else { None }
+        self.request.denoiser.frozen().map(|frozen| frozen.step)
     }
 }
 
@@ -88,7 +94,7 @@ impl Slot {
     }
 
     /// Makes sure that this film exists or is coming, dropping any other.
-    pub fn want(&mut self, client: &mut Client, run: RunId, wanted: Option<Film>) {
+    pub fn want(&mut self, client: &Client, run: RunId, wanted: Option<Film>) {
         if self.film.as_ref().map(|film| (&film.request, &film.times))
             == wanted.as_ref().map(|film| (&film.request, &film.times))
         {
@@ -107,7 +113,7 @@ impl Slot {
     }
 
     /// For probes that follow the cursor: lets the job under way end first, so there is always an answer to show.
-    pub fn want_next(&mut self, client: &mut Client, run: RunId, wanted: Option<Film>) {
+    pub fn want_next(&mut self, client: &Client, run: RunId, wanted: Option<Film>) {
         if wanted.is_none() {
             self.finished = None;
         }
@@ -132,7 +138,7 @@ impl Slot {
         let Some(film) = &mut self.film else { return };
         match event {
             JobEvent::Frame(frame) => film.frames.push(frame),
-            JobEvent::Neighbours(_) => {}
+            JobEvent::Neighbours(_) | JobEvent::Finding(_) => {}
             JobEvent::Finished(failure) => {
                 (film.failure, self.job) = (failure, None);
                 // A probe is a single step; a long film is not worth a second copy.

@@ -52,10 +52,17 @@ impl Films {
         ]
     }
 
+    fn all(&self) -> [&Slot; 7] {
+        [&self.forward, &self.reverse, &self.beside, &self.trace, &self.example, &self.field, &self.exact_field]
+    }
+
+    pub(super) fn owns(&self, job: JobId) -> bool {
+        self.all().iter().any(|slot| slot.is_for(job)) || self.search.as_ref().is_some_and(|search| search.job == job)
+    }
+
     pub fn is_busy(&self) -> bool {
-        let slots =
-            [&self.forward, &self.reverse, &self.beside, &self.trace, &self.example, &self.field, &self.exact_field];
-        slots.iter().any(|slot| slot.is_busy()) || self.search.as_ref().is_some_and(|search| search.found.is_none())
+        self.all().iter().any(|slot| slot.is_busy())
+            || self.search.as_ref().is_some_and(|search| search.found.is_none())
     }
 
     pub fn neighbours(&self) -> Option<&Neighbours> {
@@ -77,16 +84,15 @@ impl Films {
 }
 
 impl Session {
-    /// Asks the lab for whatever the choices need and it lacks. Returns whether there was any.
-    pub fn request_films(&mut self) -> bool {
+    /// Asks the lab for whatever the choices need and it lacks.
+    pub(super) fn request_films(&mut self) {
         if !self.is_ready() {
-            return false;
+            return;
         }
-        let last_id = self.client.last_id;
         let (run, forward) = (self.training.id, self.choices.direction == Direction::Forward);
         // The other direction's film stays, so that switching back costs nothing.
         let main = if forward { self.forward_film(false) } else { self.reverse_film(self.denoiser()) };
-        if forward { &mut self.films.forward } else { &mut self.films.reverse }.want(&mut self.client, run, main);
+        if forward { &mut self.films.forward } else { &mut self.films.reverse }.want(&self.client, run, main);
         let beside = match (forward, self.choices.denoisers) {
             (true, _) if self.choices.overlays.stepwise => self.forward_film(true),
             (false, Denoisers::Both) => self.reverse_film(self.denoiser().map(|_| Denoiser::Exact)),
@@ -102,7 +108,7 @@ impl Session {
             .and_then(|network| self.field_film(network));
         let exact_field = overlays.field_error.then(|| self.field_film(Denoiser::Exact)).flatten();
 
-        let (films, client) = (&mut self.films, &mut self.client);
+        let (films, client) = (&mut self.films, &self.client);
         films.beside.want(client, run, beside);
         films.trace.want(client, run, trace);
         films.example.want_next(client, run, example);
@@ -112,7 +118,12 @@ impl Session {
             films.exact_field.want_next(client, run, exact_field);
         }
         self.request_neighbours();
-        self.client.last_id != last_id
+    }
+
+    /// Keeps the forward chain at hand while the reverse one is on the stage.
+    pub(super) fn request_forward_film(&mut self) {
+        let film = self.forward_film(false);
+        self.films.forward.want(&self.client, self.training.id, film);
     }
 
     pub fn stop_computing(&mut self) {
@@ -132,10 +143,7 @@ impl Session {
     /// The reverse chain's weights while it is on the stage, and otherwise the latest seen.
     fn newest_weights(&self) -> Option<Arc<Frozen>> {
         let held = if let Weights::Held(frozen) = &self.weights { Some(frozen) } else { None };
-        let previewed =
-            self.training.preview.as_ref().and_then(|film| {
-                if let Denoiser::Network(frozen) = &film.request.denoiser { Some(frozen) } else { None }
-            });
+        let previewed = self.training.newest.as_ref();
         match self.choices.direction {
             Direction::Reverse => held.or(previewed).cloned(),
             Direction::Forward => held.into_iter().chain(previewed).max_by_key(|frozen| frozen.step).cloned(),
@@ -169,7 +177,7 @@ impl Session {
     }
 
     fn forward_film(&self, stepwise: bool) -> Option<Film> {
-        let (data, schedule) = (self.data.as_ref()?, &self.training.schedule);
+        let (data, schedule) = (self.data.as_ref().filter(|_| !self.lacks_data())?, &self.training.schedule);
         let times: Vec<usize> = self.times().into_iter().rev().collect();
         let transitions = if stepwise {
             (1..=schedule.timesteps()).map(|t| Transition::forward_step(schedule, t)).collect()
@@ -218,6 +226,9 @@ impl Session {
             }
         };
         request.seed = request.seed.wrapping_add(self.choices.draws);
+        if let Some(slip) = self.choices.slip {
+            request.transitions.iter_mut().for_each(|step| slip.spoil(step, schedule));
+        }
         Some(self.within_budget(data, Film::of(request)))
     }
 
@@ -247,6 +258,16 @@ impl Session {
         let (denoiser, inpainting) = (whole.denoiser.clone(), whole.inpainting.clone());
         let (items, labels, precision) = (item..item + 1, Vec::from_iter(label), Precision::Details);
         Some(Film::of(ChainRequest { denoiser, start, items, labels, transitions, inpainting, precision, ..*whole }))
+    }
+
+    /// xₜ, t and the label of whatever is followed, or else of the first sample on the stage.
+    pub fn followed_state(&self) -> Option<(Vec<f32>, usize, u32)> {
+        if let Some((step, trace)) = self.inspection().zip(self.films.trace.film.as_ref()) {
+            return Some((step.x, step.step.from, trace.request.labels.first().copied().unwrap_or(0)));
+        }
+        let (film, item) = (self.main_film()?, self.followed_item().unwrap_or(0));
+        let frame = &film.frames[film.computed_index_at(self.stride().0)?];
+        Some((frame.x.items(item..item + 1), frame.t.max(1), film.request.labels.get(item).copied().unwrap_or(0)))
     }
 
     fn class_or_none(&self, data: &Data) -> u32 {
@@ -324,8 +345,10 @@ impl Session {
     }
 
     fn request_neighbours(&mut self) {
-        let wanted =
-            self.choices.overlays.neighbours && self.choices.direction == Direction::Reverse && !self.is_live();
+        let wanted = self.choices.overlays.neighbours
+            && !self.lacks_data()
+            && self.choices.direction == Direction::Reverse
+            && !self.is_live();
         let samples = self
             .films
             .reverse

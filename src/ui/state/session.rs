@@ -1,15 +1,17 @@
 use std::sync::Arc;
 
 use super::choices::Choices;
-use super::client::{Client, LabLink};
+use super::client::Client;
 use super::microscope::Films;
+use super::studies::Studies;
 use super::training::Training;
-use super::{Denoisers, Direction};
+use super::{Change, Denoisers, Direction};
+use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Items};
 use crate::diffusion::Schedule;
 use crate::error::Result;
-use crate::lab::protocol::{Command, Event, JobId, Opened, RunCommand, RunEvent};
-use crate::lab::{BackendSettings, Experiment, Frozen, Recipe};
+use crate::lab::protocol::{Command, JobEvent, JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
+use crate::lab::{Experiment, Frozen};
 
 /// The weights behind the reverse chain.
 pub enum Weights {
@@ -20,21 +22,23 @@ pub enum Weights {
     Held(Arc<Frozen>),
 }
 
-/// A new model in place of the present one.
-#[derive(Clone)]
-pub enum Change {
-    Untrained(Experiment),
-    Pretrained,
-}
-
 pub struct Data {
     pub info: DataInfo,
     /// The training items that the screen may draw.
     pub shown: Items,
+    pub held_out: usize,
 }
 
-#[derive(Default)]
+impl Data {
+    /// How many items a measurement can use: the held-out ones, or else those trained on.
+    pub fn measurable(&self) -> usize {
+        if self.held_out > 0 { self.held_out } else { self.info.count }
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct DeviceStatus {
+    pub tiles: Option<Tiles>,
     pub backend: Option<String>,
     pub description: String,
     pub lacks_webgpu: bool,
@@ -43,6 +47,7 @@ pub struct DeviceStatus {
     pub failed: bool,
 }
 
+/// One model on the screen: its run in the lab, the chains shown of it, and the cursor.
 pub struct Session {
     pub(super) client: Client,
     pub device: DeviceStatus,
@@ -52,6 +57,7 @@ pub struct Session {
     pub choices: Choices,
     pub(super) weights: Weights,
     pub films: Films,
+    pub studies: Studies,
     /// The one cursor that the stage and every plot share.
     pub(super) t: usize,
     /// While playing, the part of a frame that has passed.
@@ -59,99 +65,96 @@ pub struct Session {
     pub error: Option<String>,
     /// A change that would discard a trained model, until the learner decides.
     pub proposed: Option<Change>,
-    pub(super) bench: Option<String>,
+    snapshots: bool,
+    /// Whether a stored model plays its chain once it is open.
+    pub(super) autoplay: bool,
+    /// Settings for a stored model, which can apply only once it is open.
+    pub(super) on_opening: Option<Experiment>,
     pub(super) interventions: usize,
 }
 
 impl Session {
-    /// The recipe that a data set starts with on this screen.
-    pub fn first_experiment(data: &str) -> Experiment {
-        let fast = Experiment::new(data, Recipe::Fast);
-        if fast.is_on_images() { fast } else { Experiment::new(data, Recipe::Ddpm) }
-    }
-
-    /// `experiment` is a recipe's, so it is valid.
-    pub fn new(link: Box<dyn LabLink>, backend: BackendSettings, experiment: Experiment) -> Self {
-        let mut client = Client::new(link);
-        client.link.send(Command::Start(backend));
-        let schedule = Schedule::new(&experiment.schedule).expect("a recipe's schedule is valid");
+    /// `snapshots` is for the learner's own run, which must survive a fault.
+    pub(super) fn open(client: &Client, change: Change, snapshots: bool) -> Self {
         Self {
-            choices: Choices { count: Self::usual_count(&experiment), ..Choices::default() },
-            training: Training::open(&mut client, experiment, schedule, false),
-            client,
+            choices: Choices::usual(change.shape),
+            training: Training::open(client, change, snapshots),
+            client: client.clone(),
+            snapshots,
+            autoplay: false,
+            on_opening: None,
             device: DeviceStatus::default(),
             data: None,
             weights: Weights::Live,
             films: Films::default(),
+            studies: Studies::default(),
             t: 0,
             playing: None,
             error: None,
             proposed: None,
-            bench: None,
             interventions: 0,
         }
-    }
-
-    fn usual_count(experiment: &Experiment) -> usize {
-        if experiment.is_on_images() { 16 } else { 2000 }
     }
 
     pub fn is_ready(&self) -> bool {
         self.data.is_some() && self.training.parameters.is_some() && !self.device.failed
     }
 
-    /// Takes in the lab's events, moves playback on by `seconds`, and asks for what is missing.
-    pub fn update(&mut self, seconds: f32) {
-        while let Some(event) = self.client.link.receive() {
-            self.take(event);
-        }
-        self.request_films();
-        self.advance_playback(seconds);
+    pub fn is_busy(&self) -> bool {
+        !self.device.failed && (self.training.is_busy() || self.films.is_busy() || self.studies.is_busy())
     }
 
-    fn take(&mut self, event: Event) {
-        match event {
-            Event::Device { backend, description, lacks_webgpu } => {
-                (self.device.backend, self.device.description, self.device.lacks_webgpu) =
-                    (Some(backend), description, lacks_webgpu);
-            }
-            Event::Notice(notice) => self.device.notices.push(notice),
-            Event::Failed(error) => {
-                (self.error, self.device.failed, self.training.running) = (Some(error), true, false)
-            }
-            Event::Run(run, event) if run == self.training.id => self.take_run_event(event),
-            Event::Run(..) => {}
-            Event::Job(job, event) => self.films.take(job, event),
-            Event::Bench(report) => self.bench = Some(report),
-        }
+    pub fn is_on_images(&self) -> bool {
+        self.training.origin.shape.is_image()
     }
 
-    fn take_run_event(&mut self, event: RunEvent) {
+    /// Whether the model was opened without the data that it was trained on.
+    pub fn lacks_data(&self) -> bool {
+        self.data.as_ref().is_some_and(|data| data.shown.count() == 0)
+    }
+
+    pub(super) fn owns(&self, job: JobId) -> bool {
+        self.studies.owns(job) || self.films.owns(job)
+    }
+
+    pub(super) fn take_job_event(&mut self, job: JobId, event: JobEvent) {
+        if self.studies.owns(job) { self.studies.take(job, event) } else { self.films.take(job, event) }
+    }
+
+    pub(super) fn take_run_event(&mut self, event: RunEvent) {
         let training = &mut self.training;
         match event {
             RunEvent::Opened(opened) => {
-                let Opened { experiment, data, parameters, shown } = *opened;
-                if training.pretrained {
+                let Opened { experiment, data, parameters, shown, held_out } = *opened;
+                let stored = !matches!(training.origin.model, ModelSource::Untrained(_));
+                if stored {
                     training.schedule = Schedule::new(&experiment.schedule).expect("the lab has validated it");
                     training.experiment = experiment;
                 }
                 training.parameters = Some(parameters);
                 self.choices.class = self.choices.class.filter(|&class| (class as usize) < data.classes.len());
-                self.data = Some(Data { info: data, shown });
-                if training.pretrained {
+                self.data = Some(Data { info: data, shown, held_out });
+                if let Some(experiment) = self.on_opening.take() {
+                    self.edit(experiment);
+                } else if stored && !self.training.running {
                     self.choices.direction = Direction::Reverse;
-                    self.restart_playback();
+                    if self.autoplay { self.restart_playback() } else { self.seek(self.t) }
                 }
             }
             RunEvent::Progress(progress) => training.take_progress(progress),
             RunEvent::Preview { step, request, frames, failure } => {
                 training.take_preview(step, *request, frames, failure)
             }
-            RunEvent::Frozen(job, frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) => {
-                self.weights = Weights::Held(frozen)
+            RunEvent::Frozen(job, frozen) => {
+                if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) {
+                    self.weights = Weights::Held(frozen.clone());
+                }
+                training.newest = Some(frozen);
             }
-            RunEvent::Frozen(..) => {}
+            RunEvent::GradientSizes(step, sizes) => training.gradient_sizes.push((step, sizes)),
             RunEvent::Example(example) => training.example = Some(example),
+            RunEvent::Kept(step) => training.kept = Some(step),
+            RunEvent::Saved(..) => {}
             RunEvent::Idle(commands_done) => training.take_idle(commands_done),
             RunEvent::Failed(error) => {
                 self.error = Some(error);
@@ -166,7 +169,7 @@ impl Session {
     pub fn train(&mut self) {
         let training = &mut self.training;
         if training.step() >= training.budget {
-            training.budget = training.step() + Training::instalment(&training.experiment);
+            training.budget = training.step() + Training::instalment(training.origin.shape);
         }
         training.running = true;
         training.send(&self.client, RunCommand::TrainUntil(training.budget));
@@ -175,7 +178,7 @@ impl Session {
 
     pub fn extend_budget(&mut self) {
         let training = &mut self.training;
-        training.budget = training.budget.max(training.step()) + Training::instalment(&training.experiment);
+        training.budget = training.budget.max(training.step()) + Training::instalment(training.origin.shape);
         if training.running {
             training.send(&self.client, RunCommand::TrainUntil(training.budget));
         }
@@ -212,9 +215,9 @@ impl Session {
     }
 
     fn try_edit(&mut self, experiment: Experiment) -> Result<()> {
-        experiment.validate(experiment.built_in_shape())?;
+        experiment.validate(self.training.origin.shape)?;
         if !self.training.experiment.keeps_weights(&experiment) {
-            self.propose(Change::Untrained(experiment));
+            self.propose(self.training.origin.with(experiment));
             return Ok(());
         }
         let resampled = experiment.sampler != self.training.experiment.sampler;
@@ -227,34 +230,55 @@ impl Session {
     }
 
     pub fn propose(&mut self, change: Change) {
-        let holds_work = self.training.running
-            || (self.training.step() > 0 && !self.training.pretrained)
-            || self.training.rate.is_some()
-            || self.training.example.is_some();
-        if holds_work {
+        if self.training.holds_work() {
             self.proposed = Some(change);
         } else {
             self.apply(change);
         }
     }
 
+    /// The same settings with random weights.
+    pub fn afresh(&self) -> Change {
+        self.training.origin.with(self.training.experiment.clone())
+    }
+
     pub fn apply(&mut self, change: Change) {
-        let old = &self.training.experiment;
-        let (experiment, pretrained) = match change {
-            Change::Untrained(experiment) => (experiment, false),
-            Change::Pretrained => (Experiment::new(&old.data, Recipe::Fast), true),
-        };
-        let schedule = Schedule::new(&experiment.schedule).expect("a change has been validated");
-        if (&experiment.data, experiment.training_items) != (&old.data, old.training_items) {
-            if experiment.is_on_images() != old.is_on_images() {
-                self.choices = Choices { count: Self::usual_count(&experiment), ..Choices::default() };
+        let (old, new) = (&self.training, &change.experiment);
+        if (&new.data, new.training_items, &change.own_data)
+            != (&old.experiment.data, old.experiment.training_items, &old.origin.own_data)
+        {
+            if change.shape != old.origin.shape {
+                self.choices = Choices::usual(change.shape);
             }
             (self.data, self.choices.direction, self.t) = (None, Direction::Forward, 0);
         }
-        self.films.clear(&self.client);
-        self.client.link.send(Command::Close(self.training.id));
-        self.training = Training::open(&mut self.client, experiment, schedule, pretrained);
+        self.close();
+        self.training = Training::open(&self.client, change, self.snapshots);
         (self.weights, self.playing, self.error, self.proposed) = (Weights::Live, None, None, None);
         (self.choices.followed, self.choices.intervention, self.choices.draws) = (None, None, 0);
+    }
+
+    /// Opens the last snapshot again, with this data, and trains on if it was training.
+    pub(super) fn reopen(&mut self, own_data: Option<String>) {
+        let Training { id, kept, budget, running, pretrained, .. } = self.training;
+        let model = kept.map_or_else(|| self.training.origin.model.clone(), |_| ModelSource::Shelved(snapshot_key(id)));
+        let pretrained = pretrained && !self.training.holds_work();
+        self.apply(Change { model, own_data, ..self.afresh() });
+        (self.training.budget, self.training.pretrained) = (budget, pretrained);
+        if running {
+            self.train();
+        }
+    }
+
+    fn close(&mut self) {
+        self.films.clear(&self.client);
+        self.studies.clear(&self.client);
+        self.client.link.send(Command::Close(self.training.id));
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.close();
     }
 }

@@ -120,7 +120,9 @@ impl Session {
         (self.t, self.playing) = (self.ends().0, Some(0.0));
     }
 
-    pub(super) fn advance_playback(&mut self, seconds: f32) {
+    /// Asks for what is missing, and moves playback on by `seconds`.
+    pub(super) fn update(&mut self, seconds: f32) {
+        self.request_films();
         let (Some(passed), Some(film)) = (self.playing, self.main_film()) else { return };
         let passed = passed + seconds * (film.times.len() as f32 / PLAY_SECONDS).max(1.0 / 0.6);
         let here = film.index_at(self.t);

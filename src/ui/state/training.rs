@@ -1,10 +1,13 @@
 //! The screen's view of one run.
 
-use super::Film;
+use std::sync::Arc;
+
 use super::client::Client;
+use super::{Change, Film};
+use crate::compute::Shape;
 use crate::diffusion::Schedule;
-use crate::lab::protocol::{Command, Origin, Progress, RunCommand, RunId, ShownFrame};
-use crate::lab::{ChainRequest, Example, Experiment, Quantised};
+use crate::lab::protocol::{Command, ModelSource, Origin, Progress, RunCommand, RunId, ShownFrame};
+use crate::lab::{ChainRequest, Example, Experiment, Frozen, Quantised};
 
 const MILESTONES: usize = 5;
 
@@ -12,7 +15,11 @@ pub struct Training {
     pub id: RunId,
     pub experiment: Experiment,
     pub schedule: Schedule,
+    /// What it was opened from.
+    pub origin: Change,
     pub pretrained: bool,
+    /// The step of its snapshot on the shelf.
+    pub(super) kept: Option<u32>,
     pub parameters: Option<usize>,
     pub losses: Vec<f32>,
     pub samples_seen: u64,
@@ -27,26 +34,29 @@ pub struct Training {
     pub milestones: Vec<(u32, Quantised)>,
     /// From the batch of a single step.
     pub example: Option<Example>,
+    /// The latest weights that the lab has sent.
+    pub newest: Option<Arc<Frozen>>,
+    /// At some steps, the size of each trained layer's gradient.
+    pub gradient_sizes: Vec<(u32, Vec<f32>)>,
     commands_sent: usize,
     /// How many of them the lab had carried out when it last fell idle.
     commands_done: Option<usize>,
 }
 
 impl Training {
-    pub fn open(client: &mut Client, experiment: Experiment, schedule: Schedule, pretrained: bool) -> Self {
+    pub fn open(client: &Client, origin: Change, snapshots: bool) -> Self {
         let id = client.fresh_id();
-        let origin = if pretrained {
-            Origin::Pretrained(experiment.data.clone())
-        } else {
-            Origin::Untrained(Box::new(experiment.clone()))
-        };
-        client.link.send(Command::Open(id, origin));
+        client
+            .link
+            .send(Command::Open(id, Origin { model: origin.model.clone(), data: origin.own_data.clone(), snapshots }));
         Self {
             id,
-            budget: Self::instalment(&experiment),
-            experiment,
-            schedule,
-            pretrained,
+            budget: Self::instalment(origin.shape),
+            experiment: origin.experiment.clone(),
+            schedule: Schedule::new(&origin.experiment.schedule).expect("a change has been validated"),
+            pretrained: matches!(origin.model, ModelSource::Pretrained(_)),
+            origin,
+            kept: None,
             parameters: None,
             losses: Vec::new(),
             samples_seen: 0,
@@ -55,14 +65,16 @@ impl Training {
             preview: None,
             milestones: Vec::new(),
             example: None,
+            newest: None,
+            gradient_sizes: Vec::new(),
             commands_sent: 0,
             commands_done: None,
         }
     }
 
     /// The steps that a budget starts with, and grows by.
-    pub fn instalment(experiment: &Experiment) -> u32 {
-        if experiment.is_on_images() { 2000 } else { 10_000 }
+    pub fn instalment(shape: Shape) -> u32 {
+        if shape.is_image() { 2000 } else { 10_000 }
     }
 
     pub fn step(&self) -> u32 {
@@ -71,6 +83,15 @@ impl Training {
 
     pub fn is_busy(&self) -> bool {
         self.commands_done != Some(self.commands_sent)
+    }
+
+    pub fn has_been_commanded(&self) -> bool {
+        self.commands_sent > 0
+    }
+
+    /// Whether replacing it would lose any of the learner's training.
+    pub fn holds_work(&self) -> bool {
+        self.running || (self.step() > 0 && !self.pretrained) || self.rate.is_some() || self.example.is_some()
     }
 
     pub fn seconds_left(&self) -> Option<f64> {
@@ -101,6 +122,7 @@ impl Training {
     }
 
     pub fn take_preview(&mut self, step: u32, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
+        self.newest = request.denoiser.frozen().cloned();
         let film = Film { frames, failure, ..Film::of(request) };
         if let Some(end) = film.frames.last() {
             // The newest always shows; the one before it stays only if it is well past the one before that.

@@ -1,0 +1,53 @@
+use clap::Args;
+use futures::executor::block_on;
+
+use super::flags::{BackendFlags, choice};
+use super::model_flags::ModelFlags;
+use super::{print_json, progress_bar};
+use crate::diffusion::Variance;
+use crate::error::{Error, Result};
+use crate::native::{Source, evaluate_with, held_out, open_workbench};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Measure on this file instead of the held-out data
+    #[arg(long, value_name = "FILE")]
+    data: Option<String>,
+    /// Measure on at most this many items, each at every t [default: 2000 points or 32 images]
+    #[arg(long)]
+    count: Option<usize>,
+    /// σₜ² of the reverse step [default: beta, or learned if the model has that]
+    #[arg(long, value_parser = choice::<Variance>())]
+    variance: Option<Variance>,
+    /// Decides the noise
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    #[command(flatten)]
+    backend: BackendFlags,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.model.with(|source, experiment| {
+        let variance = arguments.variance.unwrap_or(experiment.bound_variance());
+        source.check_variance(variance)?;
+        let items = match (&arguments.data, source) {
+            (Some(name), _) => {
+                let data =
+                    arguments.model.reading.load(name, Some(source.data().shape))?.expressed_for(source.data())?;
+                if data.held_out.count() > 0 { data.held_out } else { data.training }
+            }
+            (None, Source::Network(model)) => held_out(model)?,
+            (None, Source::Exact(data, _)) if data.held_out.count() > 0 => data.held_out.clone(),
+            (None, _) => return Err(Error::Data("a file has nothing held out; give --data FILE".into())),
+        };
+        let items = items.spread(arguments.count.unwrap_or(if items.shape.is_image() { 32 } else { 2000 }));
+        print_json(&block_on(async {
+            let (workbench, bar) =
+                (open_workbench(arguments.backend.settings()).await?, progress_bar(items.count() as u64));
+            evaluate_with(&workbench, source, &items, variance, arguments.seed, |done| bar.set_position(done as u64))
+                .await
+        })?)
+    })
+}

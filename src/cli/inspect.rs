@@ -1,0 +1,49 @@
+use clap::Args;
+use serde_json::json;
+
+use super::flags::DataFlags;
+use super::print_json;
+use crate::error::Result;
+use crate::lab::{Model, recent_loss};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A data file or folder, a checkpoint, a built-in set's name or pretrained:NAME
+    file: String,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+fn describe(model: &Model) -> serde_json::Value {
+    json!({
+        "kind": "model",
+        "step": model.step(),
+        "samples_seen": model.samples_seen,
+        "loss": recent_loss(&model.losses),
+        "has_optimiser_state": model.optimiser.is_some(),
+        "experiment": model.experiment,
+        "data": model.data,
+    })
+}
+
+pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
+    if file.starts_with("pretrained:") {
+        return print_json(&describe(&Model::open(file)?));
+    }
+    print_json(&match reading.open(file, None)? {
+        (Some(model), ..) => describe(&model),
+        (None, data, account) => {
+            let data = data.expect("a file holds a model or data");
+            let (info, mean) = (&data.info, data.mean());
+            json!({
+                "kind": if info.shape.is_image() { "images" } else { "points" },
+                "count": info.count,
+                "shape": info.item_shape(),
+                "classes": info.classes.len(),
+                "class_names": info.classes,
+                "mean": if info.shape.is_image() { json!(mean[0]) } else { json!(mean) },
+                "skipped_rows": account.skipped,
+            })
+        }
+    })
+}

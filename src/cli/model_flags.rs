@@ -1,0 +1,46 @@
+//! The MODEL that `sample` and `eval` take.
+
+use clap::Args;
+
+use super::flags::{DataFlags, ScheduleFlags, choice};
+use crate::diffusion::{Sampler, Schedule};
+use crate::error::{Error, Result};
+use crate::lab::{Experiment, Model, Recipe};
+use crate::native::Source;
+
+#[derive(Args)]
+pub struct ModelFlags {
+    /// A checkpoint, pretrained:NAME, or exact:DATA for the exact denoiser of a data set
+    model: String,
+    /// The recipe whose schedule to start from [default: fast]
+    #[arg(long, value_parser = choice::<Recipe>(), help_heading = "For exact:DATA")]
+    recipe: Option<Recipe>,
+    #[command(flatten, next_help_heading = "For exact:DATA")]
+    schedule: ScheduleFlags,
+    #[command(flatten, next_help_heading = "Data files")]
+    pub reading: DataFlags,
+}
+
+impl ModelFlags {
+    /// Hands `work` the model, and the settings that come with it.
+    pub fn with<T>(&self, work: impl FnOnce(&Source, &Experiment) -> Result<T>) -> Result<T> {
+        if let Some(name) = self.model.strip_prefix("exact:") {
+            let data = self.reading.load(name, None)?;
+            let mut experiment = Experiment::for_shape(name, data.info.shape, self.recipe.unwrap_or(Recipe::Fast));
+            let schedule = Schedule::new(&self.schedule.applied(experiment.schedule))?;
+            experiment.sampler = Sampler {
+                steps: experiment.sampler.steps.min(schedule.timesteps()),
+                guidance: 1.0,
+                ..experiment.sampler
+            };
+            return work(&Source::Exact(&data, schedule), &experiment);
+        }
+        if self.schedule != ScheduleFlags::default() || self.recipe.is_some() {
+            return Err(Error::Setting(
+                "a trained model keeps its own schedule; the schedule flags are for exact:DATA".into(),
+            ));
+        }
+        let model = Model::open(&self.model)?;
+        work(&Source::Network(&model), &model.experiment)
+    }
+}

@@ -1,0 +1,66 @@
+//! The bound's terms and their gradient. `shaders/bound_terms.wgsl` explains the arithmetic.
+
+use super::fast::in_parallel;
+use super::layers::sigmoid;
+use super::training::time_rows;
+use super::{Reads, Real, Writes};
+use crate::compute::constants::ERFC_FIT;
+use crate::compute::{Knobs, Term};
+
+const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
+
+fn step_term<T: Real>(miss: T, log_variance: T, above: T) -> [T; 2] {
+    let squares = miss * miss * (-log_variance).exp();
+    let mismatch = above + (-above).exp_m1();
+    [mismatch + squares, above - mismatch - squares].map(|twice| T::of(0.5) * twice)
+}
+
+fn mills_ratio<T: Real>(z: T) -> T {
+    let u = (T::one() + z.abs() / T::of(8_f64.sqrt())).recip();
+    let upper = T::of(0.5 * ROOT_TAU) * u * ERFC_FIT.iter().fold(T::zero(), |fit, &next| fit * u + T::of(next)).exp();
+    if z < T::zero() { T::of(ROOT_TAU) * (T::of(0.5) * z * z).exp() - upper } else { upper }
+}
+
+fn pixel_term<T: Real>(pixel: T, miss: T, log_variance: T) -> [T; 2] {
+    let (half, open) = (T::of(0.5), pixel.abs() > T::of(0.999));
+    let scale = (-half * log_variance).exp();
+    let offset = if open { -pixel * miss } else { miss.abs() } * scale;
+    let (near, far) = ((offset - scale / T::of(255)).max(T::of(-8)), offset + scale / T::of(255));
+    let fall = if open { T::zero() } else { (half * (near - far) * (near + far)).exp() };
+    let mass = mills_ratio(near) - fall * mills_ratio(far.abs());
+    [half * near * near + (T::of(ROOT_TAU) / mass).ln(), half * (far * fall - near) / mass]
+}
+
+fn point_term<T: Real>(miss: T, log_variance: T) -> [T; 2] {
+    let squares = miss * miss * (-log_variance).exp();
+    [T::of(2.0 * ROOT_TAU.ln()) + log_variance + squares, T::one() - squares].map(|twice| T::of(0.5) * twice)
+}
+
+pub fn terms<T: Real>(len: usize, pixels: bool, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let ([output, clean, noise], logits) =
+        (["output", "clean", "noise"].map(|name| reads.reals(name)), reads.maybe("logits"));
+    let (times, weight) = (reads.words("times"), T::of(f64::from(knobs.variance_weight) / output.len() as f64));
+    let mut gradients = writes.maybe("d_logits").unwrap_or_default().chunks_exact_mut(len);
+    let items = writes.reals("terms").chunks_exact_mut(Term::LEN).zip(time_rows(reads)).enumerate();
+    in_parallel(items.map(|item| (item, gradients.next())).collect(), |((item, (terms, row)), mut d_logits)| {
+        let [_, _, from_clean, from_noise, _, mean_from_error, log_posterior_variance, gap] = row;
+        terms.fill(T::zero());
+        for (i, at) in (item * len..(item + 1) * len).enumerate() {
+            let error = output[at] - (from_clean * clean[at] + from_noise * noise[at]);
+            let share = logits.map_or(T::of(knobs.variance_share), |logits| sigmoid(logits[at]));
+            let (miss, above) = (mean_from_error * error, share * gap);
+            let [nats, slope] = match times[item] {
+                1 if pixels => pixel_term(clean[at], miss, log_posterior_variance + above),
+                1 => point_term(miss, log_posterior_variance + above),
+                _ => step_term(miss, log_posterior_variance + above, above),
+            };
+            terms[Term::ERROR] += error * error;
+            terms[Term::NATS] += nats;
+            terms[Term::SHARE] += share;
+            if let Some(d_logits) = &mut d_logits {
+                d_logits[i] = weight * slope * above * (T::one() - share);
+            }
+        }
+        terms.iter_mut().for_each(|sum| *sum /= T::of(len as f64));
+    });
+}

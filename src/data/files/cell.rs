@@ -1,0 +1,70 @@
+//! One cell of a table, read under both decimal marks.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, VariantArray, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+const MISSING: [&str; 10] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "."];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cell {
+    /// Its value with a decimal point, and with a decimal comma. NaN where it has none.
+    Number([f64; 2]),
+    /// Empty, marked as absent, or not finite.
+    Missing,
+    Text,
+}
+
+/// The value of digits whose thousands may be set apart, as in 1,234.5 or 1 234,5.
+fn grouped(text: &str, mark: char, other: char) -> Option<f64> {
+    let (whole, fraction) = text.split_once(mark).unwrap_or((text, "0"));
+    let mut groups = whole.trim_start_matches(['-', '+']).split([other, ' ', '\u{a0}', '\u{202f}', '\'']);
+    let (first, rest): (_, Vec<&str>) = (groups.next()?, groups.collect());
+    let sound = rest.is_empty()
+        || ((1..=3).contains(&first.len()) && !first.starts_with('0') && rest.iter().all(|group| group.len() == 3));
+    let sign = if whole.starts_with('-') { "-" } else { "" };
+    (sound && !fraction.is_empty()).then(|| format!("{sign}{first}{}.{fraction}", rest.concat()).parse().ok())?
+}
+
+impl Cell {
+    pub fn new(text: &str) -> Self {
+        match text.parse::<f64>() {
+            Ok(value) if !value.is_finite() => Self::Missing,
+            Ok(value) => Self::Number([
+                value,
+                match text.split_once('.') {
+                    None => value,
+                    // With a decimal comma, 1.234 is over a thousand.
+                    Some((_, fraction)) if fraction.len() == 3 => grouped(text, ',', '.').unwrap_or(f64::NAN),
+                    Some(_) => f64::NAN,
+                },
+            ]),
+            Err(_) if MISSING.iter().any(|mark| text.eq_ignore_ascii_case(mark)) => Self::Missing,
+            Err(_) if text.starts_with('−') => Self::new(&text.replace('−', "-")),
+            Err(_) if !text.ends_with(|c: char| c.is_ascii_digit()) || text.starts_with("--") => Self::Text,
+            Err(_) => match [grouped(text, '.', ','), grouped(text, ',', '.')] {
+                [None, None] => Self::Text,
+                values => Self::Number(values.map(|value| value.unwrap_or(f64::NAN))),
+            },
+        }
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Number(_))
+    }
+
+    pub fn values(self) -> Option<[f64; 2]> {
+        if let Self::Number(values) = self { Some(values) } else { None }
+    }
+
+    /// For a glance at a column, where either reading will do.
+    pub fn value(self) -> Option<f64> {
+        self.values().map(|[point, comma]| if point.is_nan() || comma.abs() < point.abs() { comma } else { point })
+    }
+}

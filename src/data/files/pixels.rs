@@ -1,0 +1,165 @@
+//! Images of any size and range, as bytes of one shape that the network takes.
+
+use image::imageops::FilterType;
+use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
+
+use super::labels::Labels;
+use super::{Account, Outcome, Reading};
+use crate::compute::Shape;
+use crate::data::{Dataset, Items};
+
+const MAX_PIXEL_BYTES: usize = 120 << 20;
+const MAX_SIDE: usize = 32;
+/// A JPEG of a grey picture has channels that differ by this much.
+const GREY_TOLERANCE: u8 = 2;
+
+/// The square image, grey or colour, that a row of this many values holds.
+pub fn square_shape(len: usize) -> Option<Shape> {
+    let shape = |channels: usize| Shape { height: (len / channels).isqrt(), width: (len / channels).isqrt(), channels };
+    [1, 3].map(shape).into_iter().find(|shape| shape.len() == len && shape.width >= 8)
+}
+
+/// The values that stand for black and white.
+pub struct Levels([f64; 2]);
+
+impl Levels {
+    /// The narrowest usual range that holds all the finite values.
+    pub fn of(values: impl Iterator<Item = f64>, account: &mut Account) -> Self {
+        let (low, high) = values
+            .filter(|value| value.is_finite())
+            .fold((0.0, 0.0), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
+        let usual = [[0.0, 1.0], [-1.0, 1.0], [0.0, 255.0], [0.0, 65_535.0]]
+            .into_iter()
+            .find(|&[black, white]| black <= low + 1e-3 && high <= white + 1e-3);
+        let [black, white] = usual.unwrap_or([low, high]);
+        account.notes.push(format!("{black} is read as black and {white} as white."));
+        Self([black, white])
+    }
+
+    pub fn are_bytes(&self) -> bool {
+        self.0 == [0.0, 255.0]
+    }
+
+    pub fn byte(&self, value: f64) -> u8 {
+        (255.0 * (value - self.0[0]) / (self.0[1] - self.0[0])).round() as u8
+    }
+}
+
+pub struct Images {
+    /// Grey until a colour is met, unless a model has fixed it.
+    shape: Shape,
+    fixed: bool,
+    /// Whether images are cut to the shape's proportions, not squeezed.
+    crop: bool,
+    expected: usize,
+    pixels: Vec<u8>,
+}
+
+impl Images {
+    /// The shape for images of these widths and heights: their own proportions if they share them, or else square.
+    fn shape_for(sizes: &[[usize; 2]]) -> Shape {
+        let longest = sizes.iter().flatten().copied().max().unwrap_or(1).max(1);
+        let size =
+            sizes.first().filter(|first| sizes.iter().all(|size| size == *first)).copied().unwrap_or([longest; 2]);
+        let [width, height] = size.map(|side| {
+            4 * ((side as f64 * longest.min(MAX_SIDE) as f64 / longest as f64 / 4.0).round() as usize).max(1)
+        });
+        Shape { height, width, channels: 1 }
+    }
+
+    /// Refuses `count` images of this shape if, resized, they would pass the limit.
+    pub fn check(count: usize, shape: Shape) -> Outcome<()> {
+        let shape = Shape { channels: shape.channels.min(3), ..Self::shape_for(&[[shape.width, shape.height]]) };
+        if count.saturating_mul(shape.len()) > MAX_PIXEL_BYTES {
+            Err(format!("{count} {shape} are over the limit of 120 MiB of pixels"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn new(count: usize, sizes: &[[usize; 2]], reading: &Reading, account: &mut Account) -> Outcome<Self> {
+        let given = reading.shape.filter(|shape| shape.is_image());
+        let (shape, crop) =
+            (given.unwrap_or_else(|| Self::shape_for(sizes)), sizes.iter().any(|size| *size != sizes[0]));
+        Self::check(count, shape)?;
+        match sizes {
+            _ if crop => account.notes.push(format!(
+                "The images differ in size, so each is cut to its middle and resized to {}×{}.",
+                shape.width, shape.height
+            )),
+            [[width, height], ..] if [*width, *height] != [shape.width, shape.height] => {
+                account
+                    .notes
+                    .push(format!("The images are resized from {width}×{height} to {}×{}.", shape.width, shape.height));
+            }
+            _ => {}
+        }
+        Ok(Self { shape, fixed: given.is_some(), crop, expected: count, pixels: Vec::new() })
+    }
+
+    /// One image as [y, x, channel], with 1, 3 or 4 channels.
+    pub fn push_values(&mut self, shape: Shape, values: Vec<u8>) -> Outcome<()> {
+        if shape == self.shape {
+            self.pixels.extend(values);
+            return Ok(());
+        }
+        let (width, height) = (shape.width as u32, shape.height as u32);
+        let image: Option<DynamicImage> = match shape.channels {
+            1 => GrayImage::from_raw(width, height, values).map(Into::into),
+            3 => RgbImage::from_raw(width, height, values).map(Into::into),
+            _ => RgbaImage::from_raw(width, height, values).map(Into::into),
+        };
+        self.push(image.expect("the values fill their shape"))
+    }
+
+    pub fn push(&mut self, image: DynamicImage) -> Outcome<()> {
+        let (width, height) = (self.shape.width as u32, self.shape.height as u32);
+        let mut image = DynamicImage::from(if image.color().has_alpha() {
+            flattened(&image.into_rgba8())
+        } else {
+            image.into_rgb8()
+        });
+        if self.crop {
+            let scale =
+                (f64::from(image.width()) / f64::from(width)).min(f64::from(image.height()) / f64::from(height));
+            let [wide, tall] = [width, height].map(|side| ((f64::from(side) * scale) as u32).max(1));
+            image = image.crop_imm((image.width() - wide) / 2, (image.height() - tall) / 2, wide, tall);
+        }
+        let image = if (image.width(), image.height()) == (width, height) {
+            image
+        } else {
+            image.resize_exact(width, height, FilterType::Triangle)
+        };
+        let coloured = || {
+            image
+                .as_bytes()
+                .chunks_exact(3)
+                .any(|pixel| pixel[1..].iter().any(|level| level.abs_diff(pixel[0]) > GREY_TOLERANCE))
+        };
+        if self.shape.channels == 1 && !self.fixed && coloured() {
+            self.shape.channels = 3;
+            Self::check(self.expected, self.shape)?;
+            self.pixels = self.pixels.iter().flat_map(|&level| [level; 3]).collect();
+        }
+        self.pixels.extend(if self.shape.channels == 1 { image.into_luma8().into_raw() } else { image.into_bytes() });
+        Ok(())
+    }
+
+    pub fn finish(self, labels: Labels) -> Outcome<Dataset> {
+        if self.pixels.is_empty() {
+            return Err("it holds no complete image".into());
+        }
+        let (labels, classes) = labels.sorted();
+        Ok(Dataset::whole(Items::images(self.shape, &self.pixels, labels), classes, None))
+    }
+}
+
+/// On white, unless all that is drawn is nearly white itself.
+fn flattened(image: &RgbaImage) -> RgbImage {
+    let light = image.pixels().all(|pixel| pixel[3] == 0 || pixel.0[..3].iter().all(|&level| level > 200));
+    let ground = if light { 0 } else { 255 };
+    RgbImage::from_fn(image.width(), image.height(), |x, y| {
+        let [red, green, blue, alpha] = image.get_pixel(x, y).0.map(u32::from);
+        image::Rgb([red, green, blue].map(|level| ((level * alpha + ground * (255 - alpha) + 127) / 255) as u8))
+    })
+}

@@ -1,0 +1,195 @@
+//! CSV and its relatives, holding points or rows of pixels.
+
+use glam::DVec2;
+use half::f16;
+
+use super::cell::{Cell, DecimalMark};
+use super::labels::Labels;
+use super::pixels::{Images, Levels, square_shape};
+use super::table_layout::{Layout, cells, is_comment, reader};
+use super::{Account, MAX_POINTS, Outcome, Reading, columns, too_many_points};
+use crate::compute::Shape;
+use crate::data::Dataset;
+
+/// A wider table can only be of pixels.
+const MOST_POINT_COLUMNS: usize = 63;
+
+pub fn read(bytes: &[u8], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let layout = Layout::of(&text)?;
+    if layout.titles > 0 {
+        account.notes.push(format!("Rows above the table taken as its title: {}.", layout.titles));
+    }
+    match pixel_columns(&layout).filter(|_| reading.columns.is_empty() && layout.columns.len() > MOST_POINT_COLUMNS) {
+        Some((shape, first, label)) => {
+            images(&text, &layout, (shape, first, label.filter(|_| !reading.unlabelled)), reading, account)
+        }
+        None => points(&text, &layout, reading, account),
+    }
+}
+
+/// Hands each row of data to `take`, which says whether it was complete. Those that were not are reported.
+fn each_row(
+    text: &str,
+    layout: &Layout,
+    account: &mut Account,
+    mut take: impl FnMut(&[&str]) -> Outcome<bool>,
+) -> Outcome<()> {
+    let (mut reader, mut record) = (reader(text, layout.delimiter), csv::StringRecord::new());
+    let (mut passed, mut rows, mut empty, mut first_skipped) = (0, 0, 0, None);
+    while reader.read_record(&mut record).map_err(|error| error.to_string())? {
+        let cells = cells(&record, layout.delimiter);
+        passed += 1;
+        if passed <= layout.start || is_comment(&cells) {
+            continue;
+        }
+        if cells.is_empty() {
+            // Empty cells are a row with its values missing, unless they only pad the table's end.
+            empty += usize::from(record.len() > 1 && layout.delimiter != b' ');
+            continue;
+        }
+        rows += empty + 1;
+        if cells.iter().any(|cell| cell.contains(['\n', '\r'])) && reader.position().byte() as usize >= text.len() {
+            return Err(format!("a quote opened in data row {rows} is never closed"));
+        }
+        if cells.len() > layout.columns.len() && cells.iter().filter(|cell| Cell::new(cell).is_number()).count() > 1 {
+            return Err(format!(
+                "data row {rows} has {} cells, but the table has {} columns",
+                cells.len(),
+                layout.columns.len()
+            ));
+        }
+        // Between spaces, a missing cell moves the others along.
+        let complete = (layout.delimiter != b' ' || cells.len() == layout.columns.len())
+            && take(&cells).map_err(|cause| format!("at data row {rows}, {cause}"))?;
+        let skipped = empty + usize::from(!complete);
+        first_skipped = first_skipped.or((skipped > 0).then_some(rows - empty));
+        (account.skipped, empty) = (account.skipped + skipped, 0);
+    }
+    if let Some(first) = first_skipped {
+        account.notes.push(format!(
+            "Skipped {} of {rows} rows for a missing or non-finite value; the first is data row {first}.",
+            account.skipped
+        ));
+    }
+    Ok(())
+}
+
+/// The row's label, if it has one. In a column of numbers, 1 and 1.0 are one class.
+fn label(cells: &[&str], place: usize, layout: &Layout) -> Outcome<Option<String>> {
+    let text = cells.get(place).copied().unwrap_or("");
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(format!("the label {text:?} is not UTF-8; save the file as CSV UTF-8"));
+    }
+    Ok(match layout.columns[place].numeric.then(|| Cell::new(text)) {
+        Some(Cell::Missing) => None,
+        Some(cell) if text.contains(['.', ',']) && cell.value().is_some_and(|value| value.fract() == 0.0) => {
+            cell.value().map(|value| value.to_string())
+        }
+        _ => (!text.is_empty()).then(|| text.to_owned()),
+    })
+}
+
+fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+    let chosen = columns::choose(&layout.columns, reading, account)?;
+    let (mut points, mut labels) = ([Vec::new(), Vec::new()], Labels::default());
+    // For each decimal mark, the first cell that rules it out. And the first comma that could be either.
+    let (mut against, mut doubtful): ([Option<String>; 2], Option<String>) = Default::default();
+    each_row(text, layout, account, |cells| {
+        let [Some(x), Some(y)] = [0, 1].map(|axis| Cell::new(cells.get(chosen[axis])?).values()) else {
+            return Ok(false);
+        };
+        if let Some(&place) = chosen.get(2) {
+            let Some(label) = label(cells, place, layout)? else { return Ok(false) };
+            labels.push(&label)?;
+        }
+        for (values, cell) in [(x, cells[chosen[0]]), (y, cells[chosen[1]])] {
+            for mark in (0..2).filter(|&mark| values[mark].is_nan()) {
+                against[mark].get_or_insert_with(|| cell.into());
+            }
+            if doubtful.is_none() && cell.contains(',') {
+                doubtful = Some(cell.into());
+            }
+        }
+        (0..2).for_each(|mark| points[mark].push(DVec2::new(x[mark], y[mark])));
+        if points[0].len() > MAX_POINTS { Err(too_many_points()) } else { Ok(true) }
+    })?;
+    let mark = match (reading.decimal, &against, doubtful) {
+        (None, [Some(comma), Some(point)], _) => {
+            return Err(format!("it mixes decimal commas, as in {comma}, with decimal points, as in {point}"));
+        }
+        (Some(mark), ..) => mark,
+        (None, [Some(_), None], _) => DecimalMark::Comma,
+        (None, [None, None], Some(_)) if layout.delimiter == b';' => DecimalMark::Comma,
+        (None, [None, None], Some(cell)) => {
+            account.decimal_unclear = true;
+            return Err(format!("it is unclear whether the comma in {cell} marks decimals or thousands"));
+        }
+        (None, [None, _], _) => DecimalMark::Point,
+    };
+    if let Some(cell) = &against[mark as usize] {
+        return Err(format!("{cell} is no number with a decimal {}", <&str>::from(mark)));
+    }
+    if mark == DecimalMark::Comma {
+        account.notes.push("Commas are read as decimal marks.".into());
+    }
+    let ((labels, classes), points) = (labels.sorted(), &points[mark as usize]);
+    Dataset::from_points(points, points.len(), labels, classes).map_err(|error| error.to_string())
+}
+
+/// The shape of the rows' images, their first pixel's column, and the label's.
+fn pixel_columns(layout: &Layout) -> Option<(Shape, usize, Option<usize>)> {
+    let (columns, last) = (&layout.columns, layout.columns.len() - 1);
+    let first = usize::from(columns[0].is_named_index());
+    if let Some(shape) = square_shape(columns.len() - first) {
+        return Some((shape, first, None));
+    }
+    let shape = square_shape(last - first)?;
+    let is_label = |place: usize| columns[place].is_named_label() || !columns[place].numeric;
+    // Unnamed, the label comes first, unless that column is as constant as a corner pixel and the last is not.
+    let at_end = !is_label(first)
+        && (is_label(last) || (columns[first].distinct == 1 && (2..=16).contains(&columns[last].distinct)));
+    Some(if at_end { (shape, first, Some(last)) } else { (shape, first + 1, Some(first)) })
+}
+
+fn images(
+    text: &str,
+    layout: &Layout,
+    (shape, first, labelled): (Shape, usize, Option<usize>),
+    reading: &Reading,
+    account: &mut Account,
+) -> Outcome<Dataset> {
+    // Half precision holds every byte exactly.
+    let (mut values, mut labels) = (Vec::<f16>::new(), Labels::default());
+    each_row(text, layout, account, |cells| {
+        let pixel = |cell: &&str| {
+            cell.parse::<u8>()
+                .map_or_else(|_| Cell::new(cell).value(), |level| Some(level.into()))
+                .map(|value| f16::from_f32(value.clamp(-65e3, 65e3) as f32))
+        };
+        let row =
+            cells.get(first..first + shape.len()).and_then(|cells| cells.iter().map(pixel).collect::<Option<Vec<_>>>());
+        let (Some(row), label) = (row, labelled.map(|place| label(cells, place, layout)).transpose()?) else {
+            return Ok(false);
+        };
+        match label {
+            Some(None) => return Ok(false),
+            Some(Some(label)) => labels.push(&label)?,
+            None => {}
+        }
+        values.extend(row);
+        Images::check(values.len() / shape.len(), shape).map(|()| true)
+    })?;
+    let levels = Levels::of(values.iter().map(|value| value.to_f64()), account);
+    let mut images = Images::new(values.len() / shape.len(), &[[shape.width, shape.height]], reading, account)?;
+    for row in values.chunks_exact(shape.len()) {
+        // Rows of colour hold one channel after another, as CIFAR's and our own do.
+        images.push_values(
+            shape,
+            (0..shape.len())
+                .map(|at| levels.byte(row[at % shape.channels * shape.pixels() + at / shape.channels].to_f64()))
+                .collect(),
+        )?;
+    }
+    images.finish(labels)
+}

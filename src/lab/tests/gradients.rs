@@ -1,0 +1,77 @@
+use strum::VariantArray as _;
+
+use super::*;
+use crate::compute::Shape;
+use crate::compute::gpu::Tiles;
+use crate::compute::testing::{assert_matches_reference, both_executors, every_executor, gpu};
+use crate::diffusion::{Output, Weighting};
+use crate::lab::gradient_check::{LayerCheck, TOLERANCE, check};
+use crate::lab::training_program::TrainingProgram;
+use crate::nn::Architecture;
+
+const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
+
+/// T is so small that a stratified batch holds every t, the decoder's too, and the variance's
+/// loss is not lost beside the mean's.
+fn trial(shape: Shape, output: Output) -> (Model, Items) {
+    let (mut model, items) =
+        backend::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
+    let experiment = &mut model.experiment;
+    (experiment.schedule.timesteps, experiment.sampler.steps) = (5, 5);
+    (experiment.objective.output, experiment.objective.weighting) = (output, Weighting::MinSnr);
+    (model, items)
+}
+
+fn checks(executor: &Executor, model: &Model, items: &Items) -> Vec<LayerCheck> {
+    let mut checks = Vec::new();
+    block_on(check(&device(executor), model, items, |layer| checks.push(layer))).unwrap();
+    checks
+}
+
+#[test]
+fn every_output_and_the_learned_variance_pass_the_gradient_check() {
+    for executor in both_executors() {
+        for (shape, &output) in [IMAGE, Shape::POINT]
+            .into_iter()
+            .flat_map(|shape| Output::VARIANTS.iter().map(move |output| (shape, output)))
+        {
+            let (model, items) = trial(shape, output);
+            let checks = checks(&executor, &model, &items);
+            assert_eq!(checks[0].name, "variance");
+            for LayerCheck { name, pairs, error } in checks {
+                assert!(error < 1e-3 && pairs[0][0].abs() > 1e-8, "{name} with {output} on {executor}: {pairs:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_step_with_a_learned_variance_matches_the_reference_on_every_tile_set() {
+    let (model, items) = trial(IMAGE, Output::V);
+    let mut recording = TrainingProgram::new(&model, &items).unwrap().fused();
+    let ops = recording.gradient_ops();
+    recording.program.ops.truncate(ops);
+    assert_matches_reference(&every_executor(), &recording.program, recording.knobs(&model, 0), 1e-3);
+}
+
+#[test]
+fn an_untrained_network_is_checked_in_earnest() {
+    let (model, items) = trial(IMAGE, Output::V);
+    let untrained = Model::untrained(model.experiment, model.data).unwrap();
+    assert!(
+        checks(&Executor::Cpu, &untrained, &items).iter().all(|layer| layer.pairs[0][1] != 0.0 && layer.error < 1e-3)
+    );
+}
+
+#[test]
+fn the_check_fails_when_a_backward_op_is_broken() {
+    let (model, items) = trial(IMAGE, Output::V);
+    for (file, from, to, spoiled) in [
+        ("epilogue.wgsl", "(1.0 - s)", "(1.0 + s)", "stem"),
+        ("bound_terms.wgsl", "above * (1.0 - share)", "above", "variance"),
+    ] {
+        let checks = checks(&Executor::Gpu(gpu().sabotaged(file, from, to), Tiles::SmallRegister), &model, &items);
+        let error = |name: &str| checks.iter().find(|layer| layer.name == name).unwrap().error;
+        assert!(error(spoiled) > TOLERANCE && error("head") < TOLERANCE, "{file}: {checks:?}");
+    }
+}

@@ -1,0 +1,90 @@
+//! The variational bound as a blocking call.
+
+use futures::executor::block_on;
+use serde::Serialize;
+
+use super::{Source, load_data, open_workbench};
+use crate::data::Items;
+use crate::diffusion::Variance;
+use crate::error::{Error, Result};
+use crate::lab::evaluation::{Mean, score};
+use crate::lab::{Backend, BackendSettings, Model, Subject, Workbench};
+
+/// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. For points it bounds the density
+/// in the data's own units.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Bound {
+    /// L_T.
+    pub prior: f64,
+    /// The sum of Lₜ₋₁ over t = 2…T.
+    pub steps: f64,
+    /// L₀.
+    pub decoder: f64,
+    /// Their sum.
+    pub bound: f64,
+    /// The standard errors of those four, in that order, if there was more than one item.
+    #[serde(serialize_with = "by_name")]
+    pub standard_errors: Option<[f64; 4]>,
+    /// The number of items.
+    pub count: usize,
+    /// The σₜ² that it holds for.
+    pub variance: Variance,
+}
+
+fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Result<S::Ok, S::Error> {
+    let names = ["prior", "steps", "decoder", "bound"].into_iter().enumerate();
+    serializer.collect_map(names.map(|(index, name)| (name, errors.map(|errors| errors[index]))))
+}
+
+/// Measures the bound on up to `count` held-out items of the model's built-in data set, with its
+/// averaged weights, the true labels, and σₜ² = βₜ unless it has learned its variance.
+pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Result<Bound> {
+    let items = held_out(model)?.spread(count);
+    block_on(async {
+        let workbench = open_workbench(BackendSettings { backend, tiles: None }).await?;
+        evaluate_with(&workbench, &Source::Network(model), &items, model.experiment.bound_variance(), seed, |_| ())
+            .await
+    })
+}
+
+pub fn held_out(model: &Model) -> Result<Items> {
+    if !crate::data::built_in_names().contains(&model.experiment.data.as_str()) {
+        let name = &model.experiment.data;
+        return Err(Error::Data(format!(
+            "the model was trained on all of {name}, so nothing is held out; give --data FILE"
+        )));
+    }
+    Ok(load_data(&model.experiment)?.held_out)
+}
+
+/// `tick` is told how many items are done.
+pub async fn evaluate_with(
+    workbench: &Workbench,
+    source: &Source<'_>,
+    items: &Items,
+    variance: Variance,
+    seed: u32,
+    tick: impl Fn(usize),
+) -> Result<Bound> {
+    if items.count() == 0 {
+        return Err(Error::Setting("count must be at least 1".into()));
+    }
+    let (schedule, (device, denoiser, training)) = (&source.schedule()?, source.loaded(workbench).await?);
+    let no_class = source.data().classes.len() as u32;
+    let subject = Subject { device: &device, denoiser: &denoiser, schedule, variance, no_class, training, seed };
+    let times: Vec<usize> = (1..=schedule.timesteps()).rev().collect();
+    let scores = score(subject, source.data(), items, &times, |scores| tick(scores.bound.count)).await?;
+    let means = [scores.prior, scores.steps, scores.decoder, scores.bound];
+    let [prior, steps, decoder, bound] = means.map(|mean| mean.value);
+    let errors: Option<Vec<f64>> = means.iter().map(Mean::error).collect();
+    Ok(Bound {
+        prior,
+        steps,
+        decoder,
+        bound,
+        standard_errors: errors.and_then(|errors| errors.try_into().ok()),
+        count: items.count(),
+        variance,
+    })
+}

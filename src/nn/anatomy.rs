@@ -1,0 +1,122 @@
+//! A network's layers, read back from the ops that it records.
+
+use super::{Architecture, Conditions, Graph, Network, ParameterId, Parameters, Tensor};
+use crate::compute::{Kernel, Op, Program, Shape, View};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LayerKind {
+    Features,
+    OneHot,
+    Dense,
+    Convolution,
+    GroupNorm,
+    Silu,
+    Modulate,
+    Add,
+    Fold,
+    Unfold,
+    Crop,
+}
+
+pub struct Layer {
+    pub kind: LayerKind,
+    /// Its name in a checkpoint, if it has weights.
+    pub name: Option<String>,
+    pub parameters: Vec<ParameterId>,
+    pub shape: Shape,
+    /// The earlier layers whose results it reads.
+    pub inputs: Vec<usize>,
+    pub reads_x: bool,
+    /// The ops that run for it in training, after fusion.
+    pub forward: Op,
+    pub backward: Vec<Op>,
+}
+
+/// Layer i is op i of the forward pass.
+pub struct Anatomy {
+    pub layers: Vec<Layer>,
+    pub parameters: Parameters,
+}
+
+fn kind_of(op: &Op) -> LayerKind {
+    match op.kernel {
+        Kernel::Features => LayerKind::Features,
+        Kernel::OneHot { .. } => LayerKind::OneHot,
+        Kernel::Conv(conv) if conv.pixels() == 1 && conv.size == 1 => LayerKind::Dense,
+        Kernel::Conv(_) => LayerKind::Convolution,
+        Kernel::GroupNorm(_) => LayerKind::GroupNorm,
+        Kernel::Modulate(_) => LayerKind::Modulate,
+        Kernel::Pointwise { .. } if op.operand("addend").is_some() => LayerKind::Add,
+        Kernel::Pointwise { .. } => LayerKind::Silu,
+        Kernel::Fold(_) => LayerKind::Fold,
+        Kernel::Unfold(_) => LayerKind::Unfold,
+        Kernel::Resize { .. } => LayerKind::Crop,
+        other => unreachable!("no forward pass has {other:?}"),
+    }
+}
+
+/// Whether `backward` is part of the backward pass of `forward`.
+fn undoes(backward: &Op, forward: &Op) -> bool {
+    let same = |theirs, ours| backward.operand(theirs).is_some_and(|view| Some(view) == forward.operand(ours));
+    let offset = |op: &Op, name| op.operand(name).map(|view| view.offset);
+    match (forward.kernel, backward.kernel) {
+        (Kernel::Conv(_), Kernel::ConvInputGradient(_)) => same("weight", "weight"),
+        (Kernel::Conv(_), Kernel::ConvWeightGradient(_)) => offset(backward, "d_weight") == offset(forward, "weight"),
+        (Kernel::GroupNorm(_), Kernel::GroupNormBackward(_)) => same("normalised", "y"),
+        (Kernel::Modulate(_), Kernel::ModulateBackward(_)) => same("x", "x"),
+        (Kernel::Pointwise { .. }, Kernel::Pointwise { .. }) => {
+            kind_of(forward) == LayerKind::Silu && same("gate", "x")
+        }
+        (Kernel::Fold(ours), Kernel::Unfold(theirs)) | (Kernel::Unfold(ours), Kernel::Fold(theirs)) => ours == theirs,
+        (Kernel::Resize { .. }, Kernel::Resize { .. }) => true,
+        _ => false,
+    }
+}
+
+impl Anatomy {
+    pub fn new(architecture: &Architecture) -> Self {
+        let (network, shape, mut program) = (Network::new(architecture), architecture.shape, Program::new(1));
+        let parameters = &network.parameters;
+        let [weights, gradients] = [(); 2].map(|()| program.zeros(parameters.buffer_len()));
+        let x = Tensor { view: program.batch(shape.len()), shape };
+        let given = Conditions {
+            time_table: program.zeros(1),
+            times: Some(program.integers()),
+            labels: Some(program.integers()),
+        };
+        let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
+        let (outputs, backward) = network.forward(g, x, given);
+        let results = g.tensors.clone();
+        // The outputs stand in for their own gradients: nothing here is run.
+        backward(g, outputs);
+
+        let fused = program.clone().fused(&[]);
+        let running: Vec<&Op> = fused.ops.iter().flat_map(|op| std::iter::repeat_n(op, op.fused)).collect();
+        let named = parameters.layers();
+        let layer = |(index, result): (usize, &Tensor)| {
+            let op = &program.ops[index];
+            let reads = |view: View| op.reads.iter().any(|(_, read)| *read == view);
+            let trained = named.iter().find(|(_, ids)| reads(parameters.view(ids[0], weights)));
+            let mut backward: Vec<&Op> = (results.len()..running.len())
+                .filter(|&at| undoes(&program.ops[at], op))
+                .map(|at| running[at])
+                .collect();
+            backward.dedup_by_key(|op| op.kernel);
+            Layer {
+                kind: kind_of(op),
+                name: trained.map(|(name, _)| (*name).into()),
+                parameters: trained.map_or_else(Vec::new, |(_, ids)| ids.clone()),
+                shape: result.shape,
+                inputs: (0..index).filter(|&earlier| reads(results[earlier].view)).collect(),
+                reads_x: reads(x.view),
+                forward: running[index].clone(),
+                backward: backward.into_iter().cloned().collect(),
+            }
+        };
+        Self { layers: results.iter().enumerate().map(layer).collect(), parameters: parameters.clone() }
+    }
+
+    pub fn parameter_count(&self, layer: &Layer) -> usize {
+        layer.parameters.iter().map(|&id| self.parameters.get(id).len()).sum()
+    }
+}

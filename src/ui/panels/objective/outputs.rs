@@ -1,0 +1,70 @@
+//! The four outputs, and how much each amplifies the network's error.
+
+use egui::{RichText, Ui};
+
+use crate::diffusion::{Output, Schedule};
+use crate::ui::draw::chart::{Chart, Mark, Series};
+use crate::ui::draw::layout::{figures, paragraph, sentence};
+use crate::ui::draw::theme::Palette;
+use crate::ui::draw::widgets::{Named as _, note};
+use crate::ui::panels::model::{OUTPUTS, WEIGHTINGS};
+use crate::ui::panels::schedule_plots::over_time;
+use crate::ui::state::Session;
+
+type Conversion = fn(Output, &Schedule, usize) -> [f64; 2];
+
+const CONVERSIONS: [(&str, Conversion); 3] = [
+    ("error in x̂₀ ÷ error in the output", Output::to_estimate),
+    ("error in ε̂ ÷ error in the output", Output::to_noise),
+    ("error in μ ÷ error in the output", Output::to_mean),
+];
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    paragraph(
+        ui,
+        "Given xₜ, any one of ε, v, x₀ and μ fixes the other three, so all four outputs describe the same model. They differ in what a small mistake costs. Any weighting goes with any output; choose a pair to train it.",
+    );
+    egui::ScrollArea::horizontal().show(ui, |ui| pairs(ui, session));
+    figures(ui, 3, 3, |ui, index| {
+        let (schedule, (title, convert)) = (&session.training.schedule, CONVERSIONS[index]);
+        let series = (0..).zip(OUTPUTS).map(|(class, (output, name, _))| {
+            let mark = if output == session.training.experiment.objective.output { Mark::Solid } else { Mark::Dashed };
+            Series::over_time(name, palette.class(class), mark, schedule.timesteps(), |t| {
+                convert(output, schedule, t)[1].abs()
+            })
+        });
+        let help = "The factor on the network's output in this quantity. The solid line is the output in use.";
+        let chart = Chart { title, help, series: series.collect(), log: true, legend: true, ..Chart::default() };
+        over_time(ui, session, chart);
+    });
+}
+
+fn pairs(ui: &mut Ui, session: &mut Session) {
+    let (palette, mut chosen) = (Palette::of(ui), None);
+    let (schedule, experiment) = (&session.training.schedule, &session.training.experiment);
+    egui::Grid::new("pairs").spacing([8.0, 1.0]).min_col_width(84.0).show(ui, |ui| {
+        for name in std::iter::once("").chain(WEIGHTINGS.map(|(_, name, _)| name)) {
+            note(ui, name);
+        }
+        ui.end_row();
+        for (output, output_name, help) in OUTPUTS {
+            ui.label(output_name).on_hover_text(help);
+            for (weighting, name, _) in WEIGHTINGS {
+                let objective = crate::diffusion::Objective { output, weighting, ..experiment.objective };
+                let warning = objective.warning(schedule, experiment.sampler.variance);
+                let (text, colour) =
+                    if warning.is_some() { ("ill-conditioned", palette.noise) } else { ("sound", palette.estimate) };
+                let cell =
+                    ui.selectable_label(objective == experiment.objective, RichText::new(text).small().color(colour));
+                let help = warning
+                    .map_or("Neither the weights nor the conversion is extreme.".into(), |warning| sentence(&warning));
+                if cell.named(&format!("{output_name} with {name}"), &help).clicked() {
+                    chosen = Some(crate::lab::Experiment { objective, ..experiment.clone() });
+                }
+            }
+            ui.end_row();
+        }
+    });
+    chosen.into_iter().for_each(|experiment| session.edit(experiment));
+}

@@ -1,0 +1,74 @@
+//! The five weightings, and the share of the loss that each gives to each t.
+
+use egui::Ui;
+
+use super::{provenance, unseen};
+use crate::ui::draw::chart::{Chart, Mark, Series};
+use crate::ui::draw::layout::{figures, paragraph};
+use crate::ui::draw::theme::Palette;
+use crate::ui::draw::widgets::{segmented, tabs};
+use crate::ui::panels::model::WEIGHTINGS;
+use crate::ui::panels::schedule_plots::over_time;
+use crate::ui::state::Session;
+
+pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
+    let palette = Palette::of(ui);
+    paragraph(
+        ui,
+        "Every weighting is a weight wₜ on the same error, ‖ε − ε̂‖². A perfect network would not care which, but a small one spends itself where the loss is. Switch below, even while it trains.",
+    );
+    let mut experiment = session.training.experiment.clone();
+    if tabs(ui, &mut experiment.objective.weighting, &WEIGHTINGS) {
+        session.edit(experiment);
+    }
+    let profile = session.loss_profile(false, true);
+    ui.horizontal_wrapped(|ui| {
+        segmented(
+            ui,
+            over_snr,
+            &[
+                (false, "over t", ""),
+                (true, "over log SNR", "log(ᾱₜ / (1 − ᾱₜ)), which means the same on every schedule."),
+            ],
+        );
+        provenance(ui, session, profile.as_deref(), &format!("Shares use the error on {} data", unseen(session)));
+    });
+    let errors = profile
+        .as_ref()
+        .and_then(|profile| profile.scores())
+        .map(|scores| scores.noise_errors(&session.training.schedule));
+
+    figures(ui, 2, 2, |ui, index| {
+        let (schedule, experiment) = (&session.training.schedule, &session.training.experiment);
+        let last = schedule.timesteps();
+        let series =
+            (0..).zip(WEIGHTINGS).filter(|_| index == 0 || errors.is_some()).map(|(class, (weighting, name, _))| {
+                let error = |t: usize| errors.as_ref().filter(|_| index == 1).map_or(1.0, |errors| errors[t - 1]);
+                let value = |t| weighting.weight(schedule, t, experiment.sampler.variance) * error(t);
+                let scale = if index == 0 { 1.0 } else { 100.0 / (1..=last).map(value).sum::<f64>() };
+                let mark = if weighting == experiment.objective.weighting { Mark::Solid } else { Mark::Dashed };
+                let mut series = Series::over_time(name, palette.class(class), mark, last, |t| scale * value(t));
+                series
+                    .points
+                    .iter_mut()
+                    .filter(|_| *over_snr)
+                    .for_each(|point| point[0] = schedule.log_snr(point[0] as usize));
+                series
+            });
+        let (title, help) = [
+            ("weight wₜ", "The solid line is the weighting in use."),
+            (
+                "each step's share of the loss, in %",
+                "wₜ times the network's error at t, over the sum of that for all t.",
+            ),
+        ][index];
+        let chart = Chart { title, help, series: series.collect(), log: true, legend: true, ..Chart::default() };
+        if !*over_snr {
+            return over_time(ui, session, chart);
+        }
+        let (x_span, cursor) = ([last, 1].map(|t| schedule.log_snr(t)), Some(schedule.log_snr(session.t().max(1))));
+        if let Some(picked) = (Chart { x_label: "log SNR", x_span, cursor, ..chart }).show(ui) {
+            session.seek((1..=last).take_while(|&t| schedule.log_snr(t) >= picked).count());
+        }
+    });
+}

@@ -1,0 +1,178 @@
+//! Two runs that train in step with each other, with a snapshot of both at widening intervals.
+
+use super::training::Training;
+use super::{Session, Topic, Workspace};
+use crate::diffusion::{Output, ScheduleKind, Variance, Weighting};
+use crate::lab::evaluation::Mean;
+use crate::lab::protocol::RunCommand;
+use crate::lab::{Experiment, Quantised, Question, Recipe};
+
+/// The most that the snapshots of both runs can take.
+pub const SNAPSHOT_MIB: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Preset {
+    Schedules,
+    Outputs,
+    Weightings,
+    Variances,
+}
+
+impl Preset {
+    /// Two changes of the DDPM recipe, on this session's data.
+    pub fn experiments(self, session: &Session) -> [Experiment; 2] {
+        let (shape, &Experiment { ref data, seed, training_items, .. }) =
+            (session.training.origin.shape, &session.training.experiment);
+        let mut pair =
+            [(); 2].map(|()| Experiment { seed, training_items, ..Experiment::for_shape(data, shape, Recipe::Ddpm) });
+        let [first, second] = &mut pair;
+        match self {
+            Self::Schedules => {
+                // With output ε, the cosine schedule's first step would amplify every error 20,000 times.
+                (first.objective.output, first.objective.weighting) = (Output::V, Weighting::VError);
+                (second.objective, second.schedule.kind) = (first.objective, ScheduleKind::Cosine);
+            }
+            Self::Outputs => second.objective.output = Output::V,
+            Self::Weightings => second.objective.weighting = Weighting::Bound,
+            Self::Variances => {
+                (first.sampler.steps, second.sampler.steps, first.sampler.variance) = (10, 10, Variance::Beta)
+            }
+        }
+        pair
+    }
+}
+
+/// A run at one step: a short chain from fixed noise, and its bound.
+pub struct Snapshot {
+    pub step: u32,
+    /// From noise to data, as far as the chain came before any divergence.
+    pub frames: Vec<(usize, Quantised)>,
+    pub labels: Vec<u32>,
+    pub count: usize,
+    pub bound: Option<Mean>,
+}
+
+pub struct Side {
+    pub session: Session,
+    pub snapshots: Vec<Snapshot>,
+}
+
+pub struct Comparison {
+    pub sides: [Side; 2],
+    pub running: bool,
+    /// The step of the next snapshot.
+    goal: u32,
+}
+
+fn next_goal(step: u32) -> u32 {
+    (step + step / 2).max(10).next_multiple_of(10)
+}
+
+impl Workspace {
+    /// Sets two valid experiments up on the learner's data, in place of any earlier comparison.
+    pub fn compare(&mut self, experiments: [Experiment; 2]) {
+        let open = |experiment| Session::open(&self.client, self.main.training.origin.with(experiment), false);
+        let sides = experiments.map(|experiment| Side { session: open(experiment), snapshots: Vec::new() });
+        self.comparison = Some(Comparison { sides, running: false, goal: 0 });
+    }
+}
+
+impl Side {
+    fn has_reached(&self, goal: u32) -> bool {
+        self.snapshots.last().is_some_and(|snapshot| snapshot.step == goal)
+    }
+
+    /// Trains, measures or takes the snapshot, whichever is next.
+    fn approach(&mut self, goal: u32, may_train: bool) {
+        let session = &mut self.session;
+        if !session.is_ready() || session.is_busy() || session.error.is_some() {
+            return;
+        }
+        if session.training.step() < goal {
+            if may_train {
+                session.training.send(&session.client, RunCommand::TrainUntil(goal));
+            }
+            return;
+        }
+        if session.training.preview.as_ref().and_then(|film| film.training_step()) != Some(goal) {
+            return session.training.send(&session.client, RunCommand::Preview);
+        }
+        let (count, times) = (Comparison::items(session), (1..=session.training.schedule.timesteps()).rev().collect());
+        let study = session
+            .study(session.training.experiment.sampler.variance, Question::Scores { held_out: true, count, times });
+        let measured =
+            session.follow_study(Topic::Bound, study).filter(|found| !found.is_running() && found.step() == Some(goal));
+        let Some((measured, film)) = measured.zip(session.training.preview.as_ref()) else { return };
+        self.snapshots.push(Snapshot {
+            step: goal,
+            frames: film.frames.iter().map(|frame| (frame.t, frame.x.clone())).collect(),
+            labels: film.request.labels.clone(),
+            count: film.count(),
+            bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
+        });
+    }
+}
+
+impl Comparison {
+    /// How many items each bound is measured on.
+    pub fn items(session: &Session) -> usize {
+        if session.is_on_images() { 2 } else { 48 }
+    }
+
+    pub fn last_step(&self) -> u32 {
+        Training::instalment(self.sides[0].session.training.origin.shape)
+    }
+
+    /// The steps at which both runs have a snapshot.
+    pub fn steps(&self) -> Vec<u32> {
+        self.sides[0].snapshots.iter().zip(&self.sides[1].snapshots).map(|(snapshot, _)| snapshot.step).collect()
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.sides.iter().find_map(|side| side.session.error.as_deref())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.error().is_some() || self.steps().last() == Some(&self.last_step())
+    }
+
+    #[cfg(any(test, target_arch = "wasm32"))]
+    pub fn is_busy(&self) -> bool {
+        !self.is_over() && (self.running || self.steps().is_empty())
+    }
+
+    pub fn pause(&mut self) {
+        self.running = false;
+        for Side { session, .. } in self.sides.iter_mut().filter(|side| side.session.training.step() < self.goal) {
+            session.training.send(&session.client, RunCommand::Pause);
+        }
+    }
+
+    pub(super) fn update(&mut self) {
+        self.running &= !self.is_over();
+        for _ in 0..2 {
+            for side in self.sides.iter_mut().filter(|side| !side.has_reached(self.goal)) {
+                side.approach(self.goal, self.running);
+            }
+            if self.sides.iter().all(|side| side.has_reached(self.goal)) {
+                self.goal = next_goal(self.goal).min(self.last_step());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::Shape;
+
+    #[test]
+    fn the_largest_snapshots_fit_their_budget() {
+        for (shape, items, frames) in [(Shape::POINT, 800, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
+        {
+            let last = Training::instalment(shape);
+            let snapshots = std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step))).count();
+            assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);
+        }
+    }
+}

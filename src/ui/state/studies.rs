@@ -1,0 +1,170 @@
+//! The measurements behind the Objective and Network tabs. Panels ask for those they show.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Session;
+use super::client::Client;
+use crate::diffusion::Variance;
+use crate::lab::evaluation::Scores;
+use crate::lab::protocol::{Command, Job, JobEvent, JobId, RunCommand};
+use crate::lab::{Denoiser, Finding, Frozen, Question, Study};
+
+/// The loss is measured at about this many times.
+const PROFILE_TIMES: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Bound,
+    Loss { exact: bool, held_out: bool },
+    Decoder,
+    Likelihood,
+    Density,
+    Activations,
+    Gradient,
+    GradientCheck,
+}
+
+/// A study and what has come of it. Findings reach it only from its own job.
+#[derive(Clone)]
+pub struct Measurement {
+    pub study: Study,
+    pub findings: Vec<Finding>,
+    pub failure: Option<String>,
+    job: Option<JobId>,
+}
+
+impl Measurement {
+    pub fn is_running(&self) -> bool {
+        self.job.is_some()
+    }
+
+    /// The training step of the weights behind it.
+    pub fn step(&self) -> Option<u32> {
+        self.study.denoiser.frozen().map(|frozen| frozen.step)
+    }
+
+    pub fn scores(&self) -> Option<&Scores> {
+        if let Finding::Scores(scores) = self.findings.last()? { Some(scores) } else { None }
+    }
+
+    pub fn values(&self) -> Option<&[f32]> {
+        if let Finding::Values(values) = self.findings.last()? { Some(values) } else { None }
+    }
+
+    fn take(&mut self, event: JobEvent) {
+        match event {
+            JobEvent::Finding(finding @ (Finding::LogWeights(_) | Finding::Check(_))) => self.findings.push(finding),
+            JobEvent::Finding(finding) => self.findings = vec![finding],
+            JobEvent::Finished(failure) => (self.failure, self.job) = (failure, None),
+            JobEvent::Frame(_) | JobEvent::Neighbours(_) => {}
+        }
+    }
+
+    fn cancel(&mut self, client: &Client) {
+        self.job.take().into_iter().for_each(|job| client.link.send(Command::Cancel(job)));
+    }
+}
+
+#[derive(Default)]
+pub struct Studies {
+    newest: HashMap<Topic, Arc<Measurement>>,
+    /// What is shown while a followed topic is measured again.
+    earlier: HashMap<Topic, Arc<Measurement>>,
+}
+
+impl Studies {
+    pub fn get(&self, topic: Topic) -> Option<Arc<Measurement>> {
+        let newest = self.newest.get(&topic)?;
+        Some(self.earlier.get(&topic).filter(|_| newest.is_running()).unwrap_or(newest).clone())
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.newest.values().any(|measurement| measurement.is_running())
+    }
+
+    pub(super) fn owns(&self, job: JobId) -> bool {
+        self.newest.values().any(|measurement| measurement.job == Some(job))
+    }
+
+    pub(super) fn take(&mut self, job: JobId, event: JobEvent) {
+        if let Some(measurement) = self.newest.values_mut().find(|measurement| measurement.job == Some(job)) {
+            Arc::make_mut(measurement).take(event);
+        }
+    }
+
+    pub(super) fn clear(&mut self, client: &Client) {
+        std::mem::take(self).newest.values_mut().for_each(|measurement| Arc::make_mut(measurement).cancel(client));
+    }
+}
+
+impl Session {
+    /// The newest weights that the screen has. Once training rests, it asks for the last ones.
+    pub fn study_weights(&mut self) -> Option<Arc<Frozen>> {
+        let (ready, training) = (self.is_ready(), &mut self.training);
+        let current = training.newest.as_ref().is_some_and(|frozen| frozen.step == training.step());
+        if ready && !current && !training.is_busy() {
+            training.send(&self.client, RunCommand::Freeze(self.client.last_id()));
+        }
+        training.newest.clone().filter(|_| ready && (current || training.running))
+    }
+
+    /// A question about those weights.
+    pub fn study(&mut self, variance: Variance, question: Question) -> Option<Study> {
+        Some(Study { denoiser: Denoiser::Network(self.study_weights()?), variance, question })
+    }
+
+    /// Starts a study in place of any other on this topic.
+    pub fn measure(&mut self, topic: Topic, study: Study) {
+        self.cancel(topic);
+        let job = self.client.fresh_id();
+        self.client.link.send(Command::Job(self.training.id, job, Job::Study(study.clone())));
+        self.studies
+            .newest
+            .insert(topic, Arc::new(Measurement { study, findings: Vec::new(), failure: None, job: Some(job) }));
+    }
+
+    pub fn cancel(&mut self, topic: Topic) {
+        self.studies
+            .newest
+            .get_mut(&topic)
+            .into_iter()
+            .for_each(|measurement| Arc::make_mut(measurement).cancel(&self.client));
+    }
+
+    /// Keeps a quick measurement up to date. The one under way ends first, so there is always one to show.
+    pub fn follow_study(&mut self, topic: Topic, study: Option<Study>) -> Option<Arc<Measurement>> {
+        let newest = self.studies.newest.get(&topic).cloned();
+        if let Some(study) =
+            study.filter(|study| newest.as_ref().is_none_or(|last| !last.is_running() && last.study != *study))
+        {
+            self.studies.earlier.extend(newest.map(|last| (topic, last)));
+            self.measure(topic, study);
+        }
+        self.studies.get(topic)
+    }
+
+    /// The loss at a spread of times, which lie closer where it changes fastest.
+    pub fn loss_profile(&mut self, exact: bool, held_out: bool) -> Option<Arc<Measurement>> {
+        let (last, data) = (self.training.schedule.timesteps(), &self.data.as_ref()?.info);
+        let mut times: Vec<usize> =
+            (0..=PROFILE_TIMES).rev().map(|i| 1 + (last - 1) * i * i / PROFILE_TIMES.pow(2)).collect();
+        times.dedup();
+        // The exact denoiser visits all the data for each item, so a large set gets fewer.
+        let count = if data.shape.is_image() { 8 } else { (4_000_000 / data.count).clamp(16, 480) };
+        let (question, variance) =
+            (Question::Scores { held_out, count, times }, self.training.experiment.bound_variance());
+        let study = if exact {
+            Some(Study { denoiser: Denoiser::Exact, variance: Variance::Beta, question })
+        } else {
+            self.study(variance, question)
+        };
+        self.follow_study(Topic::Loss { exact, held_out }, study)
+    }
+
+    /// The scores that show a learned variance, if the model has one.
+    pub fn learned_variance(&mut self) -> Option<Scores> {
+        let profile = self.training.experiment.objective.learned_variance.then(|| self.loss_profile(false, true));
+        profile??.scores().cloned()
+    }
+}

@@ -1,0 +1,36 @@
+//! `web/lessons.html` is made from the lessons' source. `BACKSTEP_REWRITE=1 cargo test plain_page` remakes it.
+
+use minijinja::{Environment, Value, context};
+use pulldown_latex::config::DisplayMode;
+use pulldown_latex::{Parser, RenderConfig, Storage, push_mathml};
+
+use crate::ui::state::LESSONS;
+use crate::ui::state::text::{GLOSSARY, SLIPS, blocks, title};
+
+fn mathml(tex: &str, block: bool) -> Value {
+    let (storage, mut html) = (Storage::new(), String::new());
+    let display_mode = if block { DisplayMode::Block } else { DisplayMode::Inline };
+    push_mathml(&mut html, Parser::new(tex, &storage), RenderConfig { display_mode, ..RenderConfig::default() })
+        .unwrap();
+    assert!(!html.contains("merror"), "{tex}");
+    Value::from_safe_string(html)
+}
+
+#[test]
+fn the_plain_page_is_made_from_the_lessons() {
+    let lessons = (1..).zip(&LESSONS).map(|(number, lesson)| (format!("lesson={number}"), lesson.source));
+    let texts = lessons.chain([("view=break-it".into(), SLIPS), ("lesson=glossary".into(), GLOSSARY)]);
+    let chapters: Vec<Value> =
+        texts.map(|(link, source)| context! { link, title => title(source), blocks => blocks(source) }).collect();
+    let mut environment = Environment::new();
+    environment.add_filter("mathml", mathml);
+    let page = environment
+        .render_named_str("page.html", include_str!("../../../lessons/page.html.jinja"), context! { chapters })
+        .unwrap()
+        + "\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/web/lessons.html");
+    if std::env::var_os("BACKSTEP_REWRITE").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "run BACKSTEP_REWRITE=1 cargo test plain_page");
+}
