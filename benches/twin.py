@@ -51,7 +51,9 @@ def round_trip(flags: str) -> None:
     chain = "sample model.safetensors --count 20 --steps 10 --sampler ddim --out samples.npy --trace"
     ours(f"{chain} ours.npy --backend cpu")
     twin(f"{chain} twin.npy --device cpu")
-    report(f"{flags}: largest gap in a chain", np.abs(np.load(WORK / "ours.npy") - np.load(WORK / "twin.npy")).max(), 1e-3)
+    report(
+        f"{flags}: largest gap in a chain", np.abs(np.load(WORK / "ours.npy") - np.load(WORK / "twin.npy")).max(), 1e-3
+    )
 
     more = "train --resume model.safetensors --steps 20 --out"
     ours(f"{more} ours.safetensors --backend cpu")
@@ -60,17 +62,34 @@ def round_trip(flags: str) -> None:
     for name in ("ours", "twin"):
         ours(f"train --resume {name}.safetensors --steps 5 --backend cpu --out {name}.safetensors")
     own, returned = (load_file(WORK / f"{name}.safetensors")["losses"] for name in ("ours", "twin"))
-    report(f"{flags}: largest relative gap in the loss, through torchrun and back", np.abs(returned / own - 1).max(), 1e-2)
+    report(
+        f"{flags}: largest relative gap in the loss, through torchrun and back", np.abs(returned / own - 1).max(), 1e-2
+    )
 
 
 def bound() -> None:
     export("pretrained:mnist")
     for name, values in zip(("images", "labels"), read_image_set(ROOT / "assets" / "mnist"), strict=True):
         np.save(WORK / f"{name}.npy", values[IMAGE_SETS["mnist"] :][:BOUND_ITEMS])
-    own = json.loads(ours(f"eval model.safetensors --data images.npy --labels labels.npy --count {BOUND_ITEMS} --backend cpu"))
-    other = json.loads(run(sys.executable, "backstep_torch.py", "eval", "--assets", str(ROOT / "assets"), f"model.safetensors --count {BOUND_ITEMS}"))
+    own = json.loads(
+        ours(f"eval model.safetensors --data images.npy --labels labels.npy --count {BOUND_ITEMS} --backend cpu")
+    )
+    other = json.loads(
+        run(
+            sys.executable,
+            "backstep_torch.py",
+            "eval",
+            "--assets",
+            str(ROOT / "assets"),
+            f"model.safetensors --count {BOUND_ITEMS}",
+        )
+    )
     for part, error in own["standard_errors"].items():
-        report(f"{part} {own[part]:.4g} against the twin's {other[part]:.4g}, a gap of", abs(own[part] - other[part]), error)
+        report(
+            f"{part} {own[part]:.4g} against the twin's {other[part]:.4g}, a gap of",
+            abs(own[part] - other[part]),
+            error,
+        )
 
 
 round_trip("--data labelled-pinwheel --recipe ddpm --batch 255")

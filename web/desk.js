@@ -28,7 +28,9 @@
       const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
       return [shelve(entry.fullPath.slice(1), file)];
     }
-    const [reader, found] = [/** @type {FileSystemDirectoryEntry} */ (entry).createReader(), []];
+    const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+    /** @type {object[][][]} */
+    const found = [];
     // A reader gives a folder's entries a batch at a time, and then an empty batch.
     for (;;) {
       /** @type {FileSystemEntry[]} */

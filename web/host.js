@@ -21,6 +21,8 @@
   };
   let diagnostics = "{}";
   let failed = false;
+  /** @type {Promise<unknown> | undefined} */
+  let offline;
   let wake = () => {};
   let canvasLost = Promise.resolve(null);
   let loseCanvas = () => {};
@@ -88,15 +90,15 @@
     started(repaint) {
       wake = repaint;
       element("cover").hidden = !failed;
-      // Where it is refused, the page works as before, but not offline.
-      navigator.serviceWorker?.register("offline.js").catch(() => {});
-    },
+      },
     repaint: () => wake(),
     nextCommand: () => queue.shift(),
     publish(newStatus, newDiagnostics) {
       status = JSON.parse(newStatus);
       diagnostics = newDiagnostics;
       keepAwake(status.training === true);
+      // Not sooner, so that its downloads do not hold up the first picture. If refused, the page needs a network.
+      if (status.ready && !status.busy) offline ??= navigator.serviceWorker?.register("offline.js").catch(() => {});
     },
     diagnostics: () => JSON.parse(diagnostics),
   };

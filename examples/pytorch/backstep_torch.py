@@ -46,7 +46,7 @@ def random_bits(seed: int, purpose: int, counter: int, index: np.ndarray) -> np.
     for group in range(1, 6):
         for turn in (13, 15, 26, 6) if group % 2 else (17, 29, 16, 24):
             a += b
-            b = (b << turn | b >> (32 - turn)) ^ a
+            b = (b << np.uint32(turn) | b >> np.uint32(32 - turn)) ^ a
         a += np.uint32(key[group % 3])
         b += np.uint32((key[(group + 1) % 3] + group) % 2**32)
     return np.stack([a, b]).astype(np.int64)
@@ -418,7 +418,9 @@ def read_data(name: str, header: Settings, assets: Path) -> Data:
         return Data(torch.from_numpy(images), torch.from_numpy(labels))
     scaling = header["data"]["scaling"]
     if not scaling or header["data"]["classes"] or not Path(name).is_file():
-        raise SystemExit(f"cannot read {name}: use the data.safetensors that `backstep export` or the page's Save makes")
+        raise SystemExit(
+            f"cannot read {name}: use the data.safetensors that `backstep export` or the page's Save makes"
+        )
     points = np.genfromtxt(name, delimiter=",", usecols=(0, 1), encoding="utf-8-sig", ndmin=2)
     points = (points[~np.isnan(points).all(1)] - scaling["mean"]) / scaling["deviation"]
     if len(points) != header["data"]["count"] or not np.allclose(points.mean(0), 0, atol=1e-4):
@@ -459,7 +461,9 @@ def evaluate(arguments: argparse.Namespace) -> None:
     if arguments.data:
         data, _ = read_exported(arguments.data)
     elif name in IMAGE_SETS:
-        data = Data(*(torch.from_numpy(values[IMAGE_SETS[name] :]) for values in read_image_set(arguments.assets / name)))
+        data = Data(
+            *(torch.from_numpy(values[IMAGE_SETS[name] :]) for values in read_image_set(arguments.assets / name))
+        )
     else:
         raise SystemExit("give --data: an exported data.safetensors")
     variance = arguments.variance or ("learned" if model.network.variance else "beta")

@@ -9,6 +9,8 @@ const MIN_SNR_GAMMA: f64 = 5.0;
 /// multiplies an error by more than this factor.
 const LEAST_SHARE_OF_STEPS: f64 = 0.03;
 const LARGEST_AMPLIFICATION: f64 = 1e3;
+/// The same in mid-chain, where it is no rare step.
+const LARGEST_USUAL_AMPLIFICATION: f64 = 30.0;
 
 /// What the network predicts.
 #[derive(
@@ -160,6 +162,13 @@ impl Objective {
         if factor > LARGEST_AMPLIFICATION {
             reasons.push(format!(
                 "an error in output {output} is {factor:.0} times larger in x̂₀ at t = {t}, so a chain may diverge"
+            ));
+        }
+        let middle = last.div_ceil(2);
+        let factor = output.to_noise(schedule, middle)[1].abs();
+        if factor > LARGEST_USUAL_AMPLIFICATION {
+            reasons.push(format!(
+                "even at t = {middle}, an error in output {output} is {factor:.0} times larger in ε̂, so it learns slowly"
             ));
         }
         (!reasons.is_empty()).then(|| format!("this pair is ill-conditioned: {}", reasons.join("; and ")))

@@ -232,7 +232,7 @@ impl Run<'_> {
     async fn preview(&mut self, frozen: Frozen) -> Result<()> {
         let Self { lab, setting, model: Model { experiment, data, .. }, .. } = &*self;
         let (lab, setting, step) = (*lab, *setting, frozen.step);
-        let (count, steps) = if data.shape.is_image() { (16, 10) } else { (800, 50) };
+        let (count, steps) = if data.shape.is_image() { (16, 10) } else { (500, 50) };
         let sampler = Sampler { steps: experiment.sampler.steps.min(steps), ..experiment.sampler };
         let request = ChainRequest::new(
             Denoiser::Network(Arc::new(frozen)),

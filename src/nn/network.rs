@@ -31,7 +31,8 @@ impl Architecture {
     /// The largest batch whose buffers each stay within WebGPU's 128 MiB, and within about 1 GiB together.
     pub fn max_batch(&self) -> usize {
         if self.shape.is_image() {
-            512 * 32 / self.width.max(32)
+            // A wider network's weights take a share of the room too.
+            if self.width <= 32 { 512 } else { 512 * 24 / self.width }
         } else {
             32_768 * 128 * 128 / self.width.max(128).pow(2)
         }

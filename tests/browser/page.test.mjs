@@ -94,8 +94,9 @@ pageTest("asking for a GPU that is not there says so", "?backend=gpu", async (ta
 pageTest("the bound is measured, a schedule tried and the gradients checked", "?pretrained=spiral", async (tab) => {
   await tab.idle();
   await tab.click("Objective");
-  const { bound } = await tab.until((state) => state.bound?.count >= 20);
-  assert.ok(bound.value > 0 && bound.value < 2, `${bound.value} bits/dim`);
+  const { bound } = await tab.until((state) => state.bound?.count === 400);
+  // An arm of length 7 with a deviation of 0.015 has −0.6 bits/dim, and the standard error is 0.06.
+  assert.ok(bound.value > -0.8 && bound.value < -0.35, `${bound.value} bits/dim`);
   await tab.click("Schedules");
   const usual = await tab.pixels("Strips");
   await tab.click("A short chain");

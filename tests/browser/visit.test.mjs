@@ -9,7 +9,8 @@ const { pageTest, browser, url } = await inBrowser("none");
 const BUDGET_BYTES = 4_000_000;
 
 test("a chain plays with no click, within the size budget, and then the page rests", async (context) => {
-  const tab = await Tab.open(browser, "about:blank");
+  // The service worker fetches its copies only later.
+  const tab = await Tab.open(browser, "about:blank", { serviceWorkers: "block" });
   const fetched = new Set();
   tab.page.context().on("request", (request) => fetched.add(request.url()));
   await tab.page.goto(url);

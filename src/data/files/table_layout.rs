@@ -78,12 +78,18 @@ fn is_numbered_header(row: &Row, below: &[&Row]) -> bool {
         && (corner == 1 || row.texts.len() > 16 || (below.len() > 1 && below.iter().all(fractional)))
 }
 
+/// Whether the first column could be R's row names, which are all different and never fractions.
+fn starts_with_row_names(rows: &[&Row]) -> bool {
+    let mut seen = std::collections::HashSet::new();
+    rows.iter().all(|row| seen.insert(row.texts[0]) && !(row.cells[0].is_number() && row.texts[0].contains(['.', ','])))
+}
+
 /// The row's cells as the names of `width` columns, if they can be.
-fn as_names(row: &Row, width: usize) -> Option<Vec<String>> {
+fn as_names(row: &Row, width: usize, row_names: bool) -> Option<Vec<String>> {
     let mut names: Vec<String> = row.texts.iter().map(|name| name.trim_start_matches('#').trim().to_owned()).collect();
     if names.len() == width + 1 && is_comment(&row.texts) {
         names.remove(0);
-    } else if names.len() + 1 == width && width > 2 {
+    } else if names.len() + 1 == width && width > 2 && row_names {
         // R leaves its row names without a heading.
         names.insert(0, String::new());
     }
@@ -125,7 +131,9 @@ impl Layout {
             .ok_or("its rows have no two columns of numbers in common")?;
         let mut start = rows[..first_full].iter().rposition(|row| !is_data(row)).map_or(0, |before| before + 1);
 
-        let mut headers: Vec<Vec<String>> = rows[..start].iter().rev().filter_map(|row| as_names(row, width)).collect();
+        let row_names = starts_with_row_names(&full);
+        let mut headers: Vec<Vec<String>> =
+            rows[..start].iter().rev().filter_map(|row| as_names(row, width, row_names)).collect();
         let names_axes =
             |names: &[&str]| ["x", "y"].iter().all(|axis| names.iter().any(|name| name.eq_ignore_ascii_case(axis)));
         // A row of units may lie between the names and the data.

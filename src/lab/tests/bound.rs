@@ -146,6 +146,7 @@ fn an_ill_conditioned_pair_warns_and_the_recipes_do_not() {
         warnings(Recipe::Fast, &|experiment| experiment.objective.output = Output::Epsilon)
             .contains("20291 times larger")
     );
+    assert!(warnings(Recipe::Fast, &|experiment| experiment.objective.output = Output::Mean).contains("t = 500"));
     let short = |experiment: &mut Experiment| {
         (experiment.schedule.timesteps, experiment.schedule.beta_range) =
             (50, crate::BetaRange::Given { start: 1e-4, end: 0.02 })

@@ -17,10 +17,10 @@ pub fn round_step(rough: f64) -> f64 {
     [1.0, 2.0, 5.0, 10.0].map(|factor| factor * decade).into_iter().find(|&step| step >= rough).unwrap_or(rough)
 }
 
-/// Evenly spaced marks: at most `most` gaps, each at least `least` wide.
-fn marks(input: &GridInput, most: f64, least: f64) -> Vec<GridMark> {
+/// Evenly spaced marks with at most `most` gaps. `step` rounds a gap up.
+fn marks(input: &GridInput, most: f64, step: fn(f64) -> f64) -> Vec<GridMark> {
     let (low, high) = (input.bounds.0.min(input.bounds.1), input.bounds.0.max(input.bounds.1));
-    let step = round_step(((high - low) / most).max(least));
+    let step = step((high - low) / most);
     ((low / step).ceil() as i64..=(high / step).floor() as i64)
         .map(|index| GridMark { value: index as f64 * step, step_size: step })
         .collect()
@@ -30,11 +30,11 @@ fn marks(input: &GridInput, most: f64, least: f64) -> Vec<GridMark> {
 fn log_marks(input: &GridInput) -> Vec<GridMark> {
     let (low, high) = input.bounds;
     if high - low > 1.7 {
-        return marks(input, 4.5, 1.0);
+        return marks(input, 4.5, f64::ceil);
     }
     if high - low < 0.75 {
         let plain = GridInput { bounds: (10_f64.powf(low), 10_f64.powf(high)), ..*input };
-        return marks(&plain, 4.0, 0.0)
+        return marks(&plain, 4.0, round_step)
             .iter()
             .map(|mark| GridMark { value: mark.value.log10(), step_size: (high - low) / 4.0 })
             .collect();
@@ -59,14 +59,14 @@ impl Axis {
 
     pub fn marks(&self) -> Vec<GridMark> {
         let input = GridInput { bounds: self.ends.into(), base_step_size: 0.0 };
-        if self.log { log_marks(&input) } else { marks(&input, 4.5, 0.0) }
+        if self.log { log_marks(&input) } else { marks(&input, 4.5, round_step) }
     }
 
     pub fn label(&self, place: f64) -> String {
         match place {
             value if !self.log && (value == 0.0 || (1e-4..1e5).contains(&value.abs())) => short(value),
             value if !self.log => number(value, 2),
-            power if power.abs() <= 2.01 => short(10_f64.powf(power)),
+            power if (-2.01..=3.01).contains(&power) => short(10_f64.powf(power)),
             power if power.fract() == 0.0 => power_of_ten(power as i32),
             power => number(10_f64.powf(power), 2),
         }

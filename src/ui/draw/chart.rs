@@ -136,7 +136,7 @@ impl Chart<'_> {
             .allow_axis_zoom_drag(false)
             .allow_boxed_zoom(false)
             .allow_double_click_reset(false);
-        let pad = (x.ends[1] - x.ends[0]) * f64::from(18.0 / ui.available_width()).clamp(0.03, 0.1);
+        let pad = (x.ends[1] - x.ends[0]) * f64::from(24.0 / ui.available_width()).clamp(0.03, 0.1);
         let shown = plot.show(ui, |plot| {
             plot.set_plot_bounds_x(x.ends[0] - pad..=x.ends[1] + pad);
             plot.set_plot_bounds_y(y.ends[0]..=y.ends[1]);

@@ -64,6 +64,10 @@ pub fn banner<R>(ui: &mut Ui, tint: egui::Color32, body: impl FnOnce(&mut Ui) ->
     frame
         .show(ui, |ui| {
             ui.set_width(ui.available_width());
+            let palette = Palette::of(ui);
+            let resting = &mut ui.visuals_mut().widgets.inactive;
+            // The usual grey of a control would vanish on the tint.
+            (resting.bg_fill, resting.weak_bg_fill) = (palette.page, palette.page);
             body(ui)
         })
         .inner

@@ -53,7 +53,7 @@ impl Plane {
     pub fn own_axes(&self, palette: &Palette, mean: [f64; 2], deviation: [f64; 2]) {
         let (inner, line) = (self.rect.shrink(22.0), Stroke::new(1.0, palette.rule.gamma_multiply(0.45)));
         for axis in 0..2 {
-            let gap = if mean[axis].abs() > 10.0 * deviation[axis] && axis == 0 { 90.0 } else { 56.0 };
+            let gap = if mean[axis].abs() > 10.0 * deviation[axis] && axis == 0 { 90.0 } else { 48.0 };
             let step = round_step(gap * deviation[axis] / f64::from(self.scale));
             let decimals = (-step.log10()).ceil().max(0.0) as usize;
             let [low, high] =

@@ -120,6 +120,7 @@ pub fn install(context: &Context, calm: bool) {
             style.spacing.button_padding = vec2(8.0, 3.0);
             style.spacing.interact_size.y = 22.0;
             style.spacing.tooltip_width = 300.0;
+            style.spacing.scroll.floating_allocated_width = 7.0;
             style.interaction.selectable_labels = false;
             style.interaction.tooltip_delay = 0.3;
             if calm {

@@ -30,11 +30,11 @@ fn explanation(slip: Slip) -> (&'static str, &'static str) {
         ),
         Slip::PlusSign => (
             r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
-            "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops at 10,000 times the data's size, before it overflows.",
+            "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops once a value passes 10,000, before it can overflow.",
         ),
         Slip::ShortChain => (
             r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
-            "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and it keeps the noise's grey ground and blotches as if they were data.",
+            "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
         ),
         Slip::NoTime => (
             r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",

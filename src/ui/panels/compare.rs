@@ -109,8 +109,9 @@ impl Compare {
                 ),
             );
         });
-        ui.horizontal_wrapped(|ui| {
-            let (last, width) = (steps.len().saturating_sub(1), (ui.available_width() - 130.0).min(260.0));
+        let stacked = ui.available_width() < 860.0;
+        let sliders = |ui: &mut Ui| {
+            let (last, width) = (steps.len().saturating_sub(1), (ui.available_width() - 150.0).min(260.0));
             ui.spacing_mut().slider_width = width;
             let mut index = self.snapshot.unwrap_or(last).min(last);
             let text = format!("weights of step {}", count(steps.get(index).copied().unwrap_or(0)));
@@ -118,10 +119,15 @@ impl Compare {
             if slider.named("Training scrubber", "The same noise, at earlier points of training.").changed() {
                 self.snapshot = Some(index).filter(|&index| index < last);
             }
-            ui.add_space(14.0);
+            ui.add_space(if stacked { 0.0 } else { 14.0 });
             ui.add(egui::Slider::new(&mut self.depth, 1.0..=0.0).show_value(false).text("from noise to data"))
                 .named("Chain scrubber", "Move both chains.");
-        });
+        };
+        if stacked {
+            ui.vertical(sliders)
+        } else {
+            ui.horizontal(sliders)
+        };
     }
 
     fn figures(&mut self, ui: &mut Ui, comparison: &Comparison) {
@@ -147,7 +153,7 @@ impl Compare {
                 Comparison::items(&comparison.sides[0].session)
             );
             let (x_span, cursor) = (
-                [10.0, comparison.last_step().into()],
+                [comparison.first_step(), comparison.last_step()].map(f64::from),
                 steps.get(index).filter(|&&step| step > 0).map(|&step| step.into()),
             );
             let remark = if steps.len() > 1 { "" } else { ": press Train both" };

@@ -48,8 +48,10 @@ impl Explore {
     fn side(&mut self, ui: &mut Ui, session: &mut Session, view: &View, plots_height: f32) {
         if view.shows(Part::Progress) {
             // Following a sample needs the room more than the earlier previews do.
-            let previews =
-                session.choices.followed.is_none() && !self.inspector.is_tall(session) && ui.available_height() > 520.0;
+            let previews = session.choices.followed.is_none()
+                && !self.inspector.is_tall(session)
+                && !session.training.milestones.is_empty()
+                && ui.available_height() > 520.0;
             let height = plots_height - 2.0 + if previews { progress::PREVIEWS_HEIGHT } else { 0.0 };
             let frame = Frame::new().inner_margin(Margin { top: 8, ..Margin::ZERO });
             Panel::bottom("progress")
@@ -80,7 +82,9 @@ impl Explore {
         }
         if view.shows(Part::Progress) {
             ui.separator();
-            ui.allocate_ui(vec2(width, 160.0 + progress::PREVIEWS_HEIGHT), |ui| progress::show(ui, session, true));
+            let previews = !session.training.milestones.is_empty();
+            let height = 160.0 + if previews { progress::PREVIEWS_HEIGHT } else { 0.0 };
+            ui.allocate_ui(vec2(width, height), |ui| progress::show(ui, session, previews));
         }
         for plot in PLOTS.into_iter().filter(|_| view.shows(Part::Plots)) {
             ui.allocate_ui(vec2(width, 160.0), |ui| plot(ui, session));

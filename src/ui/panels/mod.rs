@@ -21,6 +21,7 @@ mod objective;
 mod point_overlays;
 mod point_step;
 mod progress;
+mod quantities;
 mod sampler;
 mod schedule_plots;
 mod screen;

@@ -124,9 +124,16 @@ pub fn inset(ui: &mut Ui, session: &Session, step: &Inspection, choice: &mut u32
         plane.label(next, side + 0.6 * ahead, &landing, palette.text);
     }
     if truth.is_some() {
+        let model = if sigma == 0.0 {
+            "The model's step, with σ = 0, is the single point μ"
+        } else {
+            "Amber: the model's Gaussian"
+        };
         note(
             ui,
-            "Shaded: the true step, a mixture over all x₀. Green: its part for one x₀, the posterior. Amber: the model's Gaussian.",
+            format!(
+                "Shaded: the true step, a mixture over all x₀. Green: its part for one x₀, the posterior. {model}."
+            ),
         );
         *choice +=
             u32::from(button(ui, "Another x₀", "Draw another training point, as likely as it is to have led to xₜ."));

@@ -54,7 +54,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, editor: &mut Option<Editor>) {
             }
         });
     });
-    ui.add_space(-5.0);
+    ui.add_space(if narrow { -2.0 } else { -5.0 });
     note(ui, about);
 }
 

@@ -18,9 +18,9 @@ pub fn show(ui: &mut Ui, session: &Session) {
     ui.spacing_mut().interact_size.y = 14.0;
     ui.horizontal_wrapped(|ui| {
         note(ui, parts.join(" · "));
-        let slow = device.lacks_webgpu.then_some(
-            "No WebGPU here. For much faster training, open this page over HTTPS in a current Chrome, Edge or Safari.",
-        );
+        let slow = device
+            .lacks_webgpu
+            .then_some("No WebGPU here. A current Chrome, Edge or Safari, over HTTPS, trains much faster.");
         for notice in slow.into_iter().chain(device.notices.iter().map(String::as_str)) {
             ui.label(RichText::new(notice).small().color(Palette::of(ui).noise));
         }

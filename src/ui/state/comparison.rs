@@ -64,8 +64,9 @@ pub struct Comparison {
     goal: u32,
 }
 
-fn next_goal(step: u32) -> u32 {
-    (step + step / 2).max(10).next_multiple_of(10)
+/// Any closer, and the snapshots would take longer than the training between them.
+fn next_goal(step: u32, last: u32) -> u32 {
+    (step + step / 2 + 1).next_multiple_of(last / 200).min(last)
 }
 
 impl Workspace {
@@ -119,6 +120,10 @@ impl Comparison {
         if session.is_on_images() { 2 } else { 48 }
     }
 
+    pub fn first_step(&self) -> u32 {
+        next_goal(0, self.last_step())
+    }
+
     pub fn last_step(&self) -> u32 {
         Training::instalment(self.sides[0].session.training.origin.shape)
     }
@@ -155,7 +160,7 @@ impl Comparison {
                 side.approach(self.goal, self.running);
             }
             if self.sides.iter().all(|side| side.has_reached(self.goal)) {
-                self.goal = next_goal(self.goal).min(self.last_step());
+                self.goal = next_goal(self.goal, self.last_step());
             }
         }
     }
@@ -168,10 +173,11 @@ mod tests {
 
     #[test]
     fn the_largest_snapshots_fit_their_budget() {
-        for (shape, items, frames) in [(Shape::POINT, 800, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
+        for (shape, items, frames) in [(Shape::POINT, 500, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
         {
             let last = Training::instalment(shape);
-            let snapshots = std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step))).count();
+            let snapshots =
+                std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step, last))).count();
             assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);
         }
     }

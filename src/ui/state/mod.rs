@@ -1,6 +1,7 @@
 //! What the screen shows, without any drawing. The panels change choices; [`Workspace::update`]
 //! works out which chains those need and asks the lab for the missing ones.
 
+mod chains;
 mod change;
 mod choices;
 mod classroom;
@@ -9,10 +10,11 @@ mod comparison;
 mod desk;
 mod drawing;
 mod film;
+mod films;
 mod importing;
 mod keeping;
 mod link;
-mod microscope;
+mod probes;
 #[cfg(any(test, target_arch = "wasm32"))]
 mod remote;
 mod session;
@@ -34,7 +36,7 @@ pub use desk::{Arrival, Desk, SavedRun};
 pub use drawing::Drawing;
 pub use film::Film;
 pub use link::Launch;
-pub use microscope::FIELD_ROWS;
+pub use probes::FIELD_ROWS;
 pub use session::{Data, Session};
 pub use slips::{Breakage, Slip};
 pub use studies::{Measurement, Topic};

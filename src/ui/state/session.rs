@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::choices::Choices;
 use super::client::Client;
-use super::microscope::Films;
+use super::films::Films;
 use super::studies::Studies;
 use super::training::Training;
 use super::{Change, Denoisers, Direction};

@@ -58,21 +58,21 @@ fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
     let mut rig = Rig::at(&[("data", "moons"), ("view", "compare")]);
     for preset in [Preset::Schedules, Preset::Outputs, Preset::Weightings, Preset::Variances] {
         rig.workspace.compare(preset.experiments(&rig.workspace.main));
-        for reach in [3, 9] {
+        for reach in [2, 5] {
             rig.workspace.comparison.as_mut().unwrap().running = true;
             rig.wait(|workspace| workspace.comparison.as_ref().unwrap().steps().len() >= reach);
             rig.workspace.comparison.as_mut().unwrap().pause();
             rig.settle();
         }
         let comparison = rig.workspace.comparison.as_ref().unwrap();
-        assert_eq!(comparison.steps()[..9], [0, 10, 20, 30, 50, 80, 120, 180, 270]);
+        assert_eq!(comparison.steps()[..5], [0, 50, 100, 200, 350]);
         let [a, b] = comparison.sides.each_ref().map(|side| &side.snapshots);
         assert!(
-            a[8].frames[0] == b[0].frames[0] && a[8].frames.last() != b[8].frames.last(),
+            a[4].frames[0] == b[0].frames[0] && a[4].frames.last() != b[4].frames.last(),
             "{preset:?} starts from the same noise"
         );
-        assert!([a, b].iter().all(|side| side[8].bound.unwrap().value < side[0].bound.unwrap().value), "{preset:?}");
-        let [a, b] = comparison.sides.each_ref().map(|side| &side.session.training.losses[..270]);
+        assert!([a, b].iter().all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value), "{preset:?}");
+        let [a, b] = comparison.sides.each_ref().map(|side| &side.session.training.losses[..350]);
         assert_eq!(a == b, preset == Preset::Variances, "only that pair is one model");
     }
     assert_eq!(rig.workspace.main.training.step(), 0);

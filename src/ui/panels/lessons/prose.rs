@@ -72,7 +72,10 @@ fn predict(ui: &mut Ui, prediction: &Prediction, tried: &mut bool) {
         ui.label(RichText::new("Predict, then try").font(theme::bold(13.0)));
         paragraph(ui, prediction.question);
         for (index, (answer, _)) in prediction.answers.iter().enumerate() {
-            ui.radio_value(&mut guess, Some(index), *answer).named(&format!("Answer {}", index + 1), "");
+            ui.scope(|ui| {
+                ui.visuals_mut().widgets.inactive.bg_stroke = egui::Stroke::new(1.0, palette.muted);
+                ui.radio_value(&mut guess, Some(index), *answer).named(&format!("Answer {}", index + 1), "");
+            });
         }
         if !*tried {
             *tried = primary_button(ui, "Try it", 84.0, "Change the live view, and see.");

@@ -10,7 +10,6 @@ use crate::ui::draw::numbers::count;
 use crate::ui::draw::theme::Palette;
 use crate::ui::draw::widgets::{Named as _, note};
 
-const BOX_HEIGHT: f32 = 172.0;
 const DROP: f32 = 13.0;
 const ARC: f32 = 18.0;
 
@@ -37,9 +36,10 @@ fn boxes(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
     let (palette, layers) = (Palette::of(ui), &anatomy.layers);
     let pitch = (ui.available_width() / layers.len() as f32).clamp(18.0, 70.0);
     let tallest = layers.iter().map(|layer| layer.shape.height).max().unwrap_or(1);
-    let depth = if tallest > 1 { 2.0 * DROP } else { 0.0 };
+    // A U-Net's labels are longer.
+    let (depth, height) = if tallest > 1 { (2.0 * DROP, 172.0) } else { (0.0, 124.0) };
     let (area, _) =
-        ui.allocate_exact_size(vec2(pitch * layers.len() as f32, BOX_HEIGHT + depth + 2.0 * ARC), Sense::hover());
+        ui.allocate_exact_size(vec2(pitch * layers.len() as f32, height + depth + 2.0 * ARC), Sense::hover());
     let mut sees_x = Vec::new();
     let mut rects: Vec<Rect> = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
@@ -52,8 +52,7 @@ fn boxes(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
                     + if sees_x[index] { DROP * (tallest / layer.shape.height).ilog2() as f32 } else { depth }
             }
         };
-        let rect =
-            Rect::from_min_size(pos2(area.left() + index as f32 * pitch + 1.0, top), vec2(0.84 * pitch, BOX_HEIGHT));
+        let rect = Rect::from_min_size(pos2(area.left() + index as f32 * pitch + 1.0, top), vec2(0.84 * pitch, height));
         for &input in &layer.inputs {
             link(ui, rects[input], rect, index - input, sees_x[input], &palette);
         }

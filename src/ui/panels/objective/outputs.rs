@@ -43,7 +43,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 fn pairs(ui: &mut Ui, session: &mut Session) {
     let (palette, mut chosen) = (Palette::of(ui), None);
     let (schedule, experiment) = (&session.training.schedule, &session.training.experiment);
-    egui::Grid::new("pairs").spacing([8.0, 1.0]).min_col_width(84.0).show(ui, |ui| {
+    let (fault, gap, width) =
+        if ui.ctx().content_rect().width() < 620.0 { ("poor", 4.0, 48.0) } else { ("ill-conditioned", 8.0, 84.0) };
+    egui::Grid::new("pairs").spacing([gap, 1.0]).min_col_width(width).show(ui, |ui| {
         for name in std::iter::once("").chain(WEIGHTINGS.map(|(_, name, _)| name)) {
             note(ui, name);
         }
@@ -54,7 +56,7 @@ fn pairs(ui: &mut Ui, session: &mut Session) {
                 let objective = crate::diffusion::Objective { output, weighting, ..experiment.objective };
                 let warning = objective.warning(schedule, experiment.sampler.variance);
                 let (text, colour) =
-                    if warning.is_some() { ("ill-conditioned", palette.noise) } else { ("sound", palette.estimate) };
+                    if warning.is_some() { (fault, palette.noise) } else { ("sound", palette.estimate) };
                 let cell =
                     ui.selectable_label(objective == experiment.objective, RichText::new(text).small().color(colour));
                 let help = warning
