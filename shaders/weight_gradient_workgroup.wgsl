@@ -5,7 +5,7 @@
 {% include "conv_partials.wgsl" %}
 {% include "conv_patch.wgsl" %}
 
-const STAGE = 16u;
+const STAGE = {{ stage }}u;
 const SPLIT = {{ pixels_in_split }}u;
 const TILE_OUTPUTS = {{ vectors }}u;
 const TILE_INPUTS = WORKGROUP / TILE_OUTPUTS;
@@ -37,7 +37,7 @@ fn run(group: u32, lane: u32) {
             gradients[i / TILE_OUTPUTS][i % TILE_OUTPUTS] = select(vec4f(), gradient, pixel < end);
         }
         workgroupBarrier();
-        {% for p in range(16) %}
+        {% for p in range(stage) %}
         let x_{{ p }} = patches[{{ p }}][row];
         let dy_{{ p }} = gradients[{{ p }}][column];
         bias += dy_{{ p }};

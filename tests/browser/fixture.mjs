@@ -3,13 +3,17 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launch, serveSite, Tab } from "./harness.mjs";
 
+// Drawing in software takes most of the time, and this leaves a quarter of the pixels.
+const SCALE = 0.5;
+
 export async function inBrowser(webgpu) {
-  const [site, browser] = [await serveSite(), await launch(webgpu)];
+  const [site, browser] = [await serveSite(), await launch(webgpu, SCALE)];
   after(() => browser.close().then(site.close));
+  const open = (address, options) => Tab.open(browser, address, { deviceScaleFactor: SCALE, reducedMotion: "reduce", ...options });
   /** A test on the page at `query`, which fails on any console error. */
   function pageTest(name, query, body, options = {}) {
     test(name, async () => {
-      const tab = await Tab.open(browser, site.url + query, options);
+      const tab = await open(site.url + query, options);
       try {
         await body(tab);
         assert.deepEqual(tab.errors, []);
@@ -18,7 +22,7 @@ export async function inBrowser(webgpu) {
       }
     });
   }
-  return { pageTest, browser, url: site.url };
+  return { pageTest, open, url: site.url };
 }
 
 /** Clicks Train, sees the loss fall, then steps through a chain and back. */

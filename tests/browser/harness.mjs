@@ -42,15 +42,18 @@ export async function serveSite() {
   return { url: url + base, close };
 }
 
-/** @param {"software" | "hardware" | "none"} webgpu */
-export function launch(webgpu) {
+/**
+ * @param {"software" | "hardware" | "none"} webgpu
+ * @param {number} scale Device pixels for each of the page's. A tab must be opened with the same.
+ */
+export function launch(webgpu, scale = 1) {
   const onPath = (process.env.PATH ?? "").split(path.delimiter).flatMap((folder) => {
     return ["chromium", "chromium-browser", "google-chrome"].map((name) => path.join(folder, name));
   });
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!executablePath) throw Error("no Chromium on PATH, and CHROMIUM is not set");
   const flags = { software: SOFTWARE_WEBGPU, hardware: SOFTWARE_WEBGPU.slice(0, 2), none: [] }[webgpu];
-  return chromium.launch({ executablePath, args: [...QUIET, ...flags] });
+  return chromium.launch({ executablePath, args: [...QUIET, ...flags, `--force-device-scale-factor=${scale}`] });
 }
 
 /** @typedef {Status & Record<string, any>} State */
@@ -107,8 +110,8 @@ export class Tab {
   }
 
   /** Waits until the screen has drawn twice, and so has acted on any input and reported it. */
-  async drawn() {
-    for (let frames = 0; frames < 2; frames++) {
+  async drawn(count = 2) {
+    for (let frames = 0; frames < count; frames++) {
       const { frame } = await this.state();
       await this.page.evaluate(() => window.backstepHost.repaint());
       await this.page.waitForFunction((frame) => window.backstepHost.diagnostics().frame > frame, frame);
@@ -123,7 +126,7 @@ export class Tab {
   async place(name, across = 0.5, down = 0.5) {
     // Menus and folds move as they open, so the control must hold still first.
     for (let last = "", tries = 0; tries < 30; tries++) {
-      await this.drawn();
+      await this.drawn(1);
       const box = (await this.state()).controls[name];
       if (box && String(box) === last) {
         const [x, y, { height = 0 } = {}] = [box[0] + across * box[2], box[1] + down * box[3], this.page.viewportSize() ?? undefined];

@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { inBrowser, trainAndStep } from "./fixture.mjs";
-import { Tab } from "./harness.mjs";
 
-const { pageTest, browser, url } = await inBrowser("none");
+const { pageTest, open, url } = await inBrowser("none");
 
 pageTest("points train without WebGPU", "?data=moons", (tab) => trainAndStep(tab, "cpu", 200));
 pageTest("images train without WebGPU", "?data=fashion", (tab) => trainAndStep(tab, "cpu", 20));
@@ -116,7 +115,7 @@ for (const [missing, query, message] of [
   ["**/images.idx.gz.bin", "?data=mnist", /could not download mnist/],
 ]) {
   test(`without ${missing}, the page says what went wrong`, async () => {
-    const tab = await Tab.open(browser, "about:blank", { serviceWorkers: "block" });
+    const tab = await open("about:blank", { serviceWorkers: "block" });
     await tab.page.context().route(missing, (route) => route.fulfill({ status: 404 }));
     await tab.page.goto(url + query);
     assert.match((await tab.until((state) => state.error)).error, message);

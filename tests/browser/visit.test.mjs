@@ -3,14 +3,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { inBrowser, walkEverything } from "./fixture.mjs";
-import { serveSite, Tab } from "./harness.mjs";
+import { serveSite } from "./harness.mjs";
 
-const { pageTest, browser, url } = await inBrowser("none");
+const { pageTest, open, url } = await inBrowser("none");
 const BUDGET_BYTES = 4_000_000;
 
 test("a chain plays with no click, within the size budget, and then the page rests", async (context) => {
   // The service worker fetches its copies only later.
-  const tab = await Tab.open(browser, "about:blank", { serviceWorkers: "block" });
+  const tab = await open("about:blank", { serviceWorkers: "block", reducedMotion: "no-preference" });
   const fetched = new Set();
   tab.page.context().on("request", (request) => fetched.add(request.url()));
   await tab.page.goto(url);
@@ -34,7 +34,7 @@ test("a chain plays with no click, within the size budget, and then the page res
   await tab.page.context().close();
 });
 
-pageTest("every lesson and tab opens without WebGPU", "", walkEverything, { reducedMotion: "reduce" });
+pageTest("every lesson and tab opens without WebGPU", "", walkEverything);
 
 pageTest("the tour goes through its five stops", "", async (tab) => {
   await tab.idle();
@@ -67,7 +67,7 @@ pageTest("a phone trains by touch", "", async (tab) => {
 
 test("after one visit it works offline, and so do the plain lessons", async () => {
   const site = await serveSite();
-  const tab = await Tab.open(browser, site.url);
+  const tab = await open(site.url);
   await tab.idle();
   await tab.page.waitForFunction(() => navigator.serviceWorker.controller);
   site.close();

@@ -43,7 +43,7 @@ pageTest("the exact denoiser and inpainting compile, for points and images", "?d
   }
 });
 
-pageTest("every lesson and tab opens with WebGPU", "?backend=gpu", walkEverything, { reducedMotion: "reduce" });
+pageTest("every lesson and tab opens with WebGPU", "?backend=gpu", walkEverything);
 
 pageTest("a destroyed device is replaced, and after two the CPU takes over", "?data=moons&backend=gpu", async (tab) => {
   await tab.idle();

@@ -117,7 +117,9 @@ impl Tiles {
                 let pixels_in_split = if self == Self::SmallWorkgroup { 128 } else { 256 };
                 let cut = Cut { units_in_item: conv.pixels(), units_in_split: pixels_in_split };
                 let tiles = (conv.patch_len() / 4).div_ceil(workgroup / vectors) * outputs / vectors;
-                let values = context! { vectors, pixels_in_split, ..conv_values(conv) };
+                // The widest tile would otherwise pass WebGPU's 16 KiB of workgroup memory.
+                let stage = if vectors == 1 { 8 } else { 16 };
+                let values = context! { vectors, stage, pixels_in_split, ..conv_values(conv) };
                 return (
                     Launch::new("weight_gradient_workgroup", values, workgroup, cut.splits(items) * tiles * workgroup),
                     cut,

@@ -133,3 +133,23 @@ fn the_device_stays_busy_with_a_short_queue_even_when_answers_are_late() {
         );
     }
 }
+
+/// Browsers refuse a shader past this limit, and the native compiler does not.
+#[test]
+fn no_shader_needs_more_workgroup_memory_than_webgpu_promises() {
+    use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
+    let colour = Shape { height: 32, width: 32, channels: 3 };
+    for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
+        let (model, items) = backend::trial(Architecture::new(shape, 10, width), 2);
+        let recording = crate::lab::training_program::TrainingProgram::new(&model, &items).unwrap().fused();
+        for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
+            for (name, source) in recording.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {
+                let module = parse_str(&source).unwrap();
+                let shared =
+                    module.global_variables.iter().filter(|(_, global)| global.space == AddressSpace::WorkGroup);
+                let bytes: u32 = shared.map(|(_, global)| module.types[global.ty].inner.size(module.to_ctx())).sum();
+                assert!(bytes <= wgpu::Limits::default().max_compute_workgroup_storage_size, "{name}: {bytes} bytes");
+            }
+        }
+    }
+}

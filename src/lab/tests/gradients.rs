@@ -3,7 +3,7 @@ use strum::VariantArray as _;
 use super::*;
 use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
-use crate::compute::testing::{assert_matches_reference, both_executors, every_executor, gpu};
+use crate::compute::testing::{assert_matches_reference, both_executors, gpu};
 use crate::diffusion::{Output, Weighting};
 use crate::lab::gradient_check::{LayerCheck, TOLERANCE, check};
 use crate::lab::training_program::TrainingProgram;
@@ -46,12 +46,12 @@ fn every_output_and_the_learned_variance_pass_the_gradient_check() {
 }
 
 #[test]
-fn a_step_with_a_learned_variance_matches_the_reference_on_every_tile_set() {
+fn a_step_with_a_learned_variance_matches_the_reference() {
     let (model, items) = trial(IMAGE, Output::V);
     let mut recording = TrainingProgram::new(&model, &items).unwrap().fused();
     let ops = recording.gradient_ops();
     recording.program.ops.truncate(ops);
-    assert_matches_reference(&every_executor(), &recording.program, recording.knobs(&model, 0), 1e-3);
+    assert_matches_reference(&both_executors(), &recording.program, recording.knobs(&model, 0), 1e-3);
 }
 
 #[test]

@@ -4,11 +4,17 @@ use glam::DVec2;
 use safetensors::SafeTensors;
 
 use super::*;
-use crate::compute::testing::{assert_close, assert_matches_reference, every_executor, run};
+use crate::compute::gpu::Tiles;
+use crate::compute::testing::{assert_close, assert_matches_reference, every_executor, gpu, run};
 use crate::lab::training_program::TrainingProgram;
 use crate::nn::{Network, OptimiserKind};
 
-fn check(file: &[u8]) {
+/// With the tiles that a hardware GPU gets. The others take minutes to compile for a whole U-Net.
+fn usual_executors() -> [Executor; 2] {
+    [Executor::Cpu, Executor::Gpu(gpu(), Tiles::SmallWorkgroup)]
+}
+
+fn check(executors: &[Executor], file: &[u8]) {
     let (model, tensors) = (Model::from_bytes(file).unwrap(), SafeTensors::deserialize(file).unwrap());
     let tensor = |name: &str| -> Vec<f32> {
         tensors.tensor(name).unwrap().data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
@@ -21,14 +27,14 @@ fn check(file: &[u8]) {
         Dataset::from_points(&points, points.len(), labels, Vec::new()).unwrap().training
     };
 
-    let (executors, parameters) = (every_executor(), Network::new(&model.architecture()).parameters);
+    let parameters = Network::new(&model.architecture()).parameters;
     let plain = TrainingProgram::new(&model, &items).unwrap();
     let fused = TrainingProgram::new(&model, &items).unwrap().fused();
     assert!(fused.program.ops.len() < plain.program.ops.len());
     assert_matches_reference(&executors[..1], &plain.program, plain.knobs(&model, 0), 1e-4);
-    assert_matches_reference(&executors, &fused.program, fused.knobs(&model, 0), 1e-3);
+    assert_matches_reference(executors, &fused.program, fused.knobs(&model, 0), 1e-3);
 
-    for executor in &executors {
+    for executor in executors {
         let views = [fused.views.output, fused.views.gradients];
         let read = run(executor.load(&fused.program).unwrap().as_mut(), &fused.program, fused.knobs(&model, 0), &views);
         assert_close(&read[0], &tensor("output"), 1e-4, format_args!("output on {executor}"));
@@ -64,16 +70,16 @@ fn check(file: &[u8]) {
 
 #[test]
 fn the_image_network_matches_pytorch() {
-    check(include_bytes!("../../../tests/fixtures/twin_image.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_image.safetensors"));
 }
 
 #[test]
 fn the_point_network_matches_pytorch() {
-    check(include_bytes!("../../../tests/fixtures/twin_point.safetensors"));
+    check(&every_executor(), include_bytes!("../../../tests/fixtures/twin_point.safetensors"));
 }
 
 #[test]
 fn the_other_outputs_and_the_learned_variance_match_pytorch() {
-    check(include_bytes!("../../../tests/fixtures/twin_image_variance.safetensors"));
-    check(include_bytes!("../../../tests/fixtures/twin_point_variance.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_image_variance.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_variance.safetensors"));
 }
