@@ -54,7 +54,9 @@ need_toolchain() {
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
     say "Installing wasm-bindgen $version"
-    cargo install wasm-bindgen-cli --version "$version" --root "$CACHE/tools" --bin wasm-bindgen --debug --force
+    # Unoptimised and without TLS, it builds far sooner.
+    CARGO_PROFILE_DEV_DEBUG=false cargo install wasm-bindgen-cli --version "$version" --root "$CACHE/tools" \
+      --bin wasm-bindgen --debug --no-default-features --force
   fi
   cargo fetch --locked --quiet
 }

@@ -25,6 +25,11 @@ impl App {
 }
 
 impl eframe::App for App {
+    /// It shows between panels whose edges fall inside a pixel.
+    fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
+        visuals.panel_fill.to_normalized_gamma_f32()
+    }
+
     /// Runs in a hidden tab too, so the lab's events never pile up.
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
         let workspace = &mut self.workspace.borrow_mut();

@@ -173,7 +173,10 @@ impl Chart<'_> {
                             formula(ui, self.symbol, 15.0).on_hover_text(self.help);
                         }
                         let title = RichText::new(format!("{}{}", self.title, self.remark)).small();
-                        ui.add(egui::Label::new(title).truncate()).on_hover_text(self.help);
+                        // Where there is no room for the title, its symbol says more than its first letters.
+                        if self.symbol.is_empty() || ui.available_width() > 85.0 {
+                            ui.add(egui::Label::new(title).truncate()).on_hover_text(self.help);
+                        }
                     });
                 });
             });

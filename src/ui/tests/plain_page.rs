@@ -12,7 +12,7 @@ fn mathml(tex: &str, block: bool) -> Value {
     let display_mode = if block { DisplayMode::Block } else { DisplayMode::Inline };
     push_mathml(&mut html, Parser::new(tex, &storage), RenderConfig { display_mode, ..RenderConfig::default() })
         .unwrap();
-    assert!(!html.contains("merror"), "{tex}");
+    assert!(!html.contains("merror") && !html.contains("&amp;"), "{tex}");
     Value::from_safe_string(html)
 }
 

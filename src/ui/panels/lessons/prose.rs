@@ -30,7 +30,9 @@ pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
 fn term(ui: &mut Ui, tex: &str, meaning: &str) {
     ui.horizontal_top(|ui| {
         let left = ui.cursor().left();
-        formula(ui, tex, 16.0);
+        ui.allocate_ui_with_layout(egui::vec2(104.0, 18.5), egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            formula(ui, tex, 16.0)
+        });
         ui.add_space((left + 110.0 - ui.cursor().left()).max(0.0));
         ui.vertical(|ui| paragraph(ui, meaning));
     });
