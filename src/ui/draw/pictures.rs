@@ -142,6 +142,12 @@ pub fn thumbnail(
     }
 }
 
+/// A few words under a thumbnail.
+pub fn caption(painter: &Painter, rect: Rect, text: String, colour: Color32) {
+    let font = egui::FontId::proportional(10.5);
+    painter.text(rect.center_bottom() + vec2(0.0, 2.5), egui::Align2::CENTER_TOP, text, font, colour);
+}
+
 /// How many items a thumbnail shows.
 pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
     if !shape.is_image() {

@@ -1,6 +1,6 @@
 //! The chain at a glance, from noise on the left to data on the right.
 
-use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
+use egui::{Rect, Sense, Ui, Vec2, vec2};
 
 use super::stage::point_colours;
 use crate::ui::draw::pictures;
@@ -62,13 +62,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui.painter().rect_stroke(rect, 3, (2.0, palette.state), egui::StrokeKind::Outside);
         }
         let label = if cell == 0 { format!("t = {t}") } else { t.to_string() };
-        ui.painter().text(
-            rect.center_bottom() + vec2(0.0, 3.0),
-            Align2::CENTER_TOP,
-            label,
-            egui::FontId::proportional(10.5),
-            if here { palette.text } else { palette.muted },
-        );
+        pictures::caption(ui.painter(), rect, label, if here { palette.text } else { palette.muted });
     }
     if let Some(pointer) =
         response.named("Filmstrip", "The chain from noise to data. Click a frame to go there.").interact_pointer_pos()

@@ -1,6 +1,6 @@
 //! How training is going: the same noise at earlier steps, and the loss.
 
-use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
+use egui::{Rect, Sense, Ui, Vec2, vec2};
 
 use super::stage::point_colours;
 use crate::lab::recent_loss;
@@ -68,12 +68,6 @@ fn previews(ui: &mut Ui, session: &Session) {
             &palette,
         );
         let label = if place == 0 && *step < 1000 { format!("step {step}") } else { count(*step) };
-        ui.painter().text(
-            rect.center_bottom() + vec2(0.0, 2.0),
-            Align2::CENTER_TOP,
-            label,
-            egui::FontId::proportional(10.5),
-            palette.muted,
-        );
+        pictures::caption(ui.painter(), rect, label, palette.muted);
     }
 }

@@ -108,13 +108,7 @@ fn strips(ui: &mut Ui, data: &Data, families: &[(&str, Schedule)]) {
             pictures::thumbnail(ui.painter(), rect, shape, &noisy, |_| colour.gamma_multiply(0.7), &palette);
             if row + 1 == families.len() {
                 let label = if column == 0 { format!("t = {t}") } else { t.to_string() };
-                ui.painter().text(
-                    rect.center_bottom() + vec2(0.0, 2.0),
-                    Align2::CENTER_TOP,
-                    label,
-                    egui::FontId::proportional(10.5),
-                    palette.muted,
-                );
+                pictures::caption(ui.painter(), rect, label, palette.muted);
             }
         }
     }
