@@ -3,24 +3,27 @@ import { inBrowser, surviveLostContext, trainAndStep, walkEverything } from "./f
 import { ADAPTER } from "./harness.mjs";
 
 const { pageTest } = await inBrowser(ADAPTER);
+const OTHER_TILES = ["small-register", "small-workgroup", "large-workgroup"];
 
 pageTest("points train in WGSL, and their chain steps both ways", "?data=spiral&backend=gpu", (tab) => trainAndStep(tab, "gpu", 200));
-pageTest("MNIST trains in WGSL, and its chain steps both ways", "?data=mnist&backend=gpu", (tab) => trainAndStep(tab, "gpu", 20));
+pageTest("MNIST trains in WGSL, and its chain steps both ways", "?data=mnist&backend=gpu&tiles=large-register", (tab) => trainAndStep(tab, "gpu", 20));
 
-// Chromium checks barrier uniformity, which the native compiler does not.
-for (const tiles of ["large-register", "small-register", "small-workgroup", "large-workgroup"]) {
-  pageTest(`${tiles} tiles compile and pass the check against the CPU`, `?data=labelled-pinwheel&backend=gpu&tiles=${tiles}`, async (tab) => {
-    await tab.idle();
-    await tab.click("mnist");
-    // A run checks its device before it takes any command, and this one cuts its first preview short.
-    await tab.until((state) => state.data === "mnist" && state.ready);
-    await tab.send("pause");
-    const { executor, notices } = await tab.idle();
-    assert.deepEqual([executor.includes(tiles), notices], [true, []]);
-  });
+// Chromium checks barrier uniformity, which the native compiler does not. The test above covers the pair left out.
+for (const [data, sets] of [["labelled-pinwheel", ["large-register", ...OTHER_TILES]], ["mnist", OTHER_TILES]]) {
+  for (const tiles of sets) {
+    pageTest(`on ${data}, ${tiles} tiles compile and pass the check against the CPU`, `?data=${data}&backend=gpu&tiles=${tiles}&embed=none`, async (tab) => {
+      // A run checks its device before it takes any command, and this one cuts its first preview short.
+      await tab.send("pause");
+      const { executor, notices } = await tab.idle();
+      assert.deepEqual([executor.includes(tiles), notices], [true, []]);
+    }, { viewport: { width: 320, height: 240 } });
+  }
 }
 
-pageTest("the exact denoiser and inpainting compile, for points and images", "?data=labelled-pinwheel&backend=gpu", async (tab) => {
+// From here on, the tile set that compiles soonest.
+const GPU = "backend=gpu&tiles=small-register";
+
+pageTest("the exact denoiser and inpainting compile, for points and images", `?data=labelled-pinwheel&${GPU}`, async (tab) => {
   await tab.idle();
   await tab.click("Sampler settings");
   await tab.enter("Steps", "2");
@@ -43,9 +46,9 @@ pageTest("the exact denoiser and inpainting compile, for points and images", "?d
   }
 });
 
-pageTest("every lesson and tab opens with WebGPU", "?backend=gpu", walkEverything);
+pageTest("every lesson and tab opens with WebGPU", `?${GPU}`, walkEverything);
 
-pageTest("a destroyed device is replaced, and after two the CPU takes over", "?data=moons&backend=gpu", async (tab) => {
+pageTest("a destroyed device is replaced, and after two the CPU takes over", `?data=moons&${GPU}`, async (tab) => {
   await tab.idle();
   await tab.send("train");
   for (const [backend, news] of [["gpu", /goes on from its snapshot/], ["cpu", /the CPU has taken over/]]) {
