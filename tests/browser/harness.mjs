@@ -15,6 +15,8 @@ const SOFTWARE_WEBGPU = [
   "--use-webgpu-adapter=swiftshader",
   "--use-angle=swiftshader",
 ];
+// Where the set-up has installed lavapipe, it draws WebGL several times faster than SwiftShader.
+const LAVAPIPE_WEBGL = ["--use-angle=vulkan", "--ignore-gpu-blocklist", "--disable-vulkan-surface"];
 const PATIENCE_MS = 240_000;
 /** The WebGPU that tests and benchmarks run on. */
 export const ADAPTER = process.env.BACKSTEP_ADAPTER === "system" ? "hardware" : "software";
@@ -52,7 +54,8 @@ export function launch(webgpu, scale = 1) {
   });
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!executablePath) throw Error("no Chromium on PATH, and CHROMIUM is not set");
-  const flags = { software: SOFTWARE_WEBGPU, hardware: SOFTWARE_WEBGPU.slice(0, 2), none: [] }[webgpu];
+  const none = process.env.VK_ICD_FILENAMES?.includes("lvp_icd") ? LAVAPIPE_WEBGL : [];
+  const flags = { software: SOFTWARE_WEBGPU, hardware: SOFTWARE_WEBGPU.slice(0, 2), none }[webgpu];
   return chromium.launch({ executablePath, args: [...QUIET, ...flags, `--force-device-scale-factor=${scale}`] });
 }
 
