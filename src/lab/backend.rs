@@ -223,12 +223,14 @@ async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<
     if first.is_some() {
         return Ok(devices);
     }
-    let mut timed = Vec::new();
-    for (place, device) in devices.into_iter().enumerate() {
-        let items = if gpu.is_software() { 8 } else { 32 };
-        // A set that fails here goes last, and the check reports it if it is ever reached.
-        let seconds = if place < contenders { device.time_convolution(items).await.ok() } else { None };
-        timed.push((seconds.unwrap_or(f64::INFINITY), device));
+    // A software adapter shares its cores with the screen, where one frame can outlast a whole timing.
+    let (items, rounds) = if gpu.is_software() { (8, 3) } else { (32, 1) };
+    let mut timed: Vec<_> = devices.into_iter().map(|device| (f64::INFINITY, device)).collect();
+    for _ in 0..rounds {
+        for (best, device) in &mut timed[..contenders] {
+            // A set that fails here goes last, and the check reports it if it is ever reached.
+            *best = device.time_convolution(items).await.map_or(*best, |seconds| seconds.min(*best));
+        }
     }
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     Ok(timed.into_iter().map(|(_, device)| device).collect())
