@@ -43,7 +43,6 @@ struct Run<'a> {
     /// The training time still to pass before the next preview.
     preview_debt: f64,
     previewed: bool,
-
     losses_sent: usize,
 }
 
@@ -202,6 +201,12 @@ impl Run<'_> {
             self.emit(RunEvent::Failed(error.to_string()));
         }
         match interruption {
+            // Hundreds of steps pass between previews of points, so the last may be far behind. One of
+            // images is only a few steps old, and would be slow to replace.
+            Some(RunCommand::Pause) if !self.model.data.shape.is_image() => {
+                self.goal = 0;
+                self.preview(self.model.frozen()).await
+            }
             Some(command) => Box::pin(self.obey(command)).await,
             None => self.preview(self.model.frozen()).await,
         }

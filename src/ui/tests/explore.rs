@@ -110,6 +110,18 @@ fn a_chain_keeps_its_weights_while_training_goes_on() {
 }
 
 #[test]
+fn a_pause_shows_the_points_of_the_step_that_it_stopped_at() {
+    let mut rig = Rig::open("spiral");
+    rig.workspace.main.train();
+    rig.until(|session| session.training.step() > 5);
+    rig.workspace.main.pause();
+    rig.settle();
+    let training = &rig.workspace.main.training;
+    assert!(training.step() < training.budget);
+    assert_eq!(training.preview.as_ref().unwrap().training_step(), Some(training.step()));
+}
+
+#[test]
 fn training_stops_at_its_budget_and_a_discard_asks_first() {
     let mut rig = Rig::open("rings");
     rig.workspace.main.training.budget = 40;
