@@ -9,6 +9,8 @@
 
 const LEN = {{ len }}u;
 const ROOT_TAU = 2.5066282746310002;
+const FREE_LOGIT = {{ free_logit }};
+const PENALTY = {{ penalty }};
 
 // Each term is returned with its derivative by log sigma^2. `miss` is the model's mean less the true one.
 fn step_term(miss: f32, log_variance: f32, above: f32) -> vec2f {
@@ -68,8 +70,12 @@ fn run(group: u32, lane: u32) {
         }
         sums += vec4f(error * error, term.x, share, 0.0);
         {% if bind.d_logits %}
+        // Past its free range a logit is pulled back, or it would stick where the sigmoid is flat.
+        let excess = logits[at] - clamp(logits[at], -FREE_LOGIT, FREE_LOGIT);
+        sums.w += 0.5 * PENALTY * excess * excess;
         if member.needed {
-            d_logits[at] = knobs.variance_weight / f32(knobs.items * LEN) * term.y * above * (1.0 - share);
+            let slope = term.y * above * (1.0 - share) + PENALTY * excess;
+            d_logits[at] = knobs.variance_weight / f32(knobs.items * LEN) * slope;
         }
         {% endif %}
     }

@@ -253,10 +253,10 @@ class Model:
         self.trained = nn.parallel.DistributedDataParallel(self.network)
 
     def run(self, network: nn.Module, x: Tensor, t: np.ndarray, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """The output, and any learned variance's place from the posterior's (0) to beta (1)."""
+        """The output, and any logits, whose sigmoids place a variance from the posterior's (0) to beta (1)."""
         told = torch.from_numpy(0 * t if self.experiment.get("hide_time") else t).to(x.device)
         both = network(x, told, labels.to(x.device))
-        return both[:, : x.shape[1]], both[:, x.shape[1] :].sigmoid()
+        return both[:, : x.shape[1]], both[:, x.shape[1] :]
 
     def terms(self, clean: Tensor, noisy: Tensor, t: np.ndarray, output: Tensor, share: Tensor | float) -> Tensor:
         """Each value's term of the bound at its t, in nats."""
@@ -306,14 +306,17 @@ class Model:
 
         alpha_bar = self.schedule.alpha_bar[t]
         noisy = per_item(alpha_bar**0.5, clean) * clean + per_item((1 - alpha_bar) ** 0.5, clean) * noise
-        output, share = self.run(self.trained, noisy, t, labels)
+        output, logits = self.run(self.trained, noisy, t, labels)
         from_clean, from_noise = (per_item(factor, clean) for factor in self.schedule.goal(objective["output"], t))
         weight = self.schedule.weights(objective["weighting"], self.experiment["sampler"]["variance"])[t - 1]
         weight = weight * self.schedule.to_estimate(objective["output"], t)[1] ** 2 * alpha_bar / (1 - alpha_bar)
         # The processes' gradients are averaged, and their shares may differ in size.
         scale = self.processes * len(t) / len(items)
         loss = scale * (per_item(weight, clean) * (output - from_clean * clean - from_noise * noise) ** 2).mean()
-        bound = self.terms(clean, noisy, t, output.detach(), share).mean() if share.numel() else 0
+        # The penalty keeps a logit from sticking where the sigmoid is flat.
+        penalty = 1e-3 / 2 * F.softshrink(logits, 4) ** 2
+        share = logits.sigmoid()
+        bound = (self.terms(clean, noisy, t, output.detach(), share) + penalty).mean() if share.numel() else 0
         self.network.zero_grad()
         (loss + scale * last / 1000 * bound).backward()
         return loss.detach(), output
@@ -357,7 +360,7 @@ class Model:
         for t, s in zip(times, times[1:], strict=False):
             a, a_next = self.schedule.alpha_bar[[t, s]].tolist()
             now = np.full(len(x), t)
-            output, share = self.run(self.average, x, now, labels)
+            output, logits = self.run(self.average, x, now, labels)
             if self.no_class and sampler["guidance"] != 1:
                 unguided, _ = self.run(self.average, x, now, torch.full_like(labels, self.no_class))
                 output = unguided.lerp(output, sampler["guidance"])
@@ -375,7 +378,7 @@ class Model:
                 before = clean, rise
             mean = a_next**0.5 * target + (max(0, 1 - a_next - variance) / (1 - a)) ** 0.5 * (x - a**0.5 * target)
             if sampler["kind"] == "ddpm" and sampler["variance"] != "posterior" and s > 0:
-                variance = beta if sampler["variance"] == "beta" else beta**share * posterior ** (1 - share)
+                variance = beta if sampler["variance"] == "beta" else posterior * (beta / posterior) ** logits.sigmoid()
             yield (x := mean + variance**0.5 * normal_like(x, seed, REVERSE, t))
 
     def bound(self, clean: Tensor, label: int, variance: str) -> list[float]:
@@ -384,8 +387,8 @@ class Model:
         alpha_bar, clean = self.schedule.alpha_bar[t], clean.double().expand(len(t), *clean.shape)
         noise = torch.randn_like(clean)
         noisy = per_item(alpha_bar**0.5, clean) * clean + per_item((1 - alpha_bar) ** 0.5, clean) * noise
-        output, learned = self.run(self.average, noisy.float(), t, torch.full((len(t),), label))
-        share = {"beta": 1.0, "posterior": 0.0, "learned": learned.double()}[variance]
+        output, logits = self.run(self.average, noisy.float(), t, torch.full((len(t),), label))
+        share = {"beta": 1.0, "posterior": 0.0, "learned": logits.double().sigmoid()}[variance]
         terms = self.terms(clean, noisy, t, output.double(), share).flatten(1).mean(1)
         prior = (alpha_bar[-1] * (clean[0] ** 2 - 1) - math.log1p(-alpha_bar[-1])).mean() / 2
         units = np.log(scaling["deviation"]).mean() if scaling else 0

@@ -12,6 +12,10 @@ pub mod constants {
     pub const ADAM_EPSILON: f64 = 1e-8;
     pub const MUON_MOMENTUM: f64 = 0.95;
     pub const MUON_EPSILON: f64 = 1e-7;
+    /// A variance's logit costs `LOGIT_PENALTY`/2 nats times the square of its excess over ±`FREE_LOGIT`.
+    /// An untrained mean drives it toward βₜ, and without this the flat sigmoid would keep it there.
+    pub const FREE_LOGIT: f64 = 4.0;
+    pub const LOGIT_PENALTY: f64 = 1e-3;
     /// For x ≥ 0 and u = 1/(1 + x/2), erfc(x) = u exp(P(u) − x²) to a relative 1.2e-7. These are P's
     /// coefficients from the highest power down (Press et al., Numerical Recipes).
     pub const ERFC_FIT: [f64; 10] = [

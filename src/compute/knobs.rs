@@ -101,5 +101,7 @@ impl Term {
     pub const NATS: usize = 1;
     /// Where σₜ² lies from β̃ₜ to βₜ.
     pub const SHARE: usize = 2;
+    /// What training adds to `NATS` for a saturated logit. It is no part of the bound.
+    pub const PENALTY: usize = 3;
     pub const LEN: usize = 4;
 }

@@ -65,7 +65,8 @@ impl Loss {
         let Some(terms) = views.terms else { return machine.values(views.loss)[0] };
         machine.values(views.output).copy_from_slice(&self.held);
         machine.run(self.scoring + 1..self.scoring + 2);
-        let nats: f64 = machine.values(terms).iter().skip(Term::NATS).step_by(Term::LEN).sum();
+        let nats: f64 =
+            machine.values(terms).chunks(Term::LEN).map(|term| term[Term::NATS] + term[Term::PENALTY]).sum();
         machine.values(views.loss)[0]
             + f64::from(self.knobs.variance_weight) * nats / self.recording.program.items as f64
     }

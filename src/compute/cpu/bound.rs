@@ -4,7 +4,7 @@ use super::fast::in_parallel;
 use super::layers::sigmoid;
 use super::training::time_rows;
 use super::{Reads, Real, Writes};
-use crate::compute::constants::ERFC_FIT;
+use crate::compute::constants::{ERFC_FIT, FREE_LOGIT, LOGIT_PENALTY};
 use crate::compute::{Knobs, Term};
 
 const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
@@ -57,8 +57,10 @@ pub fn terms<T: Real>(len: usize, pixels: bool, knobs: &Knobs, reads: &Reads<T>,
             terms[Term::ERROR] += error * error;
             terms[Term::NATS] += nats;
             terms[Term::SHARE] += share;
-            if let Some(d_logits) = &mut d_logits {
-                d_logits[i] = weight * slope * above * (T::one() - share);
+            if let Some((d_logits, logits)) = d_logits.as_mut().zip(logits) {
+                let excess = logits[at] - logits[at].clamp(T::of(-FREE_LOGIT), T::of(FREE_LOGIT));
+                terms[Term::PENALTY] += T::of(0.5 * LOGIT_PENALTY) * excess * excess;
+                d_logits[i] = weight * (slope * above * (T::one() - share) + T::of(LOGIT_PENALTY) * excess);
             }
         }
         terms.iter_mut().for_each(|sum| *sum /= T::of(len as f64));

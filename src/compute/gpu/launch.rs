@@ -6,7 +6,8 @@ use minijinja::{Value, context};
 
 use super::Tiles;
 use crate::compute::constants::{
-    ADAM_BETAS, ADAM_EPSILON, ERFC_FIT, GROUP_CHANNELS, MUON_EPSILON, MUON_MOMENTUM, NORM_EPSILON,
+    ADAM_BETAS, ADAM_EPSILON, ERFC_FIT, FREE_LOGIT, GROUP_CHANNELS, LOGIT_PENALTY, MUON_EPSILON, MUON_MOMENTUM,
+    NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
 use crate::compute::{ConvShape, Kernel, MatMul, Op, Program, Shape, View};
@@ -108,7 +109,10 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
         Kernel::Noising { len, bytes } => {
             plain(context! { len, bytes, purpose => Purpose::TrainingNoise as u32 }, items * len / 2)
         }
-        Kernel::BoundTerms { len, pixels } => plain(context! { len, pixels, team, fit => ERFC_FIT }, items * team),
+        Kernel::BoundTerms { len, pixels } => plain(
+            context! { len, pixels, team, fit => ERFC_FIT, free_logit => FREE_LOGIT, penalty => LOGIT_PENALTY },
+            items * team,
+        ),
         Kernel::Features => plain(context! {}, op.writes[0].1.len / 4),
         Kernel::OneHot { len } => plain(context! { len }, items * len),
         Kernel::GroupNorm(shape) | Kernel::GroupNormBackward(shape) => in_teams(shape, shape.channels / GROUP_CHANNELS),

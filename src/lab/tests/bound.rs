@@ -112,6 +112,37 @@ fn the_bound_on_a_gaussian_lies_just_above_its_entropy() {
 }
 
 #[test]
+fn on_mnist_a_learned_variance_beats_both_fixed_ones_at_equal_training() {
+    let data = block_on(load_built_in(NativeHost::shared().as_ref(), "mnist")).unwrap();
+    let [fixed, learning] = [Variance::Beta, Variance::Learned].map(|variance| {
+        let mut experiment = Experiment { width: 16, ..Experiment::new("mnist", Recipe::Fast) };
+        experiment.schedule.timesteps = 100;
+        experiment.set_variance(variance);
+        train(&Executor::Cpu, Model::untrained(experiment, data.info.clone()).unwrap(), &data.training, 300)
+    });
+    // The same images and noise for each, so a difference is far more certain than either bound.
+    let images = data.held_out.select(0..16);
+    let learned = bound(&learning, Variance::Learned, &images).bound.value;
+    for variance in [Variance::Beta, Variance::Posterior] {
+        let theirs = bound(&fixed, variance, &images).bound.value;
+        assert!(learned < theirs - 0.1, "{learned} bits/dim, against {theirs} with {variance}");
+    }
+}
+
+#[test]
+fn a_variance_that_is_stuck_at_either_end_comes_back() {
+    for bias in [-20.0, 20.0] {
+        let (mut model, data) = point_model("moons", Recipe::Fast);
+        model.experiment.set_variance(Variance::Learned);
+        let stuck = with_variance_biases(Model::untrained(model.experiment, model.data).unwrap(), &[bias]);
+        let scores =
+            bound(&train(&Executor::Cpu, stuck, &data.training, 500), Variance::Learned, &data.held_out.select(0..50));
+        let share: Mean = scores.times.iter().map(|at| at.variance_share.value).collect();
+        assert!((0.01..0.99).contains(&share.value), "from a logit of {bias}: {share:?}");
+    }
+}
+
+#[test]
 fn the_density_map_holds_the_probability_where_the_samples_fall() {
     let (mut model, data) = point_model("moons", Recipe::Fast);
     model.experiment.set_variance(Variance::Learned);

@@ -12,14 +12,14 @@ use crate::nn::Architecture;
 const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
 
 /// T is so small that a stratified batch holds every t, the decoder's too, and the variance's
-/// loss is not lost beside the mean's.
+/// loss is not lost beside the mean's. Some of the logits are far enough out to be penalised.
 fn trial(shape: Shape, output: Output) -> (Model, Items) {
     let (mut model, items) =
         backend::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
     let experiment = &mut model.experiment;
     (experiment.schedule.timesteps, experiment.sampler.steps) = (5, 5);
     (experiment.objective.output, experiment.objective.weighting) = (output, Weighting::MinSnr);
-    (model, items)
+    (with_variance_biases(model, &[-12.0, 0.0, 12.0]), items)
 }
 
 fn checks(executor: &Executor, model: &Model, items: &Items) -> Vec<LayerCheck> {
@@ -69,6 +69,7 @@ fn the_check_fails_when_a_backward_op_is_broken() {
     for (file, from, to, spoiled) in [
         ("epilogue.wgsl", "(1.0 - s)", "(1.0 + s)", "stem"),
         ("bound_terms.wgsl", "above * (1.0 - share)", "above", "variance"),
+        ("bound_terms.wgsl", "+ PENALTY * excess", "", "variance"),
     ] {
         let checks = checks(&Executor::Gpu(gpu().sabotaged(file, from, to), Tiles::SmallRegister), &model, &items);
         let error = |name: &str| checks.iter().find(|layer| layer.name == name).unwrap().error;

@@ -14,6 +14,7 @@ use crate::data::{DataInfo, Dataset, Items, PointSet};
 use crate::diffusion::Schedule;
 use crate::error::Result;
 use crate::native::NativeHost;
+use crate::nn::Network;
 
 fn device(executor: &Executor) -> Device {
     block_on(Device::new(NativeHost::shared(), executor.clone())).unwrap()
@@ -23,6 +24,13 @@ fn device(executor: &Executor) -> Device {
 fn point_model(name: &str, recipe: Recipe) -> (Model, Dataset) {
     let data = PointSet::named(name).unwrap().dataset();
     (Model::untrained(Experiment { width: 32, ..Experiment::new(name, recipe) }, data.info.clone()).unwrap(), data)
+}
+
+fn with_variance_biases(model: Model, biases: &[f32]) -> Model {
+    let (parameters, mut weights) = (Network::new(&model.architecture()).parameters, model.weights.to_vec());
+    let (id, _) = parameters.iter().find(|(_, parameter)| parameter.name == "variance.bias").unwrap();
+    parameters.positions(id).into_iter().zip(biases.iter().cycle()).for_each(|(at, &bias)| weights[at] = bias);
+    Model { weights: weights.into(), ..model }
 }
 
 fn try_train(executor: &Executor, model: Model, data: &Items, steps: u32) -> (Model, Option<crate::Error>) {
