@@ -32,6 +32,13 @@ fn grouped(text: &str, mark: char, other: char) -> Option<f64> {
     (sound && !fraction.is_empty()).then(|| format!("{sign}{first}{}.{fraction}", rest.concat()).parse().ok())?
 }
 
+/// The digits of a negative number as accounts write it, (1.5) or 1.5-.
+fn accounting_negative(text: &str) -> Option<&str> {
+    let size = text.strip_prefix('(').and_then(|text| text.strip_suffix(')')).or_else(|| text.strip_suffix('-'))?;
+    let is_digit = |c: char| c.is_ascii_digit();
+    (size.starts_with(is_digit) && size.ends_with(is_digit)).then_some(size)
+}
+
 impl Cell {
     pub fn new(text: &str) -> Self {
         match text.parse::<f64>() {
@@ -47,6 +54,10 @@ impl Cell {
             ]),
             Err(_) if MISSING.iter().any(|mark| text.eq_ignore_ascii_case(mark)) => Self::Missing,
             Err(_) if text.starts_with('−') => Self::new(&text.replace('−', "-")),
+            Err(_) if let Some(size) = accounting_negative(text) => match Self::new(size) {
+                Self::Number(values) => Self::Number(values.map(|value| -value)),
+                _ => Self::Text,
+            },
             Err(_) if !text.ends_with(|c: char| c.is_ascii_digit()) || text.starts_with("--") => Self::Text,
             Err(_) => match [grouped(text, '.', ','), grouped(text, ',', '.')] {
                 [None, None] => Self::Text,

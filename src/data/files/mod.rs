@@ -9,6 +9,7 @@ mod picture;
 mod pixels;
 mod table;
 mod table_layout;
+mod table_summary;
 #[cfg(test)]
 mod tests;
 

@@ -7,7 +7,7 @@ use super::cell::{Cell, DecimalMark};
 use super::labels::Labels;
 use super::pixels::{Images, Levels, square_shape};
 use super::table_layout::{Layout, cells, is_comment, reader};
-use super::{Account, MAX_POINTS, Outcome, Reading, columns, too_many_points};
+use super::{Account, MAX_POINTS, Outcome, Reading, columns, table_summary, too_many_points};
 use crate::compute::Shape;
 use crate::data::Dataset;
 
@@ -16,15 +16,20 @@ const MOST_POINT_COLUMNS: usize = 63;
 
 pub fn read(bytes: &[u8], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let layout = Layout::of(&text)?;
+    let mut layout = Layout::of(&text)?;
+    let (text, summaries) = table_summary::split_off(&text, &layout);
+    if !summaries.is_empty() {
+        account.notes.push(format!("Rows below the table taken as its summary: {}.", summaries.join(", ")));
+        layout = Layout::of(text)?;
+    }
     if layout.titles > 0 {
         account.notes.push(format!("Rows above the table taken as its title: {}.", layout.titles));
     }
     match pixel_columns(&layout).filter(|_| reading.columns.is_empty() && layout.columns.len() > MOST_POINT_COLUMNS) {
         Some((shape, first, label)) => {
-            images(&text, &layout, (shape, first, label.filter(|_| !reading.unlabelled)), reading, account)
+            images(text, &layout, (shape, first, label.filter(|_| !reading.unlabelled)), reading, account)
         }
-        None => points(&text, &layout, reading, account),
+        None => points(text, &layout, reading, account),
     }
 }
 

@@ -4,7 +4,7 @@ use super::Outcome;
 use super::cell::Cell;
 use super::columns::Column;
 
-const GLANCE_ROWS: usize = 300;
+pub const GLANCE_ROWS: usize = 300;
 /// In order of preference. A comma comes last, since it may be a decimal mark.
 const DELIMITERS: [u8; 5] = *b"\t;| ,";
 
@@ -70,12 +70,16 @@ fn choose_delimiter(text: &str) -> u8 {
     DELIMITERS.into_iter().min_by_key(score).unwrap_or(b',')
 }
 
-/// pandas names columns 0, 1, 2… Such a row is a header if its corner is empty, or if no row below holds such whole numbers.
+/// Papers name columns (1), (2)…, and pandas 0, 1, 2… The second is a header if its corner is empty, or if no row
+/// below holds such whole numbers.
 fn is_numbered_header(row: &Row, below: &[&Row]) -> bool {
     let corner = usize::from(row.texts[0].is_empty());
     let fractional = |row: &&Row| row.texts.iter().filter(|text| text.contains(['.', ','])).count() >= 2;
-    row.texts[corner..].iter().enumerate().all(|(place, text)| *text == place.to_string())
-        && (corner == 1 || row.texts.len() > 16 || (below.len() > 1 && below.iter().all(fractional)))
+    let counts =
+        |name: fn(usize) -> String| row.texts[corner..].iter().enumerate().all(|(place, text)| *text == name(place));
+    counts(|place| format!("({})", place + 1))
+        || (counts(|place| place.to_string())
+            && (corner == 1 || row.texts.len() > 16 || (below.len() > 1 && below.iter().all(fractional))))
 }
 
 /// Whether the first column could be R's row names, which are all different and never fractions.

@@ -106,6 +106,26 @@ fn incomplete_rows_are_counted_and_tiny_spreads_keep_their_digits() {
 }
 
 #[test]
+fn a_spreadsheets_totals_are_no_points_and_its_negatives_keep_their_sign() {
+    let clean = one("x,y\n1.5,-2\n-3.25,4\n-1200,6.5\n").unwrap().info;
+    for text in [
+        ",x,y\n1,1.5,-2\n2,-3.25,4\n3,-1200,6.5\nTotal,-1201.75,8.5\n",
+        "x,y,\r\n1.5,-2,\r\n-3.25,4,\r\n-1200,6.5,\r\n,,\r\n-1201.75,8.5,Sum:\r\n-400.6,2.8,AVERAGE\r\n,,\r\n",
+        "x,y\n1.5,(2)\n(3.25),4\n\"(1,200.00)\",6.5\n",
+        "x;y\n1,5;2-\n3,25-;4\n1.200,00-;6,5\n",
+        "(1),(2)\n1.5,-2\n-3.25,4\n-1200,6.5\n",
+    ] {
+        assert_eq!(one(text).map(|data| data.info), Ok(clean.clone()), "{text}");
+    }
+    assert_eq!(one("name,x,y\nAnna,1.5,-2\nBen,-3.25,4\nMax,-1200,6.5\n").unwrap().info.count, 3);
+    for labels in [["good", "good", "average", "average"], ["average", "good", "good", "average"]] {
+        let rows: String = labels.iter().zip(1..).map(|(label, at)| format!("{at}.5,0.{at},{label}\n")).collect();
+        let info = one(format!("x,y,class\n{rows}12,1,total\n")).unwrap().info;
+        assert_eq!((info.count, info.classes), (4, vec!["average".into(), "good".into()]));
+    }
+}
+
+#[test]
 fn arrays_of_any_type_and_order_give_the_same_items() {
     let points = one("1,2\n3,5\n-4,0\n").unwrap().info;
     let rows = [1.0, 2.0, 3.0, 5.0, -4.0, 0.0_f64];
