@@ -10,10 +10,10 @@ use super::pacer::Pacer;
 use super::training_program::TrainingProgram;
 use super::{Experiment, Host, Model, Recipe};
 use crate::compute::gpu::{Gpu, Tiles};
-use crate::compute::{ConvShape, Executor, Kernel, Machine, Op, Program};
+use crate::compute::{ConvShape, Executor, Kernel, Knobs, Machine, Op, Program};
 use crate::data::{DataInfo, Items};
 use crate::error::{Error, Result};
-use crate::nn::{Architecture, Network};
+use crate::nn::{Architecture, Network, OptimiserState};
 
 /// Sound executors differ by about 1e-6, or 1e-3 where sin and cos are as rough as WGSL allows.
 const CHECK_TOLERANCE: f32 = 5e-3;
@@ -249,24 +249,31 @@ pub fn trial(architecture: Architecture, batch: usize) -> (Model, Items) {
     (model, items)
 }
 
-/// Takes one small training step on `executor` and on the CPU, and compares every gradient.
+/// Takes one small training step on `executor` and on the CPU, and compares every gradient and update.
 async fn check(executor: &Executor, architecture: Architecture) -> Result<()> {
-    let (model, items) = trial(architecture, CHECK_BATCH);
+    let ((mut model, items), parameters) = (trial(architecture, CHECK_BATCH), Network::new(&architecture).parameters);
+    model.experiment.optimiser.kind = Experiment::for_shape("", architecture.shape, Recipe::Fast).optimiser.kind;
+    // From no moments, either optimiser would blow up the rounding in a gradient that is nearly zero.
+    let (first, second) = (parameters.scrambled(2).into(), vec![1.0; model.weights.len()].into());
+    model.optimiser = Some(OptimiserState { first, second, updates: 0 });
     let recording = TrainingProgram::new(&model, &items)?.fused();
     let mut answers = Vec::new();
     for executor in [executor, &Executor::Cpu] {
         let mut machine = executor.load(&recording.program)?;
-        machine.set_knobs(recording.knobs(&model, 0));
+        machine.set_knobs(Knobs { rate: 1.0, ..recording.knobs(&model, 0) });
         machine.run(0..recording.program.ops.len());
-        answers.push(machine.read(&[recording.views.gradients]).await?.remove(0));
+        let mut answer = machine.read(&[recording.views.gradients, recording.views.weights]).await?;
+        answer[1].iter_mut().zip(&*model.weights).for_each(|(after, before)| *after -= before);
+        answers.push(answer);
     }
-    let parameters = Network::new(&architecture).parameters;
-    for (id, parameter) in parameters.iter() {
-        let range = parameters.view(id, recording.views.gradients).range();
-        let (theirs, ours) = (&answers[0][range.clone()], &answers[1][range]);
-        let allowed = CHECK_TOLERANCE * ours.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
-        if !theirs.iter().zip(ours).all(|(a, b)| (a - b).abs() <= allowed) {
-            return Err(Error::Device(format!("its gradient of {} differs from the CPU's", parameter.name)));
+    for (index, what) in ["gradient", "update"].into_iter().enumerate() {
+        for (id, parameter) in parameters.iter() {
+            let range = parameters.view(id, recording.views.gradients).range();
+            let (theirs, ours) = (&answers[0][index][range.clone()], &answers[1][index][range]);
+            let allowed = CHECK_TOLERANCE * ours.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
+            if !theirs.iter().zip(ours).all(|(a, b)| (a - b).abs() <= allowed) {
+                return Err(Error::Device(format!("its {what} of {} differs from the CPU's", parameter.name)));
+            }
         }
     }
     Ok(())

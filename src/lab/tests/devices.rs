@@ -53,6 +53,28 @@ fn a_tile_set_that_computes_wrongly_is_passed_over_with_a_notice() {
     assert!(choose(&all_wrong[..2], architecture).0.is_err());
 }
 
+#[test]
+fn sines_as_rough_as_wgsl_allows_pass_the_check() {
+    let rough = "select(cos(angle), sin(angle), index < 17u) + sign(sin(1e4 * angle)) / 2048.0";
+    let gpu = gpu().sabotaged("features.wgsl", "select(cos(angle), sin(angle), index < 17u)", rough);
+    let executor = Executor::Gpu(gpu, Tiles::SmallRegister);
+    assert_eq!(choose(&[executor], Architecture::new(Shape::POINT, 0, 128)).1, [""; 0]);
+}
+
+#[test]
+fn the_check_covers_both_optimisers() {
+    let image = Shape { height: 8, width: 8, channels: 1 };
+    for (shape, file, from, to) in [
+        (image, "matmul.wgsl", "i == j", "i != j"),
+        (image, "normalise_gram.wgsl", "scale * scale", "scale"),
+        (Shape::POINT, "update.wgsl", "* first[at]", "* g"),
+    ] {
+        let broken = Executor::Gpu(gpu().sabotaged(file, from, to), Tiles::SmallRegister);
+        let (_, notices) = choose(&[broken, Executor::Cpu], Architecture::new(shape, 0, 16));
+        assert!(notices.len() == 1 && notices[0].contains("its update of"), "{file}: {notices:?}");
+    }
+}
+
 /// A device in simulated time. Each op takes `op_seconds`, and answers come `latency` late.
 #[derive(Clone)]
 struct Simulation {
