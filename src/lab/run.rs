@@ -98,6 +98,10 @@ impl Run<'_> {
         self.lab.workbench.host.now()
     }
 
+    fn has_mail(&mut self) -> bool {
+        Pin::new(&mut self.inbox).peek().now_or_never().is_some()
+    }
+
     fn keep(&self, model: &Model) {
         if self.setting.snapshots {
             self.lab.workbench.host.keep(&snapshot_key(self.id), model.to_bytes());
@@ -168,6 +172,10 @@ impl Run<'_> {
                 last_report = self.now();
                 self.report(trainer.progress(), meter.rate(last_report, trainer.progress().samples_seen));
             }
+            // Before the inbox is read, so that a command which cuts it short waits for no further step.
+            if self.preview_debt <= 0.0 && trainer.queued_step() < self.goal && !self.has_mail() {
+                self.preview(trainer.freeze().await?).await?;
+            }
             while let Some(command) =
                 interruption.is_none().then(|| self.inbox.next().now_or_never().flatten()).flatten()
             {
@@ -179,12 +187,9 @@ impl Run<'_> {
                     command => interruption = Some(command),
                 }
             }
-            if self.setting.snapshots && self.now() - last_snapshot >= SNAPSHOT_INTERVAL {
+            if self.setting.snapshots && interruption.is_none() && self.now() - last_snapshot >= SNAPSHOT_INTERVAL {
                 last_snapshot = self.now();
                 self.keep(&trainer.snapshot().await?);
-            }
-            if self.preview_debt <= 0.0 && interruption.is_none() && trainer.queued_step() < self.goal {
-                self.preview(trainer.freeze().await?).await?;
             }
             last_step = self.now();
         }
