@@ -59,7 +59,7 @@ fn boxes(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
         rects.push(rect);
     }
     for (index, (layer, &rect)) in layers.iter().zip(&rects).enumerate() {
-        let (kind, parameters) = (formulas::of(layer.kind).0, anatomy.parameter_count(layer));
+        let (kind, parameters) = (formulas::of(layer).0, anatomy.parameter_count(layer));
         let name = layer.name.as_deref().unwrap_or(kind);
         let response = ui.interact(rect, ui.scope_id().with(index), Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, *chosen == index, name));

@@ -1,15 +1,18 @@
-use crate::nn::LayerKind;
+use crate::nn::{Layer, LayerKind};
 
 /// A layer's name, and its forward and backward formula. A bar marks a gradient of the loss.
-pub fn of(kind: LayerKind) -> (&'static str, &'static str, &'static str) {
+pub fn of(layer: &Layer) -> (&'static str, &'static str, &'static str) {
     const NONE: &str = r"\text{none: nothing before it is trained}";
-    match kind {
+    match layer.kind {
         LayerKind::Features => (
             "features",
             r"y = (\sin\omega_j t,\ \cos\omega_j t)\text{, and for a point also }(x,\ \sin f_j\cdot x,\ \cos f_j\cdot x)",
             NONE,
         ),
         LayerKind::OneHot => ("one-hot class", r"y_i = 1\text{ if the class is }i\text{, else }0", NONE),
+        LayerKind::Dense if layer.parameters.len() == 1 => {
+            ("dense, with no bias", r"y_o = \textstyle\sum_i w_{io}\,x_i", r"\bar w_{io} = \bar y_o\,x_i")
+        }
         LayerKind::Dense => (
             "dense",
             r"y_o = b_o + \textstyle\sum_i w_{oi}\,x_i",
@@ -22,7 +25,7 @@ pub fn of(kind: LayerKind) -> (&'static str, &'static str, &'static str) {
         ),
         LayerKind::GroupNorm => (
             "group norm",
-            r"y = (x - \text{mean}\,x)/s,\quad s^2 = \text{var}\,x + 10^{-5}\text{, over 8 channels}",
+            r"y = (x - \text{mean}\,x)/s,\quad s^2 = \text{var}\,x + 10^{-5}\text{, over 8 channels and all pixels}",
             r"\bar x = (\bar y - \text{mean}\,\bar y - y\;\text{mean}(\bar y\,y))/s",
         ),
         LayerKind::Silu => ("SiLU", r"y = x\,s,\quad s = 1/(1+e^{-x})", r"\bar x = \bar y\,s\,(1 + x\,(1-s))"),

@@ -7,7 +7,7 @@ use crate::lab::gradient_check::{LayerCheck, TOLERANCE};
 use crate::lab::{Finding, Question};
 use crate::nn::{Anatomy, Layer};
 use crate::ui::draw::chart::{Chart, Mark, Series};
-use crate::ui::draw::numbers::number;
+use crate::ui::draw::numbers::{count, number};
 use crate::ui::draw::theme::Palette;
 use crate::ui::draw::widgets::{button, note, primary_button};
 use crate::ui::state::{Session, Topic};
@@ -62,12 +62,17 @@ pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
         {
             session.measure(Topic::GradientCheck, study);
         }
-        if let Some(worst) = checks.iter().max_by(|a, b| a.error.total_cmp(&b.error)) {
-            let (verdict, colour) = if worst.error < TOLERANCE { ("agree", palette.estimate) } else { ("checked, and it FAILS", palette.noise) };
-            let text = format!("{} of {} layers {verdict}: worst error {}, in {}", checks.len(), anatomy.parameters.layers().len(), number(worst.error, 2), worst.name);
-            ui.label(RichText::new(text).small().color(colour)).on_hover_text("The largest difference, as a share of that layer's largest gradient.");
-        } else if let Some(failure) = measurement.as_ref().and_then(|measurement| measurement.failure.as_ref()) {
+        if let Some(failure) = measurement.as_ref().and_then(|measurement| measurement.failure.as_ref()) {
             note(ui, failure);
+        } else if let Some(worst) = checks.iter().max_by(|a, b| a.error.total_cmp(&b.error)) {
+            let (layers, step) = (anatomy.parameters.layers().len(), measurement.as_ref().and_then(|found| found.step()));
+            let (verdict, colour) = match (worst.error < TOLERANCE, checks.len() == layers) {
+                (true, true) => (format!("All {layers} layers agree"), palette.estimate),
+                (true, false) => (format!("{} of {layers} layers checked", checks.len()), palette.muted),
+                (false, _) => ("The check FAILS".into(), palette.noise),
+            };
+            let text = format!("{verdict} at step {}: worst error {}, in {}", count(step.unwrap_or(0)), number(worst.error, 2), worst.name);
+            ui.label(RichText::new(text).small().color(colour)).on_hover_text("The largest difference, as a share of that layer's largest gradient.");
         }
     });
     let points = |own: bool| {

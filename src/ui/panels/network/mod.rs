@@ -9,7 +9,7 @@ use egui::{RichText, Ui};
 
 use super::transport;
 use crate::compute::gpu::{Tiles, wgsl};
-use crate::nn::{Anatomy, Architecture, Layer};
+use crate::nn::{Anatomy, Architecture, Layer, LayerKind};
 use crate::ui::draw::formula::formula;
 use crate::ui::draw::layout::figures;
 use crate::ui::draw::numbers::count;
@@ -47,14 +47,17 @@ impl NetworkTab {
         let Some((_, anatomy)) = &self.anatomy else { return };
         diagram::show(ui, anatomy, &mut self.chosen);
         let layer = &anatomy.layers[self.chosen];
-        let (kind, forward, backward) = formulas::of(layer.kind);
+        let (kind, forward, backward) = formulas::of(layer);
+        let is_padded =
+            anatomy.layers.iter().any(|later| later.kind == LayerKind::Crop && later.inputs == [self.chosen]);
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(layer.name.as_deref().unwrap_or(kind)).font(theme::bold(14.0)));
             note(
                 ui,
                 format!(
-                    "{kind} · {} · {} parameters",
+                    "{kind} · {}{} · {} parameters",
                     diagram::extent(layer.shape),
+                    if is_padded { ", the last two only padding" } else { "" },
                     count(anatomy.parameter_count(layer) as u64)
                 ),
             );
