@@ -175,7 +175,15 @@ fn inspect_says_what_a_file_holds_or_what_is_unclear() {
     assert!(["model", "bundle.zip"].iter().all(|name| json(&format!("inspect {name}"))["step"] == 3));
     let bound = json("eval model --data table.tsv --columns a,b --backend cpu");
     let parts: f64 = ["prior", "steps", "decoder"].iter().map(|part| bound[part].as_f64().unwrap()).sum();
-    assert!((parts / bound["bound"].as_f64().unwrap() - 1.0).abs() < 1e-12);
+    assert!((parts / bound["bound"].as_f64().unwrap() - 1.0).abs() < 1e-12 && bound.get("terms").is_none());
+    let listed = json("eval model --data table.tsv --columns a,b --backend cpu --terms");
+    let (terms, mut sum) = (listed["terms"].as_array().unwrap(), bound["prior"].as_f64().unwrap());
+    for (term, t) in terms.iter().zip((1..=9).rev()) {
+        sum += term["term"].as_f64().unwrap();
+        assert!(term["t"] == t && (sum / term["running_sum"].as_f64().unwrap() - 1.0).abs() < 1e-12);
+    }
+    assert_eq!((&terms[8]["term"], &terms[8]["running_sum"]), (&bound["decoder"], &bound["bound"]));
+    assert_eq!(terms[8]["running_sum_error"], bound["standard_errors"]["bound"]);
 
     std::fs::remove_file(folder.path("table.tsv")).unwrap();
     folder.succeed("sample model --count 5 --class v --backend cpu --out chain.gif");

@@ -1,12 +1,14 @@
 use clap::Args;
 use futures::executor::block_on;
+use serde::Serialize;
 
 use super::flags::{BackendFlags, choice};
 use super::model_flags::ModelFlags;
 use super::{print_json, progress_bar};
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
-use crate::native::{Source, evaluate_with, held_out, open_workbench};
+use crate::lab::evaluation::AtTime;
+use crate::native::{Bound, Source, evaluate_with, held_out, open_workbench};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -19,6 +21,9 @@ pub struct Arguments {
     /// σₜ² of the reverse step [default: beta, or learned if the model has that]
     #[arg(long, value_parser = choice::<Variance>())]
     variance: Option<Variance>,
+    /// Also list the term of each t, and the running sum from the prior down to it
+    #[arg(long)]
+    terms: bool,
     /// Decides the noise
     #[arg(long, default_value_t = 0)]
     seed: u32,
@@ -26,6 +31,30 @@ pub struct Arguments {
     backend: BackendFlags,
     #[command(flatten)]
     model: ModelFlags,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    bound: Bound,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    terms: Option<Vec<Term>>,
+}
+
+#[derive(Serialize)]
+struct Term {
+    t: usize,
+    term: f64,
+    term_error: Option<f64>,
+    running_sum: f64,
+    running_sum_error: Option<f64>,
+}
+
+impl From<&AtTime> for Term {
+    fn from(&AtTime { t, term, running_sum, .. }: &AtTime) -> Self {
+        let (term_error, running_sum_error) = (term.error(), running_sum.error());
+        Self { t, term: term.value, term_error, running_sum: running_sum.value, running_sum_error }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -43,11 +72,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             (None, _) => return Err(Error::Data("a file has nothing held out; give --data FILE".into())),
         };
         let items = items.spread(arguments.count.unwrap_or(if items.shape.is_image() { 32 } else { 2000 }));
-        print_json(&block_on(async {
+        let scores = block_on(async {
             let (workbench, bar) =
                 (open_workbench(arguments.backend.settings()).await?, progress_bar(items.count() as u64));
             evaluate_with(&workbench, source, &items, variance, arguments.seed, |done| bar.set_position(done as u64))
                 .await
-        })?)
+        })?;
+        let terms = arguments.terms.then(|| scores.times.iter().map(Term::from).collect());
+        print_json(&Report { bound: Bound::new(&scores, variance), terms })
     })
 }

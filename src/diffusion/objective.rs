@@ -5,8 +5,8 @@ use super::{Schedule, Variance};
 use crate::error::{Error, Result};
 
 const MIN_SNR_GAMMA: f64 = 5.0;
-/// A pair is ill-conditioned if fewer than this share of the steps carry its loss, or if it
-/// multiplies an error by more than this factor.
+/// A pair is ill-conditioned if its loss is carried by one step and less than this share of the others,
+/// or if it multiplies an error by more than this factor.
 const LEAST_SHARE_OF_STEPS: f64 = 0.03;
 const LARGEST_AMPLIFICATION: f64 = 1e3;
 /// The same in mid-chain, where it is no rare step.
@@ -151,7 +151,7 @@ impl Objective {
         // The number of equal weights that would have the same sum and sum of squares.
         let carrying = sum * sum / squares;
         let mut reasons = Vec::new();
-        if carrying < LEAST_SHARE_OF_STEPS * last as f64 {
+        if carrying - 1.0 < LEAST_SHARE_OF_STEPS * (last - 1) as f64 {
             reasons.push(format!(
                 "weighting {weighting} puts nearly all the weight on output {output} into about {carrying:.0} of the {last} \
                  steps, near t = {}, so most batches teach it little",

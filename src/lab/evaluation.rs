@@ -113,18 +113,26 @@ impl Scores {
     }
 }
 
+/// How items and times share batches. A row's noise follows from its batch and its place there.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Batching {
+    /// Many times in a batch, so that the first items are soon complete.
+    ItemByItem,
+    /// One time in a batch. The exact denoiser always takes them so, and then meets the same noise.
+    TimeByTime,
+}
+
 /// Scores every item at each of `times`, with one draw of noise each. `report` sees the means so far
 /// after each group of items.
 pub async fn score(
     subject: Subject<'_>,
     data: &DataInfo,
     items: &Items,
-    times: &[usize],
+    (times, batching): (&[usize], Batching),
     mut report: impl FnMut(&Scores),
 ) -> Result<Scores> {
     let usual = Scorer::usual_rows(items);
-    // A network takes many times in a batch, so that the first items are soon complete.
-    let (group, span) = if *subject.denoiser == Denoiser::Exact {
+    let (group, span) = if batching == Batching::TimeByTime || *subject.denoiser == Denoiser::Exact {
         (usual.min(250), 1)
     } else {
         ((usual / times.len()).max(1), times.len().div_ceil(times.len().div_ceil(usual)))

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluation::{Scores, score};
+use super::evaluation::{Batching, Scores, score};
 use super::gradient_check::{LayerCheck, check, gradient};
 use super::likelihood::{Decoding, density, log_weights};
 use super::scorer::Subject;
 use super::service::{Lab, Setting};
-use super::{Denoiser, Experiment, Frozen, Model};
+use super::{Denoiser, Experiment, Frozen, Model, Profile};
 use crate::compute::{Contents, Knobs, Program};
 use crate::diffusion::{DensityGrid, Variance};
 use crate::error::Result;
@@ -27,8 +27,8 @@ pub struct Study {
 /// Items are numbered within the held-out data, or the training data if none is held out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Question {
+    Profile,
     Scores {
-        held_out: bool,
         count: usize,
         times: Vec<usize>,
     },
@@ -55,6 +55,7 @@ pub enum Question {
 /// Log weights and checks add to those before them. Any other finding replaces the last.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Finding {
+    Profile(Profile),
     Scores(Scores),
     Decoding(Decoding),
     LogWeights(Vec<f64>),
@@ -82,18 +83,24 @@ impl Study {
             experiment.optimiser.batch = if data.info.shape.is_image() { images } else { points };
             Model { experiment, weights: frozen().weights.clone(), ..model.clone() }
         };
+        let mut last_report = f64::NEG_INFINITY;
+        let mut refine = |finding: &dyn Fn() -> Finding| {
+            if device.host.now() - last_report >= REPORT_INTERVAL {
+                last_report = device.host.now();
+                report(finding());
+            }
+        };
         match question {
-            Question::Scores { held_out, count, times } => {
-                let from = if *held_out { unseen } else { &data.training };
-                let mut last = f64::NEG_INFINITY;
-                let refine = |scores: &Scores| {
-                    if device.host.now() - last >= REPORT_INTERVAL {
-                        last = device.host.now();
-                        report(Finding::Scores(scores.clone()));
-                    }
-                };
-                let scores = score(subject, &data.info, &from.spread(*count), times, refine).await?;
-                report(Finding::Scores(scores));
+            Question::Profile => {
+                let refine = |profile: &Profile| refine(&|| Finding::Profile(profile.clone()));
+                report(Finding::Profile(Profile::measure(subject, data, refine).await?));
+            }
+            Question::Scores { count, times } => {
+                let refine = |scores: &Scores| refine(&|| Finding::Scores(scores.clone()));
+                let items = unseen.spread(*count);
+                report(Finding::Scores(
+                    score(subject, &data.info, &items, (times, Batching::ItemByItem), refine).await?,
+                ));
             }
             Question::Decoding { item } => report(Finding::Decoding(Decoding::of(subject, &one(*item)).await?)),
             Question::Likelihood { item, chains } => {

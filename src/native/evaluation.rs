@@ -7,11 +7,11 @@ use super::{Source, load_data, open_workbench};
 use crate::data::Items;
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
-use crate::lab::evaluation::{Mean, score};
+use crate::lab::evaluation::{Batching, Mean, Scores, score};
 use crate::lab::{Backend, BackendSettings, Model, Subject, Workbench};
 
-/// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. For points it bounds the density
-/// in the data's own units.
+/// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. With labels it bounds
+/// −log p_θ(x₀ | class), and for points the density in the data's own units.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Bound {
@@ -32,6 +32,16 @@ pub struct Bound {
     pub variance: Variance,
 }
 
+impl Bound {
+    pub(crate) fn new(scores: &Scores, variance: Variance) -> Self {
+        let means = [scores.prior, scores.steps, scores.decoder, scores.bound];
+        let [prior, steps, decoder, bound] = means.map(|mean| mean.value);
+        let errors: Option<Vec<f64>> = means.iter().map(Mean::error).collect();
+        let standard_errors = errors.and_then(|errors| errors.try_into().ok());
+        Self { prior, steps, decoder, bound, standard_errors, count: scores.bound.count, variance }
+    }
+}
+
 fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Result<S::Ok, S::Error> {
     let names = ["prior", "steps", "decoder", "bound"].into_iter().enumerate();
     serializer.collect_map(names.map(|(index, name)| (name, errors.map(|errors| errors[index]))))
@@ -40,11 +50,11 @@ fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Re
 /// Measures the bound on up to `count` held-out items of the model's built-in data set, with its
 /// averaged weights, the true labels, and σₜ² = βₜ unless it has learned its variance.
 pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Result<Bound> {
-    let items = held_out(model)?.spread(count);
+    let (items, variance) = (held_out(model)?.spread(count), model.experiment.bound_variance());
     block_on(async {
         let workbench = open_workbench(BackendSettings { backend, tiles: None }).await?;
-        evaluate_with(&workbench, &Source::Network(model), &items, model.experiment.bound_variance(), seed, |_| ())
-            .await
+        let scores = evaluate_with(&workbench, &Source::Network(model), &items, variance, seed, |_| ()).await?;
+        Ok(Bound::new(&scores, variance))
     })
 }
 
@@ -66,7 +76,7 @@ pub async fn evaluate_with(
     variance: Variance,
     seed: u32,
     tick: impl Fn(usize),
-) -> Result<Bound> {
+) -> Result<Scores> {
     if items.count() == 0 {
         return Err(Error::Setting("count must be at least 1".into()));
     }
@@ -74,17 +84,5 @@ pub async fn evaluate_with(
     let no_class = source.data().classes.len() as u32;
     let subject = Subject { device: &device, denoiser: &denoiser, schedule, variance, no_class, training, seed };
     let times: Vec<usize> = (1..=schedule.timesteps()).rev().collect();
-    let scores = score(subject, source.data(), items, &times, |scores| tick(scores.bound.count)).await?;
-    let means = [scores.prior, scores.steps, scores.decoder, scores.bound];
-    let [prior, steps, decoder, bound] = means.map(|mean| mean.value);
-    let errors: Option<Vec<f64>> = means.iter().map(Mean::error).collect();
-    Ok(Bound {
-        prior,
-        steps,
-        decoder,
-        bound,
-        standard_errors: errors.and_then(|errors| errors.try_into().ok()),
-        count: items.count(),
-        variance,
-    })
+    score(subject, source.data(), items, (&times, Batching::ItemByItem), |scores| tick(scores.bound.count)).await
 }

@@ -8,7 +8,7 @@ use crate::compute::Shape;
 use crate::compute::testing::{both_executors, normals};
 use crate::diffusion::bound::{gaussian_kl, likelihood_estimate, log_bin_mass};
 use crate::diffusion::{Output, Variance};
-use crate::lab::evaluation::{Mean, Scores, score};
+use crate::lab::evaluation::{Batching, Mean, Scores, score};
 use crate::lab::likelihood::{density, log_weights};
 use crate::lab::scorer::{Row, Scorer};
 use crate::nn::Architecture;
@@ -21,7 +21,9 @@ fn on<T>(executor: &Executor, model: &Model, variance: Variance, work: impl FnOn
 
 fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
     let times: Vec<usize> = (1..=model.experiment.schedule.timesteps).rev().collect();
-    on(&Executor::Cpu, model, variance, |subject| block_on(score(subject, &model.data, items, &times, |_| ())).unwrap())
+    on(&Executor::Cpu, model, variance, |subject| {
+        block_on(score(subject, &model.data, items, (&times, Batching::ItemByItem), |_| ())).unwrap()
+    })
 }
 
 /// The device's terms, against the textbook's KL and bin mass of the model's own Gaussians in f64.
@@ -178,6 +180,16 @@ fn an_ill_conditioned_pair_warns_and_the_recipes_do_not() {
             .contains("20291 times larger")
     );
     assert!(warnings(Recipe::Fast, &|experiment| experiment.objective.output = Output::Mean).contains("t = 500"));
+    for timesteps in [2, 30, 1000] {
+        let shortened =
+            |experiment: &mut Experiment| (experiment.schedule.timesteps, experiment.sampler.steps) = (timesteps, 2);
+        let lopsided = |experiment: &mut Experiment| {
+            shortened(experiment);
+            (experiment.objective.output, experiment.objective.weighting) = (Output::Epsilon, crate::Weighting::VError);
+        };
+        assert!(warnings(Recipe::Fast, &lopsided).contains(&format!("about 1 of the {timesteps} steps")));
+        assert!(!warnings(Recipe::Fast, &shortened).contains("pair"));
+    }
     let short = |experiment: &mut Experiment| {
         (experiment.schedule.timesteps, experiment.schedule.beta_range) =
             (50, crate::BetaRange::Given { start: 1e-4, end: 0.02 })

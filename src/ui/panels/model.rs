@@ -158,8 +158,20 @@ pub fn schedule_numbers(ui: &mut Ui, schedule: &mut ScheduleSettings) {
     if schedule.kind != ScheduleKind::Cosine {
         let ends = schedule.beta_ends();
         let [mut start, mut end] = ends;
-        number_row(ui, "β start", "The variance of the first step, between 0 and 1.", &mut start, 1e-6);
-        number_row(ui, "β end", "The variance of the last step, between 0 and 1.", &mut end, 1e-4);
+        number_row(
+            ui,
+            "β start",
+            "Between 0 and 1: the first step's variance, which the sigmoid only approaches.",
+            &mut start,
+            1e-6,
+        );
+        number_row(
+            ui,
+            "β end",
+            "Between 0 and 1: the last step's variance, which the sigmoid only approaches.",
+            &mut end,
+            1e-4,
+        );
         if [start, end] != ends {
             schedule.beta_range = BetaRange::Given { start, end };
         }

@@ -99,8 +99,7 @@ impl Side {
             return session.training.send(&session.client, RunCommand::Preview);
         }
         let (count, times) = (Comparison::items(session), (1..=session.training.schedule.timesteps()).rev().collect());
-        let study = session
-            .study(session.training.experiment.sampler.variance, Question::Scores { held_out: true, count, times });
+        let study = session.study(session.training.experiment.sampler.variance, Question::Scores { count, times });
         let measured =
             session.follow_study(Topic::Bound, study).filter(|found| !found.is_running() && found.step() == Some(goal));
         let Some((measured, film)) = measured.zip(session.training.preview.as_ref()) else { return };

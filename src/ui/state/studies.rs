@@ -8,15 +8,12 @@ use super::client::Client;
 use crate::diffusion::Variance;
 use crate::lab::evaluation::Scores;
 use crate::lab::protocol::{Command, Job, JobEvent, JobId, RunCommand};
-use crate::lab::{Denoiser, Finding, Frozen, Question, Study};
-
-/// The loss is measured at about this many times.
-const PROFILE_TIMES: usize = 24;
+use crate::lab::{Denoiser, Finding, Frozen, Profile, Question, Study};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     Bound,
-    Loss { exact: bool, held_out: bool },
+    Loss { exact: bool },
     Decoder,
     Likelihood,
     Density,
@@ -46,6 +43,10 @@ impl Measurement {
 
     pub fn scores(&self) -> Option<&Scores> {
         if let Finding::Scores(scores) = self.findings.last()? { Some(scores) } else { None }
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        if let Finding::Profile(profile) = self.findings.last()? { Some(profile) } else { None }
     }
 
     pub fn values(&self) -> Option<&[f32]> {
@@ -144,27 +145,35 @@ impl Session {
         self.studies.get(topic)
     }
 
-    /// The loss at a spread of times, which lie closer where it changes fastest.
-    pub fn loss_profile(&mut self, exact: bool, held_out: bool) -> Option<Arc<Measurement>> {
-        let (last, data) = (self.training.schedule.timesteps(), &self.data.as_ref()?.info);
-        let mut times: Vec<usize> =
-            (0..=PROFILE_TIMES).rev().map(|i| 1 + (last - 1) * i * i / PROFILE_TIMES.pow(2)).collect();
-        times.dedup();
-        // The exact denoiser visits all the data for each item, so a large set gets fewer.
-        let count = if data.shape.is_image() { 8 } else { (4_000_000 / data.count).clamp(16, 480) };
-        let (question, variance) =
-            (Question::Scores { held_out, count, times }, self.training.experiment.bound_variance());
+    /// The loss against t, of the exact denoiser or of the newest weights.
+    pub fn loss_profile(&mut self, exact: bool) -> Option<Arc<Measurement>> {
         let study = if exact {
-            Some(Study { denoiser: Denoiser::Exact, variance: Variance::Beta, question })
+            Some(Study { denoiser: Denoiser::Exact, variance: Variance::Beta, question: Question::Profile })
         } else {
-            self.study(variance, question)
+            self.study(self.training.experiment.bound_variance(), Question::Profile)
         };
-        self.follow_study(Topic::Loss { exact, held_out }, study)
+        self.follow_study(Topic::Loss { exact }, study)
+    }
+
+    /// The density map that goes with a study of forward chains. It is of the same weights, stops when
+    /// they do, and starts again with them.
+    pub fn density_beside(&mut self, chains: &Study, stopped: bool) -> Option<Arc<Measurement>> {
+        let study = Study { question: Question::Density, ..chains.clone() };
+        let current = |session: &Self| session.studies.get(Topic::Density).filter(|map| map.study == study);
+        let is_cut_short = |map: &Measurement| {
+            !map.is_running() && map.failure.is_none() && !matches!(map.findings[..], [Finding::Density(0, _)])
+        };
+        if stopped {
+            self.cancel(Topic::Density);
+        } else if current(self).is_none_or(|map| is_cut_short(&map)) {
+            self.measure(Topic::Density, study.clone());
+        }
+        current(self)
     }
 
     /// The scores that show a learned variance, if the model has one.
     pub fn learned_variance(&mut self) -> Option<Scores> {
-        let profile = self.training.experiment.objective.learned_variance.then(|| self.loss_profile(false, true));
-        profile??.scores().cloned()
+        let measurement = self.training.experiment.objective.learned_variance.then(|| self.loss_profile(false));
+        measurement??.profile()?.unseen().cloned()
     }
 }

@@ -117,8 +117,9 @@ fn noise_is_easiest_to_predict_where_there_is_most() {
     scene(6, false, |session| assert!(session.example().is_some()));
     scene(6, true, |session| {
         for exact in [false, true] {
-            let found = session.studies.get(Topic::Loss { exact, held_out: false }).unwrap();
-            let error = |t: usize| found.scores().unwrap().noise_errors(&session.training.schedule)[t - 1];
+            let found = session.studies.get(Topic::Loss { exact }).unwrap();
+            let scores = found.profile().unwrap().training.as_ref().unwrap();
+            let error = |t: usize| scores.noise_errors(&session.training.schedule)[t - 1];
             assert!(error(1000) < 0.01 && error(10) > 0.3, "{} {}", error(1000), error(10));
         }
     });

@@ -33,7 +33,7 @@ fn an_evaluation_never_mixes_two_models() {
     let mut rig = Rig::open("moons");
     let begin = |rig: &mut Rig| {
         rig.wait(|workspace| workspace.main.study_weights().is_some());
-        let question = Question::Scores { held_out: true, count: 300, times: (1..=1000).rev().collect() };
+        let question = Question::Scores { count: 300, times: (1..=1000).rev().collect() };
         let study = rig.workspace.main.study(Variance::Beta, question).unwrap();
         rig.workspace.main.measure(Topic::Bound, study);
     };
@@ -51,6 +51,37 @@ fn an_evaluation_never_mixes_two_models() {
     rig.workspace.main.apply(Change::built_in("rings"));
     rig.settle();
     assert_eq!(measured(&rig), None);
+}
+
+#[test]
+fn a_trained_networks_loss_keeps_to_its_floor() {
+    let mut rig = Rig::at(&[("pretrained", "spiral"), ("view", "objective"), ("page", "loss")]);
+    let [floor, network] = [true, false].map(|exact| rig.workspace.main.loss_profile(exact).unwrap());
+    let [floor, network] = [&floor, &network].map(|found| &found.profile().unwrap().training.as_ref().unwrap().times);
+    // On separate noise the two would differ by about 10% either way.
+    for (floor, network) in floor.iter().zip(network).filter(|(at, _)| (100..800).contains(&at.t)) {
+        let ratio = network.noise_error.value / floor.noise_error.value;
+        assert!((0.985..1.03).contains(&ratio), "{ratio} at t = {}", floor.t);
+    }
+}
+
+#[test]
+fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
+    let mut rig = Rig::open("moons");
+    let chains = |rig: &mut Rig| {
+        rig.wait(|workspace| workspace.main.study_weights().is_some());
+        rig.workspace.main.study(Variance::Beta, Question::Likelihood { item: 0, chains: 1 }).unwrap()
+    };
+    let untrained = chains(&mut rig);
+    for stopped in [false, true, false] {
+        assert_eq!(rig.workspace.main.density_beside(&untrained, stopped).unwrap().is_running(), !stopped);
+    }
+    rig.train(5);
+    let map = rig.workspace.main.density_beside(&untrained, false).unwrap();
+    assert!(!map.is_running() && matches!(map.findings[..], [crate::lab::Finding::Density(0, _)]));
+    let trained = chains(&mut rig);
+    assert!(rig.workspace.main.density_beside(&trained, true).is_none());
+    assert_eq!(rig.workspace.main.density_beside(&trained, false).unwrap().step(), Some(5));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use super::{Objective, job, provenance, unseen};
+use super::{Objective, has_classes, job, likelihood_tex, provenance, unseen};
 use crate::lab::Question;
 use crate::lab::evaluation::{AtTime, Mean, Scores};
 use crate::ui::draw::chart::{Chart, Mark, Series};
@@ -18,16 +18,19 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
     let (palette, images) = (Palette::of(ui), session.is_on_images());
     let parts = [(palette.kick, "L_T"), (palette.state, r"\textstyle\sum_{t=2}^T L_{t-1}"), (palette.estimate, "L_0")]
         .map(|(colour, tex)| tinted(colour, tex));
-    formula(ui, &format!(r"-\log p_\theta(x_0) \le {}", parts.join(" + ")), 18.0);
+    formula(ui, &format!(r"-\log {} \le {}", likelihood_tex(session), parts.join(" + ")), 18.0);
+    let given = if has_classes(session) { " once each item's class is known" } else { "" };
     paragraph(
         ui,
-        "The cost of describing unseen data with this model, from above. The prior term pays for starting from pure noise, each step term for the model's step differing from the true posterior, and the decoder for the last step onto the data.",
+        format!(
+            "The cost of describing unseen data with this model{given}, from above. The prior term pays for starting from pure noise, each step term for the model's step differing from the true posterior, and the decoder for the last step onto the data."
+        ),
     );
     let count = session.data.as_ref().map_or(0, |data| data.measurable().min(if images { 16 } else { 400 }));
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let measurement = ui
         .horizontal_wrapped(|ui| {
-            let question = (objective.variance(session), Question::Scores { held_out: true, count, times });
+            let question = (objective.variance(session), Question::Scores { count, times });
             let measurement = job(ui, session, Topic::Bound, "Measure", question);
             objective.choose_variance(ui, session);
             measurement

@@ -13,12 +13,14 @@ use crate::ui::draw::layout::{figures, paragraph};
 use crate::ui::draw::numbers::{number, tex_number};
 use crate::ui::draw::pictures;
 use crate::ui::draw::theme::Palette;
-use crate::ui::draw::widgets::{Named as _, button, note};
+use crate::ui::draw::widgets::{Choice, Named as _, button, note, segmented};
 use crate::ui::state::{Session, Topic};
 
 const SIDE: f32 = 150.0;
 /// The map of costs is full at this many bits.
 const FULL_BITS: f32 = 4.0;
+
+const CHANNELS: [Choice<usize>; 3] = [(0, "red", ""), (1, "green", ""), (2, "blue", "")];
 
 fn level_value(level: i32) -> f64 {
     f64::from(level) / 127.5 - 1.0
@@ -30,7 +32,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
         if session.is_on_images() {
             "A pixel takes one of 256 levels, so the last step's Gaussian is cut into 256 bins, and the pixel costs −log₂ of its own bin's mass. The bins of black and white reach to infinity, so no mass is lost, and those two levels are the cheapest."
         } else {
-            "Points have no levels, so the last step is scored by its Gaussian's density at the true point. Choose MNIST to see the discrete decoder and its 256 bins."
+            "Points have no levels, so the last step is scored by its Gaussian's density at the true point. These bits are in standardised units; the bound converts them to the data's own. Choose MNIST to see the discrete decoder and its 256 bins."
         },
     );
     let study = session.study(objective.variance(session), Question::Decoding { item: objective.item });
@@ -69,10 +71,14 @@ fn bins(ui: &mut Ui, decoding: &Decoding, pixel: &mut Option<usize>) {
             ui.painter().rect_stroke(rect, 0, (1.0, palette.rule), egui::StrokeKind::Outside);
             ui.painter().rect_stroke(Rect::from_min_size(corner, Vec2::splat(cell)), 0, (2.0, palette.state), egui::StrokeKind::Outside);
             if let Some(pointer) = response.named(name, "Click to choose a pixel.").interact_pointer_pos() {
-                *pixel = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels);
+                *pixel = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels + at % shape.channels);
             }
         }
         ui.allocate_ui_with_layout(vec2(330.0_f32.min(ui.max_rect().width()), SIDE), egui::Layout::top_down(egui::Align::Min), |ui| {
+            let mut channel = at % shape.channels;
+            if shape.channels == CHANNELS.len() && segmented(ui, &mut channel, &CHANNELS) {
+                *pixel = Some(at - at % shape.channels + channel);
+            }
             let [low, high] = [(0, r"-\infty", '-'), (255, r"\infty", '+')].map(|(edge, open, sign)| if level == edge { open.into() } else { format!("x_0{sign}1/255") });
             formula(ui, &format!(r"-\log_2 \int_{{{low}}}^{{{high}}} \text{{N}}(x;\,\mu_\theta,\,\sigma_1^2)\,dx = {}", tex_number(bits[at].into(), 4)), 15.0);
             note(ui, format!("Level {level}, x₀ = {}; μ = {}, σ₁ = {}.", number(level_value(level), 4), number(mean, 4), number(deviation, 3)));

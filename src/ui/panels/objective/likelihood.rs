@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use egui::{Sense, Ui};
 use glam::Vec2;
 
-use super::{Objective, job, provenance, unseen};
+use super::{Objective, has_classes, job, likelihood_tex, provenance, unseen};
 use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
 use crate::lab::evaluation::Mean;
 use crate::lab::likelihood::DENSITY_STEPS;
@@ -21,11 +21,8 @@ use crate::ui::state::{Measurement, Session, Topic};
 
 pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
     let (palette, images, variance) = (Palette::of(ui), session.is_on_images(), objective.variance(session));
-    formula(
-        ui,
-        r"p_\theta(x_0) \approx \tfrac1K\textstyle\sum_{k} w_k,\quad w = p(x_T)\prod_t \frac{p_\theta(x_{t-1}\mid x_t)}{q(x_t\mid x_{t-1})}",
-        17.0,
-    );
+    let estimate = r"\approx \tfrac1K\textstyle\sum_{k} w_k,\quad w = p(x_T)\prod_t \frac{p_\theta(x_{t-1}\mid x_t)}{q(x_t\mid x_{t-1})}";
+    formula(ui, &format!("{} {estimate}", likelihood_tex(session)), 17.0);
     paragraph(
         ui,
         if images {
@@ -60,17 +57,20 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
         measurement.as_deref(),
         &format!("{} of {chains} chains from one {} item", weights.len(), unseen(session)),
     );
-    // The map is of the same weights as the chains, and stops when they are cancelled.
-    let cancelled =
-        measurement.as_ref().is_some_and(|chains_so_far| !chains_so_far.is_running() && weights.len() < chains);
-    let map = measurement
-        .as_ref()
-        .filter(|_| !images && !cancelled)
-        .map(|chains| crate::lab::Study { question: Question::Density, ..chains.study.clone() });
-    if cancelled {
-        session.cancel(Topic::Density);
+    let map = measurement.as_ref().filter(|_| !images).and_then(|of_chains| {
+        let stopped = !of_chains.is_running() && weights.len() < chains;
+        session.density_beside(&of_chains.study, stopped)
+    });
+    if !images {
+        let strides = DENSITY_STEPS.min(session.training.schedule.timesteps());
+        let classes = if has_classes(session) { ", with no class given" } else { "" };
+        note(
+            ui,
+            format!(
+                "The map carries N(0, I) down the chain in {strides} strides on a grid{classes}, so it is blurrier than the model."
+            ),
+        );
     }
-    let map = session.follow_study(Topic::Density, map);
 
     let dimensions = session.data.as_ref().map_or(1, |data| data.info.shape.len()) as f64;
     // For each K, the mean over all disjoint groups of K chains.
@@ -93,7 +93,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
                 Series::new("estimate", palette.state, Mark::Solid, points),
             ];
             Chart {
-                title: "−log p(x₀), in bits/dim",
+                title: if has_classes(session) {
+                    "−log p(x₀ | class), in bits/dim"
+                } else {
+                    "−log p(x₀), in bits/dim"
+                },
                 help: "Each K is averaged over all disjoint groups of K chains.",
                 series,
                 floating: true,
@@ -130,7 +134,7 @@ fn plane(ui: &mut Ui, session: &Session, map: Option<&Measurement>, data: bool) 
             format!("the model's density at t = {t}, darkest at {}", number(peak.into(), 2))
         },
     );
-    note(ui, title).on_hover_text(format!("N(0, I) is carried down the reverse chain on a grid, in up to {DENSITY_STEPS} strides and with no class. Units are standardised."));
+    note(ui, title).on_hover_text("Units are standardised.");
     let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 2.5);
     plane.axes(&palette);

@@ -22,7 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let learned = session.learned_variance();
     let mut experiment = session.training.experiment.clone();
     if experiment.objective.learned_variance {
-        let profile = session.studies.get(Topic::Loss { exact: false, held_out: true });
+        let profile = session.studies.get(Topic::Loss { exact: false });
         provenance(ui, session, profile.as_deref(), &format!("The mean f on {} data", unseen(session)));
     } else if primary_button(
         ui,

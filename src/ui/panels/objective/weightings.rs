@@ -3,10 +3,11 @@
 use egui::Ui;
 
 use super::{provenance, unseen};
+use crate::diffusion::Variance;
 use crate::ui::draw::chart::{Chart, Mark, Series};
 use crate::ui::draw::layout::{figures, paragraph};
 use crate::ui::draw::theme::Palette;
-use crate::ui::draw::widgets::{segmented, tabs};
+use crate::ui::draw::widgets::{note, segmented, tabs};
 use crate::ui::panels::model::WEIGHTINGS;
 use crate::ui::panels::schedule_plots::over_time;
 use crate::ui::state::Session;
@@ -21,7 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
     if tabs(ui, &mut experiment.objective.weighting, &WEIGHTINGS) {
         session.edit(experiment);
     }
-    let profile = session.loss_profile(false, true);
+    let profile = session.loss_profile(false);
     ui.horizontal_wrapped(|ui| {
         segmented(
             ui,
@@ -33,9 +34,15 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
         );
         provenance(ui, session, profile.as_deref(), &format!("Shares use the error on {} data", unseen(session)));
     });
+    let variance = match session.training.experiment.sampler.variance {
+        Variance::Beta => "βₜ, as the sampler does",
+        Variance::Posterior => "β̃ₜ, as the sampler does",
+        Variance::Learned => "β̃ₜ, in place of the learned one",
+    };
+    note(ui, format!("The bound's weight takes σₜ² = {variance}."));
     let errors = profile
         .as_ref()
-        .and_then(|profile| profile.scores())
+        .and_then(|profile| profile.profile()?.unseen())
         .map(|scores| scores.noise_errors(&session.training.schedule));
 
     figures(ui, 2, 2, |ui, index| {
