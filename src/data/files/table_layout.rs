@@ -112,7 +112,9 @@ impl Layout {
             return Err(if rows.is_empty() {
                 "it is empty".into()
             } else {
-                format!("none of its first {} rows holds two numbers, as a point needs", rows.len())
+                let looked_at =
+                    if rows.len() < GLANCE_ROWS { "rows".into() } else { format!("first {GLANCE_ROWS} rows") };
+                format!("none of its {looked_at} holds two numbers, as a point needs")
             });
         };
         let tally = |column: usize, wanted: fn(Cell) -> bool| {
