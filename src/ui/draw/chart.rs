@@ -14,6 +14,8 @@ pub enum Mark {
     Solid,
     /// For comparison, so it widens the frame only so far.
     Faint,
+    /// Broad and pale, so that it shows under a curve that follows it.
+    Band,
     Dashed,
     Dots,
     Rings,
@@ -217,6 +219,7 @@ fn key(ui: &mut Ui, series: &Series) {
         Mark::Rings => vec![egui::Shape::circle_stroke(middle, 4.0, (1.0, colour))],
         Mark::Dashed => egui::Shape::dashed_line(&ends, (1.8, colour), 4.0, 2.0),
         Mark::Faint => vec![egui::Shape::line_segment(ends, (1.0, colour.gamma_multiply(0.35)))],
+        Mark::Band => vec![egui::Shape::line_segment(ends, (6.0, colour.gamma_multiply(0.35)))],
         Mark::Solid | Mark::Bars => vec![egui::Shape::line_segment(ends, (2.2, colour))],
     });
     painter.galley(rect.left_center() + vec2(17.0, -text.size().y / 2.0), text, colour);
@@ -238,6 +241,7 @@ fn draw(plot: &mut PlotUi, series: &Series, axes: [Axis; 2]) {
     match series.mark {
         Mark::Solid if points.len() > 1 => plot.line(Line::new("", points).stroke((1.8, colour))),
         Mark::Faint => plot.line(Line::new("", points).stroke((1.0, colour.gamma_multiply(0.35)))),
+        Mark::Band => plot.line(Line::new("", points).stroke((6.0, colour.gamma_multiply(0.35)))),
         Mark::Dashed => plot.line(Line::new("", points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 })),
         Mark::Solid | Mark::Dots => plot.points(Points::new("", points).color(colour).radius(2.4)),
         Mark::Rings => plot.points(Points::new("", points).color(colour).radius(4.0).filled(false)),

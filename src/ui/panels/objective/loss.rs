@@ -18,20 +18,20 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         if images {
             "The exact denoiser of a set of images is a memoriser, and no ideal to aim for. On its training images its loss falls to 0, off a log scale, and on unseen ones it is far worse than the network, which has had to generalise."
         } else {
-            "On average, no network can do better on the training points than their exact denoiser, so its loss is the floor. The floor is above 0 because many x₀ could have led to the same xₜ. That is why the loss goes flat while the samples still improve."
+            "On average, no network can do better on the training points than their exact denoiser, so its loss is the floor. The floor is above 0 because many x₀ could have led to the same xₜ. That is why the loss goes flat while the samples still improve. Held-out points are other points, so by chance their curve can dip below it."
         },
     );
     let [exact, network] = [true, false].map(|exact| session.loss_profile(exact));
     let [exact_profile, network_profile] = [&exact, &network].map(|found| found.as_ref()?.profile());
     let exact_names = [if images { "memoriser, training" } else { "floor: exact denoiser" }, "memoriser, held-out"];
     let curves: Vec<_> = [
-        (exact_profile, palette.estimate, exact_names),
-        (network_profile, palette.state, ["network, training", "network, held-out"]),
+        (exact_profile, palette.estimate, Mark::Band, exact_names),
+        (network_profile, palette.state, Mark::Solid, ["network, training", "network, held-out"]),
     ]
     .into_iter()
-    .filter_map(|(profile, colour, names)| {
+    .filter_map(|(profile, colour, mark, names)| {
         let Profile { training, held_out } = profile?;
-        Some([(names[0], colour, Mark::Solid, training), (names[1], colour, Mark::Dashed, held_out)])
+        Some([(names[0], colour, mark, training), (names[1], colour, Mark::Dashed, held_out)])
     })
     .flatten()
     .filter_map(|(name, colour, mark, scores)| Some((name, colour, mark, scores.as_ref()?)))
