@@ -50,12 +50,13 @@ impl NetworkTab {
         let (kind, forward, backward) = formulas::of(layer);
         let is_padded =
             anatomy.layers.iter().any(|later| later.kind == LayerKind::Crop && later.inputs == [self.chosen]);
+        let kind_if_named = if layer.name.is_some() { format!("{kind} · ") } else { String::new() };
         ui.horizontal_wrapped(|ui| {
             ui.label(RichText::new(layer.name.as_deref().unwrap_or(kind)).font(theme::bold(14.0)));
             note(
                 ui,
                 format!(
-                    "{kind} · {}{} · {} parameters",
+                    "{kind_if_named}{}{} · {} parameters",
                     diagram::extent(layer.shape),
                     if is_padded { ", the last two only padding" } else { "" },
                     count(anatomy.parameter_count(layer) as u64)
