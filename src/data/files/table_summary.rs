@@ -28,6 +28,9 @@ pub fn split_off<'a>(text: &'a str, layout: &Layout) -> (&'a str, Vec<&'static s
         }
         rest = above;
     }
+    if found.is_empty() {
+        return (text, Vec::new());
+    }
     let body = reader(rest, layout.delimiter).into_records().map_while(Result::ok).skip(layout.start);
     let labels: Vec<_> = body.take(GLANCE_ROWS).filter_map(|record| word(&record, layout.delimiter)).collect();
     found.truncate(found.iter().take_while(|(word, _)| !labels.contains(word)).count());
