@@ -128,7 +128,8 @@ pub async fn score(
     subject: Subject<'_>,
     data: &DataInfo,
     items: &Items,
-    (times, batching): (&[usize], Batching),
+    times: &[usize],
+    batching: Batching,
     mut report: impl FnMut(&Scores),
 ) -> Result<Scores> {
     let usual = Scorer::usual_rows(items);

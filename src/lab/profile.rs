@@ -48,7 +48,7 @@ impl Profile {
                 *(if held_out { &mut profile.held_out } else { &mut profile.training }) = Some(scores.clone());
                 report(&profile);
             };
-            score(subject, &data.info, &items, (&times, batching), keep).await?;
+            score(subject, &data.info, &items, &times, batching, keep).await?;
         }
         Ok(profile)
     }

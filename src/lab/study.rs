@@ -98,9 +98,7 @@ impl Study {
             Question::Scores { count, times } => {
                 let refine = |scores: &Scores| refine(&|| Finding::Scores(scores.clone()));
                 let items = unseen.spread(*count);
-                report(Finding::Scores(
-                    score(subject, &data.info, &items, (times, Batching::ItemByItem), refine).await?,
-                ));
+                report(Finding::Scores(score(subject, &data.info, &items, times, Batching::ItemByItem, refine).await?));
             }
             Question::Decoding { item } => report(Finding::Decoding(Decoding::of(subject, &one(*item)).await?)),
             Question::Likelihood { item, chains } => {

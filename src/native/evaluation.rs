@@ -84,5 +84,5 @@ pub async fn evaluate_with(
     let no_class = source.data().classes.len() as u32;
     let subject = Subject { device: &device, denoiser: &denoiser, schedule, variance, no_class, training, seed };
     let times: Vec<usize> = (1..=schedule.timesteps()).rev().collect();
-    score(subject, source.data(), items, (&times, Batching::ItemByItem), |scores| tick(scores.bound.count)).await
+    score(subject, source.data(), items, &times, Batching::ItemByItem, |scores| tick(scores.bound.count)).await
 }

@@ -22,7 +22,7 @@ fn on<T>(executor: &Executor, model: &Model, variance: Variance, work: impl FnOn
 fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
     let times: Vec<usize> = (1..=model.experiment.schedule.timesteps).rev().collect();
     on(&Executor::Cpu, model, variance, |subject| {
-        block_on(score(subject, &model.data, items, (&times, Batching::ItemByItem), |_| ())).unwrap()
+        block_on(score(subject, &model.data, items, &times, Batching::ItemByItem, |_| ())).unwrap()
     })
 }
 
