@@ -77,7 +77,7 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
         });
     }
 
-    if session.data.as_ref().is_some_and(|data| !data.info.classes.is_empty()) {
+    if session.has_classes() {
         number_row(
             ui,
             "Guidance",

@@ -108,6 +108,10 @@ impl Session {
         self.training.origin.shape.is_image()
     }
 
+    pub fn has_classes(&self) -> bool {
+        self.data.as_ref().is_some_and(|data| !data.info.classes.is_empty())
+    }
+
     /// Whether the model was opened without the data that it was trained on.
     pub fn lacks_data(&self) -> bool {
         self.data.as_ref().is_some_and(|data| data.shown.count() == 0)

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use super::{Objective, has_classes, job, likelihood_tex, provenance, unseen};
+use super::{Objective, job, likelihood_tex, provenance, unseen};
 use crate::lab::Question;
 use crate::lab::evaluation::{AtTime, Mean, Scores};
 use crate::ui::draw::chart::{Chart, Mark, Series};
@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
     let parts = [(palette.kick, "L_T"), (palette.state, r"\textstyle\sum_{t=2}^T L_{t-1}"), (palette.estimate, "L_0")]
         .map(|(colour, tex)| tinted(colour, tex));
     formula(ui, &format!(r"-\log {} \le {}", likelihood_tex(session), parts.join(" + ")), 18.0);
-    let given = if has_classes(session) { " once each item's class is known" } else { "" };
+    let given = if session.has_classes() { " once each item's class is known" } else { "" };
     paragraph(
         ui,
         format!(

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use egui::{Sense, Ui};
 use glam::Vec2;
 
-use super::{Objective, has_classes, job, likelihood_tex, provenance, unseen};
+use super::{Objective, job, likelihood_tex, provenance, unseen};
 use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
 use crate::lab::evaluation::Mean;
 use crate::lab::likelihood::DENSITY_STEPS;
@@ -63,7 +63,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
     });
     if !images {
         let strides = DENSITY_STEPS.min(session.training.schedule.timesteps());
-        let classes = if has_classes(session) { ", with no class given" } else { "" };
+        let classes = if session.has_classes() { ", with no class given" } else { "" };
         note(
             ui,
             format!(
@@ -93,7 +93,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, objective: &mut Objective) {
                 Series::new("estimate", palette.state, Mark::Solid, points),
             ];
             Chart {
-                title: if has_classes(session) {
+                title: if session.has_classes() {
                     "−log p(x₀ | class), in bits/dim"
                 } else {
                     "−log p(x₀), in bits/dim"

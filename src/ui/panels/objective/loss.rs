@@ -9,7 +9,7 @@ use crate::ui::draw::chart::{Chart, Mark, Series};
 use crate::ui::draw::layout::{figures, paragraph};
 use crate::ui::draw::theme::Palette;
 use crate::ui::panels::schedule_plots::over_time;
-use crate::ui::state::Session;
+use crate::ui::state::{Measurement, Session};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let (palette, images) = (Palette::of(ui), session.is_on_images());
@@ -22,20 +22,16 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         },
     );
     let [exact, network] = [true, false].map(|exact| session.loss_profile(exact));
-    let [exact_profile, network_profile] = [&exact, &network].map(|found| found.as_ref()?.profile());
-    let exact_names = [if images { "memoriser, training" } else { "floor: exact denoiser" }, "memoriser, held-out"];
-    let curves: Vec<_> = [
-        (exact_profile, palette.estimate, Mark::Band, exact_names),
-        (network_profile, palette.state, Mark::Solid, ["network, training", "network, held-out"]),
-    ]
-    .into_iter()
-    .filter_map(|(profile, colour, mark, names)| {
-        let Profile { training, held_out } = profile?;
-        Some([(names[0], colour, mark, training), (names[1], colour, Mark::Dashed, held_out)])
-    })
-    .flatten()
-    .filter_map(|(name, colour, mark, scores)| Some((name, colour, mark, scores.as_ref()?)))
-    .collect();
+    let mut curves = Vec::new();
+    if let Some(Profile { training, held_out }) = exact.as_deref().and_then(Measurement::profile) {
+        let name = if images { "memoriser, training" } else { "floor: exact denoiser" };
+        curves.extend(training.iter().map(|scores| (name, palette.estimate, Mark::Band, scores)));
+        curves.extend(held_out.iter().map(|scores| ("memoriser, held-out", palette.estimate, Mark::Dashed, scores)));
+    }
+    if let Some(Profile { training, held_out }) = network.as_deref().and_then(Measurement::profile) {
+        curves.extend(training.iter().map(|scores| ("network, training", palette.state, Mark::Solid, scores)));
+        curves.extend(held_out.iter().map(|scores| ("network, held-out", palette.state, Mark::Dashed, scores)));
+    }
     let draws = curves.iter().map(|curve| curve.3.bound.count).min().unwrap_or(0);
     provenance(ui, session, network.as_deref(), &format!("{draws} draws at each t, measured again as it trains"));
 

@@ -124,12 +124,7 @@ fn unseen(session: &Session) -> &'static str {
     if session.data.as_ref().is_some_and(|data| data.held_out > 0) { "held-out" } else { "training" }
 }
 
-/// Whether items are scored with their true class given.
-fn has_classes(session: &Session) -> bool {
-    session.data.as_ref().is_some_and(|data| !data.info.classes.is_empty())
-}
-
-/// What the bound is on, in TeX.
+/// What the bound is on, in TeX. Items are scored with their true class given.
 fn likelihood_tex(session: &Session) -> &'static str {
-    if has_classes(session) { r"p_\theta(x_0\mid\text{class})" } else { r"p_\theta(x_0)" }
+    if session.has_classes() { r"p_\theta(x_0\mid\text{class})" } else { r"p_\theta(x_0)" }
 }
