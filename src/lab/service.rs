@@ -78,6 +78,7 @@ pub async fn serve(host: Rc<dyn Host>, mut commands: UnboundedReceiver<Command>,
     let notices = emit.clone();
     let lab = match Workbench::open(host, settings, move |notice| notices(Event::Notice(notice))).await {
         Ok(workbench) => Rc::new(Lab { workbench, emit, loaded: RefCell::default(), announced: RefCell::default() }),
+        Err(Error::Lost(cause)) => return emit(Event::Lost(cause)),
         Err(error) => return emit(Event::Failed(error.to_string())),
     };
 

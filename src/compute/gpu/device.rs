@@ -86,17 +86,18 @@ impl Gpu {
         &self.0.queue
     }
 
-    /// Maps `buffer` for reading once the work submitted so far is done.
-    pub(super) fn map(&self, buffer: &wgpu::Buffer) -> impl Future<Output = Result<()>> + use<> {
+    /// The bytes of `buffer`, once the work submitted so far is done. Unmap it after use.
+    pub(super) fn map(&self, buffer: &wgpu::Buffer) -> impl Future<Output = Result<wgpu::BufferView>> + use<> {
         let (sender, receiver) = oneshot::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         #[cfg(not(target_arch = "wasm32"))]
         let _ = self.0.wake_poller.send(());
-        let fault = self.0.fault.clone();
+        let (fault, buffer) = (self.0.fault.clone(), buffer.clone());
         async move {
-            let mapped = receiver.await;
-            match (fault.get(), mapped) {
-                (None, Ok(Ok(()))) => Ok(()),
+            let mapped = matches!(receiver.await, Ok(Ok(())));
+            // A destroyed device unmaps its buffers at once, before its loss is announced.
+            match (fault.get(), mapped.then(|| buffer.get_mapped_range(..))) {
+                (None, Some(Ok(bytes))) => Ok(bytes),
                 (Some(fault), _) => Err(Error::Lost(fault.clone())),
                 _ => Err(Error::Lost("the GPU device stopped answering".into())),
             }

@@ -8,7 +8,6 @@ use wgpu::BufferUsages;
 use super::launch::{Launch, Source, launches, scratch_len};
 use super::{Gpu, Tiles};
 use crate::compute::{Contents, Knobs, Machine, Pending, Program, View};
-use crate::error::Error;
 
 const MAX_GROUPS_ACROSS: u32 = 65_535;
 
@@ -168,8 +167,7 @@ impl Machine for GpuMachine {
         let parts: Vec<_> = views.iter().map(|view| (view.len, self.holds_integers[view.buffer])).collect();
         let idle = self.idle_readbacks.clone();
         async move {
-            mapped.await?;
-            let range = readback.0.get_mapped_range(..).map_err(|error| Error::Device(error.to_string()))?;
+            let range = mapped.await?;
             let mut words = range.as_chunks::<4>().0.iter().map(|&word| u32::from_le_bytes(word));
             let values = parts.into_iter().map(|(len, integers)| {
                 words.by_ref().take(len).map(|word| if integers { word as f32 } else { f32::from_bits(word) }).collect()
