@@ -175,6 +175,8 @@ impl Workspace {
 
     /// Starts a new lab, and the learner's run in it from its last snapshot.
     fn recover(&mut self, cause: &str) {
+        // A browser's own words may end in a full stop.
+        let cause = cause.trim_end_matches('.');
         self.losses += 1;
         if self.losses >= LOSSES_BEFORE_CPU + 2 {
             return self.fail(format!("{cause}, and starting again has not helped. Reload the page to try once more"));

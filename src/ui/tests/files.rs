@@ -109,11 +109,10 @@ fn a_lost_lab_goes_on_from_its_snapshot_until_it_has_failed_too_often() {
     rig.settle();
     let before = rig.saved(Saving::Checkpoint).1;
     for _ in 0..3 {
-        rig.host.staged.replace(Some(Event::Lost("it fell over".into())));
+        rig.host.staged.replace(Some(Event::Lost("it fell over.".into())));
         rig.settle();
-        assert!(
-            rig.workspace.news.take().unwrap().contains("it fell over") && rig.saved(Saving::Checkpoint).1 == before
-        );
+        assert!(rig.workspace.news.take().unwrap().starts_with("it fell over. It was started again"));
+        assert!(rig.saved(Saving::Checkpoint).1 == before);
     }
     rig.train(2);
     assert_eq!(rig.workspace.main.training.step(), Model::from_bytes(&before).unwrap().step() + 2);
