@@ -1,48 +1,8 @@
 //! The binary, as a user runs it.
 
-use std::path::Path;
 use std::process::Command;
 
-use tempfile::TempDir;
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
-    fn path(&self, name: &str) -> std::path::PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn run(&self, arguments: &str) -> (bool, String, String) {
-        let output = Command::new(env!("CARGO_BIN_EXE_backstep"))
-            .args(arguments.split(' '))
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(!errors.contains("panicked"), "{arguments}: {errors}");
-        (output.status.success(), out, errors)
-    }
-
-    fn succeed(&self, arguments: &str) -> String {
-        let (succeeded, out, errors) = self.run(arguments);
-        assert!(succeeded, "{arguments}: {errors}");
-        out
-    }
-
-    fn refuse(&self, arguments: &str, cause: &str) {
-        let (succeeded, out, errors) = self.run(arguments);
-        assert!(!succeeded && out.is_empty() && errors.contains(cause), "{arguments}: {errors}");
-    }
-}
-
-fn read_npy(path: &Path) -> (Vec<u64>, Vec<f32>) {
-    let file = npyz::NpyFile::new(std::fs::File::open(path).unwrap()).unwrap();
-    (file.shape().to_vec(), file.into_vec().unwrap())
-}
+use crate::folder::{Folder, read_npy};
 
 #[test]
 fn schedule_prints_a_row_for_each_t() {
@@ -68,8 +28,8 @@ fn a_csv_trains_and_its_samples_come_back_in_its_own_units() {
         folder.succeed(&format!(
             "sample model.safetensors --count 200 --steps 20 --backend {backend} --trace trace.npy --out samples.npy"
         ));
-        let ((shape, samples), (trace_shape, trace)) =
-            (read_npy(&folder.path("samples.npy")), read_npy(&folder.path("trace.npy")));
+        let (shape, samples) = read_npy(&folder.path("samples.npy"));
+        let (trace_shape, trace) = read_npy(&folder.path("trace.npy"));
         assert_eq!((shape, trace_shape, &trace[20 * 400..]), (vec![200, 2], vec![21, 200, 2], &samples[..]));
         let near = clusters.map(|[x, y]| {
             samples.chunks(2).filter(|point| (point[0] - x).abs() < 20.0 && (point[1] - y).abs() < 0.2).count()
@@ -145,7 +105,7 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
     ] {
         folder.refuse(arguments, cause);
     }
-    assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 0);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
 }
 
 #[test]
@@ -177,7 +137,8 @@ fn inspect_says_what_a_file_holds_or_what_is_unclear() {
     let parts: f64 = ["prior", "steps", "decoder"].iter().map(|part| bound[part].as_f64().unwrap()).sum();
     assert!((parts / bound["bound"].as_f64().unwrap() - 1.0).abs() < 1e-12 && bound.get("terms").is_none());
     let listed = json("eval model --data table.tsv --columns a,b --backend cpu --terms");
-    let (terms, mut sum) = (listed["terms"].as_array().unwrap(), bound["prior"].as_f64().unwrap());
+    let terms = listed["terms"].as_array().unwrap();
+    let mut sum = bound["prior"].as_f64().unwrap();
     for (term, t) in terms.iter().zip((1..=9).rev()) {
         sum += term["term"].as_f64().unwrap();
         assert!(term["t"] == t && (sum / term["running_sum"].as_f64().unwrap() - 1.0).abs() < 1e-12);
@@ -202,7 +163,7 @@ fn ctrl_c_saves_before_it_exits() {
     let mut training = Command::new(env!("CARGO_BIN_EXE_backstep"));
     training
         .args("train --data moons --steps 9000000 --backend cpu --out kept".split(' '))
-        .current_dir(folder.0.path());
+        .current_dir(folder.path(""));
     let mut training = training.stderr(std::process::Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(training.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.next().unwrap().starts_with("Training on moons"));

@@ -1,0 +1,52 @@
+//! Runs the binary in a temporary folder.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub struct Folder {
+    directory: TempDir,
+    program: PathBuf,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self::with_program(env!("CARGO_BIN_EXE_backstep").into())
+    }
+
+    pub fn with_program(program: PathBuf) -> Self {
+        Self { directory: TempDir::new().unwrap(), program }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    /// Whether it succeeded, its standard output and its standard error.
+    fn run(&self, arguments: &str) -> (bool, String, String) {
+        let output =
+            Command::new(&self.program).args(arguments.split(' ')).current_dir(self.path("")).output().unwrap();
+        let out = String::from_utf8(output.stdout).unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert!(!errors.contains("panicked"), "{arguments}: {errors}");
+        (output.status.success(), out, errors)
+    }
+
+    pub fn succeed(&self, arguments: &str) -> String {
+        let (succeeded, out, errors) = self.run(arguments);
+        assert!(succeeded, "{arguments}: {errors}");
+        out
+    }
+
+    pub fn refuse(&self, arguments: &str, cause: &str) {
+        let (succeeded, out, errors) = self.run(arguments);
+        assert!(!succeeded && out.is_empty() && errors.contains(cause), "{arguments}: {errors}");
+    }
+}
+
+/// The array's shape and its values.
+pub fn read_npy(path: &Path) -> (Vec<u64>, Vec<f32>) {
+    let file = npyz::NpyFile::new(std::fs::File::open(path).unwrap()).unwrap();
+    (file.shape().to_vec(), file.into_vec().unwrap())
+}
