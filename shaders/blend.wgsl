@@ -10,13 +10,13 @@ const VECTORS = {{ len // 4 }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at >= knobs.items * VECTORS { return; }
-    let first = at / VECTORS * knobs.data_count;
+    if at >= uniforms.items * VECTORS { return; }
+    let first = at / VECTORS * uniforms.data_count;
     var nearest = FAR;
-    for (var i = 0u; i < knobs.data_count; i++) { nearest = min(nearest, distances[first + i]); }
+    for (var i = 0u; i < uniforms.data_count; i++) { nearest = min(nearest, distances[first + i]); }
     var sum = vec4f();
     var total = 0.0;
-    for (var i = 0u; i < knobs.data_count; i++) {
+    for (var i = 0u; i < uniforms.data_count; i++) {
         let weight = relative_weight(distances[first + i], nearest);
         if weight == 0.0 { continue; }
         sum += weight * unpack4x8unorm(data[i * VECTORS + at % VECTORS]);

@@ -53,14 +53,14 @@ fn decoder_term(point: f32, miss: f32, log_variance: f32) -> vec2f {
 {% endif %}
 
 fn run(group: u32, lane: u32) {
-    let member = join_team(group, lane, knobs.items);
+    let member = join_team(group, lane, uniforms.items);
     let t = times[member.task];
     let row = rows[t];
     var sums = vec4f();
     for (var i = member.rank; i < LEN; i += TEAM) {
         let at = member.task * LEN + i;
         let error = output[at] - (row.goal_from_clean * clean[at] + row.goal_from_noise * noise[at]);
-        let share = {{ "1.0 / (1.0 + exp(-clamp(logits[at], -60.0, 60.0)))" if bind.logits else "knobs.variance_share" }};
+        let share = {{ "1.0 / (1.0 + exp(-clamp(logits[at], -60.0, 60.0)))" if bind.logits else "uniforms.variance_share" }};
         let above = share * row.log_variance_gap;
         var term: vec2f;
         if t == 1u {
@@ -75,7 +75,7 @@ fn run(group: u32, lane: u32) {
         sums.w += 0.5 * PENALTY * excess * excess;
         if member.needed {
             let slope = term.y * above * (1.0 - share) + PENALTY * excess;
-            d_logits[at] = knobs.variance_weight / f32(knobs.items * LEN) * slope;
+            d_logits[at] = uniforms.variance_weight / f32(uniforms.items * LEN) * slope;
         }
         {% endif %}
     }

@@ -9,22 +9,22 @@ const PAIRS = {{ len // 2 }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at >= knobs.items * PAIRS { return; }
+    if at >= uniforms.items * PAIRS { return; }
     var guided = output[at];
     {% if bind.unconditional %}
-    guided = unconditional[at] + knobs.guidance * (guided - unconditional[at]);
+    guided = unconditional[at] + uniforms.guidance * (guided - unconditional[at]);
     {% endif %}
-    var x0 = knobs.estimate_from_x * x[at] + knobs.estimate_from_output * guided;
-    if knobs.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
-    let mean = knobs.mean_from_x * x[at] + knobs.mean_from_estimate * x0 + knobs.mean_from_previous * estimate[at];
-    var sigma = vec2f(knobs.sigma);
+    var x0 = uniforms.estimate_from_x * x[at] + uniforms.estimate_from_output * guided;
+    if uniforms.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
+    let mean = uniforms.mean_from_x * x[at] + uniforms.mean_from_estimate * x0 + uniforms.mean_from_previous * estimate[at];
+    var sigma = vec2f(uniforms.sigma);
     {% if bind.logits %}
     let share = 1.0 / (1.0 + exp(-clamp(logits[at], vec2f(-60.0), vec2f(60.0))));
-    sigma *= exp(0.5 * knobs.log_variance_gap * share);
+    sigma *= exp(0.5 * uniforms.log_variance_gap * share);
     {% endif %}
     var next = mean + sigma * z[at];
     {% if bind.mask %}
-    let kept = knobs.target_signal * known[at % PAIRS] + knobs.target_spread * z[at];
+    let kept = uniforms.target_signal * known[at % PAIRS] + uniforms.target_spread * z[at];
     next = select(next, kept, mask[at % PAIRS] != vec2f());
     {% endif %}
     x[at] = next;

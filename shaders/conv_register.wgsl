@@ -19,7 +19,7 @@ const VECTORS = {{ vectors }}u;
 
 fn run(group: u32, lane: u32) {
     // Pixels of a 1x1 convolution do not interact, so the batch is one long row.
-    let extent = {{ "vec3u(WIDTH, HEIGHT, knobs.items)" if size > 1 else "vec3u(pixel_count(), 1u, 1u)" }};
+    let extent = {{ "vec3u(WIDTH, HEIGHT, uniforms.items)" if size > 1 else "vec3u(pixel_count(), 1u, 1u)" }};
     let tiles = (extent.xy + vec2u(COLUMNS, ROWS) - 1u) / vec2u(COLUMNS, ROWS);
     let output = group % (OUTPUTS / VECTORS) * VECTORS;
     let tile = group / (OUTPUTS / VECTORS) * WORKGROUP + lane;

@@ -9,16 +9,16 @@ const VECTORS = {{ len // 4 }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    let item = at / knobs.data_count;
-    let i = at % knobs.data_count;
-    if item >= knobs.items { return; }
+    let item = at / uniforms.data_count;
+    let i = at % uniforms.data_count;
+    if item >= uniforms.items { return; }
     if !eligible(item, i) {
         y[at] = FAR;
         return;
     }
     var sum = vec4f();
     for (var k = 0u; k < VECTORS; k++) {
-        let gap = x[item * VECTORS + k] - knobs.signal * (2.0 * unpack4x8unorm(data[i * VECTORS + k]) - 1.0);
+        let gap = x[item * VECTORS + k] - uniforms.signal * (2.0 * unpack4x8unorm(data[i * VECTORS + k]) - 1.0);
         sum += gap * gap;
     }
     y[at] = dot(sum, vec4f(1.0));

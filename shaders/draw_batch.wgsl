@@ -10,15 +10,15 @@
 
 fn run(group: u32, lane: u32) {
     let item = group * WORKGROUP + lane;
-    if item >= knobs.items { return; }
+    if item >= uniforms.items { return; }
     let bits = random_bits({{ purpose }}u, 2u * item);
-    let pick = bits.x % knobs.data_count;
+    let pick = bits.x % uniforms.data_count;
     picks[item] = pick;
     // Stratified: example i draws from the i-th of `items` equal slices of 1..T.
-    let offset = bits.y % knobs.timesteps;
-    times[item] = 1u + select(offset, (item * knobs.timesteps + offset) / knobs.items, knobs.stratified != 0u);
+    let offset = bits.y % uniforms.timesteps;
+    times[item] = 1u + select(offset, (item * uniforms.timesteps + offset) / uniforms.items, uniforms.stratified != 0u);
     {% if bind.labels %}
-    let hidden = uniform_pair({{ purpose }}u, 2u * item + 1u).x < knobs.label_dropout;
-    labels[item] = select(data_labels[pick], knobs.no_class, hidden);
+    let hidden = uniform_pair({{ purpose }}u, 2u * item + 1u).x < uniforms.label_dropout;
+    labels[item] = select(data_labels[pick], uniforms.no_class, hidden);
     {% endif %}
 }

@@ -7,14 +7,14 @@
 
 fn run(group: u32, lane: u32) {
     let item = group * WORKGROUP + lane;
-    if item >= knobs.items { return; }
+    if item >= uniforms.items { return; }
     let point = x[item];
     var nearest = FAR;
     var sums = vec3f();
-    for (var i = 0u; i < knobs.data_count; i++) {
+    for (var i = 0u; i < uniforms.data_count; i++) {
         if !eligible(item, i) { continue; }
         let x0 = data[i];
-        let gap = point - knobs.signal * x0;
+        let gap = point - uniforms.signal * x0;
         let distance = dot(gap, gap);
         if distance < nearest {
             sums *= relative_weight(nearest, distance);

@@ -24,7 +24,7 @@ const VECTORS = {{ 16 if bind.x else 8 }}u;
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
     let item = at / VECTORS;
-    if item >= knobs.items { return; }
+    if item >= uniforms.items { return; }
     {% if bind.x %}
     if at % VECTORS < 8u {
         let first = at % VECTORS * 4u;
@@ -33,5 +33,5 @@ fn run(group: u32, lane: u32) {
         return;
     }
     {% endif %}
-    y[at] = time_table[{{ "times[item]" if bind.times else "knobs.t" }} * 8u + at % 8u];
+    y[at] = time_table[{{ "times[item]" if bind.times else "uniforms.t" }} * 8u + at % 8u];
 }

@@ -10,7 +10,7 @@ const CHANNELS = {{ channels }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at >= knobs.items * HEIGHT * WIDTH * CHANNELS / 4u { return; }
+    if at >= uniforms.items * HEIGHT * WIDTH * CHANNELS / 4u { return; }
     let block = at / CHANNELS;
     let corner = block / (WIDTH / 2u) * 2u * WIDTH + block % (WIDTH / 2u) * 2u;
     let spread = (corner + vec4u(0u, 1u, WIDTH, WIDTH + 1u)) * CHANNELS + at % CHANNELS;

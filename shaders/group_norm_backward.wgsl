@@ -11,7 +11,7 @@ const GROUPS = {{ channels // 8 }}u;
 const SHARE = vec4f(1.0 / f32(8u * PIXELS));
 
 fn run(group: u32, lane: u32) {
-    let member = join_team(group, lane, knobs.items * GROUPS);
+    let member = join_team(group, lane, uniforms.items * GROUPS);
     let first = 2u * (member.task / GROUPS * PIXELS * GROUPS + member.task % GROUPS);
 
     var sum = vec4f();

@@ -12,9 +12,9 @@ const PAIRS = {{ len // 2 }}u;
 
 fn run(group: u32, lane: u32) {
     let thread = group * WORKGROUP + lane;
-    let share = 1.0 / f32(2u * PAIRS * knobs.items);
+    let share = 1.0 / f32(2u * PAIRS * uniforms.items);
     var sums = vec2f();
-    for (var at = thread; at < knobs.items * PAIRS; at += {{ threads }}u) {
+    for (var at = thread; at < uniforms.items * PAIRS; at += {{ threads }}u) {
         let row = rows[times[at / PAIRS]];
         let error = output[at] - (row.goal_from_clean * clean[at] + row.goal_from_noise * noise[at]);
         d_output[at] = 2.0 * share * row.weight * error;

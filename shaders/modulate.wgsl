@@ -12,7 +12,7 @@ fn run(group: u32, lane: u32) {
     let thread = group * WORKGROUP + lane;
     let channel = thread % CHANNELS;
     let item = thread / (CHANNELS * TEAM);
-    if item >= knobs.items { return; }
+    if item >= uniforms.items { return; }
     let gain = 1.0 + modulation[2u * item * CHANNELS + channel];
     let shift = modulation[(2u * item + 1u) * CHANNELS + channel];
     for (var pixel = thread / CHANNELS % TEAM; pixel < PIXELS; pixel += TEAM) {

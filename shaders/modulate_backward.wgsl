@@ -11,7 +11,7 @@ const PIXELS = {{ pixels }}u;
 const CHANNELS = {{ channels // 4 }}u;
 
 fn run(group: u32, lane: u32) {
-    let member = join_team(group, lane, knobs.items * CHANNELS);
+    let member = join_team(group, lane, uniforms.items * CHANNELS);
     let item = member.task / CHANNELS;
     let channel = member.task % CHANNELS;
     let gain_at = 2u * item * CHANNELS + channel;

@@ -13,7 +13,7 @@ const PAIRS = {{ len // 2 }}u;
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
     let item = at / PAIRS;
-    if item >= knobs.items { return; }
+    if item >= uniforms.items { return; }
     let row = rows[times[item]];
     let x0 = data_pair(picks[item] * PAIRS + at % PAIRS);
     let epsilon = normal_pair({{ purpose }}u, at);

@@ -6,5 +6,5 @@
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
     let item = at / {{ len }}u;
-    if item < knobs.items { y[at] = f32(labels[item] == at % {{ len }}u); }
+    if item < uniforms.items { y[at] = f32(labels[item] == at % {{ len }}u); }
 }

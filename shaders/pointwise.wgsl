@@ -5,5 +5,5 @@
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at < knobs.items * {{ len // 4 }}u { finish(at, x[at]); }
+    if at < uniforms.items * {{ len // 4 }}u { finish(at, x[at]); }
 }

@@ -8,6 +8,6 @@ const NEW = {{ new }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at >= knobs.items * NEW { return; }
+    if at >= uniforms.items * NEW { return; }
     y[at] = select(0.0, x[at / NEW * OLD + min(at % NEW, OLD - 1u)], at % NEW < OLD);
 }

@@ -12,7 +12,7 @@ const WEIGHTS = 4u * TAPS * INPUTS * OUTPUTS;
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
     if at >= WEIGHTS + OUTPUTS { return; }
-    let splits = (knobs.items * {{ units_in_item }}u + {{ units_in_split - 1 }}u) / {{ units_in_split }}u;
+    let splits = (uniforms.items * {{ units_in_item }}u + {{ units_in_split - 1 }}u) / {{ units_in_split }}u;
     var sum = vec4f();
     for (var split = 0u; split < splits; split++) {
         sum += partials[split * (WEIGHTS + OUTPUTS) + at];

@@ -21,7 +21,7 @@ fn run(group: u32, lane: u32) {
     let tap_row = thread / (across * down) % SIZE;
     let split = thread / (across * down * SIZE);
     // Pixels of a 1x1 convolution do not interact, so the batch is one long row.
-    let extent = {{ "vec2u(WIDTH, HEIGHT * knobs.items)" if size > 1 else "vec2u(pixel_count(), 1u)" }};
+    let extent = {{ "vec2u(WIDTH, HEIGHT * uniforms.items)" if size > 1 else "vec2u(pixel_count(), 1u)" }};
     let runs_in_row = (extent.x + RUN - 1u) / RUN;
     let end = min((split + 1u) * RUNS_IN_SPLIT, runs_in_row * extent.y);
     if split * RUNS_IN_SPLIT >= end { return; }

@@ -31,7 +31,7 @@ pub use diffusion::{
     BetaRange, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting,
 };
 pub use error::Error;
-pub use lab::export::Samples;
+pub use lab::model::export::Samples;
 pub use lab::{Backend, Experiment, Model, Recipe};
 #[cfg(not(target_arch = "wasm32"))]
 pub use native::{Bound, evaluate, sample, train};

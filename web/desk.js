@@ -16,7 +16,7 @@
   function shelve(name, blob) {
     const key = `file-${++files}`;
     shelf.set(key, blob);
-    return { name, size: blob.size, contents: { Shelved: key } };
+    return { name, size: blob.size, contents: { Stored: key } };
   }
 
   /**

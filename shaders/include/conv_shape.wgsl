@@ -6,4 +6,4 @@ const TAPS = SIZE * SIZE;
 const INPUTS = {{ inputs }}u;
 const OUTPUTS = {{ outputs }}u;
 
-fn pixel_count() -> u32 { return knobs.items * HEIGHT * WIDTH; }
+fn pixel_count() -> u32 { return uniforms.items * HEIGHT * WIDTH; }

@@ -9,7 +9,7 @@ const FAR = 1e30;
 // Whether data item i is of the class that `item` asks for.
 fn eligible(item: u32, i: u32) -> bool {
     {% if bind.labels %}
-    return labels[item] == knobs.no_class || labels[item] == data_labels[i];
+    return labels[item] == uniforms.no_class || labels[item] == data_labels[i];
     {% else %}
     return true;
     {% endif %}
@@ -17,7 +17,7 @@ fn eligible(item: u32, i: u32) -> bool {
 
 // Relative to the nearest item, whose weight is 1, so the sum neither overflows nor vanishes.
 fn relative_weight(distance: f32, nearest: f32) -> f32 {
-    let scale = 2.0 * knobs.spread * knobs.spread;
+    let scale = 2.0 * uniforms.spread * uniforms.spread;
     let excess = max(distance - nearest, 0.0);
     return select(0.0, exp(-min(excess, 60.0 * scale) / scale), excess < 60.0 * scale);
 }

@@ -1,8 +1,8 @@
 // Every kernel starts with this and defines `run`. Kernels are Jinja templates, so that shapes are
 // baked in and accumulators are written out. `bind.x` declares operand x, if the op has one.
 
-// Mirrors `Knobs` in src/compute/knobs.rs.
-struct Knobs {
+// Mirrors `Uniforms` in src/compute/uniforms.rs.
+struct Uniforms {
     items: u32,
     first_item: u32,
     seed: u32,
@@ -37,7 +37,7 @@ struct Knobs {
     variance_weight: f32,
 }
 
-@group(0) @binding(0) var<uniform> knobs: Knobs;
+@group(0) @binding(0) var<uniform> uniforms: Uniforms;
 
 const WORKGROUP = {{ workgroup }}u;
 

@@ -1,4 +1,4 @@
-// Mirrors `TimeRow` in src/compute/knobs.rs.
+// Mirrors `TimeRow` in src/compute/uniforms.rs.
 struct TimeRow {
     signal: f32,
     spread: f32,

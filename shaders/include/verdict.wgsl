@@ -1,4 +1,4 @@
-// Mirrors `Verdict` in src/compute/knobs.rs.
+// Mirrors `Verdict` in src/compute/uniforms.rs.
 struct Verdict { gradient_scale: f32, halted: f32, accepted: f32 }
 
 {{ bind.verdict }}: Verdict;

@@ -7,8 +7,8 @@ use super::model_flags::ModelFlags;
 use super::{print_json, progress_bar};
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
-use crate::lab::evaluation::AtTime;
-use crate::native::{Bound, Source, evaluate_with, held_out, open_workbench};
+use crate::lab::measure::evaluation::AtTime;
+use crate::native::{Bound, DenoiserSource, evaluate_with, held_out, open_devices};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -52,7 +52,8 @@ struct Term {
 
 impl From<&AtTime> for Term {
     fn from(&AtTime { t, term, running_sum, .. }: &AtTime) -> Self {
-        let (term_error, running_sum_error) = (term.error(), running_sum.error());
+        let term_error = term.error();
+        let running_sum_error = running_sum.error();
         Self { t, term: term.value, term_error, running_sum: running_sum.value, running_sum_error }
     }
 }
@@ -67,15 +68,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                     arguments.model.reading.load(name, Some(source.data().shape))?.expressed_for(source.data())?;
                 if data.held_out.count() > 0 { data.held_out } else { data.training }
             }
-            (None, Source::Network(model)) => held_out(model)?,
-            (None, Source::Exact(data, _)) if data.held_out.count() > 0 => data.held_out.clone(),
+            (None, DenoiserSource::Network(model)) => held_out(model)?,
+            (None, DenoiserSource::Exact(data, _)) if data.held_out.count() > 0 => data.held_out.clone(),
             (None, _) => return Err(Error::Data("a file has nothing held out; give --data FILE".into())),
         };
         let items = items.spread(arguments.count.unwrap_or(if items.shape.is_image() { 32 } else { 2000 }));
         let scores = block_on(async {
-            let (workbench, bar) =
-                (open_workbench(arguments.backend.settings()).await?, progress_bar(items.count() as u64));
-            evaluate_with(&workbench, source, &items, variance, arguments.seed, |done| bar.set_position(done as u64))
+            let selector = open_devices(arguments.backend.settings()).await?;
+            let bar = progress_bar(items.count() as u64);
+            evaluate_with(&selector, source, &items, variance, arguments.seed, |done| bar.set_position(done as u64))
                 .await
         })?;
         let terms = arguments.terms.then(|| scores.times.iter().map(Term::from).collect());

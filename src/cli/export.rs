@@ -5,7 +5,7 @@ use clap::Args;
 use super::flags::DataFlags;
 use crate::error::{Error, Result};
 use crate::lab::Model;
-use crate::lab::export::for_pytorch;
+use crate::lab::model::export::for_pytorch;
 use crate::native::Replacement;
 
 #[derive(Args)]

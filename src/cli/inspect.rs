@@ -34,7 +34,8 @@ pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
         (Some(model), ..) => describe(&model),
         (None, data, account) => {
             let data = data.expect("a file holds a model or data");
-            let (info, mean) = (&data.info, data.mean());
+            let info = &data.info;
+            let mean = data.mean();
             json!({
                 "kind": if info.shape.is_image() { "images" } else { "points" },
                 "count": info.count,

@@ -18,8 +18,8 @@ use strum::VariantArray as _;
 
 use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::error::{Error, Result};
-use crate::lab::bench;
-use crate::native::{open_window, open_workbench};
+use crate::lab::measure::bench;
+use crate::native::{open_devices, open_window};
 use flags::{BackendFlags, ScheduleFlags};
 
 /// Train a diffusion model and take its reverse chain apart. With no command, opens the window.
@@ -75,7 +75,7 @@ pub fn main() -> ExitCode {
         Some(Command::Export(arguments)) => export::run(&arguments),
         Some(Command::Inspect(arguments)) => inspect::run(&arguments),
         Some(Command::Bench { seconds, scale, backend, .. }) => block_on(async {
-            let report = bench::measure(&open_workbench(backend.settings()).await?, seconds.into(), scale).await?;
+            let report = bench::measure(&open_devices(backend.settings()).await?, seconds.into(), scale).await?;
             print_json(&report)
         }),
     };

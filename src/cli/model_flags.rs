@@ -6,7 +6,7 @@ use super::flags::{DataFlags, ScheduleFlags, choice};
 use crate::diffusion::{Sampler, Schedule};
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Model, Recipe};
-use crate::native::Source;
+use crate::native::DenoiserSource;
 
 #[derive(Args)]
 pub struct ModelFlags {
@@ -23,7 +23,7 @@ pub struct ModelFlags {
 
 impl ModelFlags {
     /// Hands `work` the model, and the settings that come with it.
-    pub fn with<T>(&self, work: impl FnOnce(&Source, &Experiment) -> Result<T>) -> Result<T> {
+    pub fn with<T>(&self, work: impl FnOnce(&DenoiserSource, &Experiment) -> Result<T>) -> Result<T> {
         if let Some(name) = self.model.strip_prefix("exact:") {
             let data = self.reading.load(name, None)?;
             let mut experiment = Experiment::for_shape(name, data.info.shape, self.recipe.unwrap_or(Recipe::Fast));
@@ -33,7 +33,7 @@ impl ModelFlags {
                 guidance: 1.0,
                 ..experiment.sampler
             };
-            return work(&Source::Exact(&data, schedule), &experiment);
+            return work(&DenoiserSource::Exact(&data, schedule), &experiment);
         }
         if self.schedule != ScheduleFlags::default() || self.recipe.is_some() {
             return Err(Error::Setting(
@@ -41,6 +41,6 @@ impl ModelFlags {
             ));
         }
         let model = Model::open(&self.model)?;
-        work(&Source::Network(&model), &model.experiment)
+        work(&DenoiserSource::Network(&model), &model.experiment)
     }
 }

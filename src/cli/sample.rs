@@ -9,9 +9,8 @@ use super::progress_bar;
 use crate::data::DataInfo;
 use crate::diffusion::{Sampler, SamplerKind, Variance};
 use crate::error::{Error, Result};
-
-use crate::lab::export::Format;
-use crate::native::{Plan, Replacement, Source, open_workbench, sample_with};
+use crate::lab::model::export::Format;
+use crate::native::{DenoiserSource, Replacement, SampleRequest, open_devices, sample_with};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -55,7 +54,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn plan(&self, mut sampler: Sampler, data: &DataInfo) -> Result<Plan> {
+    fn plan(&self, mut sampler: Sampler, data: &DataInfo) -> Result<SampleRequest> {
         set(&mut sampler.kind, self.sampler);
         set(&mut sampler.steps, self.steps);
         set(&mut sampler.eta, self.eta);
@@ -78,7 +77,13 @@ impl Arguments {
             };
             data.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
         });
-        Ok(Plan { sampler, count: self.count, class: class.transpose()?, seed: self.seed, trace: self.trace.is_some() })
+        Ok(SampleRequest {
+            sampler,
+            count: self.count,
+            class: class.transpose()?,
+            seed: self.seed,
+            trace: self.trace.is_some(),
+        })
     }
 }
 
@@ -86,7 +91,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.model.with(|source, experiment| write_samples(arguments, source, experiment.sampler))
 }
 
-fn write_samples(arguments: &Arguments, source: &Source, sampler: Sampler) -> Result<()> {
+fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sampler) -> Result<()> {
     let format = format_of(&arguments.out)?;
     let mut plan = arguments.plan(sampler, source.data())?;
     plan.trace |= format.shows_chain();
@@ -100,9 +105,9 @@ fn write_samples(arguments: &Arguments, source: &Source, sampler: Sampler) -> Re
     Replacement::new(&arguments.out)?;
 
     let frames = block_on(async {
-        let workbench = open_workbench(arguments.backend.settings()).await?;
+        let selector = open_devices(arguments.backend.settings()).await?;
         let bar = progress_bar(plan.ticks(source) as u64);
-        sample_with(&workbench, source, &plan, || bar.inc(1)).await
+        sample_with(&selector, source, &plan, || bar.inc(1)).await
     })?;
     if let Some(trace) = &arguments.trace {
         Replacement::new(trace)?.write(&frames.npy())?;

@@ -12,7 +12,7 @@ use crate::data::Dataset;
 use crate::diffusion::{Output, Schedule, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Backend, Experiment, Model, Recipe, recent_loss};
-use crate::native::{Replacement, open_workbench, train_with};
+use crate::native::{Replacement, open_devices, train_with};
 use crate::nn::OptimiserKind;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -179,27 +179,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // From here on, Ctrl-C ends the training but not the saving.
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
         .map_err(|error| Error::Device(format!("cannot catch Ctrl-C: {error}")))?;
-    let (first_step, seen) = (model.step(), model.samples_seen);
+    let first_step = model.step();
+    let seen = model.samples_seen;
     let (model, divergence) = block_on(async {
-        let workbench = open_workbench(settings).await?;
-        workbench.prefer(settings.tiles.or(model.tiles)).await;
+        let selector = open_devices(settings).await?;
+        selector.prefer(settings.tiles.or(model.tiles)).await;
         eprintln!(
             "Training on {} with {}",
             model.experiment.data,
-            workbench.device_for(model.architecture()).await?.executor
+            selector.device_for(model.architecture()).await?.executor
         );
-        let (bar, start) = (progress_bar(arguments.steps.into()), Instant::now());
-        let trained = train_with(&workbench, model, &data, arguments.steps, |model| {
+        let bar = progress_bar(arguments.steps.into());
+        let start = Instant::now();
+        let trained = train_with(&selector, model, &data, arguments.steps, |model| {
             bar.set_position((model.step().saturating_sub(first_step)).into());
             bar.set_message(recent_loss(&model.losses).map_or_else(String::new, |loss| format!("loss {loss:.4}")));
             if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         let (model, divergence) = trained.await?;
         drop(bar);
-        let (seconds, loss) = (
-            start.elapsed().as_secs_f64(),
-            recent_loss(&model.losses).map_or_else(String::new, |loss| format!(", loss {loss:.4}")),
-        );
+        let seconds = start.elapsed().as_secs_f64();
+        let loss = recent_loss(&model.losses).map_or_else(String::new, |loss| format!(", loss {loss:.4}"));
         eprintln!(
             "Step {}{loss}, after {seconds:.1} s at {:.0} samples/s",
             model.step(),
@@ -207,7 +207,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
         Result::<_>::Ok((model, divergence))
     })?;
-    let (step, out) = (model.step(), arguments.out.display());
+    let step = model.step();
+    let out = arguments.out.display();
     let interruption = INTERRUPTED.load(Ordering::Relaxed).then(|| {
         Error::Setting(format!("interrupted at step {step}; {out} holds the model, and --resume goes on from it"))
     });

@@ -1,14 +1,14 @@
 //! Moves pointwise ops into the epilogue of the op before them.
 
-use super::{Contents, Kernel, Op, Program, View};
+use super::{BufferContents, BufferView, Kernel, Op, Program};
 
 impl Program {
     /// The same computation with fewer trips through memory. Values that only a fused op read
     /// are no longer stored, unless they are in `keep`.
-    pub fn fused(mut self, keep: &[View]) -> Self {
+    pub fn fused(mut self, keep: &[BufferView]) -> Self {
         let mut ops = std::mem::take(&mut self.ops).into_iter();
         while let Some(op) = ops.next() {
-            let needed_later = |view: View| {
+            let needed_later = |view: BufferView| {
                 keep.iter()
                     .chain(ops.as_slice().iter().flat_map(Op::operands).map(|(_, view)| view))
                     .any(|used| used.buffer == view.buffer)
@@ -19,7 +19,7 @@ impl Program {
             };
             let between = op.operand("x").expect("a pointwise op has an input");
             if merged.operand("y") != Some(between) {
-                self.buffers[between.buffer] = Contents::Zeros(0);
+                self.buffers[between.buffer] = BufferContents::Zeros(0);
             }
             self.ops.pop();
             self.push(merged);
@@ -31,7 +31,7 @@ impl Program {
 /// The epilogue's stages, in the order in which they run.
 const STAGES: [&str; 3] = ["gate", "addend", "activated"];
 
-fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(View) -> bool) -> Option<Op> {
+fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(BufferView) -> bool) -> Option<Op> {
     if !producer.kernel.has_epilogue() || !matches!(pointwise.kernel, Kernel::Pointwise { .. }) {
         return None;
     }

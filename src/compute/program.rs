@@ -9,13 +9,13 @@ pub const MAX_BUFFER_WORDS: usize = 32 << 20;
 
 /// A run of 32-bit words in one of a program's buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct View {
+pub struct BufferView {
     pub buffer: usize,
     pub offset: usize,
     pub len: usize,
 }
 
-impl View {
+impl BufferView {
     pub fn slice(self, offset: usize, len: usize) -> Self {
         assert!(offset + len <= self.len, "a slice lies inside its view");
         Self { buffer: self.buffer, offset: self.offset + offset, len }
@@ -28,14 +28,14 @@ impl View {
 
 /// What a buffer holds when its program is loaded.
 #[derive(Clone, Debug)]
-pub enum Contents {
+pub enum BufferContents {
     Zeros(usize),
     Reals(Arc<[f32]>),
     /// Integers, or bytes packed in fours.
     Words(Arc<[u32]>),
 }
 
-impl Contents {
+impl BufferContents {
     pub fn len(&self) -> usize {
         match self {
             Self::Zeros(len) => *len,
@@ -45,7 +45,7 @@ impl Contents {
     }
 }
 
-pub type Operands = Vec<(&'static str, View)>;
+pub type Operands = Vec<(&'static str, BufferView)>;
 
 /// A kernel with its operands. No buffer is among both the reads and the writes, though a
 /// kernel may read what it writes.
@@ -64,21 +64,21 @@ impl Op {
     }
 
     /// Adds an operand, unless it is `None`.
-    pub fn reads(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+    pub fn reads(mut self, name: &'static str, view: impl Into<Option<BufferView>>) -> Self {
         self.reads.extend(view.into().map(|view| (name, view)));
         self
     }
 
-    pub fn writes(mut self, name: &'static str, view: impl Into<Option<View>>) -> Self {
+    pub fn writes(mut self, name: &'static str, view: impl Into<Option<BufferView>>) -> Self {
         self.writes.extend(view.into().map(|view| (name, view)));
         self
     }
 
-    pub fn operands(&self) -> impl Iterator<Item = &(&'static str, View)> {
+    pub fn operands(&self) -> impl Iterator<Item = &(&'static str, BufferView)> {
         self.reads.iter().chain(&self.writes)
     }
 
-    pub fn operand(&self, name: &str) -> Option<View> {
+    pub fn operand(&self, name: &str) -> Option<BufferView> {
         self.operands().find(|(known, _)| *known == name).map(|&(_, view)| view)
     }
 
@@ -93,7 +93,7 @@ impl Op {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub items: usize,
-    pub buffers: Vec<Contents>,
+    pub buffers: Vec<BufferContents>,
     pub ops: Vec<Op>,
 }
 
@@ -103,24 +103,24 @@ impl Program {
         Self { items, buffers: Vec::new(), ops: Vec::new() }
     }
 
-    pub fn buffer(&mut self, contents: Contents) -> View {
-        let view = View { buffer: self.buffers.len(), offset: 0, len: contents.len() };
+    pub fn buffer(&mut self, contents: BufferContents) -> BufferView {
+        let view = BufferView { buffer: self.buffers.len(), offset: 0, len: contents.len() };
         self.buffers.push(contents);
         view
     }
 
-    pub fn zeros(&mut self, len: usize) -> View {
-        self.buffer(Contents::Zeros(len))
+    pub fn zeros(&mut self, len: usize) -> BufferView {
+        self.buffer(BufferContents::Zeros(len))
     }
 
     /// A buffer with `len` values for each item.
-    pub fn batch(&mut self, len: usize) -> View {
+    pub fn batch(&mut self, len: usize) -> BufferView {
         self.zeros(self.items * len)
     }
 
     /// A buffer with one integer for each item.
-    pub fn integers(&mut self) -> View {
-        self.buffer(Contents::Words(vec![0; self.items].into()))
+    pub fn integers(&mut self) -> BufferView {
+        self.buffer(BufferContents::Words(vec![0; self.items].into()))
     }
 
     pub fn push(&mut self, op: Op) {

@@ -37,7 +37,8 @@ impl Stream {
     /// Threefry-2x32 with 20 rounds (Salmon et al., 2011).
     pub fn bits(self, index: u32) -> [u32; 2] {
         let key = [self.seed, self.purpose, self.seed ^ self.purpose ^ 0x1BD1_1BDA];
-        let (mut a, mut b) = (self.counter.wrapping_add(key[0]), index.wrapping_add(key[1]));
+        let mut a = self.counter.wrapping_add(key[0]);
+        let mut b = index.wrapping_add(key[1]);
         for round in 1..=5 {
             for turn in if round % 2 == 1 { [13, 15, 26, 6] } else { [17, 29, 16, 24] } {
                 a = a.wrapping_add(b);

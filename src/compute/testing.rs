@@ -3,10 +3,10 @@
 use futures::executor::block_on;
 use strum::VariantArray as _;
 
-use super::cpu::{CpuMachine, Reference};
+use super::cpu::{CpuProgram, Reference};
 use super::gpu::{Gpu, Tiles};
 use super::random::{Purpose, Stream};
-use super::{Contents, Executor, Knobs, Machine, Program, View};
+use super::{BufferContents, BufferView, Executor, LoadedProgram, Program, Uniforms};
 
 pub fn gpu() -> Gpu {
     block_on(Gpu::open()).expect("the tests need a WebGPU adapter; scripts/test sets one up")
@@ -34,15 +34,20 @@ pub fn normals(seed: u32, len: usize) -> Vec<f32> {
 }
 
 impl Program {
-    pub fn random(&mut self, len: usize) -> View {
-        self.buffer(Contents::Reals(normals(self.buffers.len() as u32, len).into()))
+    pub fn random(&mut self, len: usize) -> BufferView {
+        self.buffer(BufferContents::Reals(normals(self.buffers.len() as u32, len).into()))
     }
 }
 
-pub fn run(machine: &mut dyn Machine, program: &Program, knobs: Knobs, views: &[View]) -> Vec<Vec<f32>> {
-    machine.set_knobs(knobs);
-    machine.run(0..program.ops.len());
-    block_on(machine.read(views)).unwrap()
+pub fn run(
+    loaded: &mut dyn LoadedProgram,
+    program: &Program,
+    uniforms: Uniforms,
+    views: &[BufferView],
+) -> Vec<Vec<f32>> {
+    loaded.set_uniforms(uniforms);
+    loaded.run(0..program.ops.len());
+    block_on(loaded.read(views)).unwrap()
 }
 
 /// Every value is within `tolerance` of the largest expected one.
@@ -57,13 +62,13 @@ pub fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32, what: impl
 
 /// Runs the program in f64 and on each executor, and compares everything that it writes.
 #[track_caller]
-pub fn assert_matches_reference(executors: &[Executor], program: &Program, knobs: Knobs, tolerance: f32) {
+pub fn assert_matches_reference(executors: &[Executor], program: &Program, uniforms: Uniforms, tolerance: f32) {
     let written: Vec<_> =
         program.ops.iter().flat_map(|op| op.writes.iter().map(move |&(name, view)| (op.kernel, name, view))).collect();
-    let views: Vec<View> = written.iter().map(|&(.., view)| view).collect();
-    let expected = run(&mut CpuMachine::<Reference>::new(program), program, knobs, &views);
+    let views: Vec<BufferView> = written.iter().map(|&(.., view)| view).collect();
+    let expected = run(&mut CpuProgram::<Reference>::new(program), program, uniforms, &views);
     for executor in executors {
-        let actual = run(executor.load(program).unwrap().as_mut(), program, knobs, &views);
+        let actual = run(executor.load(program).unwrap().as_mut(), program, uniforms, &views);
         for (((kernel, name, _), actual), expected) in written.iter().zip(&actual).zip(&expected) {
             assert_close(actual, expected, tolerance, format_args!("{name} of {kernel:?} on {executor}"));
         }

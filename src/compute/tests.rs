@@ -19,10 +19,11 @@ fn noise_is_standard_normal_and_the_same_everywhere() {
     let mut program = Program::new(501);
     let y = program.batch(200);
     program.push(Op::new(Kernel::Noise { len: 200 }).writes("y", y));
-    let knobs = Knobs { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000, ..Knobs::default() };
-    assert_matches_reference(&both_executors(), &program, knobs, 1e-4);
+    let uniforms =
+        Uniforms { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000, ..Uniforms::default() };
+    assert_matches_reference(&both_executors(), &program, uniforms, 1e-4);
 
-    let values = run(Executor::Cpu.load(&program).unwrap().as_mut(), &program, knobs, &[y]).remove(0);
+    let values = run(Executor::Cpu.load(&program).unwrap().as_mut(), &program, uniforms, &[y]).remove(0);
     let moment = |power| values.iter().map(|&value| f64::from(value).powi(power)).sum::<f64>() / values.len() as f64;
     for (power, expected, error) in [(1, 0.0, 0.013), (2, 1.0, 0.018), (4, 3.0, 0.13)] {
         assert!((moment(power) - expected).abs() < error, "moment {power} is {}", moment(power));
@@ -49,7 +50,8 @@ fn convolutions_match_the_reference_at_odd_sizes() {
     ] {
         let conv = ConvShape { height, width, size, inputs, outputs };
         let mut program = Program::new(items);
-        let (x_len, y_len) = (items * conv.pixels() * inputs, items * conv.pixels() * outputs);
+        let x_len = items * conv.pixels() * inputs;
+        let y_len = items * conv.pixels() * outputs;
         let [x, gate, dy, addend, weight, bias] =
             [x_len, x_len, y_len, y_len, conv.weight_len(), outputs].map(|len| program.random(len));
         let [dx, y, activated, d_weight, d_bias] =
@@ -70,7 +72,7 @@ fn convolutions_match_the_reference_at_odd_sizes() {
                 .writes("d_weight", d_weight)
                 .writes("d_bias", d_bias),
         );
-        assert_matches_reference(&executors, &program, Knobs::default(), 1e-5);
+        assert_matches_reference(&executors, &program, Uniforms::default(), 1e-5);
     }
 }
 
@@ -78,18 +80,21 @@ fn convolutions_match_the_reference_at_odd_sizes() {
 fn group_norm_survives_a_large_mean() {
     let shape = Shape { height: 9, width: 11, channels: 24 };
     let mut program = Program::new(3);
-    let x = program.buffer(Contents::Reals(normals(0, 3 * shape.len()).iter().map(|value| value + 300.0).collect()));
-    let (y, scale) = (program.batch(shape.len()), program.batch(3));
+    let x =
+        program.buffer(BufferContents::Reals(normals(0, 3 * shape.len()).iter().map(|value| value + 300.0).collect()));
+    let y = program.batch(shape.len());
+    let scale = program.batch(3);
     program.push(Op::new(Kernel::GroupNorm(shape)).reads("x", x).writes("scale", scale).writes("y", y));
-    assert_matches_reference(&every_executor(), &program, Knobs::default(), 1e-4);
+    assert_matches_reference(&every_executor(), &program, Uniforms::default(), 1e-4);
 }
 
 #[test]
 fn a_dispatch_may_need_more_workgroups_than_one_dimension_holds() {
     let mut program = Program::new(65_537);
-    let (x, y) = (program.random(65_537), program.batch(64));
+    let x = program.random(65_537);
+    let y = program.batch(64);
     program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads("x", x).writes("y", y));
-    assert_matches_reference(&both_executors(), &program, Knobs::default(), 0.0);
+    assert_matches_reference(&both_executors(), &program, Uniforms::default(), 0.0);
 }
 
 #[test]
@@ -105,6 +110,6 @@ fn fusion_keeps_a_value_that_is_read_again() {
     let fused = program.clone().fused(&[last]);
     assert_eq!(fused.ops.len(), 3);
     let result =
-        |program: &Program| run(Executor::Cpu.load(program).unwrap().as_mut(), program, Knobs::default(), &[last]);
+        |program: &Program| run(Executor::Cpu.load(program).unwrap().as_mut(), program, Uniforms::default(), &[last]);
     assert_eq!(result(&fused), result(&program));
 }

@@ -5,7 +5,7 @@ use rand::seq::SliceRandom as _;
 use serde::{Deserialize, Serialize};
 
 use crate::compute::random::{Purpose, Stream};
-use crate::compute::{Contents, Shape};
+use crate::compute::{BufferContents, Shape};
 use crate::error::{Error, Result, check_range};
 
 /// How a point set was standardised: stored = (own − mean) / deviation, on each axis.
@@ -116,10 +116,10 @@ impl Items {
         }
     }
 
-    pub fn contents(&self) -> Contents {
+    pub fn contents(&self) -> BufferContents {
         match &self.values {
-            Values::Points(values) => Contents::Reals(values.clone()),
-            Values::Pixels(words) => Contents::Words(words.clone()),
+            Values::Points(values) => BufferContents::Reals(values.clone()),
+            Values::Pixels(words) => BufferContents::Words(words.clone()),
         }
     }
 

@@ -50,8 +50,8 @@ impl ImageSet {
 
     pub fn dataset(&self, images: &[u8], labels: &[u8]) -> Result<Dataset> {
         let damaged = |cause: String| Error::Data(format!("the files of {} are damaged: {cause}", self.name));
-        let ((shape, images), (_, labels)) =
-            (files::idx_bytes(images).map_err(damaged)?, files::idx_bytes(labels).map_err(damaged)?);
+        let (shape, images) = files::idx_bytes(images).map_err(damaged)?;
+        let (_, labels) = files::idx_bytes(labels).map_err(damaged)?;
         let count = labels.len();
         if shape != [count, Self::SHAPE.height, Self::SHAPE.width]
             || count < self.training

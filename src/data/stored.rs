@@ -26,7 +26,8 @@ fn header(bytes: &[u8]) -> Option<serde_json::Value> {
 impl Dataset {
     /// Only the training items are stored.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (count, shape) = (self.info.count, self.info.shape);
+        let count = self.info.count;
+        let shape = self.info.shape;
         let values = if shape.is_image() {
             (Dtype::U8, vec![count, shape.height, shape.width, shape.channels])
         } else {

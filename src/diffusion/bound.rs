@@ -39,7 +39,8 @@ pub fn log_bin_mass(pixel: f64, mean: f64, deviation: f64) -> f64 {
         if open { side * f64::INFINITY } else { (pixel + side * HALF_BIN - mean) / deviation }
     };
     // Mirrored if need be so that the bin lies in the upper tail, where masses keep their digits.
-    let (low, high) = (edge(-1.0), edge(1.0));
+    let low = edge(-1.0);
+    let high = edge(1.0);
     let (near, far) = if low + high >= 0.0 { (low, high) } else { (-high, -low) };
     log_tail(near) + (-(log_tail(far) - log_tail(near)).exp()).ln_1p()
 }

@@ -27,11 +27,13 @@ impl DensityGrid {
     /// Adds a Gaussian of this mass. A deviation under half a cell is widened to that, so that it
     /// cannot fall between the centres.
     pub fn add(&mut self, centre: DVec2, deviation: DVec2, mass: f64) {
-        let (low, cell) = (self.corners[0], self.cell_size());
+        let low = self.corners[0];
+        let cell = self.cell_size();
         let deviation = deviation.max(DVec2::splat(cell.max_element() / 2.0));
         // It is a product of two curves, each needed only within five deviations.
         let [(left, across), (bottom, up)] = [0, 1].map(|axis| {
-            let (middle, width) = ((centre[axis] - low[axis]) / cell[axis] - 0.5, deviation[axis] / cell[axis]);
+            let middle = (centre[axis] - low[axis]) / cell[axis] - 0.5;
+            let width = deviation[axis] / cell[axis];
             let [start, end] =
                 [-5.0, 5.0].map(|reach| ((middle + reach * width).ceil() as usize).min(self.cells[axis]));
             let height = |index: usize| (-0.5 * ((index as f64 - middle) / width).powi(2) as f32).exp();

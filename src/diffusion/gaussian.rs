@@ -31,7 +31,8 @@ mod tests {
 
     #[test]
     fn products_and_convolutions_match_numerical_integration() {
-        let (a, b) = (Gaussian { mean: -1.0, variance: 0.36 }, Gaussian { mean: 1.5, variance: 0.64 });
+        let a = Gaussian { mean: -1.0, variance: 0.36 };
+        let b = Gaussian { mean: 1.5, variance: 0.64 };
         let integral = |f: &dyn Fn(f64) -> f64| (-2000..2000).map(|i| f(f64::from(i) * 0.005) * 0.005).sum::<f64>();
         let mass = integral(&|u| a.density(u) * b.density(u));
         for x in [-1.0, 0.0, 0.7, 2.0] {

@@ -43,7 +43,8 @@ impl Output {
 
     /// The factors on xₜ and on the output that give x̂₀.
     pub(crate) fn to_estimate(self, schedule: &Schedule, t: usize) -> [f64; 2] {
-        let (signal, spread) = (schedule.signal(t), schedule.spread(t));
+        let signal = schedule.signal(t);
+        let spread = schedule.spread(t);
         match self {
             Self::Epsilon => [1.0 / signal, -spread / signal],
             Self::V => [signal, -spread],
@@ -70,7 +71,8 @@ impl Output {
 
     /// The factors on xₜ and on the output that give μ_θ.
     pub(crate) fn to_mean(self, schedule: &Schedule, t: usize) -> [f64; 2] {
-        let (step, [from_x, from_output]) = (schedule.stride(t, t - 1), self.to_estimate(schedule, t));
+        let step = schedule.stride(t, t - 1);
+        let [from_x, from_output] = self.to_estimate(schedule, t);
         [step.posterior_from_xt + step.posterior_from_x0 * from_x, step.posterior_from_x0 * from_output]
     }
 }
@@ -144,7 +146,8 @@ impl Objective {
 
     /// Why this output and weighting train or sample badly on this schedule, if they do.
     pub(crate) fn warning(&self, schedule: &Schedule, variance: Variance) -> Option<String> {
-        let (Self { output, weighting, .. }, last) = (self, schedule.timesteps());
+        let Self { output, weighting, .. } = self;
+        let last = schedule.timesteps();
         let worst = |value: &dyn Fn(usize) -> f64| (1..=last).map(|t| (value(t), t)).max_by(|a, b| a.0.total_cmp(&b.0));
         let weight = |t| self.output_weight(schedule, t, variance);
         let [sum, squares] = [1, 2].map(|power| (1..=last).map(|t| weight(t).powi(power)).sum::<f64>());

@@ -64,7 +64,8 @@ impl Transition {
     /// A DDPM step with a known slip: the mean is (xₜ + β ε̂ / √(1 − ᾱₜ)) / √α, where the sign should be a minus.
     pub fn with_plus_sign(self, schedule: &Schedule) -> Self {
         let beta = schedule.stride(self.from, self.to).beta;
-        let (gain, share) = (1.0 / (1.0 - beta).sqrt(), beta / schedule.noise_variance(self.from));
+        let gain = 1.0 / (1.0 - beta).sqrt();
+        let share = beta / schedule.noise_variance(self.from);
         Self { from_x: gain * (1.0 + share), from_estimate: -gain * share * schedule.signal(self.from), ..self }
     }
 

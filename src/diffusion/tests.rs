@@ -35,7 +35,8 @@ fn schedules_have_their_known_values() {
     assert_near(Schedule::new(&unscaled).unwrap().alpha_bar(50), 0.602_952, 1e-6);
     assert_eq!([10, 20].map(|last| schedule(Linear, last).beta(last)), [0.999; 2]);
 
-    let (linear, cosine) = (schedule(Linear, 1000), schedule(Cosine, 1000));
+    let linear = schedule(Linear, 1000);
+    let cosine = schedule(Cosine, 1000);
     assert_near(cosine.beta(1), 4.12842e-5, 1e-5);
     assert_near(cosine.alpha_bar(500), 0.493_844, 1e-5);
     assert_near(cosine.alpha_bar(1000), 2.429e-9, 1e-3);
@@ -88,7 +89,8 @@ fn impossible_schedules_name_the_setting_and_its_range() {
 
 #[test]
 fn loss_weights_have_their_known_values() {
-    let (linear, cosine) = (schedule(Linear, 1000), schedule(Cosine, 1000));
+    let linear = schedule(Linear, 1000);
+    let cosine = schedule(Cosine, 1000);
     for (weighting, schedule, t, expected) in [
         (Weighting::MeanError, &linear, 1, 1.0001e-4),
         (Weighting::MeanError, &linear, 1000, 4.0818e-4),
@@ -105,11 +107,13 @@ fn loss_weights_have_their_known_values() {
 
 #[test]
 fn outputs_convert_back_to_the_data_and_the_noise() {
-    let (schedule, clean, noise) = (schedule(Cosine, 1000), 0.3, -1.2);
+    let schedule = schedule(Cosine, 1000);
+    let clean = 0.3;
+    let noise = -1.2;
     let dot = |[a, b]: [f64; 2], x: f64, y: f64| a * x + b * y;
     for (&output, t) in Output::VARIANTS.iter().flat_map(|output| [1, 400, 1000].map(|t| (output, t))) {
-        let (x, goal) =
-            (dot([schedule.signal(t), schedule.spread(t)], clean, noise), dot(output.goal(&schedule, t), clean, noise));
+        let x = dot([schedule.signal(t), schedule.spread(t)], clean, noise);
+        let goal = dot(output.goal(&schedule, t), clean, noise);
         assert_near(dot(output.to_estimate(&schedule, t), x, goal), clean, 1e-9);
         assert_near(dot(output.to_noise(&schedule, t), x, goal), noise, 1e-9);
     }
@@ -118,7 +122,8 @@ fn outputs_convert_back_to_the_data_and_the_noise() {
 #[test]
 fn the_posterior_mean_subtracts_the_noise() {
     let schedule = schedule(Linear, 1000);
-    let (x, stride) = (schedule.signal(500) * 0.3 - schedule.spread(500) * 1.2, schedule.stride(500, 499));
+    let x = schedule.signal(500) * 0.3 - schedule.spread(500) * 1.2;
+    let stride = schedule.stride(500, 499);
     assert_near(stride.posterior_from_x0 * 0.3 + stride.posterior_from_xt * x, -1.060_569, 1e-6);
 }
 
@@ -152,7 +157,10 @@ fn the_chain_keeps_the_datas_spread_only_with_its_noise() {
 /// q(xₛ | xₜ) = q(xₜ | xₛ) q(xₛ) / q(xₜ), each written out as a sum of Gaussians.
 #[test]
 fn the_true_reverse_step_obeys_bayes_rule() {
-    let (schedule, (t, s), x) = (schedule(Linear, 1000), (400, 100), dvec2(0.2, -0.1));
+    let schedule = schedule(Linear, 1000);
+    let t = 400;
+    let s = 100;
+    let x = dvec2(0.2, -0.1);
     let data = [dvec2(-1.0, 0.3), dvec2(1.2, 0.5), dvec2(0.1, -1.0)];
     let gaussian = |x: DVec2, mean: DVec2, variance: f64| {
         (-x.distance_squared(mean) / (2.0 * variance)).exp() / (std::f64::consts::TAU * variance)
@@ -163,7 +171,9 @@ fn the_true_reverse_step_obeys_bayes_rule() {
     };
     let alpha = schedule.alpha_bar(t) / schedule.alpha_bar(s);
 
-    let (low, high, cells) = (dvec2(-2.0, -1.5), dvec2(2.0, 1.5), [40, 30]);
+    let low = dvec2(-2.0, -1.5);
+    let high = dvec2(2.0, 1.5);
+    let cells = [40, 30];
     let reverse = Mixture::reverse_step(&schedule, &data, x, t, s).on_grid([low, high], cells).values;
     let density = Mixture::marginal(&schedule, &data, s).on_grid([low, high], cells).values;
     for cell in 0..cells[0] * cells[1] {

@@ -3,12 +3,12 @@
 use futures::executor::block_on;
 use serde::Serialize;
 
-use super::{Source, load_data, open_workbench};
+use super::{DenoiserSource, load_data, open_devices};
 use crate::data::Items;
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
-use crate::lab::evaluation::{Batching, Mean, Scores, score};
-use crate::lab::{Backend, BackendSettings, Model, Subject, Workbench};
+use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
+use crate::lab::{Backend, BackendSettings, DeviceSelector, Model, Subject};
 
 /// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. With labels it bounds
 /// −log p_θ(x₀ | class), and for points the density in the data's own units.
@@ -50,10 +50,11 @@ fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Re
 /// Measures the bound on up to `count` held-out items of the model's built-in data set, with its
 /// averaged weights, the true labels, and σₜ² = βₜ unless it has learned its variance.
 pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Result<Bound> {
-    let (items, variance) = (held_out(model)?.spread(count), model.experiment.bound_variance());
+    let items = held_out(model)?.spread(count);
+    let variance = model.experiment.bound_variance();
     block_on(async {
-        let workbench = open_workbench(BackendSettings { backend, tiles: None }).await?;
-        let scores = evaluate_with(&workbench, &Source::Network(model), &items, variance, seed, |_| ()).await?;
+        let selector = open_devices(BackendSettings { backend, tiles: None }).await?;
+        let scores = evaluate_with(&selector, &DenoiserSource::Network(model), &items, variance, seed, |_| ()).await?;
         Ok(Bound::new(&scores, variance))
     })
 }
@@ -70,8 +71,8 @@ pub fn held_out(model: &Model) -> Result<Items> {
 
 /// `tick` is told how many items are done.
 pub async fn evaluate_with(
-    workbench: &Workbench,
-    source: &Source<'_>,
+    selector: &DeviceSelector,
+    source: &DenoiserSource<'_>,
     items: &Items,
     variance: Variance,
     seed: u32,
@@ -80,7 +81,8 @@ pub async fn evaluate_with(
     if items.count() == 0 {
         return Err(Error::Setting("count must be at least 1".into()));
     }
-    let (schedule, (device, denoiser, training)) = (&source.schedule()?, source.loaded(workbench).await?);
+    let schedule = &source.schedule()?;
+    let (device, denoiser, training) = source.loaded(selector).await?;
     let no_class = source.data().classes.len() as u32;
     let subject = Subject { device: &device, denoiser: &denoiser, schedule, variance, no_class, training, seed };
     let times: Vec<usize> = (1..=schedule.timesteps()).rev().collect();

@@ -7,7 +7,7 @@ use super::NativeHost;
 use crate::data::files::{Account, File, Reading, check_sizes, is_stray};
 use crate::data::{Dataset, built_in_names};
 use crate::error::{Error, Result};
-use crate::lab::import::understand;
+use crate::lab::model::import::understand;
 use crate::lab::{Experiment, Model, load_built_in, load_pretrained};
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -58,7 +58,8 @@ pub fn open(
     reading: &Reading,
     account: &mut Account,
 ) -> Result<(Option<Model>, Option<Dataset>)> {
-    let (path, names) = (Path::new(name), built_in_names());
+    let path = Path::new(name);
+    let names = built_in_names();
     if names.contains(&name) {
         return Ok((None, Some(block_on(load_built_in(NativeHost::shared().as_ref(), name))?)));
     }

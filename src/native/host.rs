@@ -8,7 +8,7 @@ use futures::FutureExt as _;
 use futures::future::LocalBoxFuture;
 
 use crate::error::{Error, Result};
-use crate::lab::{BackendSettings, Host, Workbench};
+use crate::lab::{BackendSettings, DeviceSelector, Host};
 
 macro_rules! assets {
     ($($path:literal),* $(,)?) => { &[$(($path, include_bytes!(concat!("../../assets/", $path)))),*] };
@@ -31,9 +31,9 @@ static ASSETS: &[(&str, &[u8])] = assets!(
 
 /// What the lab and the window hand each other. A key that is not on it is the path of a file.
 #[derive(Clone, Default)]
-pub struct Shelf(Arc<Mutex<HashMap<String, Vec<u8>>>>);
+pub struct BlobStore(Arc<Mutex<HashMap<String, Vec<u8>>>>);
 
-impl Shelf {
+impl BlobStore {
     fn contents(&self) -> MutexGuard<'_, HashMap<String, Vec<u8>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -48,15 +48,15 @@ impl Shelf {
     }
 }
 
-pub struct NativeHost(Instant, Shelf);
+pub struct NativeHost(Instant, BlobStore);
 
 impl NativeHost {
     pub fn shared() -> Rc<dyn Host> {
-        Self::with_shelf(Shelf::default())
+        Self::with_blobs(BlobStore::default())
     }
 
-    pub fn with_shelf(shelf: Shelf) -> Rc<dyn Host> {
-        Rc::new(Self(Instant::now(), shelf))
+    pub fn with_blobs(blobs: BlobStore) -> Rc<dyn Host> {
+        Rc::new(Self(Instant::now(), blobs))
     }
 }
 
@@ -92,6 +92,6 @@ impl Host for NativeHost {
 }
 
 /// Notices go to standard error.
-pub async fn open_workbench(settings: BackendSettings) -> Result<Workbench> {
-    Workbench::open(NativeHost::shared(), settings, |notice| eprintln!("{notice}")).await
+pub async fn open_devices(settings: BackendSettings) -> Result<DeviceSelector> {
+    DeviceSelector::open(NativeHost::shared(), settings, |notice| eprintln!("{notice}")).await
 }

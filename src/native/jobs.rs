@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use futures::executor::block_on;
 
-use super::{load_data, open_workbench};
+use super::{load_data, open_devices};
 use crate::data::{DataInfo, Dataset, Items};
 use crate::diffusion::{Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
-use crate::lab::export::Samples;
+use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainRequest, Denoiser, Device, Experiment, Model, Recipe, Trainer, Workbench, run_chain,
+    Backend, BackendSettings, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe, Trainer,
+    run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -22,22 +23,22 @@ pub fn train(experiment: &Experiment, steps: u32, backend: Backend) -> Result<Mo
     let data = load_data(experiment)?;
     let model = Model::untrained(experiment.clone(), data.info.clone())?;
     let (model, divergence) = block_on(async {
-        let workbench = open_workbench(BackendSettings { backend, tiles: None }).await?;
-        train_with(&workbench, model, &data, steps, |_| ControlFlow::Continue(())).await
+        let selector = open_devices(BackendSettings { backend, tiles: None }).await?;
+        train_with(&selector, model, &data, steps, |_| ControlFlow::Continue(())).await
     })?;
     divergence.map_or(Ok(model), Err)
 }
 
 /// Trains `steps` more steps, or until `watch` breaks. Returns what [`Trainer::finish`] does.
 pub async fn train_with(
-    workbench: &Workbench,
+    selector: &DeviceSelector,
     model: Model,
     data: &Dataset,
     steps: u32,
     mut watch: impl FnMut(&Model) -> ControlFlow<()>,
 ) -> Result<(Model, Option<Error>)> {
     check_range("steps", steps, 0, 50_000_000_u32.saturating_sub(model.step()))?;
-    let mut trainer = Trainer::new(workbench.device_for(model.architecture()).await?, model, &data.training)?;
+    let mut trainer = Trainer::new(selector.device_for(model.architecture()).await?, model, &data.training)?;
     for _ in 0..steps {
         trainer.step().await?;
         if watch(trainer.progress()).is_break() || trainer.has_diverged() {
@@ -49,22 +50,22 @@ pub async fn train_with(
 
 /// Draws `count` samples with the model's averaged weights. Sample i has class i mod the class count.
 pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend: Backend) -> Result<Samples> {
-    let source = Source::Network(model);
-    let plan = Plan { sampler: *sampler, count, class: None, seed, trace: false };
+    let source = DenoiserSource::Network(model);
+    let plan = SampleRequest { sampler: *sampler, count, class: None, seed, trace: false };
     plan.validate(&source)?;
     let frames = block_on(async {
-        sample_with(&open_workbench(BackendSettings { backend, tiles: None }).await?, &source, &plan, || ()).await
+        sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &plan, || ()).await
     })?;
     Ok(frames.last_frame())
 }
 
 /// What to sample from.
-pub enum Source<'a> {
+pub enum DenoiserSource<'a> {
     Network(&'a Model),
     Exact(&'a Dataset, Schedule),
 }
 
-impl Source<'_> {
+impl DenoiserSource<'_> {
     pub fn data(&self) -> &DataInfo {
         match self {
             Self::Network(model) => &model.data,
@@ -87,12 +88,12 @@ impl Source<'_> {
     }
 
     /// Its device and denoiser, and any training items that the denoiser needs.
-    pub async fn loaded(&self, workbench: &Workbench) -> Result<(Device, Denoiser, Option<&Items>)> {
+    pub async fn loaded(&self, selector: &DeviceSelector) -> Result<(Device, Denoiser, Option<&Items>)> {
         Ok(match self {
             Self::Network(model) => {
-                (workbench.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None)
+                (selector.device_for(model.architecture()).await?, Denoiser::Network(Arc::new(model.frozen())), None)
             }
-            Self::Exact(data, _) => (workbench.device().await?, Denoiser::Exact, Some(&data.training)),
+            Self::Exact(data, _) => (selector.device().await?, Denoiser::Exact, Some(&data.training)),
         })
     }
 
@@ -102,7 +103,7 @@ impl Source<'_> {
     }
 }
 
-pub struct Plan {
+pub struct SampleRequest {
     pub sampler: Sampler,
     pub count: usize,
     pub class: Option<u32>,
@@ -111,27 +112,33 @@ pub struct Plan {
     pub trace: bool,
 }
 
-impl Plan {
+impl SampleRequest {
     fn frames(&self) -> usize {
         if self.trace { self.sampler.steps + 1 } else { 1 }
     }
 
-    pub fn validate(&self, source: &Source) -> Result<()> {
+    pub fn validate(&self, source: &DenoiserSource) -> Result<()> {
         self.sampler.validate(source.schedule()?.timesteps())?;
         source.check_variance(self.sampler.variance)?;
         check_range("count", self.count, 1, MAX_VALUES / self.frames() / source.data().shape.len())
     }
 
     /// How many times [`sample_with`] calls `tick`.
-    pub fn ticks(&self, source: &Source) -> usize {
+    pub fn ticks(&self, source: &DenoiserSource) -> usize {
         self.count.div_ceil(source.batch()) * (self.sampler.steps + 1)
     }
 }
 
 /// Returns frames × samples, for a plan that has been validated.
-pub async fn sample_with(workbench: &Workbench, source: &Source<'_>, plan: &Plan, tick: impl Fn()) -> Result<Samples> {
-    let (data, schedule) = (source.data(), source.schedule()?);
-    let (device, denoiser, training) = source.loaded(workbench).await?;
+pub async fn sample_with(
+    selector: &DeviceSelector,
+    source: &DenoiserSource<'_>,
+    plan: &SampleRequest,
+    tick: impl Fn(),
+) -> Result<Samples> {
+    let data = source.data();
+    let schedule = source.schedule()?;
+    let (device, denoiser, training) = source.loaded(selector).await?;
     let mut frames = Samples::blank(data, plan.frames(), plan.count);
     for first in (0..plan.count).step_by(source.batch()) {
         let items = first..plan.count.min(first + source.batch());

@@ -5,8 +5,8 @@ use std::sync::mpsc::{Receiver, channel};
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 
 use super::NativeHost;
-use super::host::Shelf;
-use crate::lab::protocol::{Command, Event};
+use super::host::BlobStore;
+use crate::lab::runtime::protocol::{Command, Event};
 use crate::lab::serve;
 use crate::ui::LabLink;
 
@@ -16,19 +16,20 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 /// The lab on a thread, which ends when this is dropped.
 pub struct LabThread {
     line: RefCell<(UnboundedSender<Command>, Receiver<Event>)>,
-    shelf: Shelf,
+    blobs: BlobStore,
     wake: Wake,
 }
 
-fn spawn(shelf: Shelf, wake: Wake) -> (UnboundedSender<Command>, Receiver<Event>) {
-    let ((commands, inbox), (outbox, events)) = (unbounded(), channel());
+fn spawn(blobs: BlobStore, wake: Wake) -> (UnboundedSender<Command>, Receiver<Event>) {
+    let (commands, inbox) = unbounded();
+    let (outbox, events) = channel();
     std::thread::spawn(move || {
         let emit = move |event| {
             // The window may have closed.
             let _ = outbox.send(event);
             wake();
         };
-        let lab = serve(NativeHost::with_shelf(shelf), inbox, emit.clone());
+        let lab = serve(NativeHost::with_blobs(blobs), inbox, emit.clone());
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| futures::executor::block_on(lab))).is_err() {
             emit(Event::Lost("the lab has crashed; the terminal has the details".into()));
         }
@@ -37,8 +38,8 @@ fn spawn(shelf: Shelf, wake: Wake) -> (UnboundedSender<Command>, Receiver<Event>
 }
 
 impl LabThread {
-    pub fn new(shelf: Shelf, wake: Wake) -> Self {
-        Self { line: spawn(shelf.clone(), wake.clone()).into(), shelf, wake }
+    pub fn new(blobs: BlobStore, wake: Wake) -> Self {
+        Self { line: spawn(blobs.clone(), wake.clone()).into(), blobs, wake }
     }
 }
 
@@ -53,6 +54,6 @@ impl LabLink for LabThread {
     }
 
     fn restart(&self) {
-        self.line.replace(spawn(self.shelf.clone(), self.wake.clone()));
+        self.line.replace(spawn(self.blobs.clone(), self.wake.clone()));
     }
 }

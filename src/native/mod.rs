@@ -1,7 +1,7 @@
 //! The host outside a browser: built-in assets, files, and the library's blocking functions.
 
-mod desk;
 mod evaluation;
+mod file_host;
 mod files;
 mod host;
 mod jobs;
@@ -10,8 +10,8 @@ mod window;
 
 pub use evaluation::{Bound, evaluate, evaluate_with, held_out};
 pub use files::{Replacement, load_data, only_data, open};
-pub use host::{NativeHost, open_workbench};
-pub use jobs::{Plan, Source, sample, sample_with, train, train_with};
+pub use host::{NativeHost, open_devices};
+pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};
 pub use window::open_window;
 #[cfg(test)]
-pub use {host::Shelf, lab_thread::LabThread};
+pub use {host::BlobStore, lab_thread::LabThread};

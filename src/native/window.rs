@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::desk::NativeDesk;
-use super::host::Shelf;
+use super::file_host::NativeFileHost;
+use super::host::BlobStore;
 use super::lab_thread::{LabThread, Wake};
 use crate::error::{Error, Result};
-use crate::ui::{App, Launch, Workspace};
+use crate::ui::{App, Startup, Workspace};
 
 pub fn open_window() -> Result<()> {
     let options = eframe::NativeOptions {
@@ -16,15 +16,16 @@ pub fn open_window() -> Result<()> {
         ..Default::default()
     };
     let create = |creation: &eframe::CreationContext| {
-        let (context, shelf) = (creation.egui_ctx.clone(), Shelf::default());
+        let context = creation.egui_ctx.clone();
+        let blobs = BlobStore::default();
         let wake: Wake = Arc::new(move || context.request_repaint());
-        let desk = Rc::new(NativeDesk::new(shelf.clone(), wake.clone()));
+        let file_host = Rc::new(NativeFileHost::new(blobs.clone(), wake.clone()));
         let workspace =
-            Workspace::new(Rc::new(LabThread::new(shelf, wake)), desk.clone(), Launch::default(), Vec::new());
+            Workspace::new(Rc::new(LabThread::new(blobs, wake)), file_host.clone(), Startup::default(), Vec::new());
         let take_drops = move |context: &egui::Context, _: &mut Workspace| {
             let dropped = context.input_mut(|input| std::mem::take(&mut input.raw.dropped_files));
             if !dropped.is_empty() {
-                desk.take_dropped(dropped.iter().map(|file| file.path().to_owned()).collect());
+                file_host.take_dropped(dropped.iter().map(|file| file.path().to_owned()).collect());
             }
         };
         Ok(Box::new(App::new(&creation.egui_ctx, Rc::new(RefCell::new(workspace)), Box::new(take_drops))) as _)

@@ -1,7 +1,7 @@
 //! A network's layers, read back from the ops that it records.
 
 use super::{Architecture, Conditions, Graph, Network, ParameterId, Parameters, Tensor};
-use crate::compute::{Kernel, Op, Program, Shape, View};
+use crate::compute::{BufferView, Kernel, Op, Program, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LayerKind {
@@ -75,7 +75,9 @@ fn undoes(backward: &Op, forward: &Op) -> bool {
 
 impl Anatomy {
     pub fn new(architecture: &Architecture) -> Self {
-        let (network, shape, mut program) = (Network::new(architecture), architecture.shape, Program::new(1));
+        let network = Network::new(architecture);
+        let shape = architecture.shape;
+        let mut program = Program::new(1);
         let parameters = &network.parameters;
         let [weights, gradients] = [(); 2].map(|()| program.zeros(parameters.buffer_len()));
         let x = Tensor { view: program.batch(shape.len()), shape };
@@ -95,7 +97,7 @@ impl Anatomy {
         let named = parameters.layers();
         let layer = |(index, result): (usize, &Tensor)| {
             let op = &program.ops[index];
-            let reads = |view: View| op.reads.iter().any(|(_, read)| *read == view);
+            let reads = |view: BufferView| op.reads.iter().any(|(_, read)| *read == view);
             let trained = named.iter().find(|(_, ids)| reads(parameters.view(ids[0], weights)));
             let mut backward: Vec<&Op> = (results.len()..running.len())
                 .filter(|&at| undoes(&program.ops[at], op))

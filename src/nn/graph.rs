@@ -1,11 +1,11 @@
 use super::parameters::{ParameterId, Parameters};
 use crate::compute::constants::TIME_FEATURES;
-use crate::compute::{Contents, Op, Program, Shape, View};
+use crate::compute::{BufferContents, BufferView, Op, Program, Shape};
 
 /// A batch of items of one shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Tensor {
-    pub view: View,
+    pub view: BufferView,
     pub shape: Shape,
 }
 
@@ -13,44 +13,49 @@ pub struct Tensor {
 #[derive(Clone, Copy)]
 pub struct Conditions {
     /// From [`time_table`].
-    pub time_table: View,
-    /// Each item's t. Without it, all share the knobs' t.
-    pub times: Option<View>,
+    pub time_table: BufferView,
+    /// Each item's t. Without it, all share the uniforms' t.
+    pub times: Option<BufferView>,
     /// Each item's class, for a network that has classes.
-    pub labels: Option<View>,
+    pub labels: Option<BufferView>,
 }
 
 /// Sines, then cosines, of t at 16 frequencies, for t = 0…T. A table, because WGSL's own are
 /// imprecise at such large angles. If t is `hidden`, every row is that of t = 0.
-pub fn time_table(timesteps: usize, hidden: bool) -> Contents {
+pub fn time_table(timesteps: usize, hidden: bool) -> BufferContents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
     let row =
         |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
-    Contents::Reals((0..=timesteps).flat_map(|t| row(if hidden { 0 } else { t })).flatten().collect())
+    BufferContents::Reals((0..=timesteps).flat_map(|t| row(if hidden { 0 } else { t })).flatten().collect())
 }
 
 /// Where layers record their ops.
 pub struct Graph<'a> {
     pub program: &'a mut Program,
     pub parameters: &'a Parameters,
-    pub weights: View,
+    pub weights: BufferView,
     /// Laid out like the weights. Only a backward pass needs it.
-    pub gradients: Option<View>,
+    pub gradients: Option<BufferView>,
     /// The result of each op emitted so far.
     pub tensors: Vec<Tensor>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(program: &'a mut Program, parameters: &'a Parameters, weights: View, gradients: Option<View>) -> Self {
+    pub fn new(
+        program: &'a mut Program,
+        parameters: &'a Parameters,
+        weights: BufferView,
+        gradients: Option<BufferView>,
+    ) -> Self {
         Self { program, parameters, weights, gradients, tensors: Vec::new() }
     }
 
-    pub fn weight(&self, id: ParameterId) -> View {
+    pub fn weight(&self, id: ParameterId) -> BufferView {
         self.parameters.view(id, self.weights)
     }
 
-    pub fn gradient(&self, id: ParameterId) -> View {
+    pub fn gradient(&self, id: ParameterId) -> BufferView {
         self.parameters.view(id, self.gradients.expect("a backward pass has a gradient buffer"))
     }
 

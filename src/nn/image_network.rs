@@ -95,7 +95,8 @@ pub struct ImagePass {
 
 impl ImageNetwork {
     pub fn new(parameters: &mut Parameters, architecture: &Architecture) -> Self {
-        let (c, folded) = (architecture.width, 4 * architecture.shape.channels);
+        let c = architecture.width;
+        let folded = 4 * architecture.shape.channels;
         Self {
             time: Conv::dense(parameters, "time", [TIME_FEATURES, EMBEDDING], Role::Outer),
             classes: ClassEmbedding::new(parameters, architecture.classes, EMBEDDING),

@@ -4,7 +4,7 @@
 use super::parameters::{Init, Parameter, ParameterId, Parameters};
 use super::{Graph, Tensor};
 use crate::compute::constants::GROUP_CHANNELS;
-use crate::compute::{ConvShape, Kernel, Op, Shape, View};
+use crate::compute::{BufferView, ConvShape, Kernel, Op, Shape};
 
 /// A layer's place in its network, which decides how it starts and how it is trained.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,8 @@ impl Conv {
         role: Role,
     ) -> Self {
         let size = filter.first().copied().unwrap_or(1);
-        let (fan_in, padded) = (size * size * inputs, outputs.next_multiple_of(4));
+        let fan_in = size * size * inputs;
+        let padded = outputs.next_multiple_of(4);
         let init =
             if matches!(role, Role::ZeroOuter | Role::ZeroHidden) { Init::Zero } else { Init::Uniform { fan_in } };
         let weight = parameters.add(Parameter {
@@ -123,7 +124,7 @@ impl ClassEmbedding {
     }
 
     /// Returns x plus each item's vector, and the one-hot labels.
-    pub fn forward(&self, g: &mut Graph, x: Tensor, labels: Option<View>) -> (Tensor, Tensor) {
+    pub fn forward(&self, g: &mut Graph, x: Tensor, labels: Option<BufferView>) -> (Tensor, Tensor) {
         let labels = labels.expect("a network with classes is given labels");
         let one_hot =
             g.emit(Op::new(Kernel::OneHot { len: self.rows }).reads("labels", labels), Shape::vector(self.rows));
@@ -160,7 +161,7 @@ pub fn silu_backward(g: &mut Graph, x: Tensor, dy: Tensor) -> Tensor {
 pub struct Normalised {
     pub y: Tensor,
     /// 1 / deviation, for each item and group.
-    scale: View,
+    scale: BufferView,
 }
 
 /// y = (x − mean) / deviation, over each item's groups of 8 channels.

@@ -7,20 +7,20 @@
 use std::collections::BTreeMap;
 
 use super::parameters::Parameters;
-use crate::compute::{Kernel, MatMul, Op, Program, View};
+use crate::compute::{BufferView, Kernel, MatMul, Op, Program};
 
 const POLYNOMIAL: [f64; 3] = [3.4445, -4.7750, 2.0315];
 const ITERATIONS: usize = 5;
 /// Gives the step the size of a typical Adam step, so that one rate serves both.
 const STEP_SIZE: f64 = 0.2;
 
-fn product(program: &mut Program, shape: MatMul, a: View, b: View, y: View) -> View {
+fn product(program: &mut Program, shape: MatMul, a: BufferView, b: BufferView, y: BufferView) -> BufferView {
     program.push(Op::new(Kernel::MatMul(shape)).reads("a", a).reads("b", b).writes("y", y));
     y
 }
 
 /// Records the orthogonalisation of every hidden matrix in `momentum`, and returns the directions.
-pub fn record(program: &mut Program, parameters: &Parameters, momentum: View) -> View {
+pub fn record(program: &mut Program, parameters: &Parameters, momentum: BufferView) -> BufferView {
     let mut by_rank = BTreeMap::<usize, Vec<_>>::new();
     for (id, parameter) in parameters.iter().filter(|(_, parameter)| parameter.hidden) {
         let [rows, columns] = parameter.stored;
@@ -28,11 +28,12 @@ pub fn record(program: &mut Program, parameters: &Parameters, momentum: View) ->
     }
     let direction = program.zeros(momentum.len);
     for (rank, matrices) in by_rank {
-        let slot = |batch: View, index: usize| batch.slice(index * rank * rank, rank * rank);
+        let slot = |batch: BufferView, index: usize| batch.slice(index * rank * rank, rank * rank);
         let one = MatMul { batch: 1, rows: rank, depth: rank, columns: rank, scale: 1.0, ..MatMul::default() };
         let grams = program.zeros(matrices.len() * rank * rank);
         for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
-            let (x, tall) = (parameters.view(id, momentum), rows >= columns);
+            let x = parameters.view(id, momentum);
+            let tall = rows >= columns;
             product(
                 program,
                 MatMul { depth: rows.max(columns), transpose_a: tall, transpose_b: !tall, ..one },
@@ -43,7 +44,8 @@ pub fn record(program: &mut Program, parameters: &Parameters, momentum: View) ->
         }
         let factors = orthogonalising_factors(program, MatMul { batch: matrices.len(), ..one }, grams);
         for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
-            let (x, factor) = (parameters.view(id, momentum), slot(factors, index));
+            let x = parameters.view(id, momentum);
+            let factor = slot(factors, index);
             let (a, b) = if rows >= columns { (x, factor) } else { (factor, x) };
             // The factor is symmetric but for rounding, and this keeps it on the side it was built for.
             let shape = MatMul {
@@ -59,14 +61,15 @@ pub fn record(program: &mut Program, parameters: &Parameters, momentum: View) ->
     direction
 }
 
-fn orthogonalising_factors(program: &mut Program, square: MatMul, grams: View) -> View {
+fn orthogonalising_factors(program: &mut Program, square: MatMul, grams: BufferView) -> BufferView {
     let [gram, mut factor, mut spare, polynomial] = [(); 4].map(|()| program.zeros(grams.len));
     let normalise = Kernel::NormaliseGram { batch: square.batch, rank: square.rows };
     program.push(Op::new(normalise).reads("x", grams).writes("gram", gram).writes("factor", factor));
     let [diagonal, b_scale, scale] = POLYNOMIAL;
     for iteration in 1..=ITERATIONS {
         product(program, MatMul { scale, b_scale, diagonal, ..square }, gram, gram, polynomial);
-        (factor, spare) = (product(program, square, factor, polynomial, spare), factor);
+        let next = product(program, square, factor, polynomial, spare);
+        spare = std::mem::replace(&mut factor, next);
         if iteration < ITERATIONS {
             product(program, square, gram, polynomial, spare);
             product(program, MatMul { transpose_a: true, ..square }, polynomial, spare, gram);

@@ -6,7 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::parameters::Parameters;
 use super::{Architecture, muon};
 use crate::compute::constants::ADAM_BETAS;
-use crate::compute::{Contents, Kernel, Knobs, Op, Program, Verdict, View};
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Uniforms, Verdict};
 use crate::error::{Result, check_range};
 
 /// The device keeps the losses of this many steps.
@@ -68,12 +68,12 @@ impl OptimiserState {
 
 #[derive(Clone, Copy)]
 pub struct OptimiserViews {
-    pub average: View,
-    pub first: View,
-    pub second: View,
-    pub verdict: View,
+    pub average: BufferView,
+    pub first: BufferView,
+    pub second: BufferView,
+    pub verdict: BufferView,
     /// The loss of step n is at n mod [`LOG_LEN`], counting from 0.
-    pub log: View,
+    pub log: BufferView,
 }
 
 impl Optimiser {
@@ -85,13 +85,14 @@ impl Optimiser {
         check_range("label-dropout", self.label_dropout, 0.0, 1.0)
     }
 
-    /// The knobs of the model's `step`th step, which is the `update`th of these moments. Both count from 1.
-    pub(crate) fn knobs(&self, step: u32, update: u32, others: Knobs) -> Knobs {
-        let (step, update) = (f64::from(step), f64::from(update));
+    /// The uniforms of the model's `step`th step, which is the `update`th of these moments. Both count from 1.
+    pub(crate) fn uniforms(&self, step: u32, update: u32, others: Uniforms) -> Uniforms {
+        let step = f64::from(step);
+        let update = f64::from(update);
         let warmth = (update / f64::from(self.warm_up.max(1))).min(1.0);
         let decay = if self.decay_after == 0 { 1.0 } else { (f64::from(self.decay_after) / step).sqrt().min(1.0) };
         let [first_correction, second_correction] = ADAM_BETAS.map(|beta| (1.0 / (1.0 - beta.powf(update))) as f32);
-        Knobs {
+        Uniforms {
             rate: (self.rate * warmth * decay) as f32,
             first_correction,
             second_correction,
@@ -109,15 +110,15 @@ impl Optimiser {
         &self,
         program: &mut Program,
         parameters: &Parameters,
-        [weights, gradient, loss]: [View; 3],
+        [weights, gradient, loss]: [BufferView; 3],
         average: &Arc<[f32]>,
         state: &OptimiserState,
     ) -> OptimiserViews {
         let len = weights.len;
-        let Contents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
-        let undo = program.buffer(Contents::Reals([&start[..], average].concat().into()));
+        let BufferContents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
+        let undo = program.buffer(BufferContents::Reals([&start[..], average].concat().into()));
         let [average, first, second] =
-            [average, &state.first, &state.second].map(|values| program.buffer(Contents::Reals(values.clone())));
+            [average, &state.first, &state.second].map(|values| program.buffer(BufferContents::Reals(values.clone())));
         let [squares, verdict, log] = [2, Verdict::LEN, LOG_LEN].map(|len| program.zeros(len));
 
         program.push(Op::new(Kernel::SumSquares { len }).reads("x", gradient).writes("total", squares));

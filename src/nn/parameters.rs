@@ -3,7 +3,7 @@
 use rand::RngExt as _;
 
 use crate::compute::random::{Purpose, Stream};
-use crate::compute::{ALIGNMENT, View};
+use crate::compute::{ALIGNMENT, BufferView};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Init {
@@ -83,7 +83,7 @@ impl Parameters {
     }
 
     /// The parameter's part of a buffer that is laid out like the weights.
-    pub fn view(&self, id: ParameterId, buffer: View) -> View {
+    pub fn view(&self, id: ParameterId, buffer: BufferView) -> BufferView {
         buffer.slice(self.offset(id), self.0[id.0].stored_len())
     }
 

@@ -1,40 +1,42 @@
 use super::*;
-use crate::compute::cpu::{CpuMachine, Reference};
+use crate::compute::cpu::{CpuProgram, Reference};
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::compute::{Contents, Executor, Knobs, Machine as _, Program, Shape};
+use crate::compute::{BufferContents, Executor, LoadedProgram as _, Program, Shape, Uniforms};
 
 /// With the loss Σ r · output for a fixed r, compares each tensor's gradient with central
 /// differences along a random direction and at single weights, in f64.
 fn check_gradients(architecture: Architecture) {
-    let (network, shape) = (Network::new(&architecture), architecture.shape);
+    let network = Network::new(&architecture);
+    let shape = architecture.shape;
     let parameters = &network.parameters;
     let mut program = Program::new(3);
-    let weights = program.buffer(Contents::Reals(parameters.scrambled(0).into()));
+    let weights = program.buffer(BufferContents::Reals(parameters.scrambled(0).into()));
     let gradients = program.zeros(weights.len);
     let [x, r] = [(); 2].map(|()| Tensor { view: program.random(3 * shape.len()), shape });
     let [times, labels] =
-        [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(Contents::Words(values.into()))));
+        [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(BufferContents::Words(values.into()))));
     let given = Conditions { time_table: program.buffer(time_table(1000, false)), times, labels };
     let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
     let (Outputs { output, .. }, backward) = network.forward(g, x, given);
     let forward_ops = g.program.ops.len();
     backward(g, Outputs { output: r, logits: None });
 
-    let mut machine = CpuMachine::<Reference>::new(&program);
-    machine.run(0..program.ops.len());
-    let (analytic, start, r) =
-        (machine.values(gradients).to_vec(), machine.values(weights).to_vec(), machine.values(r.view).to_vec());
+    let mut loaded = CpuProgram::<Reference>::new(&program);
+    loaded.run(0..program.ops.len());
+    let analytic = loaded.values(gradients).to_vec();
+    let start = loaded.values(weights).to_vec();
+    let r = loaded.values(r.view).to_vec();
     for (id, parameter) in parameters.iter().filter(|(_, parameter)| parameter.name != "frequencies") {
         let positions = parameters.positions(id);
         let everywhere =
             positions.iter().copied().zip(normals(1, positions.len()).into_iter().map(f64::from)).collect();
         for direction in [everywhere, vec![(positions[0], 1.0)], vec![(positions[positions.len() - 1], 1.0)]] {
             let mut loss_at = |distance: f64| {
-                let weights = machine.values(weights);
+                let weights = loaded.values(weights);
                 weights.copy_from_slice(&start);
                 direction.iter().for_each(|&(position, share)| weights[position] += distance * share);
-                machine.run(0..forward_ops);
-                machine.values(output.view).iter().zip(&r).map(|(output, r)| output * r).sum::<f64>()
+                loaded.run(0..forward_ops);
+                loaded.values(output.view).iter().zip(&r).map(|(output, r)| output * r).sum::<f64>()
             };
             let measured = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6;
             let claimed: f64 = direction.iter().map(|&(position, share)| analytic[position] * share).sum();
@@ -83,15 +85,15 @@ fn average_after(executor: &Executor, steps: u32) -> Vec<f32> {
         label_dropout: 0.0,
     };
     let mut program = Program::new(1);
-    let inputs = [program.buffer(Contents::Reals([1.0; 4].into())), program.zeros(4), program.zeros(2)];
+    let inputs = [program.buffer(BufferContents::Reals([1.0; 4].into())), program.zeros(4), program.zeros(2)];
     let views =
         optimiser.record(&mut program, &Default::default(), inputs, &[0.0; 4].into(), &OptimiserState::fresh(4));
-    let mut machine = executor.load(&program).unwrap();
+    let mut loaded = executor.load(&program).unwrap();
     for step in 1..=steps {
-        machine.set_knobs(optimiser.knobs(step, step, Knobs::default()));
-        machine.run(0..program.ops.len());
+        loaded.set_uniforms(optimiser.uniforms(step, step, Uniforms::default()));
+        loaded.run(0..program.ops.len());
     }
-    futures::executor::block_on(machine.read(&[views.average])).unwrap().remove(0)
+    futures::executor::block_on(loaded.read(&[views.average])).unwrap().remove(0)
 }
 
 #[test]

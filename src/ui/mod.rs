@@ -1,17 +1,26 @@
-//! The screen. `state` holds what is shown and talks to the lab, `draw` holds the figures' parts,
-//! and `panels` puts them on the page.
+//! The screen. Each tab has a folder with its state and its panels. The tabs draw with `figure` and `widgets`, know a
+//! model through `session`, and are put on the page by `shell`.
 
-mod app;
-mod draw;
-mod panels;
-mod state;
+mod break_it;
+mod compare;
+mod explore;
+mod figure;
+mod files;
+mod lessons;
+mod network;
+mod objective;
+mod session;
+mod settings;
+mod shell;
+mod widgets;
 
 #[cfg(test)]
 mod tests;
 
-pub use app::App;
 #[cfg(target_arch = "wasm32")]
-pub use draw::widgets::control_positions;
+pub use files::SavedRun;
+pub use files::{Arrival, FileHost};
+pub use session::LabLink;
+pub use shell::{App, Startup, Workspace};
 #[cfg(target_arch = "wasm32")]
-pub use state::SavedRun;
-pub use state::{Arrival, Desk, LabLink, Launch, Workspace};
+pub use widgets::control_positions;

@@ -1,7 +1,7 @@
 //! The browser host. One WebAssembly module serves both the page and its worker, so the two can
 //! never be from different builds.
 
-mod desk;
+mod file_host;
 mod link;
 mod page;
 mod worker;

@@ -10,10 +10,10 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlCanvasElement;
 
 use super::describe;
-use super::desk::WebDesk;
+use super::file_host::WebFileHost;
 use super::link::WorkerLink;
-use crate::lab::protocol::{Event, RunEvent};
-use crate::ui::{App, Launch, Workspace, control_positions};
+use crate::lab::runtime::protocol::{Event, RunEvent};
+use crate::ui::{App, Startup, Workspace, control_positions};
 
 /// Where the screen itself is drawn in software, each frame takes its time from training.
 const SOFTWARE_PROGRESS_INTERVAL: Duration = Duration::from_millis(1000);
@@ -102,10 +102,14 @@ pub async fn start() {
         let display = display.clone();
         move |event| display.wake(event)
     });
-    let mut launch = Launch::from_address(&parameter);
-    launch.view.calm = prefers_calm();
-    let workspace =
-        Rc::new(RefCell::new(Workspace::new(Rc::new(link), Rc::new(WebDesk), launch, WebDesk::saved_runs().await)));
+    let mut startup = Startup::from_address(&parameter);
+    startup.view.calm = prefers_calm();
+    let workspace = Rc::new(RefCell::new(Workspace::new(
+        Rc::new(link),
+        Rc::new(WebFileHost),
+        startup,
+        WebFileHost::saved_runs().await,
+    )));
     for _ in 0..MOST_CANVASES {
         if let Err(error) = draw(&runner, workspace.clone(), display.clone()).await {
             return fail(&format!("It needs WebGPU or WebGL2 to draw, and this browser said: {}", describe(&error)));

@@ -10,7 +10,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::{decode, describe, encode};
 use crate::error::{Error, Result};
-use crate::lab::protocol::Event;
+use crate::lab::runtime::protocol::Event;
 use crate::lab::{Host, serve};
 
 // These are in `web/worker.js`.

@@ -5,7 +5,7 @@ use super::layers::sigmoid;
 use super::training::time_rows;
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{ERFC_FIT, FREE_LOGIT, LOGIT_PENALTY};
-use crate::compute::{Knobs, Term};
+use crate::compute::{Term, Uniforms};
 
 const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
 
@@ -22,10 +22,12 @@ fn mills_ratio<T: Real>(z: T) -> T {
 }
 
 fn pixel_term<T: Real>(pixel: T, miss: T, log_variance: T) -> [T; 2] {
-    let (half, open) = (T::of(0.5), pixel.abs() > T::of(0.999));
+    let half = T::of(0.5);
+    let open = pixel.abs() > T::of(0.999);
     let scale = (-half * log_variance).exp();
     let offset = if open { -pixel * miss } else { miss.abs() } * scale;
-    let (near, far) = ((offset - scale / T::of(255)).max(T::of(-8)), offset + scale / T::of(255));
+    let near = (offset - scale / T::of(255)).max(T::of(-8));
+    let far = offset + scale / T::of(255);
     let fall = if open { T::zero() } else { (half * (near - far) * (near + far)).exp() };
     let mass = mills_ratio(near) - fall * mills_ratio(far.abs());
     [half * near * near + (T::of(ROOT_TAU) / mass).ln(), half * (far * fall - near) / mass]
@@ -36,10 +38,11 @@ fn point_term<T: Real>(miss: T, log_variance: T) -> [T; 2] {
     [T::of(2.0 * ROOT_TAU.ln()) + log_variance + squares, T::one() - squares].map(|twice| T::of(0.5) * twice)
 }
 
-pub fn terms<T: Real>(len: usize, pixels: bool, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let ([output, clean, noise], logits) =
-        (["output", "clean", "noise"].map(|name| reads.reals(name)), reads.maybe("logits"));
-    let (times, weight) = (reads.words("times"), T::of(f64::from(knobs.variance_weight) / output.len() as f64));
+pub fn terms<T: Real>(len: usize, pixels: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
+    let logits = reads.maybe("logits");
+    let times = reads.words("times");
+    let weight = T::of(f64::from(uniforms.variance_weight) / output.len() as f64);
     let mut gradients = writes.maybe("d_logits").unwrap_or_default().chunks_exact_mut(len);
     let items = writes.reals("terms").chunks_exact_mut(Term::LEN).zip(time_rows(reads)).enumerate();
     in_parallel(items.map(|item| (item, gradients.next())).collect(), |((item, (terms, row)), mut d_logits)| {
@@ -47,8 +50,9 @@ pub fn terms<T: Real>(len: usize, pixels: bool, knobs: &Knobs, reads: &Reads<T>,
         terms.fill(T::zero());
         for (i, at) in (item * len..(item + 1) * len).enumerate() {
             let error = output[at] - (from_clean * clean[at] + from_noise * noise[at]);
-            let share = logits.map_or(T::of(knobs.variance_share), |logits| sigmoid(logits[at]));
-            let (miss, above) = (mean_from_error * error, share * gap);
+            let share = logits.map_or(T::of(uniforms.variance_share), |logits| sigmoid(logits[at]));
+            let miss = mean_from_error * error;
+            let above = share * gap;
             let [nats, slope] = match times[item] {
                 1 if pixels => pixel_term(clean[at], miss, log_posterior_variance + above),
                 1 => point_term(miss, log_posterior_variance + above),

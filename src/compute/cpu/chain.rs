@@ -5,45 +5,48 @@ use super::layers::sigmoid;
 use super::optimiser::lane_sum;
 use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
-use crate::compute::Knobs;
+use crate::compute::Uniforms;
 use crate::compute::random::Stream;
 
 /// The distance to a data item of another class.
 const FAR: f64 = 1e30;
 
-pub fn noise<T: Real>(len: usize, knobs: &Knobs, writes: &mut Writes<T>) {
-    let stream = Stream { seed: knobs.seed, purpose: knobs.purpose, counter: knobs.counter };
-    fill_normal(writes.reals("y"), stream, knobs.first_item.wrapping_mul(len as u32 / 2));
+pub fn noise<T: Real>(len: usize, uniforms: &Uniforms, writes: &mut Writes<T>) {
+    let stream = Stream { seed: uniforms.seed, purpose: uniforms.purpose, counter: uniforms.counter };
+    fill_normal(writes.reals("y"), stream, uniforms.first_item.wrapping_mul(len as u32 / 2));
 }
 
-pub fn step<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (output, unconditional, z) = (reads.reals("output"), reads.maybe("unconditional"), reads.reals("z"));
-    let spread = |logit: T| (T::of(0.5 * knobs.log_variance_gap) * sigmoid(logit)).exp();
+pub fn step<T: Real>(len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let output = reads.reals("output");
+    let unconditional = reads.maybe("unconditional");
+    let z = reads.reals("z");
+    let spread = |logit: T| (T::of(0.5 * uniforms.log_variance_gap) * sigmoid(logit)).exp();
     let logits = reads.maybe("logits");
     let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
     for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
         let guided =
-            unconditional.map_or(output[at], |base| base[at] + T::of(knobs.guidance) * (output[at] - base[at]));
-        let mut x0 = T::of(knobs.estimate_from_x) * *x + T::of(knobs.estimate_from_output) * guided;
-        if knobs.clip != 0 {
+            unconditional.map_or(output[at], |base| base[at] + T::of(uniforms.guidance) * (output[at] - base[at]));
+        let mut x0 = T::of(uniforms.estimate_from_x) * *x + T::of(uniforms.estimate_from_output) * guided;
+        if uniforms.clip != 0 {
             x0 = x0.clamp(-T::one(), T::one());
         }
-        let mean = T::of(knobs.mean_from_x) * *x
-            + T::of(knobs.mean_from_estimate) * x0
-            + T::of(knobs.mean_from_previous) * *estimate;
+        let mean = T::of(uniforms.mean_from_x) * *x
+            + T::of(uniforms.mean_from_estimate) * x0
+            + T::of(uniforms.mean_from_previous) * *estimate;
         *x = match inpainting {
             Some((known, mask)) if mask[at % len] != T::zero() => {
-                T::of(knobs.target_signal) * known[at % len] + T::of(knobs.target_spread) * z[at]
+                T::of(uniforms.target_signal) * known[at % len] + T::of(uniforms.target_spread) * z[at]
             }
-            _ => mean + T::of(knobs.sigma) * logits.map_or(T::one(), |logits| spread(logits[at])) * z[at],
+            _ => mean + T::of(uniforms.sigma) * logits.map_or(T::one(), |logits| spread(logits[at])) * z[at],
         };
         *estimate = x0;
     }
 }
 
 /// Sets the distances to data items outside `item`'s class to [`FAR`].
-fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, knobs: &Knobs, reads: &Reads<T>) {
-    let Some(wanted) = reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != knobs.no_class)
+fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, uniforms: &Uniforms, reads: &Reads<T>) {
+    let Some(wanted) =
+        reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != uniforms.no_class)
     else {
         return;
     };
@@ -53,10 +56,11 @@ fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, knobs: &Knob
 }
 
 /// Turns squared distances into softmax weights. Those under e⁻⁶⁰ of the largest become 0.
-fn softmax<T: Real>(distances: &mut [T], knobs: &Knobs) {
+fn softmax<T: Real>(distances: &mut [T], uniforms: &Uniforms) {
     let nearest =
         distances.iter().fold(T::of(FAR), |nearest, &distance| if distance < nearest { distance } else { nearest });
-    let (sharpness, limit) = (T::of(0.5 / f64::from(knobs.spread).powi(2)), T::of(60));
+    let sharpness = T::of(0.5 / f64::from(uniforms.spread).powi(2));
+    let limit = T::of(60);
     for distance in distances.iter_mut() {
         let excess = (*distance - nearest) * sharpness;
         let weight = (if excess < limit { -excess } else { -limit }).bounded_exp();
@@ -66,26 +70,27 @@ fn softmax<T: Real>(distances: &mut [T], knobs: &Knobs) {
     distances.iter_mut().for_each(|weight| *weight *= share);
 }
 
-pub fn exact_points<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+pub fn exact_points<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [xs, ys] = [0, 1].map(|axis| reads.reals("data")[axis..].iter().step_by(2).copied().collect::<Vec<T>>());
-    let signal = T::of(knobs.signal);
+    let signal = T::of(uniforms.signal);
     let items = reads.reals("x").chunks_exact(2).zip(writes.reals("y").chunks_exact_mut(2)).enumerate();
     in_parallel(items.collect(), |(item, (point, estimate))| {
         let distance = |(&x, &y): (&T, &T)| (point[0] - signal * x).powi(2) + (point[1] - signal * y).powi(2);
         let mut weights: Vec<T> = xs.iter().zip(&ys).map(distance).collect();
-        exclude_other_classes(&mut weights, item, knobs, reads);
-        softmax(&mut weights, knobs);
+        exclude_other_classes(&mut weights, item, uniforms, reads);
+        softmax(&mut weights, uniforms);
         estimate.copy_from_slice(&[&xs, &ys].map(|axis| lane_sum(&weights, axis, |weight, value| weight * value)));
     });
 }
 
-pub fn distances<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (data, signal) = (reads.bytes("data"), T::of(knobs.signal));
+pub fn distances<T: Real>(len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let data = reads.bytes("data");
+    let signal = T::of(uniforms.signal);
     let items =
         reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
     in_parallel(items.collect(), |(item, (x, distances))| {
         distances.fill(T::zero());
-        exclude_other_classes(distances, item, knobs, reads);
+        exclude_other_classes(distances, item, uniforms, reads);
         for (distance, image) in
             distances.iter_mut().zip(data.chunks_exact(len)).filter(|(distance, _)| distance.is_zero())
         {
@@ -94,12 +99,12 @@ pub fn distances<T: Real>(len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &
     });
 }
 
-pub fn blend<T: Real>(count: usize, len: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+pub fn blend<T: Real>(count: usize, len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let data = reads.bytes("data");
     let items = reads.reals("distances").chunks_exact(count).zip(writes.reals("y").chunks_exact_mut(len));
     in_parallel(items.collect(), |(distances, estimate)| {
         let mut weights = distances.to_vec();
-        softmax(&mut weights, knobs);
+        softmax(&mut weights, uniforms);
         estimate.fill(T::zero());
         for (&weight, image) in weights.iter().zip(data.chunks_exact(len)).filter(|(weight, _)| !weight.is_zero()) {
             estimate.iter_mut().zip(image).for_each(|(sum, &byte)| *sum += weight * pixel_value(byte));

@@ -73,7 +73,8 @@ fn with_patches(conv: ConvShape, x: &[f32], pixels: Range<usize>, work: impl FnO
         let len = pixels.len() * conv.patch_len();
         patches.resize(patches.len().max(len), 0.0);
         for (pixel, patch) in pixels.zip(patches.chunks_exact_mut(conv.patch_len())) {
-            let (row, column) = (pixel / conv.width % conv.height, pixel % conv.width);
+            let row = pixel / conv.width % conv.height;
+            let column = pixel % conv.width;
             let inside = usize::from(column == 0) * channels..(2 + usize::from(column + 1 < conv.width)) * channels;
             for (tap_row, taps) in patch.chunks_exact_mut(3 * channels).enumerate() {
                 let row_inside = (row + tap_row).wrapping_sub(1) < conv.height;
@@ -129,7 +130,8 @@ impl Arithmetic for Fast {
                     transpose_a: true,
                     ..MatMul::default()
                 };
-                let (dy, add) = (&dy[chunk.start * conv.outputs..chunk.end * conv.outputs], chunk.start > start);
+                let dy = &dy[chunk.start * conv.outputs..chunk.end * conv.outputs];
+                let add = chunk.start > start;
                 with_patches(conv, x, chunk, |patches| multiply(&shape, patches, dy, sum, add));
             }
         });

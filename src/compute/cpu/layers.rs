@@ -3,7 +3,7 @@
 use super::fast::in_parallel;
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{GROUP_CHANNELS, NORM_EPSILON, POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
-use crate::compute::{ConvShape, Knobs, Shape};
+use crate::compute::{ConvShape, Shape, Uniforms};
 
 /// Where a kernel's result goes. See [`crate::compute::Kernel::has_epilogue`].
 pub struct Epilogue<'a, T> {
@@ -62,7 +62,8 @@ impl<'a, T: Real> Epilogue<'a, T> {
 
     #[inline(always)]
     fn run_stages(mut self) {
-        let (gate, addend) = (self.gate.unwrap_or_default(), self.addend.unwrap_or_default());
+        let gate = self.gate.unwrap_or_default();
+        let addend = self.addend.unwrap_or_default();
         for (value, &z) in self.result().iter_mut().zip(gate) {
             let s = sigmoid(z);
             *value *= s * (T::one() + z * (T::one() - s));
@@ -190,7 +191,8 @@ pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut W
 }
 
 pub fn fold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (line, channels) = (shape.width * shape.channels, shape.channels);
+    let line = shape.width * shape.channels;
+    let channels = shape.channels;
     for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
         for (block, y) in y.chunks_exact_mut(4 * channels).enumerate() {
             let corners =
@@ -203,7 +205,8 @@ pub fn fold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
 }
 
 pub fn unfold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (line, channels) = (shape.width * shape.channels, shape.channels);
+    let line = shape.width * shape.channels;
+    let channels = shape.channels;
     for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
         for (block, x) in x.chunks_exact(4 * channels).enumerate() {
             for (corner, offset) in [0, channels, line, line + channels].into_iter().enumerate() {
@@ -220,12 +223,13 @@ pub fn resize<T: Real>(old: usize, new: usize, reads: &Reads<T>, writes: &mut Wr
     }
 }
 
-pub fn features<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (table, times) = (reads.reals("time_table"), reads.maybe_words("times"));
+pub fn features<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let table = reads.reals("time_table");
+    let times = reads.maybe_words("times");
     let points = reads.maybe("x").zip(reads.maybe("frequencies"));
     let own = if points.is_some() { POINT_FEATURES } else { 0 };
     for (item, y) in writes.reals("y").chunks_exact_mut(own + TIME_FEATURES).enumerate() {
-        let t = times.map_or(knobs.t, |times| times[item]) as usize;
+        let t = times.map_or(uniforms.t, |times| times[item]) as usize;
         y[own..].copy_from_slice(&table[t * TIME_FEATURES..][..TIME_FEATURES]);
         if let Some((points, frequencies)) = points {
             y[..2].copy_from_slice(&points[2 * item..][..2]);

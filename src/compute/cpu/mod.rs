@@ -22,7 +22,7 @@ use layers::Epilogue;
 use operands::{Buffer, Reads, Writes};
 pub use reference::Reference;
 
-use super::{Contents, ConvShape, Kernel, Knobs, Machine, MatMul, Op, Pending, Program, View};
+use super::{BufferContents, BufferView, ConvShape, Kernel, LoadedProgram, MatMul, Op, Pending, Program, Uniforms};
 
 pub trait Real: Float + NumAssign + std::iter::Sum + AsPrimitive<f32> + Default + Send + Sync {
     fn of(value: impl Into<f64>) -> Self;
@@ -47,34 +47,34 @@ pub trait Arithmetic {
     fn product(shape: &MatMul, a: &[Self::Real], b: &[Self::Real], y: &mut [Self::Real]);
 }
 
-pub struct CpuMachine<A: Arithmetic> {
+pub struct CpuProgram<A: Arithmetic> {
     buffers: Vec<Buffer<A::Real>>,
     ops: Vec<Op>,
-    knobs: Knobs,
+    uniforms: Uniforms,
 }
 
-impl<A: Arithmetic> CpuMachine<A> {
+impl<A: Arithmetic> CpuProgram<A> {
     pub fn new(program: &Program) -> Self {
         let buffers = program.buffers.iter().map(|contents| match contents {
-            Contents::Zeros(len) => Buffer::Reals(vec![A::Real::default(); *len]),
-            Contents::Reals(values) => Buffer::Reals(values.iter().map(|&value| Real::of(value)).collect()),
-            Contents::Words(words) => Buffer::Words(words.clone()),
+            BufferContents::Zeros(len) => Buffer::Reals(vec![A::Real::default(); *len]),
+            BufferContents::Reals(values) => Buffer::Reals(values.iter().map(|&value| Real::of(value)).collect()),
+            BufferContents::Words(words) => Buffer::Words(words.clone()),
         });
-        let knobs = Knobs { items: program.items as u32, ..Knobs::default() };
-        Self { buffers: buffers.collect(), ops: program.ops.clone(), knobs }
+        let uniforms = Uniforms { items: program.items as u32, ..Uniforms::default() };
+        Self { buffers: buffers.collect(), ops: program.ops.clone(), uniforms }
     }
 
-    pub fn values(&mut self, view: View) -> &mut [A::Real] {
+    pub fn values(&mut self, view: BufferView) -> &mut [A::Real] {
         &mut self.buffers[view.buffer].reals_mut()[view.range()]
     }
 }
 
-impl<A: Arithmetic> Machine for CpuMachine<A> {
-    fn set_knobs(&mut self, knobs: Knobs) {
-        self.knobs = Knobs { items: self.knobs.items, ..knobs };
+impl<A: Arithmetic> LoadedProgram for CpuProgram<A> {
+    fn set_uniforms(&mut self, uniforms: Uniforms) {
+        self.uniforms = Uniforms { items: self.uniforms.items, ..uniforms };
     }
 
-    fn write(&mut self, view: View, values: &[f32]) {
+    fn write(&mut self, view: BufferView, values: &[f32]) {
         let range = view.slice(0, values.len()).range();
         match &mut self.buffers[view.buffer] {
             Buffer::Reals(reals) => {
@@ -89,11 +89,11 @@ impl<A: Arithmetic> Machine for CpuMachine<A> {
     fn run(&mut self, ops: Range<usize>) {
         for op in &self.ops[ops] {
             let (reads, writes) = operands::borrow(op, &mut self.buffers);
-            run_kernel::<A>(op.kernel, &self.knobs, &reads, writes);
+            run_kernel::<A>(op.kernel, &self.uniforms, &reads, writes);
         }
     }
 
-    fn read(&mut self, views: &[View]) -> Pending<Vec<Vec<f32>>> {
+    fn read(&mut self, views: &[BufferView]) -> Pending<Vec<Vec<f32>>> {
         let values = views.iter().map(|view| match &self.buffers[view.buffer] {
             Buffer::Reals(values) => values[view.range()].iter().map(|value| value.as_()).collect(),
             Buffer::Words(words) => words[view.range()].iter().map(|&word| word as f32).collect(),
@@ -104,17 +104,17 @@ impl<A: Arithmetic> Machine for CpuMachine<A> {
 
 fn run_kernel<'a, A: Arithmetic>(
     kernel: Kernel,
-    knobs: &Knobs,
+    uniforms: &Uniforms,
     reads: &Reads<'a, A::Real>,
     mut writes: Writes<'a, A::Real>,
 ) {
     let writes = &mut writes;
     match kernel {
-        Kernel::DrawBatch => training::draw_batch(knobs, reads, writes),
-        Kernel::Noising { len, bytes } => training::noising(len, bytes, knobs, reads, writes),
+        Kernel::DrawBatch => training::draw_batch(uniforms, reads, writes),
+        Kernel::Noising { len, bytes } => training::noising(len, bytes, uniforms, reads, writes),
         Kernel::Loss { len } => training::loss(len, reads, writes),
-        Kernel::BoundTerms { len, pixels } => bound::terms(len, pixels, knobs, reads, writes),
-        Kernel::Features => layers::features(knobs, reads, writes),
+        Kernel::BoundTerms { len, pixels } => bound::terms(len, pixels, uniforms, reads, writes),
+        Kernel::Features => layers::features(uniforms, reads, writes),
         Kernel::OneHot { len } => layers::one_hot(len, reads, writes),
         Kernel::Conv(conv) => {
             A::conv(conv, reads.reals("x"), reads.reals("weight"), reads.maybe("bias"), Epilogue::new(reads, writes));
@@ -138,15 +138,15 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::Unfold(shape) => layers::unfold(shape, reads, writes),
         Kernel::Resize { old, new } => layers::resize(old, new, reads, writes),
         Kernel::SumSquares { .. } => writes.reals("total")[0] = optimiser::sum_squares(reads.reals("x")),
-        Kernel::Supervise => optimiser::supervise(knobs, reads, writes),
+        Kernel::Supervise => optimiser::supervise(uniforms, reads, writes),
         Kernel::Momentum { .. } => optimiser::momentum(reads, writes),
         Kernel::NormaliseGram { rank, .. } => optimiser::normalise_gram(rank, reads, writes),
         Kernel::MatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
-        Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, knobs, reads, writes),
-        Kernel::Noise { len } => chain::noise(len, knobs, writes),
-        Kernel::ChainStep { len } => chain::step(len, knobs, reads, writes),
-        Kernel::ExactPoints { .. } => chain::exact_points(knobs, reads, writes),
-        Kernel::Distances { len, .. } => chain::distances(len, knobs, reads, writes),
-        Kernel::Blend { count, len } => chain::blend(count, len, knobs, reads, writes),
+        Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, uniforms, reads, writes),
+        Kernel::Noise { len } => chain::noise(len, uniforms, writes),
+        Kernel::ChainStep { len } => chain::step(len, uniforms, reads, writes),
+        Kernel::ExactPoints { .. } => chain::exact_points(uniforms, reads, writes),
+        Kernel::Distances { len, .. } => chain::distances(len, uniforms, reads, writes),
+        Kernel::Blend { count, len } => chain::blend(count, len, uniforms, reads, writes),
     }
 }

@@ -2,13 +2,14 @@
 
 use super::{Arithmetic, Reads, Real, Writes};
 use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON, MUON_MOMENTUM};
-use crate::compute::{Knobs, MatMul, Verdict};
+use crate::compute::{MatMul, Uniforms, Verdict};
 
 /// The sum of `term` over pairs, in independent lanes so that it vectorises.
 #[inline(always)]
 pub fn lane_sum<T: Real, B: Copy>(a: &[T], b: &[B], term: impl Fn(T, B) -> T) -> T {
     const LANES: usize = 16;
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let (a_blocks, a_rest) = a.as_chunks::<LANES>();
+    let (b_blocks, b_rest) = b.as_chunks::<LANES>();
     let mut lanes = [T::zero(); LANES];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
         for lane in 0..LANES {
@@ -26,12 +27,15 @@ fn halted<T: Real>(verdict: &[T]) -> bool {
     verdict[Verdict::HALTED] != T::zero()
 }
 
-pub fn supervise<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let (loss, squares) = (reads.reals("loss"), reads.reals("gradient_squares")[0]);
-    let (verdict, log) = (writes.reals("verdict"), writes.reals("log"));
-    if !halted(verdict) && loss[1] <= T::of(knobs.error_limit) && squares <= T::of(1e36) {
-        log[knobs.counter as usize % log.len()] = loss[0];
-        verdict[Verdict::GRADIENT_SCALE] = (T::of(knobs.gradient_limit) / (squares.sqrt() + T::of(1e-6))).min(T::one());
+pub fn supervise<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let loss = reads.reals("loss");
+    let squares = reads.reals("gradient_squares")[0];
+    let verdict = writes.reals("verdict");
+    let log = writes.reals("log");
+    if !halted(verdict) && loss[1] <= T::of(uniforms.error_limit) && squares <= T::of(1e36) {
+        log[uniforms.counter as usize % log.len()] = loss[0];
+        verdict[Verdict::GRADIENT_SCALE] =
+            (T::of(uniforms.gradient_limit) / (squares.sqrt() + T::of(1e-6))).min(T::one());
         verdict[Verdict::ACCEPTED] += T::one();
     } else {
         verdict[Verdict::HALTED] = T::one();
@@ -49,7 +53,8 @@ pub fn momentum<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
     if halted(verdict) {
         return;
     }
-    let (scale, keep) = (verdict[Verdict::GRADIENT_SCALE], T::of(MUON_MOMENTUM));
+    let scale = verdict[Verdict::GRADIENT_SCALE];
+    let keep = T::of(MUON_MOMENTUM);
     for ((&gradient, first), y) in reads.reals("gradient").iter().zip(writes.reals("first")).zip(writes.reals("y")) {
         *first = flushed(keep * *first + gradient * scale);
         *y = gradient * scale + keep * *first;
@@ -81,7 +86,7 @@ pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Wr
     }
 }
 
-pub fn update<T: Real>(orthogonal: usize, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [weights, average, first, second, undo] =
         ["weights", "average", "first", "second", "undo"].map(|name| writes.reals(name));
     let (old_weights, old_average) = undo.split_at_mut(weights.len());
@@ -95,11 +100,12 @@ pub fn update<T: Real>(orthogonal: usize, knobs: &Knobs, reads: &Reads<T>, write
     old_average.copy_from_slice(average);
 
     let [rate, first_correction, second_correction, share] =
-        [knobs.rate, knobs.first_correction, knobs.second_correction, knobs.average_share].map(T::of);
+        [uniforms.rate, uniforms.first_correction, uniforms.second_correction, uniforms.average_share].map(T::of);
     for (weight, &direction) in weights.iter_mut().zip(reads.maybe("direction").unwrap_or_default()) {
         *weight -= rate * direction;
     }
-    let (scale, [keep_first, keep_second]) = (verdict[Verdict::GRADIENT_SCALE], ADAM_BETAS.map(T::of));
+    let scale = verdict[Verdict::GRADIENT_SCALE];
+    let [keep_first, keep_second] = ADAM_BETAS.map(T::of);
     let [take_first, take_second] = ADAM_BETAS.map(|beta| T::of(1.0 - beta));
     let moments = first[orthogonal..].iter_mut().zip(&mut second[orthogonal..]);
     for ((weight, &gradient), (m, v)) in

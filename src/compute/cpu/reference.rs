@@ -19,9 +19,11 @@ impl Real for f64 {
 fn for_each_term(conv: ConvShape, pixels: usize, mut term: impl FnMut(usize, usize, usize)) {
     let edge = conv.size / 2;
     for pixel in 0..pixels {
-        let (y, x) = (pixel / conv.width % conv.height, pixel % conv.width);
+        let y = pixel / conv.width % conv.height;
+        let x = pixel % conv.width;
         for tap in 0..conv.size * conv.size {
-            let (from_y, from_x) = ((y + tap / conv.size).wrapping_sub(edge), (x + tap % conv.size).wrapping_sub(edge));
+            let from_y = (y + tap / conv.size).wrapping_sub(edge);
+            let from_x = (x + tap % conv.size).wrapping_sub(edge);
             if from_y >= conv.height || from_x >= conv.width {
                 continue;
             }

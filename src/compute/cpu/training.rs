@@ -2,21 +2,22 @@
 
 use super::{Reads, Real, Writes};
 use crate::compute::random::{Purpose, Stream};
-use crate::compute::{Knobs, TimeRow};
+use crate::compute::{TimeRow, Uniforms};
 
-pub fn draw_batch<T: Real>(knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let stream = Stream::new(knobs.seed, Purpose::Batch, knobs.counter);
-    let (picks, times) = (writes.words("picks"), writes.words("times"));
+pub fn draw_batch<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let stream = Stream::new(uniforms.seed, Purpose::Batch, uniforms.counter);
+    let picks = writes.words("picks");
+    let times = writes.words("times");
     for (item, (pick, t)) in (0..).zip(picks.iter_mut().zip(times)) {
         let bits = stream.bits(2 * item);
-        let offset = bits[1] % knobs.timesteps;
-        *pick = bits[0] % knobs.data_count;
-        *t = 1 + if knobs.stratified != 0 { (item * knobs.timesteps + offset) / knobs.items } else { offset };
+        let offset = bits[1] % uniforms.timesteps;
+        *pick = bits[0] % uniforms.data_count;
+        *t = 1 + if uniforms.stratified != 0 { (item * uniforms.timesteps + offset) / uniforms.items } else { offset };
     }
     if let Some(data_labels) = reads.maybe_words("data_labels") {
         for (item, (label, &pick)) in (0..).zip(writes.words("labels").iter_mut().zip(&*picks)) {
-            let hidden = stream.uniform_pair(2 * item + 1)[0] < f64::from(knobs.label_dropout);
-            *label = if hidden { knobs.no_class } else { data_labels[pick as usize] };
+            let hidden = stream.uniform_pair(2 * item + 1)[0] < f64::from(uniforms.label_dropout);
+            *label = if hidden { uniforms.no_class } else { data_labels[pick as usize] };
         }
     }
 }
@@ -39,11 +40,12 @@ pub fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; 
     reads.words("times").iter().map(|&t| rows[t as usize])
 }
 
-pub fn noising<T: Real>(len: usize, bytes: bool, knobs: &Knobs, reads: &Reads<T>, writes: &mut Writes<T>) {
+pub fn noising<T: Real>(len: usize, bytes: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [clean, noise, noisy] = ["clean", "noise", "noisy"].map(|name| writes.reals(name));
-    fill_normal(noise, Stream::new(knobs.seed, Purpose::TrainingNoise, knobs.counter), 0);
+    fill_normal(noise, Stream::new(uniforms.seed, Purpose::TrainingNoise, uniforms.counter), 0);
     for (item, (&pick, [signal, spread, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
-        let (from, to) = (pick as usize * len..(pick as usize + 1) * len, item * len..(item + 1) * len);
+        let from = pick as usize * len..(pick as usize + 1) * len;
+        let to = item * len..(item + 1) * len;
         if bytes {
             clean[to.clone()]
                 .iter_mut()
@@ -58,7 +60,8 @@ pub fn noising<T: Real>(len: usize, bytes: bool, knobs: &Knobs, reads: &Reads<T>
 
 pub fn loss<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
-    let (d_output, total) = (writes.reals("d_output"), writes.reals("total"));
+    let d_output = writes.reals("d_output");
+    let total = writes.reals("total");
     let share = T::of(1.0 / output.len() as f64);
     total.fill(T::zero());
     for (item, [_, _, from_clean, from_noise, weight, ..]) in time_rows(reads).enumerate() {

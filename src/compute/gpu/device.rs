@@ -47,7 +47,8 @@ impl Gpu {
             .map_err(|error| Error::Device(format!("the WebGPU adapter gave no device: {error}")))?;
 
         let fault = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (fault.clone(), fault.clone());
+        let on_error = fault.clone();
+        let on_loss = fault.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
             _ = on_error.set(format!("the GPU reported an error: {error}"))
         }));
@@ -92,7 +93,8 @@ impl Gpu {
         buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         #[cfg(not(target_arch = "wasm32"))]
         let _ = self.0.wake_poller.send(());
-        let (fault, buffer) = (self.0.fault.clone(), buffer.clone());
+        let fault = self.0.fault.clone();
+        let buffer = buffer.clone();
         async move {
             let mapped = matches!(receiver.await, Ok(Ok(())));
             // A destroyed device unmaps its buffers at once, before its loss is announced.
@@ -123,7 +125,8 @@ impl Gpu {
     }
 
     fn compile(&self, launch: &Launch, values: &minijinja::Value) -> wgpu::ComputePipeline {
-        let (device, label) = (self.device(), Some(launch.shader));
+        let device = self.device();
+        let label = Some(launch.shader);
         let source = wgpu::ShaderSource::Wgsl(self.0.templates.render(launch.shader, values).into());
         // SAFETY: every loop in our kernels counts up to a fixed bound. Bounds checks stay on.
         let module = unsafe {

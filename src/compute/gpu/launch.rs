@@ -10,19 +10,19 @@ use crate::compute::constants::{
     NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
-use crate::compute::{ConvShape, Kernel, MatMul, Op, Program, Shape, View};
+use crate::compute::{BufferView, ConvShape, Kernel, MatMul, Op, Program, Shape};
 
 #[derive(Clone, Copy)]
-pub enum Source {
-    View(View),
-    /// This many words of the machine's scratch buffer.
+pub enum BindingSource {
+    BufferView(BufferView),
+    /// This many words of the program's scratch buffer.
     Scratch(usize),
 }
 
 #[derive(Clone, Copy)]
 pub struct Binding {
     pub name: &'static str,
-    pub source: Source,
+    pub source: BindingSource,
     pub writable: bool,
 }
 
@@ -62,25 +62,30 @@ pub fn conv_values(conv: ConvShape) -> Value {
 pub fn scratch_len(program: &Program, tiles: Tiles) -> usize {
     let all = program.ops.iter().flat_map(|op| launches(op, program.items, tiles));
     all.flat_map(|launch| launch.bindings)
-        .map(|binding| if let Source::Scratch(len) = binding.source { len } else { 0 })
+        .map(|binding| if let BindingSource::Scratch(len) = binding.source { len } else { 0 })
         .max()
         .unwrap_or(0)
 }
 
 pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
-    let bound = |operands: &[(&'static str, View)], writable| {
-        operands.iter().map(|&(name, view)| Binding { name, source: Source::View(view), writable }).collect::<Vec<_>>()
+    let bound = |operands: &[(&'static str, BufferView)], writable| {
+        operands
+            .iter()
+            .map(|&(name, view)| Binding { name, source: BindingSource::BufferView(view), writable })
+            .collect::<Vec<_>>()
     };
     let bindings = [bound(&op.reads, false), bound(&op.writes, true)].concat();
     // The first dispatch leaves partial sums, which the second adds into `totals`.
     let split = |first: Launch, partials: usize, second: Launch, totals: &[&str]| {
         let (mut later, mut earlier): (Vec<_>, Vec<_>) =
             bindings.iter().partition(|binding| totals.contains(&binding.name));
-        earlier.push(Binding { name: "partials", source: Source::Scratch(partials), writable: true });
-        later.push(Binding { name: "partials", source: Source::Scratch(partials), writable: false });
+        earlier.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: true });
+        later.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: false });
         vec![first.binding(earlier), second.binding(later)]
     };
-    let (workgroup, team, name) = (tiles.workgroup(), tiles.team(), op.kernel.name());
+    let workgroup = tiles.workgroup();
+    let team = tiles.team();
+    let name = op.kernel.name();
     let plain = |values, threads| Launch::new(name, values, workgroup, threads);
     let in_teams = |shape: Shape, teams: usize| {
         let values = context! { team, pixels => shape.pixels(), channels => shape.channels, epsilon => NORM_EPSILON };

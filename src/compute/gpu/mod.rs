@@ -2,13 +2,13 @@
 
 mod device;
 mod launch;
-mod machine;
+mod loaded_program;
 mod shaders;
 mod tiles;
 
 pub use device::Gpu;
 #[cfg(test)]
 pub use launch::scratch_len;
-pub use machine::GpuMachine;
+pub use loaded_program::GpuProgram;
 pub use shaders::wgsl;
 pub use tiles::Tiles;

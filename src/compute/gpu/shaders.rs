@@ -51,7 +51,8 @@ impl Templates {
 
 /// The WGSL that the device is given for an op: each dispatch's file name and text.
 pub fn wgsl(op: &Op, items: usize, tiles: Tiles) -> Vec<(String, String)> {
-    let (templates, launches) = (Templates::new(), launches(op, items, tiles));
+    let templates = Templates::new();
+    let launches = launches(op, items, tiles);
     launches
         .iter()
         .map(|launch| (format!("{}.wgsl", launch.shader), templates.render(launch.shader, &launch.template_values())))

@@ -74,7 +74,8 @@ impl Tiles {
     }
 
     pub(super) fn conv(self, conv: ConvShape, items: usize, backward: bool) -> Launch {
-        let (outputs, workgroup) = (conv.outputs / 4, self.tiled_workgroup());
+        let outputs = conv.outputs / 4;
+        let workgroup = self.tiled_workgroup();
         let shape = context! { backward, ..conv_values(conv) };
         let [rows, columns, vectors] = match self {
             Self::LargeRegister if conv.size == 1 => [1, 32, dividing(outputs, 4)],
@@ -106,7 +107,9 @@ impl Tiles {
     }
 
     pub(super) fn weight_gradient(self, conv: ConvShape, items: usize) -> (Launch, Cut) {
-        let (inputs, outputs, workgroup) = (conv.inputs / 4, conv.outputs / 4, self.tiled_workgroup());
+        let inputs = conv.inputs / 4;
+        let outputs = conv.outputs / 4;
+        let workgroup = self.tiled_workgroup();
         let [depth, vectors, longest_run, pixels_in_split] = match self {
             Self::LargeRegister if conv.size == 1 => [dividing(inputs, 4), dividing(outputs, 4), 8, 512],
             Self::LargeRegister => [dividing(inputs, 2), dividing(outputs, 2), 16, 1568],

@@ -67,7 +67,8 @@ fn unzip(zip: &File) -> Outcome<Vec<File>> {
 /// Opens each zip and each gzipped file, and sorts all by name.
 pub fn unpack(files: Vec<File>) -> Outcome<Vec<File>> {
     let mut unpacked = Vec::<File>::new();
-    let (several, mut total) = (files.len() > 1, 0);
+    let several = files.len() > 1;
+    let mut total = 0;
     for file in files.into_iter().filter(|file| !(several && is_stray(&file.name))) {
         for mut file in if file.kind() == Kind::Zip { unzip(&file)? } else { vec![file] } {
             if file.kind() == Kind::Gzip {

@@ -84,7 +84,8 @@ impl<'a> Array<'a> {
     }
 
     fn check_whole(&self) -> Outcome<()> {
-        let (promised, present) = (self.len() * self.size, self.values.len());
+        let promised = self.len() * self.size;
+        let present = self.values.len();
         let fault = if present < promised { "cut short" } else { "longer than one array" };
         if promised == present {
             Ok(())
@@ -173,8 +174,8 @@ impl<'a> Array<'a> {
             Some(bytes) => Levels::of(bytes.iter().max().map(|&level| level.into()).into_iter(), account),
             None => Levels::of((0..count).flat_map(values), account),
         };
-        let (mut images, mut labels) =
-            (Images::new(count, &[[shape.width, shape.height]], reading, account)?, Labels::default());
+        let mut images = Images::new(count, &[[shape.width, shape.height]], reading, account)?;
+        let mut labels = Labels::default();
         for item in 0..count {
             let pixels = match self.as_bytes().filter(|_| levels.are_bytes()) {
                 Some(bytes) => Some(places.iter().map(|place| bytes[item * strides[0] + place]).collect()),
@@ -220,7 +221,8 @@ impl<'a> Array<'a> {
         } else {
             columns::choose(&(0..width).map(glance).collect::<Vec<_>>(), reading, account)?
         };
-        let (mut points, mut labels) = (Vec::new(), Labels::default());
+        let mut points = Vec::new();
+        let mut labels = Labels::default();
         for item in 0..count {
             let value = |role: usize| self.number(item * row + chosen[role] * column);
             if !(0..chosen.len()).all(|role| value(role).is_finite()) {

@@ -25,7 +25,8 @@ pub enum Cell {
 fn grouped(text: &str, mark: char, other: char) -> Option<f64> {
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, "0"));
     let mut groups = whole.trim_start_matches(['-', '+']).split([other, ' ', '\u{a0}', '\u{202f}', '\'']);
-    let (first, rest): (_, Vec<&str>) = (groups.next()?, groups.collect());
+    let first = groups.next()?;
+    let rest: Vec<&str> = groups.collect();
     let sound = rest.is_empty()
         || ((1..=3).contains(&first.len()) && !first.starts_with('0') && rest.iter().all(|group| group.len() == 3));
     let sign = if whole.starts_with('-') { "-" } else { "" };

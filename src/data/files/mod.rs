@@ -88,7 +88,9 @@ type Outcome<T> = Result<T, String>;
 /// Reads files that have been through [`unpack`].
 pub fn read(files: &[File], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
     let of = |kind| files.iter().filter(|file| file.kind() == kind).collect::<Vec<_>>();
-    let (pictures, arrays, mut tables) = (of(Kind::Picture), of(Kind::Array), of(Kind::Text));
+    let pictures = of(Kind::Picture);
+    let arrays = of(Kind::Array);
+    let mut tables = of(Kind::Text);
     if tables.len() > 1 {
         tables.retain(|file| [".csv", ".tsv"].iter().any(|ending| file.name.to_lowercase().ends_with(ending)));
     }

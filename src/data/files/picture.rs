@@ -49,7 +49,9 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
     let mut classes = files.iter().filter(|file| Some(folder(file)) != top).map(|file| class(file));
     let labelled = !reading.unlabelled && classes.next().is_some_and(|first| classes.any(|other| other != first));
 
-    let (mut sound, mut sizes, mut failures) = (Vec::new(), Vec::new(), Vec::new());
+    let mut sound = Vec::new();
+    let mut sizes = Vec::new();
+    let mut failures = Vec::new();
     for &file in files {
         match measure(file) {
             _ if labelled && Some(folder(file)) == top => {
@@ -65,7 +67,8 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
             }
         }
     }
-    let (mut images, mut labels) = (Images::new(sound.len(), &sizes, reading, account)?, Labels::default());
+    let mut images = Images::new(sound.len(), &sizes, reading, account)?;
+    let mut labels = Labels::default();
     for file in sound {
         match decode(file) {
             Ok(image) => {

@@ -79,8 +79,8 @@ impl Images {
 
     pub fn new(count: usize, sizes: &[[usize; 2]], reading: &Reading, account: &mut Account) -> Outcome<Self> {
         let given = reading.shape.filter(|shape| shape.is_image());
-        let (shape, crop) =
-            (given.unwrap_or_else(|| Self::shape_for(sizes)), sizes.iter().any(|size| *size != sizes[0]));
+        let shape = given.unwrap_or_else(|| Self::shape_for(sizes));
+        let crop = sizes.iter().any(|size| *size != sizes[0]);
         Self::check(count, shape)?;
         match sizes {
             _ if crop => account.notes.push(format!(
@@ -103,7 +103,8 @@ impl Images {
             self.pixels.extend(values);
             return Ok(());
         }
-        let (width, height) = (shape.width as u32, shape.height as u32);
+        let width = shape.width as u32;
+        let height = shape.height as u32;
         let image: Option<DynamicImage> = match shape.channels {
             1 => GrayImage::from_raw(width, height, values).map(Into::into),
             3 => RgbImage::from_raw(width, height, values).map(Into::into),
@@ -113,7 +114,8 @@ impl Images {
     }
 
     pub fn push(&mut self, image: DynamicImage) -> Outcome<()> {
-        let (width, height) = (self.shape.width as u32, self.shape.height as u32);
+        let width = self.shape.width as u32;
+        let height = self.shape.height as u32;
         let mut image = DynamicImage::from(if image.color().has_alpha() {
             flattened(&image.into_rgba8())
         } else {

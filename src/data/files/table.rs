@@ -40,8 +40,12 @@ fn each_row(
     account: &mut Account,
     mut take: impl FnMut(&[&str]) -> Outcome<bool>,
 ) -> Outcome<()> {
-    let (mut reader, mut record) = (reader(text, layout.delimiter), csv::StringRecord::new());
-    let (mut passed, mut rows, mut empty, mut first_skipped) = (0, 0, 0, None);
+    let mut reader = reader(text, layout.delimiter);
+    let mut record = csv::StringRecord::new();
+    let mut passed = 0;
+    let mut rows = 0;
+    let mut empty = 0;
+    let mut first_skipped = None;
     while reader.read_record(&mut record).map_err(|error| error.to_string())? {
         let cells = cells(&record, layout.delimiter);
         passed += 1;
@@ -69,7 +73,8 @@ fn each_row(
             && take(&cells).map_err(|cause| format!("at data row {rows}, {cause}"))?;
         let skipped = empty + usize::from(!complete);
         first_skipped = first_skipped.or((skipped > 0).then_some(rows - empty));
-        (account.skipped, empty) = (account.skipped + skipped, 0);
+        account.skipped = account.skipped + skipped;
+        empty = 0;
     }
     if let Some(first) = first_skipped {
         account.notes.push(format!(
@@ -97,7 +102,8 @@ fn label(cells: &[&str], place: usize, layout: &Layout) -> Outcome<Option<String
 
 fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
     let chosen = columns::choose(&layout.columns, reading, account)?;
-    let (mut points, mut labels) = ([Vec::new(), Vec::new()], Labels::default());
+    let mut points = [Vec::new(), Vec::new()];
+    let mut labels = Labels::default();
     // For each decimal mark, the first cell that rules it out. And the first comma that could be either.
     let (mut against, mut doubtful): ([Option<String>; 2], Option<String>) = Default::default();
     each_row(text, layout, account, |cells| {
@@ -138,13 +144,15 @@ fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account)
     if mark == DecimalMark::Comma {
         account.notes.push("Commas are read as decimal marks.".into());
     }
-    let ((labels, classes), points) = (labels.sorted(), &points[mark as usize]);
+    let (labels, classes) = labels.sorted();
+    let points = &points[mark as usize];
     Dataset::from_points(points, points.len(), labels, classes).map_err(|error| error.to_string())
 }
 
 /// The shape of the rows' images, their first pixel's column, and the label's.
 fn pixel_columns(layout: &Layout) -> Option<(Shape, usize, Option<usize>)> {
-    let (columns, last) = (&layout.columns, layout.columns.len() - 1);
+    let columns = &layout.columns;
+    let last = layout.columns.len() - 1;
     let first = usize::from(columns[0].is_named_index());
     if let Some(shape) = square_shape(columns.len() - first) {
         return Some((shape, first, None));
@@ -165,7 +173,8 @@ fn images(
     account: &mut Account,
 ) -> Outcome<Dataset> {
     // Half precision holds every byte exactly.
-    let (mut values, mut labels) = (Vec::<f16>::new(), Labels::default());
+    let mut values = Vec::<f16>::new();
+    let mut labels = Labels::default();
     each_row(text, layout, account, |cells| {
         let pixel = |cell: &&str| {
             cell.parse::<u8>()
@@ -174,7 +183,8 @@ fn images(
         };
         let row =
             cells.get(first..first + shape.len()).and_then(|cells| cells.iter().map(pixel).collect::<Option<Vec<_>>>());
-        let (Some(row), label) = (row, labelled.map(|place| label(cells, place, layout)).transpose()?) else {
+        let label = labelled.map(|place| label(cells, place, layout)).transpose()?;
+        let Some(row) = row else {
             return Ok(false);
         };
         match label {

@@ -149,7 +149,8 @@ impl Layout {
         let names = match named {
             Some(names) => Some(names),
             None if is_numbered_header(&rows[first_full], &full[1..]) => {
-                (titles, start) = (titles + first_full - start, first_full + 1);
+                titles = titles + first_full - start;
+                start = first_full + 1;
                 Some(rows[first_full].texts.iter().map(|&name| name.into()).collect())
             }
             None => None,
@@ -165,7 +166,8 @@ impl Layout {
         let body: Vec<&Row> = rows[start..].iter().filter(|row| row.numbers() > 0).collect();
         let column = |place: usize| {
             let present = body.iter().filter_map(|row| Some((*row.texts.get(place)?, *row.cells.get(place)?)));
-            let (name, numeric) = (names.as_ref().map(|names| names[place].clone()), numeric.get(place) == Some(&true));
+            let name = names.as_ref().map(|names| names[place].clone());
+            let numeric = numeric.get(place) == Some(&true);
             if numeric {
                 Column::of_numbers(name, present.filter_map(|(_, cell)| cell.value()))
             } else {

@@ -14,7 +14,8 @@ fn word(record: &csv::StringRecord, delimiter: u8) -> Option<&'static str> {
 /// The text without its last rows that sum up the others, and their names. A word that heads another
 /// row too is a label, and a lone Max or SD is a person or a state.
 pub fn split_off<'a>(text: &'a str, layout: &Layout) -> (&'a str, Vec<&'static str>) {
-    let (mut rest, mut found) = (text, Vec::new());
+    let mut rest = text;
+    let mut found = Vec::new();
     while let Some((above, line)) = rest.trim_end().rsplit_once(['\n', '\r']) {
         let Some(Ok(record)) = reader(line, layout.delimiter).into_records().next() else { break };
         match word(&record, layout.delimiter) {

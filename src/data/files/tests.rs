@@ -7,8 +7,8 @@ use super::*;
 use crate::compute::random::{Purpose, Stream};
 
 fn open(files: Vec<(&str, Vec<u8>)>, reading: &Reading) -> Outcome<(Dataset, Account)> {
-    let (files, mut account) =
-        (files.into_iter().map(|(name, bytes)| File { name: name.into(), bytes }).collect(), Account::default());
+    let files = files.into_iter().map(|(name, bytes)| File { name: name.into(), bytes }).collect();
+    let mut account = Account::default();
     Ok((read(&unpack(files)?, reading, &mut account)?, account))
 }
 
@@ -61,10 +61,12 @@ fn a_table_saved_in_any_usual_way_gives_the_clean_files_points() {
         let mut chance = |share: f64| random.random_bool(share);
         let [header, labelled, index, title, quoted, comma, mark] =
             [0.7, 0.5, 0.3, 0.3, 0.3, 0.3, 0.2].map(&mut chance);
-        let (delimiter, end) =
-            ([",", ";", "\t", " "][random.random_range(0..4)], ["\n", "\r\n", "\r"][random.random_range(0..3)]);
-        let (label_at, names) = (random.random_range(0..3), [["cat", "dog"], ["3", "10"]][random.random_range(0..2)]);
-        let (mut clean, mut text) = (String::from(if labelled { "x,y,label\n" } else { "x,y\n" }), String::new());
+        let delimiter = [",", ";", "\t", " "][random.random_range(0..4)];
+        let end = ["\n", "\r\n", "\r"][random.random_range(0..3)];
+        let label_at = random.random_range(0..3);
+        let names = [["cat", "dog"], ["3", "10"]][random.random_range(0..2)];
+        let mut clean = String::from(if labelled { "x,y,label\n" } else { "x,y\n" });
+        let mut text = String::new();
         text += if mark { "\u{feff}" } else { "" };
         text += &if title { format!("My measurements{end}{end}") } else { String::new() };
         for row in usize::from(!header)..=random.random_range(8..40) {

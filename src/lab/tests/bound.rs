@@ -8,14 +8,16 @@ use crate::compute::Shape;
 use crate::compute::testing::{both_executors, normals};
 use crate::diffusion::bound::{gaussian_kl, likelihood_estimate, log_bin_mass};
 use crate::diffusion::{Output, Variance};
-use crate::lab::evaluation::{Batching, Mean, Scores, score};
-use crate::lab::likelihood::{density, log_weights};
-use crate::lab::scorer::{Row, Scorer};
+use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
+use crate::lab::measure::likelihood::{density, log_weights};
+use crate::lab::measure::scorer::{Row, Scorer};
 use crate::nn::Architecture;
 
 fn on<T>(executor: &Executor, model: &Model, variance: Variance, work: impl FnOnce(Subject) -> T) -> T {
-    let (device, denoiser) = (&device(executor), &Denoiser::Network(model.frozen().into()));
-    let (schedule, no_class) = (&Schedule::new(&model.experiment.schedule).unwrap(), model.data.classes.len() as u32);
+    let device = &device(executor);
+    let denoiser = &Denoiser::Network(model.frozen().into());
+    let schedule = &Schedule::new(&model.experiment.schedule).unwrap();
+    let no_class = model.data.classes.len() as u32;
     work(Subject { device, denoiser, schedule, variance, no_class, training: None, seed: 3 })
 }
 
@@ -30,7 +32,8 @@ fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
 #[test]
 fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
     let shape = Shape { height: 4, width: 8, channels: 1 };
-    let (mut model, _) = backend::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) }, 1);
+    let (mut model, _) =
+        runtime::devices::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) }, 1);
     model.average = model.weights.clone();
     // Both open bins, and levels between.
     let items =
@@ -41,15 +44,19 @@ fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
         {
             model.experiment.objective.output = output;
             on(&executor, &model, variance, |subject| {
-                let (rows, schedule) = ([1, 2, 30, 700].map(|t| Row { item: 0, t }), subject.schedule);
+                let rows = [1, 2, 30, 700].map(|t| Row { item: 0, t });
+                let schedule = subject.schedule;
                 let mut scorer = Scorer::new(subject, &items, rows.len()).unwrap();
                 let terms = block_on(block_on(scorer.score(&rows)).unwrap()).unwrap().remove(0);
                 let noisy = block_on(scorer.noisy());
                 let step = block_on(scorer.step_from(&rows, &noisy)).unwrap();
                 for (index, Row { t, .. }) in rows.into_iter().enumerate() {
-                    let (stride, clean) = (schedule.stride(t, t - 1), items.item(0));
+                    let stride = schedule.stride(t, t - 1);
+                    let clean = items.item(0);
                     let term = |at: usize| {
-                        let (clean, mean, variance) = (f64::from(clean[at % 32]), step.means[at], step.variances[at]);
+                        let clean = f64::from(clean[at % 32]);
+                        let mean = step.means[at];
+                        let variance = step.variances[at];
                         let posterior = stride.posterior_from_x0 * clean + stride.posterior_from_xt * noisy[at];
                         if t == 1 {
                             -log_bin_mass(clean, mean, variance.sqrt())
@@ -57,10 +64,8 @@ fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
                             gaussian_kl([posterior, stride.posterior_variance], [mean, variance])
                         }
                     };
-                    let (ours, theirs) = (
-                        f64::from(terms[4 * index + 1]),
-                        (32 * index..32 * (index + 1)).map(term).collect::<Mean>().value,
-                    );
+                    let ours = f64::from(terms[4 * index + 1]);
+                    let theirs = (32 * index..32 * (index + 1)).map(term).collect::<Mean>().value;
                     assert!(
                         (ours / theirs - 1.0).abs() < 2e-4,
                         "{output}, {variance}, t = {t}, {executor}: {ours}, not {theirs}"
@@ -74,14 +79,17 @@ fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
 #[test]
 fn one_chains_log_weight_averages_to_the_bound() {
     let (mut points, data) = point_model("labelled-pinwheel", Recipe::Fast);
-    (points.experiment.schedule.timesteps, points.experiment.sampler.steps) = (40, 40);
-    let (mut images, pixels) = backend::trial(
+    points.experiment.schedule.timesteps = 40;
+    points.experiment.sampler.steps = 40;
+    let (mut images, pixels) = runtime::devices::trial(
         Architecture { learned_variance: true, ..Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 2, 8) },
         8,
     );
-    (images.experiment.schedule.timesteps, images.experiment.sampler.steps) = (12, 12);
+    images.experiment.schedule.timesteps = 12;
+    images.experiment.sampler.steps = 12;
     for (model, items, variance) in [(points, data.training, Variance::Beta), (images, pixels, Variance::Learned)] {
-        let (model, mut weights) = (train(&Executor::Cpu, model, &items, 200), Vec::new());
+        let model = train(&Executor::Cpu, model, &items, 200);
+        let mut weights = Vec::new();
         let expected = bound(&model, variance, &items.select(std::iter::repeat_n(1, 3000))).bound;
         on(&Executor::Cpu, &model, variance, |subject| {
             block_on(log_weights(subject, &model.data, &items.select(1..2), 3000, |more| weights.extend(more))).unwrap()
@@ -153,7 +161,8 @@ fn the_density_map_holds_the_probability_where_the_samples_fall() {
     on(&Executor::Cpu, &model, Variance::Learned, |subject| {
         block_on(density(subject, |_, grid| last = Some(grid.clone()))).unwrap()
     });
-    let (grid, samples) = (last.unwrap(), sample(&Executor::Cpu, &model, 0..20_000, 0).unwrap());
+    let grid = last.unwrap();
+    let samples = sample(&Executor::Cpu, &model, 0..20_000, 0).unwrap();
     // Squares of a whole number of cells.
     let square = |point: DVec2| (point / 0.9).floor().as_ivec2();
     for chosen in (-4..4).flat_map(|x| (-4..4).map(move |y| glam::ivec2(x, y))) {
@@ -181,18 +190,21 @@ fn an_ill_conditioned_pair_warns_and_the_recipes_do_not() {
     );
     assert!(warnings(Recipe::Fast, &|experiment| experiment.objective.output = Output::Mean).contains("t = 500"));
     for timesteps in [2, 30, 1000] {
-        let shortened =
-            |experiment: &mut Experiment| (experiment.schedule.timesteps, experiment.sampler.steps) = (timesteps, 2);
+        let shortened = |experiment: &mut Experiment| {
+            experiment.schedule.timesteps = timesteps;
+            experiment.sampler.steps = 2;
+        };
         let lopsided = |experiment: &mut Experiment| {
             shortened(experiment);
-            (experiment.objective.output, experiment.objective.weighting) = (Output::Epsilon, crate::Weighting::VError);
+            experiment.objective.output = Output::Epsilon;
+            experiment.objective.weighting = crate::Weighting::VError;
         };
         assert!(warnings(Recipe::Fast, &lopsided).contains(&format!("about 1 of the {timesteps} steps")));
         assert!(!warnings(Recipe::Fast, &shortened).contains("pair"));
     }
     let short = |experiment: &mut Experiment| {
-        (experiment.schedule.timesteps, experiment.schedule.beta_range) =
-            (50, crate::BetaRange::Given { start: 1e-4, end: 0.02 })
+        experiment.schedule.timesteps = 50;
+        experiment.schedule.beta_range = crate::BetaRange::Given { start: 1e-4, end: 0.02 };
     };
     assert!(warnings(Recipe::Ddpm, &short).contains("ends at ᾱ = 0.603"));
 }

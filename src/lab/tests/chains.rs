@@ -2,10 +2,10 @@ use glam::dvec2;
 
 use super::*;
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::compute::{Knobs, Shape};
+use crate::compute::{Shape, Uniforms};
 use crate::diffusion::diffusers::{gaussian_estimate, reference, sampler, schedule};
 use crate::diffusion::{BetaRange, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Transition, Variance};
-use crate::lab::chain::ChainProgram;
+use crate::lab::sampling::chain::ChainProgram;
 
 /// Runs the step kernel alone through `sampler`'s chain, with a given z and `respond` in the network's place.
 fn steps_with(
@@ -22,17 +22,21 @@ fn steps_with(
         ..ChainRequest::new(known, &data, sampler, transitions, 0..start.len() / 2, None)
     };
     let recording = ChainProgram::new(&request, schedule, &data, None);
-    let mut machine = executor.load(&recording.program).unwrap();
-    machine.write(recording.x, start);
-    machine.write(recording.z, z);
+    let mut loaded = executor.load(&recording.program).unwrap();
+    loaded.write(recording.x, start);
+    loaded.write(recording.z, z);
     let mut x = start.to_vec();
     let step = |step: &Transition| {
         let [estimate_from_x, estimate_from_output] =
             output.to_estimate(schedule, step.from).map(|factor| factor as f32);
-        machine.write(recording.output, &x.iter().map(|&x| respond(step.from, x.into()) as f32).collect::<Vec<_>>());
-        machine.set_knobs(Knobs { estimate_from_x, estimate_from_output, ..request.knobs(schedule, &data, step) });
-        machine.run(1..2);
-        x = block_on(machine.read(&[recording.x])).unwrap().remove(0);
+        loaded.write(recording.output, &x.iter().map(|&x| respond(step.from, x.into()) as f32).collect::<Vec<_>>());
+        loaded.set_uniforms(Uniforms {
+            estimate_from_x,
+            estimate_from_output,
+            ..request.uniforms(schedule, &data, step)
+        });
+        loaded.run(1..2);
+        x = block_on(loaded.read(&[recording.x])).unwrap().remove(0);
         x.clone()
     };
     request.transitions.iter().map(step).collect()
@@ -40,12 +44,14 @@ fn steps_with(
 
 #[test]
 fn every_sampler_matches_diffusers() {
-    let (reference, schedule) = (reference(), schedule(ScheduleKind::Linear, 1000));
+    let reference = reference();
+    let schedule = schedule(ScheduleKind::Linear, 1000);
     assert_eq!(reference.chains.len(), 5);
     for executor in both_executors() {
         for (chain, output) in reference.chains.iter().flat_map(|chain| [(chain, Output::Epsilon), (chain, Output::V)])
         {
-            let (sampler, transitions) = (chain.settings(), chain.settings().chain(&schedule));
+            let sampler = chain.settings();
+            let transitions = chain.settings().chain(&schedule);
             assert!(transitions.iter().map(|step| step.from).eq(chain.t.iter().copied()));
             let frames = steps_with(
                 &executor,
@@ -53,8 +59,8 @@ fn every_sampler_matches_diffusers() {
                 output,
                 [&reference.start, &reference.z],
                 |t, x| {
-                    let (clean, [from_clean, from_noise]) =
-                        (gaussian_estimate(&schedule, t, x), output.goal(&schedule, t));
+                    let clean = gaussian_estimate(&schedule, t, x);
+                    let [from_clean, from_noise] = output.goal(&schedule, t);
                     from_clean * clean + from_noise * (x - schedule.signal(t) * clean) / schedule.spread(t)
                 },
             );
@@ -104,8 +110,9 @@ fn an_untrained_epsilon_network_on_the_cosine_schedule_is_reported_or_bounded() 
     let (mut model, _) = point_model("moons", Recipe::Fast);
     model.experiment.objective.output = Output::Epsilon;
     let architecture = crate::nn::Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8);
-    let (mut images, _) = backend::trial(architecture, 1);
-    (images.experiment.objective.output, images.experiment.sampler.clip) = (Output::Epsilon, true);
+    let (mut images, _) = runtime::devices::trial(architecture, 1);
+    images.experiment.objective.output = Output::Epsilon;
+    images.experiment.sampler.clip = true;
     for executor in both_executors() {
         assert!(sample(&executor, &model, 0..100, 0).unwrap_err().to_string().contains("the chain diverged"));
         assert!(sample(&executor, &images, 0..4, 0).unwrap().iter().all(|value| value.abs() <= 1.0));
@@ -140,9 +147,12 @@ fn the_exact_denoiser_matches_a_brute_force_sum() {
             .iter()
             .flat_map(|data| [1, 300, 800, 1000].map(|t| (data, t)))
         {
-            let (len, no_class, items) = (data.info.shape.len(), data.info.classes.len() as u32, &data.training);
+            let len = data.info.shape.len();
+            let no_class = data.info.classes.len() as u32;
+            let items = &data.training;
             // Pure noise is far from every item, where a naive softmax at t = 1 gives 0/0.
-            let (x, labels) = (normals(t as u32, 3 * len), vec![no_class, 0, 2]);
+            let x = normals(t as u32, 3 * len);
+            let labels = vec![no_class, 0, 2];
             let start = Start::Given { x: x.clone(), estimate: Vec::new() };
             let request =
                 ChainRequest { start, labels: labels.clone(), ..exact_request(data, &schedule, &[t, t - 1], 3) };
@@ -196,10 +206,12 @@ fn points_are_never_clipped() {
 #[test]
 fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
     const COUNT: usize = 50_000;
-    let (schedule, data) = (schedule(ScheduleKind::Cosine, 100), point_model("moons", Recipe::Fast).1.info);
+    let schedule = schedule(ScheduleKind::Cosine, 100);
+    let data = point_model("moons", Recipe::Fast).1.info;
     let ways: [fn(&Schedule, usize) -> Transition; 2] = [Transition::forward_step, Transition::forward_jump];
     for (executor, way) in both_executors().iter().flat_map(|executor| ways.map(|way| (executor, way))) {
-        let (clean, transitions) = (vec![2.0; 2 * COUNT], (1..=100).map(|t| way(&schedule, t)).collect());
+        let clean = vec![2.0; 2 * COUNT];
+        let transitions = (1..=100).map(|t| way(&schedule, t)).collect();
         let request = ChainRequest::new(
             Denoiser::Known(clean.as_slice().into()),
             &data,
@@ -214,7 +226,8 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
         {
             let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / x.len() as f64;
             let variance = x.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / x.len() as f64;
-            let (expected, error) = (1.0 - schedule.alpha_bar(t), 4.0 / (x.len() as f64).sqrt());
+            let expected = 1.0 - schedule.alpha_bar(t);
+            let error = 4.0 / (x.len() as f64).sqrt();
             assert!((mean - 2.0 * schedule.alpha_bar(t).sqrt()).abs() < error * expected.sqrt(), "mean at t = {t}");
             assert!((variance / expected - 1.0).abs() < error * 2_f64.sqrt(), "variance at t = {t}");
         }
@@ -223,7 +236,8 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
 
 #[test]
 fn inpainting_leaves_the_kept_pixels_as_they_were() {
-    let (schedule, data) = (schedule(ScheduleKind::Cosine, 1000), image_data(4, 9));
+    let schedule = schedule(ScheduleKind::Cosine, 1000);
+    let data = image_data(4, 9);
     let (known, mask): (Vec<f32>, Vec<f32>) = (0..16).map(|at| (at as f32 / 17.0, f32::from(at % 3 == 0))).unzip();
     let inpainting = Some(Inpainting { known: known.as_slice().into(), mask: mask.as_slice().into() });
     let request = ChainRequest { inpainting, ..exact_request(&data, &schedule, &[1000, 600, 200, 0], 5) };
@@ -238,8 +252,8 @@ fn inpainting_leaves_the_kept_pixels_as_they_were() {
 
 #[test]
 fn the_exact_denoiser_copies_its_training_set() {
-    let (schedule, data) =
-        (schedule(ScheduleKind::Cosine, 1000), point_model("spiral", Recipe::Fast).1.limited(Some(64)).unwrap());
+    let schedule = schedule(ScheduleKind::Cosine, 1000);
+    let data = point_model("spiral", Recipe::Fast).1.limited(Some(64)).unwrap();
     let request = exact_request(&data, &schedule, &crate::diffusion::strided_times(1000, 1000), 21);
     let samples =
         frames(&Executor::Cpu, &request, (&schedule, &data.info, Some(&data.training))).unwrap().pop().unwrap().x;

@@ -61,16 +61,15 @@ fn a_mangled_header_is_refused_or_gives_a_model_that_saves() {
 fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
     let host = NativeHost::shared();
     for name in PRETRAINED {
-        let (model, data) = (
-            block_on(load_pretrained(host.as_ref(), name)).unwrap(),
-            block_on(load_built_in(host.as_ref(), name)).unwrap(),
-        );
+        let model = block_on(load_pretrained(host.as_ref(), name)).unwrap();
+        let data = block_on(load_built_in(host.as_ref(), name)).unwrap();
         assert_eq!(model.data.hash, data.info.hash);
         assert_eq!(
             [data.info.count, data.held_out.count()],
             [[4000, 1000], [20_000, 2000], [10_000, 1000]][PRETRAINED.iter().position(|known| *known == name).unwrap()]
         );
-        let (step, settled) = (model.step(), recent_loss(&model.losses).unwrap());
+        let step = model.step();
+        let settled = recent_loss(&model.losses).unwrap();
         let further = train(&Executor::Cpu, model, &data.training, 10);
         let loss = further.losses[step as usize..].iter().map(|&loss| f64::from(loss)).sum::<f64>() / 10.0;
         assert!(loss < 1.15 * settled, "{name}: {loss}, after {settled}");

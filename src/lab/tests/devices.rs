@@ -7,20 +7,22 @@ use futures::future::LocalBoxFuture;
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{every_executor, gpu};
-use crate::compute::{Kernel, Knobs, Machine, Op, Pending, Program, Shape, View};
+use crate::compute::{BufferView, Kernel, LoadedProgram, Op, Pending, Program, Shape, Uniforms};
 use crate::data::ImageSet;
-use crate::lab::pacer::Pacer;
+use crate::lab::runtime::pacer::Pacer;
 use crate::nn::Architecture;
 
 /// The executor that is chosen from these, and what the user is told.
 fn choose(executors: &[Executor], architecture: Architecture) -> (Result<Executor>, Vec<String>) {
     let notices = Rc::new(RefCell::new(Vec::new()));
     let told = notices.clone();
-    let workbench =
-        Workbench::with_devices(NativeHost::shared(), executors.iter().map(device).collect(), false, move |notice| {
-            told.borrow_mut().push(notice)
-        });
-    (block_on(workbench.device_for(architecture)).map(|device| device.executor), notices.take())
+    let selector = DeviceSelector::with_devices(
+        NativeHost::shared(),
+        executors.iter().map(device).collect(),
+        false,
+        move |notice| told.borrow_mut().push(notice),
+    );
+    (block_on(selector.device_for(architecture)).map(|device| device.executor), notices.take())
 }
 
 #[test]
@@ -87,11 +89,11 @@ struct Simulation {
 
 impl Host for Simulation {
     fn keep(&self, _: &str, _: Vec<u8>) {
-        unreachable!("pacing needs no shelf")
+        unreachable!("pacing needs no blob store")
     }
 
     fn fetch(&self, _: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
-        unreachable!("pacing needs no shelf")
+        unreachable!("pacing needs no blob store")
     }
 
     fn now(&self) -> f64 {
@@ -107,10 +109,10 @@ impl Host for Simulation {
     }
 }
 
-impl Machine for Simulation {
-    fn set_knobs(&mut self, _: Knobs) {}
+impl LoadedProgram for Simulation {
+    fn set_uniforms(&mut self, _: Uniforms) {}
 
-    fn write(&mut self, _: View, _: &[f32]) {}
+    fn write(&mut self, _: BufferView, _: &[f32]) {}
 
     fn run(&mut self, ops: std::ops::Range<usize>) {
         self.clock.set(self.now() + 5e-5);
@@ -118,8 +120,10 @@ impl Machine for Simulation {
         self.longest_queue = self.longest_queue.max(self.busy_until - self.now());
     }
 
-    fn read(&mut self, _: &[View]) -> Pending<Vec<Vec<f32>>> {
-        let (clock, due, mut last_poll) = (self.clock.clone(), self.busy_until + self.latency, f64::NAN);
+    fn read(&mut self, _: &[BufferView]) -> Pending<Vec<Vec<f32>>> {
+        let clock = self.clock.clone();
+        let due = self.busy_until + self.latency;
+        let mut last_poll = f64::NAN;
         std::future::poll_fn(move |context| {
             // Two polls with no work between them mean that the pacer is waiting.
             if std::mem::replace(&mut last_poll, clock.get()) == clock.get() {
@@ -162,8 +166,8 @@ fn no_shader_needs_more_workgroup_memory_than_webgpu_promises() {
     use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
     let colour = Shape { height: 32, width: 32, channels: 3 };
     for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
-        let (model, items) = backend::trial(Architecture::new(shape, 10, width), 2);
-        let recording = crate::lab::training_program::TrainingProgram::new(&model, &items).unwrap().fused();
+        let (model, items) = runtime::devices::trial(Architecture::new(shape, 10, width), 2);
+        let recording = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
         for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
             for (name, source) in recording.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {
                 let module = parse_str(&source).unwrap();

@@ -5,8 +5,8 @@ use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{assert_matches_reference, both_executors, gpu};
 use crate::diffusion::{Output, Weighting};
-use crate::lab::gradient_check::{LayerCheck, TOLERANCE, check};
-use crate::lab::training_program::TrainingProgram;
+use crate::lab::measure::gradient_check::{LayerCheck, TOLERANCE, check};
+use crate::lab::training::program::TrainingProgram;
 use crate::nn::Architecture;
 
 const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
@@ -15,10 +15,12 @@ const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
 /// loss is not lost beside the mean's. Some of the logits are far enough out to be penalised.
 fn trial(shape: Shape, output: Output) -> (Model, Items) {
     let (mut model, items) =
-        backend::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
+        runtime::devices::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
     let experiment = &mut model.experiment;
-    (experiment.schedule.timesteps, experiment.sampler.steps) = (5, 5);
-    (experiment.objective.output, experiment.objective.weighting) = (output, Weighting::MinSnr);
+    experiment.schedule.timesteps = 5;
+    experiment.sampler.steps = 5;
+    experiment.objective.output = output;
+    experiment.objective.weighting = Weighting::MinSnr;
     (with_variance_biases(model, &[-12.0, 0.0, 12.0]), items)
 }
 
@@ -51,7 +53,7 @@ fn a_step_with_a_learned_variance_matches_the_reference() {
     let mut recording = TrainingProgram::new(&model, &items).unwrap().fused();
     let ops = recording.gradient_ops();
     recording.program.ops.truncate(ops);
-    assert_matches_reference(&both_executors(), &recording.program, recording.knobs(&model, 0), 1e-3);
+    assert_matches_reference(&both_executors(), &recording.program, recording.uniforms(&model, 0), 1e-3);
 }
 
 #[test]

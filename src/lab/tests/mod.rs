@@ -27,7 +27,8 @@ fn point_model(name: &str, recipe: Recipe) -> (Model, Dataset) {
 }
 
 fn with_variance_biases(model: Model, biases: &[f32]) -> Model {
-    let (parameters, mut weights) = (Network::new(&model.architecture()).parameters, model.weights.to_vec());
+    let parameters = Network::new(&model.architecture()).parameters;
+    let mut weights = model.weights.to_vec();
     let (id, _) = parameters.iter().find(|(_, parameter)| parameter.name == "variance.bias").unwrap();
     parameters.positions(id).into_iter().zip(biases.iter().cycle()).for_each(|(at, &bias)| weights[at] = bias);
     Model { weights: weights.into(), ..model }
@@ -57,7 +58,8 @@ fn frames(
 
 /// A chain on the model's average with its own sampler.
 fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, seed: u32) -> Result<Vec<f32>> {
-    let (schedule, sampler) = (Schedule::new(&model.experiment.schedule)?, &model.experiment.sampler);
+    let schedule = Schedule::new(&model.experiment.schedule)?;
+    let sampler = &model.experiment.sampler;
     let request = ChainRequest::new(
         Denoiser::Network(model.frozen().into()),
         &model.data,

@@ -3,7 +3,7 @@ use crate::compute::gpu::Tiles;
 use crate::compute::testing::{both_executors, gpu};
 use crate::compute::{MAX_BUFFER_WORDS, Shape};
 use crate::diffusion::{BetaRange, Weighting};
-use crate::lab::training_program::TrainingProgram;
+use crate::lab::training::program::TrainingProgram;
 use crate::nn::{Architecture, LOG_LEN};
 
 #[test]
@@ -29,7 +29,8 @@ fn both_recipes_lower_the_loss() {
 fn resuming_from_a_file_equals_an_unbroken_run() {
     for executor in both_executors() {
         let (mut model, data) = point_model("labelled-pinwheel", Recipe::Fast);
-        (model.experiment.optimiser.batch, model.experiment.optimiser.kind) = (4, crate::OptimiserKind::Muon);
+        model.experiment.optimiser.batch = 4;
+        model.experiment.optimiser.kind = crate::OptimiserKind::Muon;
         // Long enough for the device's loss log to wrap around.
         let steps = LOG_LEN as u32 + 10;
         let saved = train(&executor, model.clone(), &data.training, 7).to_bytes();
@@ -41,7 +42,8 @@ fn resuming_from_a_file_equals_an_unbroken_run() {
 
 #[test]
 fn the_number_of_threads_changes_no_bit() {
-    let (model, items) = backend::trial(Architecture::new(Shape { height: 16, width: 16, channels: 1 }, 2, 16), 13);
+    let (model, items) =
+        runtime::devices::trial(Architecture::new(Shape { height: 16, width: 16, channels: 1 }, 2, 16), 13);
     let [one, five] = [1, 5].map(|threads| {
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -76,7 +78,8 @@ fn a_diverged_run_stops_and_keeps_its_last_good_weights() {
 fn a_steps_example_is_the_one_that_was_scored() {
     for recipe in [Recipe::Ddpm, Recipe::Fast] {
         let (mut model, data) = point_model("moons", recipe);
-        (model.experiment.optimiser.batch, model.experiment.objective.weighting) = (1, Weighting::Bound);
+        model.experiment.optimiser.batch = 1;
+        model.experiment.objective.weighting = Weighting::Bound;
         let mut trainer = Trainer::new(device(&Executor::Cpu), model, &data.training).unwrap();
         block_on(trainer.step()).unwrap();
         let example = block_on(trainer.example()).unwrap();
@@ -95,12 +98,10 @@ fn changing_the_batch_the_rate_or_the_schedule_compiles_nothing() {
     for (batch, timesteps, rate, weighting) in [(256, 1000, 1e-3, Weighting::VError), (33, 70, 1e-2, Weighting::MinSnr)]
     {
         let experiment = &mut model.experiment;
-        (
-            experiment.optimiser.batch,
-            experiment.schedule.timesteps,
-            experiment.optimiser.rate,
-            experiment.objective.weighting,
-        ) = (batch, timesteps, rate, weighting);
+        experiment.optimiser.batch = batch;
+        experiment.schedule.timesteps = timesteps;
+        experiment.optimiser.rate = rate;
+        experiment.objective.weighting = weighting;
         sample(&executor, &train(&executor, model.clone(), &data.training, 1), 0..batch, 0).unwrap();
         compiled.push(gpu.pipeline_count());
     }
@@ -114,9 +115,9 @@ fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
         [(Shape::POINT, 8), (Shape::POINT, 128), (Shape::POINT, 512), (image, 8), (image, 32), (image, 128)]
     {
         let architecture = Architecture::new(shape, 256, width);
-        let (mut model, items) = backend::trial(architecture, architecture.max_batch());
+        let (mut model, items) = runtime::devices::trial(architecture, architecture.max_batch());
         let program = TrainingProgram::new(&model, &items).unwrap().fused().program;
-        let lens = || program.buffers.iter().map(crate::compute::Contents::len);
+        let lens = || program.buffers.iter().map(crate::compute::BufferContents::len);
         assert!(
             lens().all(|len| len <= MAX_BUFFER_WORDS) && lens().sum::<usize>() < 8 * MAX_BUFFER_WORDS,
             "{architecture:?}"

@@ -6,7 +6,7 @@ use safetensors::SafeTensors;
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{assert_close, assert_matches_reference, every_executor, gpu, run};
-use crate::lab::training_program::TrainingProgram;
+use crate::lab::training::program::TrainingProgram;
 use crate::nn::{Network, OptimiserKind};
 
 /// With the tiles that a hardware GPU gets. The others take minutes to compile for a whole U-Net.
@@ -15,11 +15,13 @@ fn usual_executors() -> [Executor; 2] {
 }
 
 fn check(executors: &[Executor], file: &[u8]) {
-    let (model, tensors) = (Model::from_bytes(file).unwrap(), SafeTensors::deserialize(file).unwrap());
+    let model = Model::from_bytes(file).unwrap();
+    let tensors = SafeTensors::deserialize(file).unwrap();
     let tensor = |name: &str| -> Vec<f32> {
         tensors.tensor(name).unwrap().data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
     };
-    let (raw, labels) = (tensor("data"), Some((0..model.data.count as u32).map(|item| item % 3).collect()));
+    let raw = tensor("data");
+    let labels = Some((0..model.data.count as u32).map(|item| item % 3).collect());
     let items = if model.data.shape.is_image() {
         Items::images(model.data.shape, &raw.iter().map(|&level| level as u8).collect::<Vec<_>>(), labels)
     } else {
@@ -31,12 +33,13 @@ fn check(executors: &[Executor], file: &[u8]) {
     let plain = TrainingProgram::new(&model, &items).unwrap();
     let fused = TrainingProgram::new(&model, &items).unwrap().fused();
     assert!(fused.program.ops.len() < plain.program.ops.len());
-    assert_matches_reference(&executors[..1], &plain.program, plain.knobs(&model, 0), 1e-4);
-    assert_matches_reference(executors, &fused.program, fused.knobs(&model, 0), 1e-3);
+    assert_matches_reference(&executors[..1], &plain.program, plain.uniforms(&model, 0), 1e-4);
+    assert_matches_reference(executors, &fused.program, fused.uniforms(&model, 0), 1e-3);
 
     for executor in executors {
         let views = [fused.views.output, fused.views.gradients];
-        let read = run(executor.load(&fused.program).unwrap().as_mut(), &fused.program, fused.knobs(&model, 0), &views);
+        let read =
+            run(executor.load(&fused.program).unwrap().as_mut(), &fused.program, fused.uniforms(&model, 0), &views);
         assert_close(&read[0], &tensor("output"), 1e-4, format_args!("output on {executor}"));
         for (id, parameter) in parameters.iter().filter(|(_, parameter)| parameter.name != "frequencies") {
             let gradient: Vec<f32> = parameters.positions(id).into_iter().map(|position| read[1][position]).collect();

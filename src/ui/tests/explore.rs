@@ -17,17 +17,22 @@ fn the_inspectors_numbers_lead_to_the_next_frame() {
             SamplerKind::VARIANTS.iter().zip([Variance::Beta, Variance::Posterior, Variance::Posterior])
         {
             rig.edit(|Experiment { sampler, .. }| {
-                (sampler.kind, sampler.variance, sampler.eta, sampler.guidance) = (kind, variance, 0.5, 2.0)
+                sampler.kind = kind;
+                sampler.variance = variance;
+                sampler.eta = 0.5;
+                sampler.guidance = 2.0;
             });
             rig.workspace.main.seek(1000);
             rig.settle();
             assert_eq!(rig.on_stage(2), start, "x_T stays");
             for t in (1..=8).rev().map(|eighths| 125 * eighths) {
-                let (seen, schedule) =
-                    (rig.workspace.main.inspection().unwrap(), rig.workspace.main.training.schedule.clone());
+                let seen = rig.workspace.main.inspection().unwrap();
+                let schedule = rig.workspace.main.training.schedule.clone();
                 assert_eq!((seen.step.from, seen.guidance_pair.is_some()), (t, data == "mnist"));
-                let (a, a_next) = (schedule.alpha_bar(t), schedule.alpha_bar(t - 125));
-                let (beta, lambda) = (1.0 - a / a_next, |a: f64| (a / (1.0 - a)).ln() / 2.0);
+                let a = schedule.alpha_bar(t);
+                let a_next = schedule.alpha_bar(t - 125);
+                let beta = 1.0 - a / a_next;
+                let lambda = |a: f64| (a / (1.0 - a)).ln() / 2.0;
                 let next = |at: usize| {
                     let [x, noise, clean, previous, z] =
                         [&seen.x, &seen.noise, &seen.estimate, &seen.previous, &seen.z]
@@ -99,13 +104,13 @@ fn a_chain_keeps_its_weights_while_training_goes_on() {
     rig.workspace.main.train();
     rig.until(|session| session.training.step() > 200);
     ["sample", "next", "next", "previous"].into_iter().for_each(|command| rig.workspace.obey(command));
-    rig.until(|session| session.main_film().is_some_and(|film| film.is_complete()));
-    let film = rig.workspace.main.main_film().unwrap().clone();
-    let begun = film.training_step().unwrap();
+    rig.until(|session| session.main_chain().is_some_and(|chain| chain.is_complete()));
+    let chain = rig.workspace.main.main_chain().unwrap().clone();
+    let begun = chain.training_step().unwrap();
     rig.until(|session| session.training.step() > begun + 300);
     rig.workspace.main.pause();
     rig.settle();
-    assert_eq!((rig.workspace.main.t(), &rig.workspace.main.main_film().unwrap().frames), (980, &film.frames));
+    assert_eq!((rig.workspace.main.t(), &rig.workspace.main.main_chain().unwrap().frames), (980, &chain.frames));
     assert!(begun > 200 && !rig.workspace.main.training.running);
 }
 
@@ -154,9 +159,9 @@ fn branches_share_their_past_and_then_part() {
     let root = rig.workspace.main.inspection().unwrap().x;
     rig.workspace.main.branch();
     rig.settle();
-    let film = rig.workspace.main.main_film().unwrap();
-    assert_eq!((film.times[0], &film.exact(0).unwrap().x), (500, &root.repeat(film.count())));
-    assert!(Vec2::from_slice(&film.frames[10].x.items(0..1)) != Vec2::from_slice(&film.frames[10].x.items(1..2)));
+    let chain = rig.workspace.main.main_chain().unwrap();
+    assert_eq!((chain.times[0], &chain.exact(0).unwrap().x), (500, &root.repeat(chain.count())));
+    assert!(Vec2::from_slice(&chain.frames[10].x.items(0..1)) != Vec2::from_slice(&chain.frames[10].x.items(1..2)));
     rig.workspace.main.end_intervention();
     rig.settle();
     assert_close(&rig.on_stage(3), &root, 1e-3, "the first chain is back");
@@ -168,9 +173,14 @@ fn every_view_draws_with_its_numbers() {
     for (data, len) in [("spiral", 2), ("mnist", 784)] {
         let mut rig = Rig::pretrained(data, 4);
         let overlays = &mut rig.workspace.main.choices.overlays;
-        (overlays.data, overlays.trails, overlays.density, overlays.field, overlays.field_error) =
-            (true, true, true, Field::Score, true);
-        (overlays.true_step, overlays.neighbours, overlays.stepwise) = (true, true, true);
+        overlays.data = true;
+        overlays.trails = true;
+        overlays.density = true;
+        overlays.field = Field::Score;
+        overlays.field_error = true;
+        overlays.true_step = true;
+        overlays.neighbours = true;
+        overlays.stepwise = true;
         for (direction, denoisers) in [
             (Direction::Forward, Denoisers::Network),
             (Direction::Reverse, Denoisers::Exact),
@@ -185,7 +195,7 @@ fn every_view_draws_with_its_numbers() {
                 rig.settle();
                 rig.settle();
                 assert!(rig.workspace.main.inspection().is_some() != rig.workspace.main.example().is_some());
-                assert_eq!(rig.workspace.main.films.neighbours().is_some(), direction == Direction::Reverse);
+                assert_eq!(rig.workspace.main.chains.neighbours().is_some(), direction == Direction::Reverse);
             }
         }
         let inpainting = Inpainting { known: vec![0.5; len].into(), mask: vec![1.0; len].into() };

@@ -1,9 +1,9 @@
 use super::*;
 use crate::data::files::Reading;
 use crate::lab::Model;
-use crate::lab::export::Format;
-use crate::lab::import::Input;
-use crate::lab::protocol::Saving;
+use crate::lab::model::export::Format;
+use crate::lab::model::import::Input;
+use crate::lab::runtime::protocol::Saving;
 
 fn table() -> String {
     (0..40)
@@ -24,7 +24,7 @@ impl Rig {
         self.workspace.open_files(vec![Input {
             name: name.into(),
             size: bytes.len() as u64,
-            contents: Contents::Inline(bytes),
+            contents: FileContents::Inline(bytes),
         }]);
         self.settle();
         self.draw();
@@ -67,7 +67,8 @@ fn a_saved_model_samples_without_its_data_and_trains_on_with_it() {
     first.drop_file("mine.csv", table());
     first.accept();
     first.train(30);
-    let ((name, checkpoint), (_, bundle)) = (first.saved(Saving::Checkpoint), first.saved(Saving::ForPytorch));
+    let (name, checkpoint) = first.saved(Saving::Checkpoint);
+    let (_, bundle) = first.saved(Saving::ForPytorch);
     first.train(10);
     let unbroken = first.saved(Saving::Checkpoint).1;
     assert_eq!(name, "mine-30.safetensors");

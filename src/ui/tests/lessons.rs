@@ -5,14 +5,15 @@ use glam::{DVec2, Vec2};
 use super::*;
 use crate::diffusion::bound::likelihood_estimate;
 use crate::diffusion::{BetaRange, Mixture, Sampler, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
-use crate::lab::{Finding, Recipe};
-use crate::ui::draw::formula::formula;
-use crate::ui::state::text::{Block, GLOSSARY, SLIPS, blocks};
+use crate::lab::{MeasurementResult, Recipe};
+use crate::ui::figure::formula::formula;
+use crate::ui::lessons::text::{Block, GLOSSARY, SLIPS, blocks};
 
 /// Looks at a lesson's live view before its prediction is tried, or after.
 fn scene<T>(lesson: usize, tried: bool, look: impl FnOnce(&Session) -> T) -> T {
     let mut rig = Rig::at(&[("data", "moons"), ("lesson", "glossary")]);
-    (rig.workspace.view.lesson, rig.workspace.view.tried) = (lesson - 1, tried);
+    rig.workspace.view.lesson = lesson - 1;
+    rig.workspace.view.tried = tried;
     rig.settle();
     let session = rig.workspace.classroom.as_ref().unwrap().session.as_ref().unwrap();
     assert_eq!((&session.error, rig.workspace.main.training.experiment.data.as_str()), (&None, "moons"));
@@ -24,7 +25,9 @@ fn every_text_typesets_and_every_lesson_has_a_proof_and_a_prediction() {
     let rig = Rig::at(&[("data", "moons"), ("lesson", "1")]);
     for (number, source) in LESSONS.iter().map(|lesson| lesson.source).chain([GLOSSARY, SLIPS]).enumerate() {
         rig.check_glyphs(source);
-        let (mut formulas, mut proofs, mut right_answers) = (Vec::new(), 0, 0);
+        let mut formulas = Vec::new();
+        let mut proofs = 0;
+        let mut right_answers = 0;
         for block in blocks(source) {
             match block {
                 Block::Formula(tex) | Block::Term(tex, _) => formulas.push(tex),
@@ -49,8 +52,9 @@ fn every_text_typesets_and_every_lesson_has_a_proof_and_a_prediction() {
 #[test]
 fn the_jump_and_the_steps_share_their_distribution_but_not_their_points() {
     scene(2, true, |session| {
-        let [jump, steps] = [&session.films.forward, &session.films.beside].map(|slot| slot.film.as_ref().unwrap());
-        let (index, schedule) = (jump.index_at(session.t()), &session.training.schedule);
+        let [jump, steps] = [&session.chains.forward, &session.chains.beside].map(|slot| slot.chain.as_ref().unwrap());
+        let index = jump.index_at(session.t());
+        let schedule = &session.training.schedule;
         assert!(session.t() == 100 && jump.frames[index].x != steps.frames[index].x);
         for [factor, variance] in [jump.moments(index), steps.moments(index)] {
             assert!(
@@ -65,7 +69,8 @@ fn the_jump_and_the_steps_share_their_distribution_but_not_their_points() {
 fn the_true_step_is_one_bump_until_the_stride_is_long() {
     let [short, long] = [false, true].map(|tried| {
         scene(3, tried, |session| {
-            let (seen, shown) = (session.inspection().unwrap(), &session.data.as_ref().unwrap().shown);
+            let seen = session.inspection().unwrap();
+            let shown = &session.data.as_ref().unwrap().shown;
             let data: Vec<DVec2> =
                 (0..shown.count()).map(|index| Vec2::from_slice(&shown.item(index)).as_dvec2()).collect();
             let mixture = Mixture::reverse_step(
@@ -88,11 +93,10 @@ fn the_true_step_is_one_bump_until_the_stride_is_long() {
 #[test]
 fn more_chains_lower_the_estimate() {
     scene(4, true, |session| {
-        let found = session.studies.get(Topic::Likelihood).unwrap();
-        let weights = found
-            .findings
-            .iter()
-            .flat_map(|found| if let Finding::LogWeights(weights) = found { weights.clone() } else { Vec::new() });
+        let found = session.measurements.get(Topic::Likelihood).unwrap();
+        let weights = found.results.iter().flat_map(|found| {
+            if let MeasurementResult::LogWeights(weights) = found { weights.clone() } else { Vec::new() }
+        });
         let weights: Vec<f64> = weights.collect();
         let bound = -weights.iter().sum::<f64>() / weights.len() as f64;
         assert!(weights.len() == 512 && likelihood_estimate(&weights) < bound - 0.05);
@@ -102,8 +106,8 @@ fn more_chains_lower_the_estimate() {
 #[test]
 fn the_background_is_cheapest_to_decode() {
     scene(5, true, |session| {
-        let found = session.studies.get(Topic::Decoder).unwrap();
-        let Some(Finding::Decoding(decoding)) = found.findings.last() else { panic!("nothing was decoded") };
+        let found = session.measurements.get(Topic::Decoder).unwrap();
+        let Some(MeasurementResult::Decoding(decoding)) = found.results.last() else { panic!("nothing was decoded") };
         let cost = |wanted: fn(f32) -> bool| {
             let pixels = decoding.clean.iter().enumerate().filter(|(_, value)| wanted(**value));
             mean(pixels.map(|(at, &value)| -decoding.log_probability(at, value.into()) as f32))
@@ -117,7 +121,7 @@ fn noise_is_easiest_to_predict_where_there_is_most() {
     scene(6, false, |session| assert!(session.example().is_some()));
     scene(6, true, |session| {
         for exact in [false, true] {
-            let found = session.studies.get(Topic::Loss { exact }).unwrap();
+            let found = session.measurements.get(Topic::Loss { exact }).unwrap();
             let scores = found.profile().unwrap().training.as_ref().unwrap();
             let error = |t: usize| scores.noise_errors(&session.training.schedule)[t - 1];
             assert!(error(1000) < 0.01 && error(10) > 0.3, "{} {}", error(1000), error(10));
@@ -129,7 +133,7 @@ fn noise_is_easiest_to_predict_where_there_is_most() {
 fn an_example_has_one_time_and_a_sample_a_step_for_each() {
     scene(8, false, |session| assert!(session.training.example.is_some()));
     scene(8, true, |session| {
-        let steps = session.films.trace.film.as_ref().unwrap().request.transitions.len();
+        let steps = session.chains.trace.chain.as_ref().unwrap().request.transitions.len();
         assert_eq!((steps, session.inspection().unwrap().step.from), (session.training.experiment.sampler.steps, 1000));
     });
 }
@@ -138,8 +142,8 @@ fn an_example_has_one_time_and_a_sample_a_step_for_each() {
 fn guidance_makes_threes_that_are_more_alike() {
     let [free, guided] = [false, true].map(|tried| {
         scene(9, tried, |session| {
-            let (values, shown) =
-                (last_frame(session.finished_chain().unwrap()), &session.data.as_ref().unwrap().shown);
+            let values = last_frame(session.finished_chain().unwrap());
+            let shown = &session.data.as_ref().unwrap().shown;
             let distance = |a: &[f32], b: &[f32]| mean(a.iter().zip(b).map(|(a, b)| (a - b).powi(2))) as f32;
             let images = || values.chunks(784);
             // The class whose training images are nearest on average.
@@ -157,7 +161,8 @@ fn guidance_makes_threes_that_are_more_alike() {
 fn eight_items_are_copied_and_all_of_mnist_is_not() {
     let [all, eight] = [false, true].map(|tried| {
         scene(10, tried, |session| {
-            let (found, count) = (session.films.neighbours().unwrap(), session.data.as_ref().unwrap().info.count);
+            let found = session.chains.neighbours().unwrap();
+            let count = session.data.as_ref().unwrap().info.count;
             let samples = || found.samples.iter().map(|matches| matches[0].distance);
             let least = found.held_out.iter().copied().fold(f32::MAX, f32::min);
             (count, mean(samples()) / mean(found.held_out.iter().copied()), samples().fold(0.0, f32::max) / least)
@@ -170,9 +175,11 @@ fn eight_items_are_copied_and_all_of_mnist_is_not() {
 #[test]
 fn the_quoted_numbers_are_right() {
     let settings = ScheduleSettings::new(ScheduleKind::Linear, 1000);
-    let (linear, beta_range) = (Schedule::new(&settings).unwrap(), BetaRange::Given { start: 1e-4, end: 0.02 });
+    let linear = Schedule::new(&settings).unwrap();
+    let beta_range = BetaRange::Given { start: 1e-4, end: 0.02 };
     let ends = |weighting: Weighting| [1, 1000].map(|t| weighting.weight(&linear, t, Variance::Beta));
-    let ([first, last], [low, high]) = (ends(Weighting::Bound), ends(Weighting::MeanError));
+    let [first, last] = ends(Weighting::Bound);
+    let [low, high] = ends(Weighting::MeanError);
     scene(7, true, |session| {
         assert_eq!(
             (&session.training.schedule, session.training.experiment.sampler.variance),
@@ -182,7 +189,8 @@ fn the_quoted_numbers_are_right() {
     assert!(LESSONS[6].source.contains(&format!("{first:.2} at t = 1 and {last:.3} at t = 1000")));
 
     let sampler = Sampler { steps: 1000, ..Experiment::new("moons", Recipe::Ddpm).sampler };
-    let (chain, x) = (sampler.chain(&linear), 0.3 * linear.signal(500) - 1.2 * linear.spread(500));
+    let chain = sampler.chain(&linear);
+    let x = 0.3 * linear.signal(500) - 1.2 * linear.spread(500);
     let [right, wrong] =
         [chain[500], chain[500].with_plus_sign(&linear)].map(|step| -(step.from_x * x + step.from_estimate * 0.3));
     // For N(0.5, 0.5²) the exact x̂₀ is linear in xₜ, so each step only scales the variance and adds to it.

@@ -15,7 +15,8 @@ fn reopened(rig: &mut Rig) -> Rig {
 #[test]
 fn a_link_of_format_1_opens_whole() {
     let Rig { workspace, .. } = &Rig::at(&[("s", FORMAT_1.trim())]);
-    let (session, experiment) = (&workspace.main, &workspace.main.training.experiment);
+    let session = &workspace.main;
+    let experiment = &workspace.main.training.experiment;
     assert_eq!(
         (&session.error, workspace.view.tab, workspace.view.page, session.t()),
         (&None, Tab::Objective, Page::Schedules, 120)
@@ -37,9 +38,10 @@ fn any_settings_come_back_from_their_link() {
     for data in ["spiral", "rings", "labelled-pinwheel", "gaussians"].repeat(3) {
         let mut rig = Rig::open(data);
         rig.edit(|experiment| {
-            (experiment.seed, experiment.width) = (random.random(), 8 * random.random_range(1..5));
-            (experiment.optimiser.rate, experiment.schedule.timesteps) =
-                (random.random_range(1e-5..1e-2), random.random_range(60..4000));
+            experiment.seed = random.random();
+            experiment.width = 8 * random.random_range(1..5);
+            experiment.optimiser.rate = random.random_range(1e-5..1e-2);
+            experiment.schedule.timesteps = random.random_range(60..4000);
             experiment.sampler.kind = SamplerKind::VARIANTS[random.random_range(0..3)];
         });
         rig.settle();
@@ -79,7 +81,8 @@ fn a_link_carries_a_pretrained_chain_and_says_what_it_cannot() {
 
 #[test]
 fn a_mangled_link_is_reported_and_the_page_still_opens() {
-    let (mut random, link) = (Stream::new(1, Purpose::Data, 0).in_order(), FORMAT_1.trim());
+    let mut random = Stream::new(1, Purpose::Data, 0).in_order();
+    let link = FORMAT_1.trim();
     for turn in 0..16 {
         let at = random.random_range(0..link.len() - 8);
         let mangled = if turn % 2 == 0 {

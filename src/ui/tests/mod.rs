@@ -12,18 +12,23 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::draw::theme;
-use super::panels::Screen;
-use super::state::*;
+use super::break_it::*;
+use super::compare::*;
+use super::explore::TOUR;
+use super::files::*;
+use super::lessons::LESSONS;
+use super::session::*;
+use super::shell::*;
+use super::widgets::theme;
 use crate::lab::Experiment;
-use crate::lab::import::Contents;
-use crate::lab::protocol::{Command, Event};
-use crate::native::{LabThread, Shelf};
+use crate::lab::model::import::FileContents;
+use crate::lab::runtime::protocol::{Command, Event};
+use crate::native::{BlobStore, LabThread};
 
-/// A lab whose death can be staged, and a desk that keeps what it is handed.
+/// A lab whose death can be staged, and a file host that keeps what it is handed.
 struct TestHost {
     lab: LabThread,
-    shelf: Shelf,
+    blobs: BlobStore,
     staged: RefCell<Option<Event>>,
     files: RefCell<Vec<(String, Vec<u8>)>>,
 }
@@ -42,18 +47,18 @@ impl LabLink for TestHost {
     }
 }
 
-impl Desk for TestHost {
+impl FileHost for TestHost {
     fn choose(&self, _: bool) {
         unreachable!("no test opens a dialog")
     }
 
-    fn save(&self, name: &str, contents: Contents) {
-        let Contents::Shelved(key) = contents else { unreachable!("only the app offers bytes") };
-        self.files.borrow_mut().push((name.into(), self.shelf.fetch(&key).unwrap()));
+    fn save(&self, name: &str, contents: FileContents) {
+        let FileContents::Stored(key) = contents else { unreachable!("only the app offers bytes") };
+        self.files.borrow_mut().push((name.into(), self.blobs.fetch(&key).unwrap()));
     }
 
     fn forget(&self, key: &str) {
-        self.shelf.forget(key);
+        self.blobs.forget(key);
     }
 
     fn arrival(&self) -> Option<Arrival> {
@@ -75,11 +80,12 @@ impl Rig {
         let get = |name: &str| {
             parameters.iter().chain(&[("backend", "cpu")]).find(|pair| pair.0 == name).map(|pair| pair.1.to_owned())
         };
-        let (mut launch, shelf) = (Launch::from_address(&get), Shelf::default());
-        launch.view.calm = true;
-        let lab = LabThread::new(shelf.clone(), Arc::new(|| ()));
-        let host = Rc::new(TestHost { lab, shelf, staged: RefCell::default(), files: RefCell::default() });
-        let workspace = Workspace::new(host.clone(), host.clone(), launch, Vec::new());
+        let mut startup = Startup::from_address(&get);
+        let blobs = BlobStore::default();
+        startup.view.calm = true;
+        let lab = LabThread::new(blobs.clone(), Arc::new(|| ()));
+        let host = Rc::new(TestHost { lab, blobs, staged: RefCell::default(), files: RefCell::default() });
+        let workspace = Workspace::new(host.clone(), host.clone(), startup, Vec::new());
         let mut rig = Self {
             workspace,
             host,
@@ -99,7 +105,7 @@ impl Rig {
     /// On a pretrained model's chain of `steps` steps, paused at T.
     fn pretrained(data: &str, steps: usize) -> Self {
         let mut rig = Self::open(data);
-        rig.workspace.main.apply(Change::pretrained(data));
+        rig.workspace.main.apply(ModelSpec::pretrained(data));
         rig.workspace.main.choices.count = 4;
         rig.until(Session::is_ready);
         rig.edit(|experiment| experiment.sampler.steps = steps);
@@ -170,15 +176,15 @@ impl Rig {
 
     /// One item of the frame at the cursor, as the stage has it.
     fn on_stage(&self, item: usize) -> Vec<f32> {
-        let film = self.workspace.main.main_film().unwrap();
-        film.frames[film.index_at(self.workspace.main.t())].x.items(item..item + 1)
+        let chain = self.workspace.main.main_chain().unwrap();
+        chain.frames[chain.index_at(self.workspace.main.t())].x.items(item..item + 1)
     }
 }
 
 fn mean(values: impl IntoIterator<Item = f32>) -> f64 {
-    values.into_iter().map(f64::from).collect::<crate::lab::evaluation::Mean>().value
+    values.into_iter().map(f64::from).collect::<crate::lab::measure::evaluation::Mean>().value
 }
 
-fn last_frame(film: &Film) -> Vec<f32> {
-    film.frames.last().unwrap().x.items(0..film.count())
+fn last_frame(chain: &ChainFrames) -> Vec<f32> {
+    chain.frames.last().unwrap().x.items(0..chain.count())
 }

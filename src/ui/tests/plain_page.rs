@@ -4,11 +4,12 @@ use minijinja::{Environment, Value, context};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{Parser, RenderConfig, Storage, push_mathml};
 
-use crate::ui::state::LESSONS;
-use crate::ui::state::text::{GLOSSARY, SLIPS, blocks, title};
+use crate::ui::lessons::LESSONS;
+use crate::ui::lessons::text::{GLOSSARY, SLIPS, blocks, title};
 
 fn mathml(tex: &str, block: bool) -> Value {
-    let (storage, mut html) = (Storage::new(), String::new());
+    let storage = Storage::new();
+    let mut html = String::new();
     let display_mode = if block { DisplayMode::Block } else { DisplayMode::Inline };
     push_mathml(&mut html, Parser::new(tex, &storage), RenderConfig { display_mode, ..RenderConfig::default() })
         .unwrap();

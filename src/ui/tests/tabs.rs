@@ -3,7 +3,7 @@ use strum::VariantArray as _;
 use super::*;
 use crate::data::PointSet;
 use crate::diffusion::Variance;
-use crate::lab::Question;
+use crate::lab::MeasurementKind;
 
 #[test]
 fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
@@ -11,19 +11,21 @@ fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
         let mut rig = Rig::open(data);
         rig.size = size.into();
         rig.edit(|experiment| {
-            (experiment.width, experiment.schedule.timesteps) = (8, 12);
+            experiment.width = 8;
+            experiment.schedule.timesteps = 12;
             experiment.set_variance(Variance::Learned);
         });
         rig.train(3);
         for &page in Page::VARIANTS {
-            (rig.workspace.view.tab, rig.workspace.view.page) = (Tab::Objective, page);
+            rig.workspace.view.tab = Tab::Objective;
+            rig.workspace.view.page = page;
             rig.settle();
         }
         rig.workspace.view.tab = Tab::Network;
         rig.settle();
         for topic in [Topic::Bound, Topic::Decoder, Topic::Likelihood, Topic::Activations, Topic::Gradient] {
-            let found = rig.workspace.main.studies.get(topic).unwrap();
-            assert_eq!((found.step(), &found.failure, found.findings.is_empty()), (Some(3), &None, false), "{topic:?}");
+            let found = rig.workspace.main.measurements.get(topic).unwrap();
+            assert_eq!((found.step(), &found.failure, found.results.is_empty()), (Some(3), &None, false), "{topic:?}");
         }
     }
 }
@@ -32,13 +34,14 @@ fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
 fn an_evaluation_never_mixes_two_models() {
     let mut rig = Rig::open("moons");
     let begin = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.study_weights().is_some());
-        let question = Question::Scores { count: 300, times: (1..=1000).rev().collect() };
-        let study = rig.workspace.main.study(Variance::Beta, question).unwrap();
-        rig.workspace.main.measure(Topic::Bound, study);
+        rig.wait(|workspace| workspace.main.weights_to_measure().is_some());
+        let kind = MeasurementKind::Scores { count: 300, times: (1..=1000).rev().collect() };
+        let request = rig.workspace.main.measurement_request(Variance::Beta, kind).unwrap();
+        rig.workspace.main.measure(Topic::Bound, request);
     };
-    let measured =
-        |rig: &Rig| rig.workspace.main.studies.get(Topic::Bound).map(|found| (found.step(), found.scores().cloned()));
+    let measured = |rig: &Rig| {
+        rig.workspace.main.measurements.get(Topic::Bound).map(|found| (found.step(), found.scores().cloned()))
+    };
     rig.train(20);
     begin(&mut rig);
     rig.settle();
@@ -48,7 +51,7 @@ fn an_evaluation_never_mixes_two_models() {
     assert_eq!((measured(&rig), rig.workspace.main.training.step()), (alone, 70));
 
     begin(&mut rig);
-    rig.workspace.main.apply(Change::built_in("rings"));
+    rig.workspace.main.apply(ModelSpec::built_in("rings"));
     rig.settle();
     assert_eq!(measured(&rig), None);
 }
@@ -69,8 +72,11 @@ fn a_trained_networks_loss_keeps_to_its_floor() {
 fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
     let mut rig = Rig::open("moons");
     let chains = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.study_weights().is_some());
-        rig.workspace.main.study(Variance::Beta, Question::Likelihood { item: 0, chains: 1 }).unwrap()
+        rig.wait(|workspace| workspace.main.weights_to_measure().is_some());
+        rig.workspace
+            .main
+            .measurement_request(Variance::Beta, MeasurementKind::Likelihood { item: 0, chains: 1 })
+            .unwrap()
     };
     let untrained = chains(&mut rig);
     for stopped in [false, true, false] {
@@ -78,7 +84,7 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
     }
     rig.train(5);
     let map = rig.workspace.main.density_beside(&untrained, false).unwrap();
-    assert!(!map.is_running() && matches!(map.findings[..], [crate::lab::Finding::Density(0, _)]));
+    assert!(!map.is_running() && matches!(map.results[..], [crate::lab::MeasurementResult::Density(0, _)]));
     let trained = chains(&mut rig);
     assert!(rig.workspace.main.density_beside(&trained, true).is_none());
     assert_eq!(rig.workspace.main.density_beside(&trained, false).unwrap().step(), Some(5));
@@ -124,7 +130,8 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
         rig.settle();
         let breakage = rig.workspace.breakage.as_ref().unwrap();
         let ([correct, broken], index) = breakage.frame().unwrap();
-        let (right, wrong) = (last_frame(correct), last_frame(broken));
+        let right = last_frame(correct);
+        let wrong = last_frame(broken);
         assert!(correct.frames[0].x == broken.frames[0].x && correct.is_complete());
         assert!(slip == Slip::ShortChain || on_spiral(&right) > 0.85, "{}", on_spiral(&right));
         let black = |values: &[f32]| mean(values.iter().map(|&value| f32::from(value < -0.9)));
@@ -143,7 +150,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                     black(&right),
                     black(&wrong)
                 );
-                let forward = breakage.sessions[1].films.forward.film.as_ref().unwrap();
+                let forward = breakage.sessions[1].chains.forward.chain.as_ref().unwrap();
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
             }
             Slip::NoTime => assert!(on_spiral(&wrong) < 0.6, "{}", on_spiral(&wrong)),

@@ -1,0 +1,66 @@
+use std::ops::Range;
+
+use futures::future::LocalBoxFuture;
+
+use super::cpu::{CpuProgram, Fast};
+use super::gpu::{Gpu, GpuProgram, Tiles};
+use super::{BufferView, MAX_BUFFER_WORDS, Program, Uniforms};
+use crate::error::{Error, Result};
+
+/// An answer that arrives once the device has done all the work queued before the question.
+pub type Pending<T> = LocalBoxFuture<'static, Result<T>>;
+
+/// A program loaded on an executor, with its buffers. Calls take effect in the order made.
+pub trait LoadedProgram {
+    /// Sets the uniforms for the runs that follow.
+    fn set_uniforms(&mut self, uniforms: Uniforms);
+    /// Values for a buffer of integers are converted.
+    fn write(&mut self, view: BufferView, values: &[f32]);
+    /// Queues some of the program's ops.
+    fn run(&mut self, ops: Range<usize>);
+    /// The views' values as they stand now. Integers are converted. With no views it only waits.
+    fn read(&mut self, views: &[BufferView]) -> Pending<Vec<Vec<f32>>>;
+}
+
+/// Where programs run.
+#[derive(Clone)]
+pub enum Executor {
+    Cpu,
+    Gpu(Gpu, Tiles),
+}
+
+impl Executor {
+    pub fn load(&self, program: &Program) -> Result<Box<dyn LoadedProgram>> {
+        if program.buffers.iter().any(|contents| contents.len() > MAX_BUFFER_WORDS) {
+            return Err(Error::Device("this needs a buffer over the device's limit of 128 MiB".into()));
+        }
+        Ok(match self {
+            Self::Cpu => Box::new(CpuProgram::<Fast>::new(program)),
+            Self::Gpu(gpu, tiles) => Box::new(GpuProgram::new(gpu, *tiles, program)),
+        })
+    }
+
+    /// `gpu` or `cpu`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Gpu(..) => "gpu",
+        }
+    }
+
+    pub fn tiles(&self) -> Option<Tiles> {
+        match self {
+            Self::Cpu => None,
+            Self::Gpu(_, tiles) => Some(*tiles),
+        }
+    }
+}
+
+impl std::fmt::Display for Executor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Cpu => write!(f, "CPU"),
+            Self::Gpu(gpu, tiles) => write!(f, "WGSL on {}, {tiles} tiles", gpu.name()),
+        }
+    }
+}

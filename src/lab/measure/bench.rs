@@ -1,0 +1,178 @@
+//! The speed of whole steps and of each kernel, for the default networks.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::compute::{Kernel, Shape};
+use crate::data::{ImageSet, Items};
+use crate::error::Result;
+use crate::lab::runtime::devices::{Device, trial};
+use crate::lab::training::program::TrainingProgram;
+use crate::lab::{ChainRequest, Denoiser, DeviceSelector, Experiment, Model, Recipe, Trainer, run_chain};
+use crate::nn::Architecture;
+
+const WINDOWS: usize = 3;
+
+#[derive(Serialize)]
+pub struct Report {
+    backend: &'static str,
+    executor: String,
+    /// Samples a second.
+    image_train: f64,
+    point_train: f64,
+    /// Finished images a second, at `image_sample_steps` steps without guidance.
+    image_sample: f64,
+    image_sample_steps: usize,
+    image_batch: usize,
+    point_batch: usize,
+    /// The FLOP/s of a whole image step, and of its fastest convolution alone.
+    image_step_gflops: f64,
+    best_convolution_gflops: f64,
+    kernels: Vec<KernelTime>,
+}
+
+/// All of one step's ops that share a kernel and shape.
+#[derive(Serialize)]
+struct KernelTime {
+    network: &'static str,
+    kernel: &'static str,
+    shape: String,
+    calls: usize,
+    milliseconds: f64,
+    gflops: f64,
+}
+
+/// A default network with the Fast recipe, on made-up data.
+struct Subject {
+    device: Device,
+    model: Model,
+    items: Items,
+}
+
+/// `scale` multiplies the batches. Each rate is the median of three windows of `seconds`.
+pub async fn measure(selector: &DeviceSelector, seconds: f64, scale: usize) -> Result<Report> {
+    let image = Subject::new(selector, "mnist", ImageSet::SHAPE, 10, scale).await?;
+    let point = Subject::new(selector, "spiral", Shape::POINT, 0, scale).await?;
+    let image_train = image.training_rate(seconds).await?;
+    let point_train = point.training_rate(seconds).await?;
+    let mut kernels = image.kernel_times("image", seconds / 100.0).await?;
+    let best_convolution_gflops =
+        kernels.iter().filter(|time| time.kernel.starts_with("conv")).fold(0.0, |best, time| time.gflops.max(best));
+    kernels.extend(point.kernel_times("point", seconds / 100.0).await?);
+    let image_flop = TrainingProgram::new(&image.model, &image.items)?.program.flop();
+    Ok(Report {
+        backend: image.device.executor.name(),
+        executor: image.device.executor.to_string(),
+        image_train,
+        point_train,
+        image_sample: image.sampling_rate().await?,
+        image_sample_steps: image.model.experiment.sampler.steps,
+        image_batch: image.batch(),
+        point_batch: point.batch(),
+        image_step_gflops: image_flop * image_train / image.batch() as f64 / 1e9,
+        best_convolution_gflops,
+        kernels,
+    })
+}
+
+impl Subject {
+    async fn new(selector: &DeviceSelector, data: &str, shape: Shape, classes: usize, scale: usize) -> Result<Self> {
+        let mut experiment = Experiment::new(data, Recipe::Fast);
+        experiment.optimiser.batch = experiment.optimiser.batch.saturating_mul(scale);
+        experiment.sampler.guidance = 1.0;
+        experiment.validate(shape)?;
+        let architecture = Architecture::new(shape, classes, experiment.width);
+        let (model, items) = trial(architecture, experiment.optimiser.batch);
+        Ok(Self { device: selector.device_for(architecture).await?, model: Model { experiment, ..model }, items })
+    }
+
+    fn batch(&self) -> usize {
+        self.model.experiment.optimiser.batch
+    }
+
+    async fn training_rate(&self, seconds: f64) -> Result<f64> {
+        let host = &self.device.host;
+        let mut trainer = Trainer::new(self.device.clone(), self.model.clone(), &self.items)?;
+        trainer.step().await?;
+        trainer.settle().await?;
+        let mut rates = Vec::new();
+        for _ in 0..WINDOWS {
+            let start = host.now();
+            let seen = trainer.progress().samples_seen;
+            while host.now() - start < seconds {
+                trainer.step().await?;
+            }
+            trainer.settle().await?;
+            rates.push((trainer.progress().samples_seen - seen) as f64 / (host.now() - start));
+        }
+        rates.sort_by(f64::total_cmp);
+        trainer.finish().await?.1.map_or(Ok(rates[WINDOWS / 2]), Err)
+    }
+
+    async fn sampling_rate(&self) -> Result<f64> {
+        let Model { experiment, data, .. } = &self.model;
+        let schedule = experiment.validate(data.shape)?;
+        let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
+        let request = ChainRequest::new(
+            denoiser,
+            data,
+            &experiment.sampler,
+            experiment.sampler.chain(&schedule),
+            0..self.batch(),
+            None,
+        );
+        let warm_up = ChainRequest { transitions: request.transitions[..1].to_vec(), ..request.clone() };
+        run_chain(&self.device, &warm_up, (&schedule, data, None), |_| true, drop).await?;
+        let start = self.device.host.now();
+        run_chain(&self.device, &request, (&schedule, data, None), |t| t == 0, drop).await?;
+        Ok(self.batch() as f64 / (self.device.host.now() - start))
+    }
+
+    async fn kernel_times(&self, network: &'static str, seconds: f64) -> Result<Vec<KernelTime>> {
+        let recording = TrainingProgram::new(&self.model, &self.items)?.fused();
+        let program = &recording.program;
+        let mut loaded = self.device.executor.load(program)?;
+        loaded.set_uniforms(recording.uniforms(&self.model, 0));
+        loaded.run(0..program.ops.len());
+        let mut totals: Vec<(Kernel, usize, f64)> = Vec::new();
+        for (index, op) in program.ops.iter().enumerate() {
+            let taken = self.device.time(loaded.as_mut(), index..index + 1, seconds).await?;
+            match totals.iter_mut().find(|(kernel, ..)| *kernel == op.kernel) {
+                Some((_, calls, total)) => {
+                    *calls = *calls + 1;
+                    *total = *total + taken;
+                }
+                None => totals.push((op.kernel, 1, taken)),
+            }
+        }
+        totals.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let entry = |(kernel, calls, total): (Kernel, usize, f64)| KernelTime {
+            network,
+            kernel: kernel.name(),
+            shape: describe(kernel),
+            calls,
+            milliseconds: 1e3 * total,
+            gflops: calls as f64 * kernel.flop(program.items) / total / 1e9,
+        };
+        Ok(totals.into_iter().map(entry).collect())
+    }
+}
+
+fn describe(kernel: Kernel) -> String {
+    match kernel {
+        Kernel::Conv(c) | Kernel::ConvInputGradient(c) | Kernel::ConvWeightGradient(c) => {
+            format!("{0}x{0} filter, {1} to {2} channels, {3}x{4}", c.size, c.inputs, c.outputs, c.height, c.width)
+        }
+        Kernel::GroupNorm(s)
+        | Kernel::GroupNormBackward(s)
+        | Kernel::Modulate(s)
+        | Kernel::ModulateBackward(s)
+        | Kernel::Fold(s)
+        | Kernel::Unfold(s) => {
+            format!("{} channels, {}x{}", s.channels, s.height, s.width)
+        }
+        Kernel::MatMul(m) => format!("{} of {}x{}x{}", m.batch, m.rows, m.depth, m.columns),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,130 @@
+//! The hand-written backward pass, on the real executor, against finite differences of the loss in f64.
+
+use rand::RngExt as _;
+use serde::{Deserialize, Serialize};
+
+use crate::compute::cpu::{CpuProgram, Reference};
+use crate::compute::random::{Purpose, Stream};
+use crate::compute::{Kernel, LoadedProgram as _, Term, Uniforms};
+use crate::data::Items;
+use crate::error::Result;
+use crate::lab::Model;
+use crate::lab::runtime::devices::Device;
+use crate::lab::training::program::TrainingProgram;
+use crate::nn::Network;
+
+/// Rounding in f32 leaves about 1e-6, and WGSL's sines up to 1e-3. A wrong formula leaves about 1.
+pub const TOLERANCE: f64 = 5e-3;
+const NUDGE: f64 = 1e-5;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayerCheck {
+    pub name: String,
+    /// For a few weights: the finite difference, then our gradient.
+    pub pairs: Vec<[f64; 2]>,
+    /// The largest difference, over the size of the layer's largest gradient.
+    pub error: f64,
+}
+
+/// The gradient of the model's loss on the batch of its next step.
+pub async fn gradient(device: &Device, model: &Model, data: &Items) -> Result<Vec<f32>> {
+    let mut recording = TrainingProgram::new(model, data)?.fused();
+    let ops = recording.gradient_ops();
+    recording.program.ops.truncate(ops);
+    let (mut loaded, mut pacer) = device.load(&recording.program)?;
+    loaded.set_uniforms(recording.uniforms(model, 0));
+    pacer.run(loaded.as_mut()).await?;
+    Ok(loaded.read(&[recording.views.gradients]).await?.remove(0))
+}
+
+/// The loss in f64, as a function of one weight at a time.
+struct Loss {
+    recording: TrainingProgram,
+    loaded: CpuProgram<Reference>,
+    uniforms: Uniforms,
+    /// The op that scores the output. The one after it scores any learned variance.
+    scoring: usize,
+    /// The output at the unchanged weights, which the variance's loss holds fixed.
+    held: Vec<f64>,
+}
+
+impl Loss {
+    fn new(model: &Model, data: &Items) -> Result<Self> {
+        let recording = TrainingProgram::new(model, data)?;
+        let mut loaded = CpuProgram::<Reference>::new(&recording.program);
+        let uniforms = recording.uniforms(model, 0);
+        let scoring = recording.program.ops.iter().take_while(|op| !matches!(op.kernel, Kernel::Loss { .. })).count();
+        loaded.set_uniforms(uniforms);
+        loaded.run(0..scoring);
+        Ok(Self { held: loaded.values(recording.views.output).to_vec(), recording, loaded, uniforms, scoring })
+    }
+
+    /// Runs the ops from `first` on; those before it must be up to date.
+    fn value(&mut self, first: usize) -> f64 {
+        let views = self.recording.views;
+        let loaded = &mut self.loaded;
+        loaded.run(first..self.scoring + 1);
+        let Some(terms) = views.terms else { return loaded.values(views.loss)[0] };
+        loaded.values(views.output).copy_from_slice(&self.held);
+        loaded.run(self.scoring + 1..self.scoring + 2);
+        let nats: f64 = loaded.values(terms).chunks(Term::LEN).map(|term| term[Term::NATS] + term[Term::PENALTY]).sum();
+        loaded.values(views.loss)[0]
+            + f64::from(self.uniforms.variance_weight) * nats / self.recording.program.items as f64
+    }
+
+    /// The first op that reads the weight at `position`.
+    fn reader(&self, position: usize) -> usize {
+        let reads = |view: &crate::compute::BufferView| {
+            view.buffer == self.recording.views.weights.buffer && view.range().contains(&position)
+        };
+        self.recording.program.ops.iter().take_while(|op| !op.reads.iter().any(|(_, view)| reads(view))).count()
+    }
+
+    fn slope(&mut self, position: usize) -> f64 {
+        let first = self.reader(position);
+        let weights = self.recording.views.weights;
+        let start = self.loaded.values(weights)[position];
+        let [up, down] = [NUDGE, -NUDGE].map(|nudge| {
+            self.loaded.values(weights)[position] = start + nudge;
+            self.value(first)
+        });
+        self.loaded.values(weights)[position] = start;
+        (up - down) / (2.0 * NUDGE)
+    }
+}
+
+/// Checks each layer on the batch of the model's next step. Layers that are still all zero get
+/// random weights first, since they would hide the gradients behind them.
+pub async fn check(device: &Device, model: &Model, data: &Items, mut report: impl FnMut(LayerCheck)) -> Result<()> {
+    let parameters = Network::new(&model.architecture()).parameters;
+    let mut weights = model.weights.to_vec();
+    let scrambled = parameters.scrambled(model.experiment.seed);
+    for (id, _) in
+        parameters.iter().filter(|&(id, _)| parameters.values(id, &model.weights).iter().all(|&value| value == 0.0))
+    {
+        parameters.positions(id).into_iter().for_each(|position| weights[position] = scrambled[position]);
+    }
+    let model = Model { weights: weights.into(), ..model.clone() };
+    let ours = gradient(device, &model, data).await?;
+    let mut loss = Loss::new(&model, data)?;
+
+    // From the last layer back, so that a nudge never disturbs the ops before the next one.
+    let mut layers = parameters.layers();
+    layers.sort_by_key(|(_, ids)| std::cmp::Reverse(loss.reader(parameters.positions(ids[0])[0])));
+    let mut random = Stream::new(model.experiment.seed, Purpose::Weights, u32::MAX).in_order();
+    for (name, ids) in layers {
+        let [weight, bias] = [ids[0], ids[ids.len() - 1]].map(|id| parameters.positions(id));
+        let largest = weight.iter().copied().max_by(|&a, &b| ours[a].abs().total_cmp(&ours[b].abs()));
+        let chosen = [&weight, &weight, &bias].map(|among| among[random.random_range(0..among.len())]);
+        let mut pairs = Vec::new();
+        for position in largest.into_iter().chain(chosen) {
+            pairs.push([loss.slope(position), ours[position].into()]);
+            device.host.breathe().await;
+        }
+        let size = pairs.iter().flatten().fold(f64::MIN_POSITIVE, |size, value| size.max(value.abs()));
+        let error =
+            pairs.iter().map(|[theirs, ours]| (theirs - ours).abs() / size).max_by(f64::total_cmp).unwrap_or(0.0);
+        report(LayerCheck { name: name.into(), pairs, error });
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! What can be measured of a model: its loss, bound, likelihood, gradients, nearest neighbours and speed.
+
+pub mod bench;
+pub mod evaluation;
+pub mod gradient_check;
+pub mod likelihood;
+pub mod nearest;
+pub mod profile;
+pub mod request;
+pub mod scorer;

@@ -1,0 +1,140 @@
+//! A model as one safetensors file. `docs/formats.md` describes it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use crate::compute::gpu::Tiles;
+use crate::data::DataInfo;
+use crate::error::{Error, Result};
+use crate::lab::{Experiment, Model};
+use crate::nn::{Network, OptimiserState};
+
+const FORMAT: u64 = 1;
+/// One key holds all the metadata, because safetensors writes several in random order.
+const METADATA_KEY: &str = "backstep";
+
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u64,
+    experiment: Experiment,
+    data: DataInfo,
+    step: u32,
+    samples_seen: u64,
+    /// Absent when the file holds only the average.
+    optimiser_updates: Option<u32>,
+    tiles: Option<Tiles>,
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Checkpoint(format!("the checkpoint is damaged: {cause}"))
+}
+
+impl Model {
+    /// The model as a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let parameters = Network::new(&self.architecture()).parameters;
+        let mut groups = vec![("average", &self.average)];
+        if let Some(state) = &self.optimiser {
+            groups.extend([
+                ("weights", &self.weights),
+                ("first_moment", &state.first),
+                ("second_moment", &state.second),
+            ]);
+        }
+        let mut tensors = vec![("losses".to_owned(), vec![self.losses.len()], self.losses.clone())];
+        for (group, flat) in groups {
+            tensors.extend(parameters.iter().map(|(id, parameter)| {
+                let values = parameters.values(id, flat);
+                (format!("{group}.{}", parameter.name), parameter.shape.clone(), values)
+            }));
+        }
+        let header = Header {
+            format: FORMAT,
+            experiment: self.experiment.clone(),
+            data: self.data.clone(),
+            step: self.step(),
+            samples_seen: self.samples_seen,
+            optimiser_updates: self.optimiser.as_ref().map(|state| state.updates),
+            tiles: self.tiles,
+        };
+        let metadata =
+            HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
+        let views = tensors.iter().map(|(name, shape, values)| {
+            (
+                name,
+                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
+                    .expect("a tensor fills its shape"),
+            )
+        });
+        safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
+    }
+
+    /// Reads what [`Model::to_bytes`] wrote, in this release or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let unreadable = |error| Error::Checkpoint(format!("it is not a whole safetensors file ({error})"));
+        let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
+        let json = metadata.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+        let header = read_header(
+            json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?,
+        )?;
+
+        let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
+        let group = |group: &str| -> Result<Arc<[f32]>> {
+            let mut flat = vec![0.0; parameters.buffer_len()];
+            for (id, parameter) in parameters.iter() {
+                let values = read_tensor(&file, &format!("{group}.{}", parameter.name), &parameter.shape)?;
+                parameters.positions(id).into_iter().zip(values).for_each(|(position, value)| flat[position] = value);
+            }
+            Ok(flat.into())
+        };
+        let average = group("average")?;
+        let (weights, optimiser) = match header.optimiser_updates {
+            Some(updates) => (
+                group("weights")?,
+                Some(OptimiserState { first: group("first_moment")?, second: group("second_moment")?, updates }),
+            ),
+            None => (average.clone(), None),
+        };
+        let losses = read_tensor(&file, "losses", &[header.step as usize])?;
+        let Header { experiment, data, samples_seen, tiles, .. } = header;
+        Ok(Self { experiment, data, samples_seen, losses, weights, average, optimiser, tiles })
+    }
+}
+
+fn read_header(json: &str) -> Result<Header> {
+    let Version { format } = serde_json::from_str(json).map_err(damaged)?;
+    if format != FORMAT {
+        return Err(Error::Checkpoint(format!(
+            "it has format {format}, and this release reads format {FORMAT}; update Backstep"
+        )));
+    }
+    let header: Header = serde_json::from_str(json).map_err(damaged)?;
+    header.experiment.validate(header.data.shape).map_err(damaged)?;
+    header.experiment.architecture(&header.data).validate().map_err(damaged)?;
+    if header.data.scaling.is_some() == header.data.shape.is_image() || header.optimiser_updates > Some(header.step) {
+        return Err(damaged("its header contradicts itself"));
+    }
+    Ok(header)
+}
+
+fn read_tensor(file: &SafeTensors, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+    let tensor = file.tensor(name).map_err(|_| damaged(format!("it lacks the tensor {name}")))?;
+    if tensor.dtype() != Dtype::F32 || tensor.shape() != shape {
+        return Err(damaged(format!("{name} is {} {:?}, not F32 {shape:?}", tensor.dtype(), tensor.shape())));
+    }
+    let values: Vec<f32> = tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    if !values.iter().all(|value| value.is_finite()) {
+        return Err(damaged(format!("{name} holds a value that is not finite")));
+    }
+    Ok(values)
+}

@@ -1,0 +1,193 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use crate::compute::Shape;
+use crate::data::{DataInfo, ImageSet};
+use crate::diffusion::{
+    Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting,
+};
+use crate::error::{Error, Result};
+use crate::nn::{Architecture, Optimiser, OptimiserKind};
+
+/// Past this, a loss weight or a conversion to x̂₀ overflows f32 once it is squared.
+const LARGEST_FACTOR: f64 = 1e17;
+
+/// A named set of settings to start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Recipe {
+    /// The model of the derivation: linear schedule, ε output, simple loss, Adam, guidance 1.
+    Ddpm,
+    /// Whatever measures best. Its settings may change between releases.
+    Fast,
+}
+
+/// Every setting of a run. The controls, the flags and the checkpoint all hold one of these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// A built-in set's name, or the path of a data file or folder.
+    pub data: String,
+    /// Trains on only this many items, spread over the classes.
+    pub training_items: Option<usize>,
+    /// The forward process.
+    pub schedule: ScheduleSettings,
+    /// Channels at the U-Net's upper level, or units in a hidden layer for points.
+    pub width: usize,
+    /// Keeps t from the network, to show why it needs it.
+    #[serde(default)]
+    pub hide_time: bool,
+    /// What the network predicts, and how its errors count.
+    pub objective: Objective,
+    /// How batches are drawn and the weights updated.
+    pub optimiser: Optimiser,
+    /// How chains are sampled.
+    pub sampler: Sampler,
+    /// Decides the first weights and every random draw of training.
+    pub seed: u32,
+}
+
+impl Experiment {
+    /// A recipe's settings for a built-in set, or for a file of points. For a file of images, start from
+    /// `mnist`'s and change `data`.
+    pub fn new(data: &str, recipe: Recipe) -> Self {
+        Self::for_shape(data, Self::built_in_shape(data), recipe)
+    }
+
+    pub(crate) fn built_in_shape(data: &str) -> Shape {
+        ImageSet::named(data).map_or(Shape::POINT, |_| ImageSet::SHAPE)
+    }
+
+    pub(crate) fn for_shape(data: &str, shape: Shape, recipe: Recipe) -> Self {
+        let images = shape.is_image();
+        let ddpm = Self {
+            data: data.into(),
+            training_items: None,
+            schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
+            width: if images { 32 } else { 128 },
+            hide_time: false,
+            objective: Objective { output: Output::Epsilon, weighting: Weighting::Simple, learned_variance: false },
+            optimiser: Optimiser {
+                kind: OptimiserKind::Adam,
+                rate: 3e-3,
+                warm_up: 50,
+                decay_after: 0,
+                gradient_limit: 1.0,
+                average_decay: 0.999,
+                batch: if images { 32 } else { 256 },
+                stratified: false,
+                label_dropout: 0.1,
+            },
+            sampler: Sampler {
+                kind: SamplerKind::Ddpm,
+                steps: 50,
+                variance: Variance::Posterior,
+                eta: 0.0,
+                guidance: 1.0,
+                clip: images,
+            },
+            seed: 0,
+        };
+        match recipe {
+            Recipe::Ddpm => ddpm,
+            Recipe::Fast => Self {
+                schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
+                objective: Objective { output: Output::V, weighting: Weighting::VError, ..ddpm.objective },
+                optimiser: Optimiser {
+                    // On the point network, Muon's own matrix products cost more than they save.
+                    kind: if images { OptimiserKind::Muon } else { OptimiserKind::Adam },
+                    rate: if images { 5e-3 } else { 1.2e-2 },
+                    decay_after: if images { 100 } else { 200 },
+                    stratified: true,
+                    label_dropout: if images { 0.05 } else { 0.1 },
+                    ..ddpm.optimiser
+                },
+                sampler: Sampler { guidance: if images { 2.0 } else { 1.0 }, ..ddpm.sampler },
+                ..ddpm
+            },
+        }
+    }
+
+    /// The recipe that this trains by, if any. The seed, the amount of data and the sampler do not count.
+    pub(crate) fn recipe(&self, shape: Shape) -> Option<Recipe> {
+        Recipe::VARIANTS.iter().copied().find(|&recipe| {
+            let Self { seed, training_items, sampler, .. } = *self;
+            *self == Self { seed, training_items, sampler, ..Self::for_shape(&self.data, shape, recipe) }
+        })
+    }
+
+    /// Each setting that differs: its name, its value here and its value there.
+    pub(crate) fn differences(&self, other: &Self) -> Vec<[String; 3]> {
+        fn walk(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<[String; 3]>) {
+            let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+            match ours.as_object().filter(|_| theirs.is_object()) {
+                Some(fields) => {
+                    fields.iter().for_each(|(key, value)| walk(&format!("{path} {key}"), value, &theirs[key], found))
+                }
+                None if ours != theirs => found.push([path.trim().replace('_', " "), text(ours), text(theirs)]),
+                None => {}
+            }
+        }
+        let [ours, theirs] =
+            [self, other].map(|experiment| serde_json::to_value(experiment).expect("an experiment is plain data"));
+        let mut found = Vec::new();
+        walk("", &ours, &theirs, &mut found);
+        found
+    }
+
+    /// Whether weights trained under `self` still mean the same under `other`.
+    pub(crate) fn keeps_weights(&self, other: &Self) -> bool {
+        let objective = Objective { weighting: other.objective.weighting, ..self.objective };
+        *other == Self { objective, optimiser: other.optimiser, sampler: other.sampler, ..self.clone() }
+    }
+
+    pub(crate) fn architecture(&self, data: &DataInfo) -> Architecture {
+        let plain = Architecture::new(data.shape, data.classes.len(), self.width);
+        Architecture { learned_variance: self.objective.learned_variance, ..plain }
+    }
+
+    /// Chooses σₜ² for a new model, which learns it if need be.
+    pub(crate) fn set_variance(&mut self, variance: Variance) {
+        self.sampler.variance = variance;
+        self.objective.learned_variance = variance == Variance::Learned;
+    }
+
+    /// The σₜ² that the bound is measured with, unless another is asked for.
+    pub(crate) fn bound_variance(&self) -> Variance {
+        if self.objective.learned_variance { Variance::Learned } else { Variance::Beta }
+    }
+
+    /// What is allowed here, but likely to disappoint.
+    pub(crate) fn warnings(&self, schedule: &Schedule) -> impl Iterator<Item = String> + use<> {
+        schedule.warning().into_iter().chain(self.objective.warning(schedule, self.sampler.variance))
+    }
+
+    /// Checks every setting for data of this shape, and returns the schedule.
+    pub(crate) fn validate(&self, shape: Shape) -> Result<Schedule> {
+        let schedule = Schedule::new(&self.schedule)?;
+        let architecture = Architecture::new(shape, 0, self.width);
+        architecture.validate()?;
+        self.optimiser.validate(&architecture)?;
+        self.sampler.validate(schedule.timesteps())?;
+
+        let last = schedule.timesteps();
+        self.objective.check_variance(self.sampler.variance)?;
+        let Objective { output, weighting, .. } = self.objective;
+        if output.to_estimate(&schedule, last)[1].abs() > LARGEST_FACTOR {
+            return Err(Error::Setting(format!(
+                "output {output} cannot work on this schedule: ᾱ_T = {:.1e} underflows, and x̂₀ needs a division by √ᾱₜ. \
+                 Use output v, or a lower beta-end",
+                schedule.alpha_bar(last)
+            )));
+        }
+        let weight = |t| self.objective.output_weight(&schedule, t, self.sampler.variance);
+        if let Some(t) = (1..=last).find(|&t| !(0.0..=LARGEST_FACTOR).contains(&weight(t))) {
+            return Err(Error::Setting(format!(
+                "weighting {weighting} with output {output} overflows on this schedule at t = {t}. Choose another weighting or output"
+            )));
+        }
+        Ok(schedule)
+    }
+}

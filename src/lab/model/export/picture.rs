@@ -1,0 +1,133 @@
+//! Frames as pixels: a grid of images, or a scatter of points.
+
+use std::io::Cursor;
+
+use glam::DVec2;
+use image::codecs::gif::{GifEncoder, Repeat};
+use image::{Delay, DynamicImage, ImageFormat, Rgb, RgbImage, imageops};
+
+use super::Samples;
+use crate::data::DataInfo;
+use crate::diffusion::strided_times;
+
+const GAP: usize = 2;
+const ANIMATED_STEPS: usize = 100;
+const ANIMATED_IMAGES: usize = 100;
+const STRIP_STEPS: usize = 10;
+const STRIP_IMAGES: usize = 8;
+/// Okabe and Ito's, as on the screen.
+const CLASS_COLOURS: [[u8; 3]; 5] = [[0, 114, 178], [204, 85, 0], [0, 138, 100], [176, 76, 134], [176, 124, 0]];
+
+pub struct Painter<'a> {
+    frames: &'a Samples,
+    data: &'a DataInfo,
+    labels: &'a [u32],
+}
+
+fn png(picture: &RgbImage) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, ImageFormat::Png).expect("memory takes any write");
+    bytes.into_inner()
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(frames: &'a Samples, data: &'a DataInfo, labels: &'a [u32]) -> Self {
+        Self { frames, data, labels }
+    }
+
+    /// Evenly spaced frames from the first to the last.
+    fn spaced(&self, most_steps: usize) -> impl Iterator<Item = &'a [f64]> {
+        let last = self.frames.shape[0] - 1;
+        let frames = self.frames;
+        strided_times(last, last.clamp(1, most_steps)).into_iter().rev().map(|index| frames.frame(index))
+    }
+
+    /// Up to `most` images, or every point. With ten classes, each column holds one.
+    fn frame(&self, values: &[f64], most: usize) -> RgbImage {
+        let count = self.frames.shape[1].min(most);
+        let columns = if self.data.classes.len() == 10 && count.is_multiple_of(10) {
+            count.isqrt().next_multiple_of(10)
+        } else {
+            (count - 1).isqrt() + 1
+        };
+        if self.data.shape.is_image() { self.grid(values, count, columns) } else { self.scatter(values, 560) }
+    }
+
+    pub fn still(&self) -> Vec<u8> {
+        png(&self.frame(self.frames.frame(self.frames.shape[0] - 1), usize::MAX))
+    }
+
+    pub fn animation(&self) -> Vec<u8> {
+        let frames: Vec<_> = self.spaced(ANIMATED_STEPS).collect();
+        let mut bytes = Vec::new();
+        let animated = frames.iter().enumerate().map(|(index, values)| {
+            let milliseconds = if index + 1 == frames.len() { 1500 } else { (4000 / frames.len() as u32).min(300) };
+            image::Frame::from_parts(
+                DynamicImage::from(self.frame(values, ANIMATED_IMAGES)).into_rgba8(),
+                0,
+                0,
+                Delay::from_numer_denom_ms(milliseconds, 1),
+            )
+        });
+        let mut encoder = GifEncoder::new_with_speed(&mut bytes, 20);
+        encoder
+            .set_repeat(Repeat::Infinite)
+            .and_then(|()| encoder.encode_frames(animated))
+            .expect("memory takes any write");
+        drop(encoder);
+        bytes
+    }
+
+    pub fn strip(&self) -> Vec<u8> {
+        let panel = |values| {
+            if self.data.shape.is_image() {
+                self.grid(values, self.frames.shape[1].min(STRIP_IMAGES), 1)
+            } else {
+                self.scatter(values, 240)
+            }
+        };
+        let panels: Vec<RgbImage> = self.spaced(STRIP_STEPS).map(panel).collect();
+        let mut strip = RgbImage::new(panels[0].width() * panels.len() as u32, panels[0].height());
+        (0..)
+            .zip(&panels)
+            .for_each(|(place, panel)| imageops::replace(&mut strip, panel, place * i64::from(panel.width()), 0));
+        png(&strip)
+    }
+
+    fn grid(&self, values: &[f64], count: usize, columns: usize) -> RgbImage {
+        let shape = self.data.shape;
+        let side = |cells: usize, len: usize| (cells * (len + GAP) + GAP) as u32;
+        let mut picture =
+            RgbImage::from_pixel(side(columns, shape.width), side(count.div_ceil(columns), shape.height), Rgb([64; 3]));
+        for (index, item) in values.chunks_exact(shape.len()).take(count).enumerate() {
+            for pixel in 0..shape.pixels() {
+                let level = |channel: usize| {
+                    ((item[channel % shape.channels * shape.pixels() + pixel] + 1.0) * 127.5).round() as u8
+                };
+                let x = side(index % columns, shape.width) + (pixel % shape.width) as u32;
+                let y = side(index / columns, shape.height) + (pixel / shape.width) as u32;
+                picture.put_pixel(x, y, Rgb([0, 1, 2].map(level)));
+            }
+        }
+        picture
+    }
+
+    /// The view holds three deviations of the data, and all of the last frame.
+    fn scatter(&self, values: &[f64], side: u32) -> RgbImage {
+        let scaling = self.data.scaling.expect("points have a scaling");
+        let standard =
+            |point: &[f64]| (DVec2::from_slice(point) - DVec2::from(scaling.mean)) / DVec2::from(scaling.deviation);
+        let last = self.frames.frame(self.frames.shape[0] - 1);
+        let reach =
+            last.chunks_exact(2).fold(3.0, |reach: f64, point| reach.max(1.05 * standard(point).abs().max_element()));
+        let mut picture = RgbImage::from_pixel(side, side, Rgb([255; 3]));
+        for (index, point) in
+            values.chunks_exact(2).map(standard).enumerate().filter(|(_, point)| point.abs().max_element() < reach)
+        {
+            let at = ((0.5 + 0.5 * point / reach) * f64::from(side - 2)).as_uvec2();
+            let colour = CLASS_COLOURS[self.labels.get(index).map_or(0, |&label| label as usize % CLASS_COLOURS.len())];
+            (0..4).for_each(|corner| picture.put_pixel(at.x + corner % 2, side - 1 - at.y - corner / 2, Rgb(colour)));
+        }
+        picture
+    }
+}

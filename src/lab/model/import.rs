@@ -1,0 +1,119 @@
+//! What a user's files hold: a model, data, or both.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::files::{Account, File, Kind, Reading};
+use crate::data::{DataInfo, Dataset, Items, files};
+use crate::error::{Error, Result};
+use crate::lab::{Experiment, Host, Model};
+
+/// A file for the lab to read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    pub size: u64,
+    pub contents: FileContents,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FileContents {
+    /// Under this key in the blob store.
+    Stored(String),
+    Inline(Vec<u8>),
+}
+
+/// What was understood, before it replaces anything. The model and the data wait in the blob store.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Preview {
+    pub model: Option<ModelPreview>,
+    pub data: Option<DataPreview>,
+    pub account: Account,
+    pub failure: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ModelPreview {
+    pub key: String,
+    pub experiment: Experiment,
+    pub data: DataInfo,
+    pub step: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct DataPreview {
+    pub key: String,
+    pub info: DataInfo,
+    pub mean: Vec<f64>,
+    pub some: Items,
+}
+
+/// At least one of the two comes back.
+pub fn understand(
+    files: Vec<File>,
+    reading: &Reading,
+    account: &mut Account,
+) -> Result<(Option<Model>, Option<Dataset>)> {
+    // One that is cut short or damaged can only be told by its name.
+    let is_stored = |file: &File| {
+        file.kind() == Kind::Safetensors || (file.kind() == Kind::Other && file.name.ends_with(".safetensors"))
+    };
+    let (stored, others): (Vec<File>, Vec<File>) =
+        files::unpack(files).map_err(Error::Data)?.into_iter().partition(is_stored);
+    let (sets, models): (Vec<&File>, Vec<&File>) = stored.iter().partition(|file| Dataset::is_stored_in(&file.bytes));
+    let model = match models[..] {
+        [] => None,
+        [file] => Some(Model::from_bytes(&file.bytes)?),
+        _ => return Err(Error::Checkpoint("there are several checkpoints; open one at a time".into())),
+    };
+    let is_script = |file: &File| file.name.ends_with("backstep_torch.py");
+    let data = match sets.first() {
+        Some(file) => Some(Dataset::from_bytes(&file.bytes)?),
+        None if model.is_some() && (others.is_empty() || others.iter().any(is_script)) => None,
+        None => Some(files::read(&others, reading, account).map_err(Error::Data)?),
+    };
+    Ok((model, data))
+}
+
+impl Preview {
+    /// What it has put in the blob store.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.model.iter().map(|model| &model.key).chain(self.data.iter().map(|data| &data.key))
+    }
+
+    /// `id` makes the blob store's keys unique.
+    pub async fn of(host: &dyn Host, id: u32, inputs: Vec<Input>, reading: &Reading) -> Self {
+        let mut preview = Self::default();
+        preview.failure = preview.read(host, id, inputs, reading).await.err().map(|error| error.to_string());
+        preview
+    }
+
+    async fn read(&mut self, host: &dyn Host, id: u32, inputs: Vec<Input>, reading: &Reading) -> Result<()> {
+        files::check_sizes(inputs.iter().map(|input| (input.name.as_str(), input.size))).map_err(Error::File)?;
+        let load = async |Input { name, contents, .. }| {
+            let bytes = match contents {
+                FileContents::Stored(key) => host.fetch(&key).await?,
+                FileContents::Inline(bytes) => bytes,
+            };
+            Ok(File { name, bytes })
+        };
+        let mut loaded = Vec::new();
+        for some in inputs.chunks(64) {
+            loaded.extend(
+                futures::future::try_join_all(some.iter().cloned().map(load)).await.map_err(|error: Error| error)?,
+            );
+        }
+        let (model, data) = understand(loaded, reading, &mut self.account)?;
+        if let Some(data) = data {
+            let key = format!("data-{id}");
+            host.keep(&key, data.to_bytes());
+            let some = if data.info.shape.is_image() { data.training.balanced(24) } else { data.training.spread(4000) };
+            self.data = Some(DataPreview { key, mean: data.mean(), some, info: data.info });
+        }
+        if let Some(model) = model {
+            let key = format!("model-{id}");
+            host.keep(&key, model.to_bytes());
+            self.model = Some(ModelPreview { key, step: model.step(), experiment: model.experiment, data: model.data });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+use futures::future::LocalBoxFuture;
+
+use crate::data::{Dataset, ImageSet, PointSet, built_in_names};
+use crate::error::{Error, Result};
+use crate::lab::Model;
+
+/// The data sets that come with a trained model.
+pub const PRETRAINED: [&str; 3] = ["spiral", "mnist", "fashion"];
+
+/// Small models that the lessons and the slips show.
+const EXHIBITS: [&str; 4] = ["spiral-ddpm", "spiral-untimed", "mnist-short", "mnist-8"];
+
+/// What the lab needs from the place where it runs.
+pub trait Host {
+    /// Seconds since any fixed moment.
+    fn now(&self) -> f64;
+    /// Lets waiting messages and other jobs through.
+    fn breathe(&self) -> LocalBoxFuture<'static, ()>;
+    /// A file from `assets/`.
+    fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
+
+    /// Puts bytes in the blob store, which belongs to the screen's side and so outlives the lab.
+    fn keep(&self, key: &str, bytes: Vec<u8>);
+
+    fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
+}
+
+pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
+    if let Some(set) = PointSet::named(name) {
+        return Ok(set.dataset());
+    }
+    let unknown = || {
+        Error::Data(format!(
+            "there is no data set named {name:?}; the built-in ones are {}",
+            built_in_names().join(", ")
+        ))
+    };
+    let set = ImageSet::named(name).ok_or_else(unknown)?;
+    let [images, labels] = set.files().map(|path| host.asset(&path));
+    let (images, labels) = futures::try_join!(images, labels)?;
+    set.dataset(&images, &labels)
+}
+
+pub async fn load_pretrained(host: &dyn Host, name: &str) -> Result<Model> {
+    if !PRETRAINED.contains(&name) && !EXHIBITS.contains(&name) {
+        return Err(Error::Setting(format!(
+            "there is no pretrained model named {name:?}; there are {}",
+            PRETRAINED.join(", ")
+        )));
+    }
+    Model::from_bytes(&host.asset(&format!("models/{name}.safetensors")).await?)
+}

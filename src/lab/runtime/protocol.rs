@@ -1,0 +1,179 @@
+//! The messages between the screen and the lab. They are plain data, since they may cross to a worker.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compute::gpu::Tiles;
+use crate::data::files::Reading;
+use crate::data::{DataInfo, Items};
+use crate::lab::model::import::{Input, Preview};
+use crate::lab::{
+    BackendSettings, ChainRequest, Example, Experiment, Frame, Frozen, MeasurementRequest, MeasurementResult,
+    Neighbours, Quantised,
+};
+
+/// A chain reports an exact frame this often, from which any later step can be recomputed.
+pub const KEYFRAME_INTERVAL: usize = 50;
+
+/// The sender numbers runs and jobs, never twice the same, and drops events about those it has left.
+pub type RunId = u32;
+pub type JobId = u32;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command {
+    /// The first command, and only once.
+    Start(BackendSettings),
+    Open(RunId, Origin),
+    Close(RunId),
+    Run(RunId, RunCommand),
+    Job(RunId, JobId, Job),
+    /// Answered by [`Event::Read`].
+    Read(JobId, Vec<Input>, Reading),
+    Cancel(JobId),
+    Bench,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    pub model: ModelSource,
+    /// The blob store's key for a user's own data.
+    pub data: Option<String>,
+    /// Whether snapshots go in the blob store, under [`snapshot_key`].
+    pub snapshots: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ModelSource {
+    Untrained(Box<Experiment>),
+    Pretrained(String),
+    /// A checkpoint in the blob store.
+    Stored(String),
+}
+
+pub fn snapshot_key(run: RunId) -> String {
+    format!("run-{run}")
+}
+
+/// The blob store's key for the file that a [`RunCommand::Save`] makes.
+pub const SAVED_KEY: &str = "saved";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Saving {
+    Checkpoint,
+    ForPytorch,
+}
+
+/// These take effect in the order sent.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum RunCommand {
+    /// Changes settings that keep the weights.
+    Configure(Box<Experiment>),
+    /// Trains until the model has taken this many steps.
+    TrainUntil(u32),
+    /// Takes one step, and reports one of its examples.
+    Step,
+    Pause,
+    /// Makes up for a preview that a command cut short.
+    Preview,
+    /// Asks for [`RunEvent::Frozen`].
+    Freeze(JobId),
+    Save(Saving),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job {
+    /// `shown` lists the times whose frames are wanted.
+    Chain {
+        request: Box<ChainRequest>,
+        shown: Vec<usize>,
+    },
+    /// The training items nearest to these samples.
+    Neighbours(Vec<f32>),
+    MeasurementRequest(MeasurementRequest),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// Where the lab computes, sent again if that changes. `backend` is `gpu` or `cpu`.
+    Device {
+        backend: String,
+        description: String,
+        tiles: Option<Tiles>,
+        lacks_webgpu: bool,
+    },
+    /// Something the user should know, though work goes on.
+    Notice(String),
+    /// The lab can do nothing more.
+    Failed(String),
+    /// The lab or its device has died, and a new one may do better.
+    Lost(String),
+    Read(JobId, Box<Preview>),
+    Run(RunId, RunEvent),
+    Job(JobId, JobEvent),
+    /// The benchmark's report, as JSON.
+    Bench(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum RunEvent {
+    Opened(Box<Opened>),
+    Progress(Progress),
+    /// A short chain from fixed noise, with the reason if it stops short.
+    Preview {
+        step: u32,
+        request: Box<ChainRequest>,
+        frames: Vec<ShownFrame>,
+        failure: Option<String>,
+    },
+    Frozen(JobId, Arc<Frozen>),
+    Example(Example),
+    /// A new snapshot, of this step, is in the blob store.
+    Kept(u32),
+    /// The file is in the blob store, with the weights of this step.
+    Saved(Saving, u32),
+    /// At this step, the root mean square of each trained layer's gradient.
+    GradientSizes(u32, Vec<f32>),
+    /// It is not training, and has carried out this many [`RunCommand`]s.
+    Idle(usize),
+    Failed(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub experiment: Experiment,
+    pub data: DataInfo,
+    pub parameters: usize,
+    /// Training items to draw: up to 20,000 points, or the first images of each class. None if the data is absent.
+    pub shown: Items,
+    pub held_out: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Progress {
+    /// The losses from this step on, counting from 0. They replace any sent before.
+    pub first: usize,
+    pub losses: Vec<f32>,
+    pub samples_seen: u64,
+    /// Samples a second, previews included, once there is something to measure.
+    pub rate: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum JobEvent {
+    Frame(ShownFrame),
+    Neighbours(Neighbours),
+    MeasurementResult(MeasurementResult),
+    /// The last event of a job, with the reason if it ended early.
+    Finished(Option<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShownFrame {
+    pub t: usize,
+    pub x: Quantised,
+    /// x̂₀ of the step that led here.
+    pub estimate: Quantised,
+    /// On keyframes, on the last frame, and on every frame of a chain with details.
+    pub exact: Option<Frame>,
+}

@@ -1,0 +1,125 @@
+//! The quantities inside one step, for one item.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diffusion::{Schedule, Transition};
+use crate::lab::{ChainRequest, Experiment, Frame};
+
+fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
+    (0..terms[0].1.len())
+        .map(|at| terms.iter().map(|(factor, values)| factor * f64::from(values[at])).sum::<f64>() as f32)
+        .collect()
+}
+
+/// Where a logit places a learned variance, from β̃ (0) to β (1).
+pub fn variance_share(logit: f32) -> f64 {
+    1.0 / (1.0 + (-f64::from(logit)).exp())
+}
+
+/// One reverse step, taken apart.
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    pub step: Transition,
+    pub x: Vec<f32>,
+    /// ε̂. Where x̂₀ was clipped, this is the noise that the clipped value implies, which is what the step used.
+    pub noise: Vec<f32>,
+    /// The network's ε̂ with the class and without, which guidance mixes.
+    pub guidance_pair: Option<[Vec<f32>; 2]>,
+    pub estimate: Vec<f32>,
+    /// The x̂₀ of the step before.
+    pub previous: Vec<f32>,
+    pub mean: Vec<f32>,
+    pub z: Vec<f32>,
+    /// Each value's σ. They differ only where the variance is learned.
+    pub sigma: Vec<f64>,
+    /// σz.
+    pub kick: Vec<f32>,
+    pub next: Vec<f32>,
+}
+
+impl Inspection {
+    /// From consecutive frames of a chain that reports its details.
+    pub fn new(request: &ChainRequest, schedule: &Schedule, step: Transition, before: &Frame, after: &Frame) -> Self {
+        let [from_x, from_output] = request.denoiser.output().to_noise(schedule, step.from);
+        let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
+        let guidance_pair =
+            (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
+        let mut noise = match &guidance_pair {
+            Some([with, without]) => combine(&[(request.guidance, with), (1.0 - request.guidance, without)]),
+            None => as_noise(&after.output),
+        };
+        let signal = schedule.signal(step.from);
+        let spread = schedule.spread(step.from);
+        let implied = combine(&[(1.0 / spread, &before.x), (-signal / spread, &after.estimate)]);
+        for at in (0..noise.len()).filter(|&at| request.clip && after.estimate[at].abs() == 1.0) {
+            noise[at] = implied[at];
+        }
+        let share = |at| after.logits.get(at).map_or(0.0, |&logit| variance_share(logit));
+        let sigma: Vec<f64> =
+            (0..noise.len()).map(|at| step.sigma * (0.5 * step.log_variance_gap * share(at)).exp()).collect();
+        Self {
+            step,
+            x: before.x.clone(),
+            noise,
+            guidance_pair,
+            estimate: after.estimate.clone(),
+            previous: before.estimate.clone(),
+            mean: combine(&[
+                (step.from_x, &before.x),
+                (step.from_estimate, &after.estimate),
+                (step.from_previous, &before.estimate),
+            ]),
+            z: after.z.clone(),
+            kick: sigma.iter().zip(&after.z).map(|(sigma, &z)| (sigma * f64::from(z)) as f32).collect(),
+            sigma,
+            next: after.x.clone(),
+        }
+    }
+}
+
+/// One training example, and what it adds to the loss.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    pub t: usize,
+    pub clean: Vec<f32>,
+    pub noise: Vec<f32>,
+    pub noisy: Vec<f32>,
+    /// ε_θ, whatever the network outputs.
+    pub predicted: Vec<f32>,
+    /// ε − ε_θ.
+    pub error: Vec<f32>,
+    pub weight: f64,
+    /// The mean of the squared error.
+    pub mean_square: f64,
+}
+
+impl Example {
+    pub fn new(
+        experiment: &Experiment,
+        schedule: &Schedule,
+        t: usize,
+        [clean, noise, noisy]: [Vec<f32>; 3],
+        output: &[f32],
+    ) -> Self {
+        let objective = experiment.objective;
+        let [from_x, from_output] = objective.output.to_noise(schedule, t);
+        let [from_clean, from_noise] = objective.output.goal(schedule, t);
+        // From the output's own error: at large t, ε − ε_θ is smaller than the rounding of xₜ.
+        let error =
+            combine(&[(from_output * from_clean, &clean), (from_output * from_noise, &noise), (-from_output, output)]);
+        Self {
+            t,
+            predicted: combine(&[(from_x, &noisy), (from_output, output)]),
+            weight: objective.weighting.weight(schedule, t, experiment.sampler.variance),
+            mean_square: error.iter().map(|&error| f64::from(error).powi(2)).sum::<f64>() / error.len() as f64,
+            error,
+            clean,
+            noise,
+            noisy,
+        }
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.weight * self.mean_square
+    }
+}

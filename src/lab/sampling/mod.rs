@@ -1,0 +1,6 @@
+//! Chains of steps, forward or reverse, and what one step is made of.
+
+pub mod chain;
+pub mod denoiser;
+pub mod frame;
+pub mod inspection;

@@ -1,0 +1,185 @@
+use std::collections::VecDeque;
+
+use futures::FutureExt as _;
+
+use super::program::TrainingProgram;
+use crate::compute::{LoadedProgram, Pending, Verdict};
+use crate::data::Items;
+use crate::diffusion::Schedule;
+use crate::error::{Error, Result};
+use crate::lab::runtime::devices::Device;
+use crate::lab::runtime::pacer::{Pacer, arrived};
+use crate::lab::{Example, Frozen, Model};
+use crate::nn::{LOG_LEN, OptimiserState};
+
+/// Seconds between questions to the device about the loss.
+const REPORT_INTERVAL: f64 = 0.05;
+
+/// A model in training. Steps are queued ahead, and their losses arrive later.
+pub struct Trainer {
+    device: Device,
+    recording: TrainingProgram,
+    loaded: Box<dyn LoadedProgram>,
+    pacer: Pacer,
+    /// Its counts and losses cover the reported steps. Its weights are stale until `finish`.
+    model: Model,
+    first_step: u32,
+    /// Steps queued whose losses have not arrived, and those of them not yet asked about.
+    unreported: u32,
+    unasked: usize,
+    last_asked: f64,
+    reports: VecDeque<Pending<Vec<Vec<f32>>>>,
+    diverged: bool,
+}
+
+impl Trainer {
+    pub fn new(device: Device, mut model: Model, data: &Items) -> Result<Self> {
+        model.optimiser.get_or_insert_with(|| OptimiserState::fresh(model.weights.len()));
+        model.tiles = device.executor.tiles();
+        let recording = TrainingProgram::new(&model, data)?.fused();
+        let (loaded, pacer) = device.load(&recording.program)?;
+        let first_step = model.step();
+        let last_asked = device.host.now();
+        Ok(Self {
+            device,
+            recording,
+            loaded,
+            pacer,
+            model,
+            first_step,
+            unreported: 0,
+            unasked: 0,
+            last_asked,
+            reports: VecDeque::new(),
+            diverged: false,
+        })
+    }
+
+    /// The model as far as the device has reported, but for its weights.
+    pub fn progress(&self) -> &Model {
+        &self.model
+    }
+
+    /// The step that the model reaches once the queue is empty.
+    pub fn queued_step(&self) -> u32 {
+        self.model.step() + self.unreported
+    }
+
+    pub fn has_diverged(&self) -> bool {
+        self.diverged
+    }
+
+    /// Queues one step.
+    pub async fn step(&mut self) -> Result<()> {
+        self.loaded.set_uniforms(self.recording.uniforms(&self.model, self.unreported));
+        self.pacer.run(self.loaded.as_mut()).await?;
+        self.unreported += 1;
+        self.unasked += 1;
+        if self.unasked == LOG_LEN || self.device.host.now() - self.last_asked >= REPORT_INTERVAL {
+            self.ask();
+        }
+        while let Some(report) = arrived(&mut self.reports) {
+            self.take_report(&report?);
+        }
+        Ok(())
+    }
+
+    fn ask(&mut self) {
+        let views = self.recording.views.optimiser;
+        self.reports.push_back(self.loaded.read(&[views.verdict, views.log]));
+        self.loaded.write(views.verdict.slice(Verdict::ACCEPTED, 1), &[0.0]);
+        self.unasked = 0;
+        self.last_asked = self.device.host.now();
+    }
+
+    fn take_report(&mut self, report: &[Vec<f32>]) {
+        let verdict = &report[0];
+        let log = &report[1];
+        let accepted = verdict[Verdict::ACCEPTED] as u32;
+        let first = self.model.losses.len();
+        self.model.losses.extend((first..first + accepted as usize).map(|step| log[step % LOG_LEN]));
+        self.count(accepted.cast_signed());
+        self.unreported -= accepted;
+        if verdict[Verdict::HALTED] != 0.0
+            && !std::mem::replace(&mut self.diverged, true)
+            && self.model.step() > self.first_step
+        {
+            // The device has undone the last update, since it led to the unsound loss.
+            self.model.losses.pop();
+            self.count(-1);
+        }
+    }
+
+    fn count(&mut self, steps: i32) {
+        let batch = self.model.experiment.optimiser.batch as i64;
+        self.model.samples_seen = self.model.samples_seen.saturating_add_signed(i64::from(steps) * batch);
+        self.model.optimiser.iter_mut().for_each(|state| state.updates = state.updates.saturating_add_signed(steps));
+    }
+
+    /// Waits for every queued step.
+    pub async fn settle(&mut self) -> Result<()> {
+        self.ask();
+        while let Some(report) = self.reports.pop_front() {
+            self.take_report(&report.await?);
+        }
+        self.pacer.resume();
+        Ok(())
+    }
+
+    /// The averaged weights after the steps queued so far.
+    pub async fn freeze(&mut self) -> Result<Frozen> {
+        let average = self.loaded.read(&[self.recording.views.optimiser.average]);
+        self.settle().await?;
+        Ok(Frozen { weights: average.await?.remove(0).into(), ..self.model.frozen() })
+    }
+
+    /// The gradient of the step queued last.
+    pub fn gradient(&mut self) -> Pending<Vec<f32>> {
+        self.loaded.read(&[self.recording.views.gradients]).map(|read| Ok(read?.remove(0))).boxed_local()
+    }
+
+    /// One example of the batch that the last step trained on.
+    pub async fn example(&mut self) -> Result<Example> {
+        let views = self.recording.views;
+        let len = self.model.data.shape.len();
+        let experiment = &self.model.experiment;
+        // Stratified times rise through the batch, so the choice moves on with each step.
+        let item = (self.queued_step() as usize * 11) % experiment.optimiser.batch;
+        let [clean, noise, noisy, output] =
+            [views.examples.clean, views.examples.noise, views.examples.noisy, views.output]
+                .map(|view| view.slice(item * len, len));
+        let read = self.loaded.read(&[views.examples.times.slice(item, 1), clean, noise, noisy, output]).await?;
+        let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
+        Ok(Example::new(
+            experiment,
+            &Schedule::new(&experiment.schedule)?,
+            t[0] as usize,
+            [clean, noise, noisy],
+            &output,
+        ))
+    }
+
+    /// The trained model. If it diverged, these are its last good weights, and the error says so.
+    pub async fn finish(mut self) -> Result<(Model, Option<Error>)> {
+        let model = self.snapshot().await?;
+        let divergence = self.diverged.then(|| {
+            let step = model.step();
+let rate = model.experiment.optimiser.rate;
+            Error::Diverged(format!("training diverged and was stopped; the last good weights, from step {step}, are kept. Try a rate below {rate}"))
+        });
+        Ok((model, divergence))
+    }
+
+    /// The whole model after the steps queued so far.
+    pub async fn snapshot(&mut self) -> Result<Model> {
+        let views = self.recording.views;
+        let state =
+            self.loaded.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
+        self.settle().await?;
+        let [weights, average, first, second] =
+            <[Vec<f32>; 4]>::try_from(state.await?).expect("four views were read").map(Into::into);
+        let optimiser =
+            self.model.optimiser.as_ref().map(|state| OptimiserState { first, second, updates: state.updates });
+        Ok(Model { weights, average, optimiser, ..self.model.clone() })
+    }
+}

@@ -1,0 +1,90 @@
+//! The desktop's file dialogs.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rfd::AsyncFileDialog;
+
+use super::Replacement;
+use super::host::BlobStore;
+use super::lab_thread::Wake;
+use crate::error::Result;
+use crate::lab::model::import::{FileContents, Input};
+use crate::ui::{Arrival, FileHost};
+
+pub struct NativeFileHost {
+    blobs: BlobStore,
+    wake: Wake,
+    arrivals: (Sender<Arrival>, Receiver<Arrival>),
+}
+
+fn listed(paths: &[PathBuf]) -> Result<Option<Arrival>> {
+    let input = |(name, size, path): (String, u64, PathBuf)| Input {
+        name,
+        size,
+        contents: FileContents::Stored(path.to_string_lossy().into()),
+    };
+    Ok(if paths.is_empty() {
+        None
+    } else {
+        Some(Arrival::Files(super::files::list(paths)?.into_iter().map(input).collect()))
+    })
+}
+
+impl NativeFileHost {
+    pub fn new(blobs: BlobStore, wake: Wake) -> Self {
+        Self { blobs, wake, arrivals: channel() }
+    }
+
+    pub fn take_dropped(&self, paths: Vec<PathBuf>) {
+        self.in_background(async move { listed(&paths) });
+    }
+
+    /// Waits for a dialog or the disk without holding up the window.
+    fn in_background(&self, work: impl Future<Output = Result<Option<Arrival>>> + Send + 'static) {
+        let arrivals = self.arrivals.0.clone();
+        let wake = self.wake.clone();
+        std::thread::spawn(move || {
+            let arrival =
+                futures::executor::block_on(work).unwrap_or_else(|error| Some(Arrival::Notice(error.to_string())));
+            // The window may have closed.
+            let _ = arrival.map(|arrival| arrivals.send(arrival));
+            wake();
+        });
+    }
+}
+
+impl FileHost for NativeFileHost {
+    fn choose(&self, folder: bool) {
+        let paths = |chosen: Option<Vec<rfd::FileHandle>>| {
+            Vec::from_iter(chosen.iter().flatten().map(|file| file.path().to_owned()))
+        };
+        if folder {
+            let dialog = AsyncFileDialog::new().pick_folders();
+            self.in_background(async move { listed(&paths(dialog.await)) });
+        } else {
+            let dialog = AsyncFileDialog::new().pick_files();
+            self.in_background(async move { listed(&paths(dialog.await)) });
+        }
+    }
+
+    fn save(&self, name: &str, contents: FileContents) {
+        let bytes = match contents {
+            FileContents::Stored(key) => self.blobs.fetch(&key),
+            FileContents::Inline(bytes) => Ok(bytes),
+        };
+        let dialog = AsyncFileDialog::new().set_file_name(name).save_file();
+        self.in_background(async move {
+            let Some(file) = dialog.await else { return Ok(None) };
+            Replacement::new(file.path())?.write(&bytes?).map(|()| None)
+        });
+    }
+
+    fn forget(&self, key: &str) {
+        self.blobs.forget(key);
+    }
+
+    fn arrival(&self) -> Option<Arrival> {
+        self.arrivals.1.try_recv().ok()
+    }
+}

@@ -1,0 +1,193 @@
+//! Two runs that train in step with each other, with a snapshot of both at widening intervals.
+
+use crate::diffusion::{Output, ScheduleKind, Variance, Weighting};
+use crate::lab::measure::evaluation::Mean;
+use crate::lab::runtime::protocol::RunCommand;
+use crate::lab::{Experiment, MeasurementKind, Quantised, Recipe};
+use crate::ui::session::training::Training;
+use crate::ui::session::{Session, Topic};
+use crate::ui::shell::Workspace;
+
+/// The most that the snapshots of both runs can take.
+pub const SNAPSHOT_MIB: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Preset {
+    Schedules,
+    Outputs,
+    Weightings,
+    Variances,
+}
+
+impl Preset {
+    /// Two changes of the DDPM recipe, on this session's data.
+    pub fn experiments(self, session: &Session) -> [Experiment; 2] {
+        let shape = session.training.origin.shape;
+        let &Experiment { ref data, seed, training_items, .. } = &session.training.experiment;
+        let mut pair =
+            [(); 2].map(|()| Experiment { seed, training_items, ..Experiment::for_shape(data, shape, Recipe::Ddpm) });
+        let [first, second] = &mut pair;
+        match self {
+            Self::Schedules => {
+                // With output ε, the cosine schedule's first step would amplify every error 20,000 times.
+                first.objective.output = Output::V;
+                first.objective.weighting = Weighting::VError;
+                second.objective = first.objective;
+                second.schedule.kind = ScheduleKind::Cosine;
+            }
+            Self::Outputs => second.objective.output = Output::V,
+            Self::Weightings => second.objective.weighting = Weighting::Bound,
+            Self::Variances => {
+                first.sampler.steps = 10;
+                second.sampler.steps = 10;
+                first.sampler.variance = Variance::Beta;
+            }
+        }
+        pair
+    }
+}
+
+/// A run at one step: a short chain from fixed noise, and its bound.
+pub struct Snapshot {
+    pub step: u32,
+    /// From noise to data, as far as the chain came before any divergence.
+    pub frames: Vec<(usize, Quantised)>,
+    pub labels: Vec<u32>,
+    pub count: usize,
+    pub bound: Option<Mean>,
+}
+
+pub struct Side {
+    pub session: Session,
+    pub snapshots: Vec<Snapshot>,
+}
+
+pub struct Comparison {
+    pub sides: [Side; 2],
+    pub running: bool,
+    /// The step of the next snapshot.
+    goal: u32,
+}
+
+/// Any closer, and the snapshots would take longer than the training between them.
+fn next_goal(step: u32, last: u32) -> u32 {
+    (step + step / 2 + 1).next_multiple_of(last / 200).min(last)
+}
+
+impl Workspace {
+    /// Sets two valid experiments up on the learner's data, in place of any earlier comparison.
+    pub fn compare(&mut self, experiments: [Experiment; 2]) {
+        let open = |experiment| Session::open(&self.client, self.main.training.origin.with(experiment), false);
+        let sides = experiments.map(|experiment| Side { session: open(experiment), snapshots: Vec::new() });
+        self.comparison = Some(Comparison { sides, running: false, goal: 0 });
+    }
+}
+
+impl Side {
+    fn has_reached(&self, goal: u32) -> bool {
+        self.snapshots.last().is_some_and(|snapshot| snapshot.step == goal)
+    }
+
+    /// Trains, measures or takes the snapshot, whichever is next.
+    fn approach(&mut self, goal: u32, may_train: bool) {
+        let session = &mut self.session;
+        if !session.is_ready() || session.is_busy() || session.error.is_some() {
+            return;
+        }
+        if session.training.step() < goal {
+            if may_train {
+                session.training.send(&session.client, RunCommand::TrainUntil(goal));
+            }
+            return;
+        }
+        if session.training.preview.as_ref().and_then(|chain| chain.training_step()) != Some(goal) {
+            return session.training.send(&session.client, RunCommand::Preview);
+        }
+        let count = Comparison::items(session);
+        let times = (1..=session.training.schedule.timesteps()).rev().collect();
+        let request = session.measurement_request(
+            session.training.experiment.sampler.variance,
+            MeasurementKind::Scores { count, times },
+        );
+        let measured = session
+            .follow_measurement(Topic::Bound, request)
+            .filter(|found| !found.is_running() && found.step() == Some(goal));
+        let Some((measured, chain)) = measured.zip(session.training.preview.as_ref()) else { return };
+        self.snapshots.push(Snapshot {
+            step: goal,
+            frames: chain.frames.iter().map(|frame| (frame.t, frame.x.clone())).collect(),
+            labels: chain.request.labels.clone(),
+            count: chain.count(),
+            bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
+        });
+    }
+}
+
+impl Comparison {
+    /// How many items each bound is measured on.
+    pub fn items(session: &Session) -> usize {
+        if session.is_on_images() { 2 } else { 48 }
+    }
+
+    pub fn first_step(&self) -> u32 {
+        next_goal(0, self.last_step())
+    }
+
+    pub fn last_step(&self) -> u32 {
+        Training::instalment(self.sides[0].session.training.origin.shape)
+    }
+
+    /// The steps at which both runs have a snapshot.
+    pub fn steps(&self) -> Vec<u32> {
+        self.sides[0].snapshots.iter().zip(&self.sides[1].snapshots).map(|(snapshot, _)| snapshot.step).collect()
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        self.sides.iter().find_map(|side| side.session.error.as_deref())
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.error().is_some() || self.steps().last() == Some(&self.last_step())
+    }
+
+    #[cfg(any(test, target_arch = "wasm32"))]
+    pub fn is_busy(&self) -> bool {
+        !self.is_over() && (self.running || self.steps().is_empty())
+    }
+
+    pub fn pause(&mut self) {
+        self.running = false;
+        for Side { session, .. } in self.sides.iter_mut().filter(|side| side.session.training.step() < self.goal) {
+            session.training.send(&session.client, RunCommand::Pause);
+        }
+    }
+
+    pub fn update(&mut self) {
+        self.running &= !self.is_over();
+        for _ in 0..2 {
+            for side in self.sides.iter_mut().filter(|side| !side.has_reached(self.goal)) {
+                side.approach(self.goal, self.running);
+            }
+            if self.sides.iter().all(|side| side.has_reached(self.goal)) {
+                self.goal = next_goal(self.goal, self.last_step());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::Shape;
+
+    #[test]
+    fn the_largest_snapshots_fit_their_budget() {
+        for (shape, items, frames) in [(Shape::POINT, 500, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
+        {
+            let last = Training::instalment(shape);
+            let snapshots =
+                std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step, last))).count();
+            assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);
+        }
+    }
+}

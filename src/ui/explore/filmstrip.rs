@@ -1,0 +1,75 @@
+//! The chain at a glance, from noise on the left to data on the right.
+
+use egui::{Rect, Sense, Ui, Vec2, vec2};
+
+use super::stage::point_colours;
+use crate::ui::figure::pictures;
+use crate::ui::session::{Direction, Session, Shown};
+use crate::ui::widgets::Named as _;
+use crate::ui::widgets::theme::Palette;
+
+const GAP: f32 = 5.0;
+const LABEL_HEIGHT: f32 = 14.0;
+
+fn cells(width: f32) -> usize {
+    if width < 480.0 { 6 } else { 11 }
+}
+
+fn side(width: f32) -> f32 {
+    ((width + GAP) / cells(width) as f32 - GAP).min(width / 14.0 + 2.0).clamp(42.0, 84.0).floor()
+}
+
+pub fn height(width: f32) -> f32 {
+    side(width) + LABEL_HEIGHT
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    let width = ui.available_width();
+    let times = session.times();
+    let (area, response) = ui.allocate_exact_size(vec2(width, height(width)), Sense::CLICK | Sense::DRAG);
+    let count = cells(width).min(times.len());
+    let side = side(width);
+    let shown: Vec<usize> =
+        (0..count).map(|cell| times[(cell * (times.len() - 1) + (count - 1) / 2) / (count - 1)]).collect();
+    let pitch = (width - side) / (count - 1) as f32;
+    let estimates = session.choices.shown == Shown::Estimate && session.choices.direction == Direction::Reverse;
+    let current = shown.iter().copied().min_by_key(|t| t.abs_diff(session.t()));
+
+    for (cell, &t) in shown.iter().enumerate() {
+        let rect = Rect::from_min_size((area.min + vec2(cell as f32 * pitch, 0.0)).round(), Vec2::splat(side));
+        let picture = session.main_chain().zip(session.data.as_ref()).and_then(|(chain, data)| {
+            let index = chain.index_at(t);
+            let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
+            let followed = session.followed_item().filter(|_| data.info.shape.is_image());
+            let items =
+                followed.map_or(0..pictures::thumbnail_count(data.info.shape, chain.count()), |item| item..item + 1);
+            Some((chain, data.info.shape, values.items(items)))
+        });
+        match picture {
+            Some((chain, shape, values)) => {
+                let colour = point_colours(chain, if estimates { palette.estimate } else { palette.state }, palette);
+                pictures::thumbnail(
+                    ui.painter(),
+                    rect,
+                    shape,
+                    &values,
+                    |item| colour(item).gamma_multiply(0.7),
+                    &palette,
+                );
+            }
+            None => drop(ui.painter().rect_filled(rect, 4, palette.control)),
+        }
+        let here = current == Some(t);
+        if here {
+            ui.painter().rect_stroke(rect, 3, (2.0, palette.state), egui::StrokeKind::Outside);
+        }
+        let label = if cell == 0 { format!("t = {t}") } else { t.to_string() };
+        pictures::caption(ui.painter(), rect, label, if here { palette.text } else { palette.muted });
+    }
+    if let Some(pointer) =
+        response.named("Filmstrip", "The chain from noise to data. Click a frame to go there.").interact_pointer_pos()
+    {
+        session.seek(shown[(((pointer.x - area.left() - side / 2.0) / pitch).round() as usize).min(count - 1)]);
+    }
+}

@@ -1,0 +1,132 @@
+//! The Explore tab: the stage with all that belongs to it, for the user's run and for a lesson's.
+
+mod editor;
+mod filmstrip;
+mod forward_check;
+pub mod inspector;
+mod memorisation;
+mod point_overlays;
+pub mod point_step;
+mod progress;
+pub mod schedule_plots;
+pub mod stage;
+mod stage_bar;
+pub mod step_values;
+mod tour;
+pub mod transport;
+pub mod update_formula;
+
+use egui::{CentralPanel, Frame, Margin, Panel, ScrollArea, Ui, vec2};
+
+use crate::ui::session::Session;
+use crate::ui::shell::{Part, View, Workspace, banners};
+use crate::ui::widgets::layout::{page_frame, side_frame};
+use editor::Editor;
+use inspector::Inspector;
+use schedule_plots::PLOTS;
+use stage::Stage;
+pub use tour::TOUR;
+
+#[derive(Default)]
+pub struct Explore {
+    stage: Stage,
+    pub inspector: Inspector,
+    editor: Option<Editor>,
+}
+
+impl Explore {
+    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        let view = workspace.view.clone();
+        let size = ui.available_size();
+        let plots_height = (0.21 * size.y).clamp(138.0, 230.0);
+        if view.shows(Part::Step) || view.shows(Part::Progress) {
+            let panel = Panel::right("step")
+                .frame(side_frame(ui))
+                .resizable(false)
+                .exact_size((0.3 * size.x).clamp(320.0, 440.0));
+            panel.show(ui, |ui| self.side(ui, workspace.staged(), &view, plots_height));
+        }
+        if view.shows(Part::Plots) {
+            Panel::bottom("plots").frame(page_frame(ui)).resizable(false).exact_size(plots_height + 8.0).show(
+                ui,
+                |ui| {
+                    ui.spacing_mut().item_spacing.x = 16.0;
+                    ui.columns(PLOTS.len(), |columns| {
+                        columns.iter_mut().zip(PLOTS).for_each(|(ui, plot)| plot(ui, workspace.staged()))
+                    });
+                },
+            );
+        }
+        CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
+            banners::show(ui, workspace);
+            self.stage(ui, workspace.staged(), &view, ui.available_height());
+        });
+    }
+
+    fn side(&mut self, ui: &mut Ui, session: &mut Session, view: &View, plots_height: f32) {
+        if view.shows(Part::Progress) {
+            // Following a sample needs the room more than the earlier previews do.
+            let previews = session.choices.followed.is_none()
+                && !self.inspector.is_tall(session)
+                && !session.training.milestones.is_empty()
+                && ui.available_height() > 520.0;
+            let height = plots_height - 2.0 + if previews { progress::PREVIEWS_HEIGHT } else { 0.0 };
+            let frame = Frame::new().inner_margin(Margin { top: 8, ..Margin::ZERO });
+            Panel::bottom("progress")
+                .frame(frame)
+                .resizable(false)
+                .exact_size(height)
+                .show(ui, |ui| progress::show(ui, session, previews));
+        }
+        if view.shows(Part::Step) {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.inspector.show(ui, session));
+        }
+    }
+
+    pub fn stacked_stage(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
+        self.stage(
+            ui,
+            session,
+            view,
+            (0.7 * ui.available_width() + 240.0).min(600.0).min(ui.clip_rect().height().max(340.0)),
+        );
+    }
+
+    pub fn stacked_details(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
+        let width = ui.available_width();
+        if view.shows(Part::Step) {
+            ui.separator();
+            self.inspector.show(ui, session);
+        }
+        if view.shows(Part::Progress) {
+            ui.separator();
+            let previews = !session.training.milestones.is_empty();
+            let height = 160.0 + if previews { progress::PREVIEWS_HEIGHT } else { 0.0 };
+            ui.allocate_ui(vec2(width, height), |ui| progress::show(ui, session, previews));
+        }
+        for plot in PLOTS.into_iter().filter(|_| view.shows(Part::Plots)) {
+            ui.allocate_ui(vec2(width, 160.0), |ui| plot(ui, session));
+        }
+    }
+
+    pub fn stage(&mut self, ui: &mut Ui, session: &mut Session, view: &View, height: f32) {
+        transport::keys(ui, session);
+        let bottom = ui.cursor().top() + height;
+        let width = ui.available_width();
+        if view.shows(Part::Caption) {
+            stage_bar::show(ui, session, &mut self.editor);
+        }
+        let strip = view.shows(Part::Filmstrip) && height > 340.0;
+        let buttons = view.shows(Part::Transport);
+        let room = |shown: bool, height: f32| if shown { height + ui.spacing().item_spacing.y } else { 0.0 };
+        let below = room(strip, filmstrip::height(width)) + room(buttons, transport::height(width));
+        self.stage.show(ui, session, (bottom - ui.cursor().top() - below).max(80.0));
+        if strip {
+            filmstrip::show(ui, session);
+        }
+        if buttons {
+            transport::show(ui, session, true);
+        }
+        self.editor.take_if(|editor| !editor.show(ui.ctx(), session));
+    }
+}

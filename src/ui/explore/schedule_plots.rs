@@ -1,0 +1,95 @@
+//! ᾱₜ, the variances and the loss weights, over the same t as the stage.
+
+use egui::Ui;
+
+use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::formula::tinted;
+use crate::ui::session::{Direction, Session};
+use crate::ui::settings::model::WEIGHTINGS;
+use crate::ui::widgets::label_of;
+use crate::ui::widgets::theme::Palette;
+
+pub const PLOTS: [fn(&mut Ui, &mut Session); 3] = [signal, variances, weights];
+
+/// A chart over the session's t, which moves the cursor when dragged.
+pub fn over_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
+    let last = session.training.schedule.timesteps() as f64;
+    let cursor = Some(session.t() as f64);
+    if let Some(t) = (Chart { x_label: "t", x_span: [last, 0.0], cursor, ..chart }).show(ui) {
+        session.seek(t.round() as usize);
+    }
+}
+
+fn signal(ui: &mut Ui, session: &mut Session) {
+    let colour = Palette::of(ui).estimate;
+    let schedule = &session.training.schedule;
+    let series =
+        vec![Series::over_time("ᾱₜ", colour, Mark::Solid, schedule.timesteps(), |t| schedule.alpha_bar(t))];
+    let help = "The share of the data's variance that is left at t. The rest is noise.";
+    over_time(
+        ui,
+        session,
+        Chart { title: "signal left", symbol: &tinted(colour, r"\bar\alpha_t"), help, series, ..Chart::default() },
+    );
+}
+
+pub fn variances(ui: &mut Ui, session: &mut Session) {
+    let learned = session.learned_variance();
+    let palette = Palette::of(ui);
+    let schedule = &session.training.schedule;
+    let (t, s) = session.stride();
+    let mut series = vec![
+        Series::over_time("βₜ", palette.noise, Mark::Solid, schedule.timesteps(), |t| schedule.beta(t)),
+        Series::over_time("β̃ₜ", palette.state, Mark::Dashed, schedule.timesteps(), |t| {
+            schedule.posterior_variance(t)
+        }),
+    ];
+    let mut symbol = format!(r"{},\,{}", tinted(palette.noise, r"\beta_t"), tinted(palette.state, r"\tilde\beta_t"));
+    if let Some(scores) = learned {
+        let points =
+            scores.times.iter().map(|at| [at.t as f64, schedule.variance_between(at.t, at.variance_share.value)]);
+        series.push(Series::new("learned σₜ²", palette.estimate, Mark::Dots, points));
+        symbol += &format!(r",\,{}", tinted(palette.estimate, r"\sigma_t^2"));
+    }
+    if t - s > 1 && session.choices.direction == Direction::Reverse {
+        let stride = schedule.stride(t, s);
+        series.push(Series::new(
+            format!("β of the stride to {s}"),
+            palette.noise,
+            Mark::Rings,
+            [[t as f64, stride.beta]],
+        ));
+        series.push(Series::new(
+            format!("β̃ of the stride to {s}"),
+            palette.state,
+            Mark::Dots,
+            [[t as f64, stride.posterior_variance]],
+        ));
+    }
+    let help = "βₜ is the variance that forward step t adds, and β̃ₜ that of the step back when x₀ is known. Marks show the same two for the current stride.";
+    over_time(ui, session, Chart { title: "variances", symbol: &symbol, help, series, log: true, ..Chart::default() });
+}
+
+fn weights(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    let schedule = &session.training.schedule;
+    let experiment = &session.training.experiment;
+    let series = WEIGHTINGS.map(|(weighting, name, _)| {
+        let (colour, mark) = if weighting == experiment.objective.weighting {
+            (palette.mean, Mark::Solid)
+        } else {
+            (palette.muted, Mark::Faint)
+        };
+        Series::over_time(name, colour, mark, schedule.timesteps(), |t| {
+            weighting.weight(schedule, t, experiment.sampler.variance)
+        })
+    });
+    let help = "The weight on ‖ε − ε̂‖² at each t, whatever the network outputs. The other weightings are in grey.";
+    let symbol = &tinted(palette.mean, "w_t");
+    let remark = &format!(": {}", label_of(&WEIGHTINGS, &experiment.objective.weighting));
+    over_time(
+        ui,
+        session,
+        Chart { title: "weight", symbol, remark, help, series: series.into(), log: true, ..Chart::default() },
+    );
+}

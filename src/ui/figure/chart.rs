@@ -1,0 +1,259 @@
+//! A small titled chart, with a switch for its scale and a menu that saves it.
+
+use egui::{Align, Color32, Layout, RichText, Sense, Ui, vec2};
+use egui_plot::{AxisHints, Bar, BarChart, Line, LineStyle, Plot, PlotUi, Points, VLine};
+
+use super::axis::Axis;
+use super::formula::formula;
+use super::numbers::number;
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, button, offer_file, theme};
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+pub enum Mark {
+    Solid,
+    /// For comparison, so it widens the frame only so far.
+    Faint,
+    /// Broad and pale, so that it shows under a curve that follows it.
+    Band,
+    Dashed,
+    Dots,
+    Rings,
+    /// Of width 1.
+    Bars,
+}
+
+pub struct Series {
+    /// Without one, it stays out of the legend.
+    pub name: String,
+    pub points: Vec<[f64; 2]>,
+    pub colour: Color32,
+    pub mark: Mark,
+}
+
+impl Series {
+    pub fn new(
+        name: impl Into<String>,
+        colour: Color32,
+        mark: Mark,
+        points: impl IntoIterator<Item = [f64; 2]>,
+    ) -> Self {
+        Self { name: name.into(), points: points.into_iter().collect(), colour, mark }
+    }
+
+    /// A function of t: every step near the ends, where such curves turn sharply, and a few hundred between.
+    pub fn over_time(
+        name: impl Into<String>,
+        colour: Color32,
+        mark: Mark,
+        last: usize,
+        value: impl Fn(usize) -> f64,
+    ) -> Self {
+        let times = (1..=last).filter(|t| *t <= 20 || last - t <= 20 || t.is_multiple_of(last.div_ceil(200)));
+        Self::new(name, colour, mark, times.map(|t| [t as f64, value(t)]))
+    }
+}
+
+#[derive(Default)]
+pub struct Chart<'a> {
+    /// What the y axis shows. It also names the chart's files and its switch.
+    pub title: &'a str,
+    /// LaTeX before the title, and a remark after it.
+    pub symbol: &'a str,
+    pub remark: &'a str,
+    pub help: &'a str,
+    pub x_label: &'a str,
+    /// From the left edge to the right one, so it may fall.
+    pub x_span: [f64; 2],
+    pub x_log: bool,
+    /// The y axis's scale until the reader switches it.
+    pub log: bool,
+    /// Whether a linear y axis may leave out 0.
+    pub floating: bool,
+    pub legend: bool,
+    pub series: Vec<Series>,
+    pub cursor: Option<f64>,
+}
+
+impl Chart<'_> {
+    pub fn axes(&self) -> [Axis; 2] {
+        let [mut x, mut y] = [self.x_log, self.log].map(|log| Axis { ends: [0.0; 2], log });
+        let [left, right] = self.x_span.map(|end| x.place(end));
+        x.ends = [left.min(right), left.max(right).max(left.min(right) + 1e-9)];
+        let heights = self.series.iter().flat_map(|series| {
+            let places = series.points.iter().map(move |point| y.place(point[1])).filter(|place| place.is_finite());
+            places.filter(|place| series.mark != Mark::Faint || (self.log && (-4.0..3.0).contains(place)))
+        });
+        let (low, high) = heights.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
+        let (low, high) = if low > high {
+            (0.0, 1.0)
+        } else if self.log || self.floating {
+            (low, high)
+        } else {
+            (low.min(0.0), high.max(0.0))
+        };
+        let margin = (0.06 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
+        y.ends = [low - margin, high + margin];
+        [x, y]
+    }
+
+    fn describe(&self, x: f64) -> String {
+        let nearest = |series: &Series| {
+            series.points.iter().copied().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))
+        };
+        let place = |x: f64| if x.fract() == 0.0 { x.to_string() } else { number(x, 4) };
+        let line = |series: &Series| {
+            nearest(series).map(|[x, y]| format!("{}: {} at {}", series.name, number(y, 4), place(x)))
+        };
+        let lines: Vec<String> =
+            self.series.iter().filter(|series| !series.name.is_empty()).filter_map(line).take(8).collect();
+        if lines.is_empty() { "Nothing yet.".into() } else { lines.join("\n") }
+    }
+
+    /// Fills the space that is left, and returns any x that is clicked or dragged.
+    pub fn show(mut self, ui: &mut Ui) -> Option<f64> {
+        let palette = Palette::of(ui);
+        self.header(ui);
+        let [x, y] = self.axes();
+        let hints = |hints: AxisHints<'static>, axis: Axis| {
+            let hints = hints.tick_label_font(egui::FontId::proportional(10.5)).tick_label_color(palette.muted);
+            hints.label_spacing(1.0..=2.0).formatter(move |mark, _| axis.label(mark.value))
+        };
+        let x_label = RichText::new(self.x_label).font(theme::small()).color(palette.muted);
+        let plot = Plot::new(self.title)
+            .height(ui.available_height())
+            .min_size(egui::Vec2::splat(20.0))
+            .invert_x(self.x_span[0] > self.x_span[1])
+            .custom_x_axes(vec![hints(AxisHints::new_x(), x).label(x_label)])
+            .custom_y_axes(vec![hints(AxisHints::new_y(), y).min_thickness(30.0)])
+            .x_grid_spacer(move |_| x.marks())
+            .y_grid_spacer(move |_| y.marks())
+            .grid_color(palette.rule)
+            .grid_spacing(1.0..=30.0)
+            .show_x(false)
+            .show_y(false)
+            .allow_zoom(false)
+            .allow_drag(false)
+            .allow_scroll(false)
+            .allow_axis_zoom_drag(false)
+            .allow_boxed_zoom(false)
+            .allow_double_click_reset(false);
+        let pad = (x.ends[1] - x.ends[0]) * f64::from(24.0 / ui.available_width()).clamp(0.03, 0.1);
+        let shown = plot.show(ui, |plot| {
+            plot.set_plot_bounds_x(x.ends[0] - pad..=x.ends[1] + pad);
+            plot.set_plot_bounds_y(y.ends[0]..=y.ends[1]);
+            self.series.iter().for_each(|series| draw(plot, series, [x, y]));
+            self.cursor.into_iter().for_each(|at| plot.vline(VLine::new("", x.place(at)).stroke((1.2, palette.text))));
+        });
+        let x_at = |position| x.value(shown.transform.value_from_position(position).x.clamp(x.ends[0], x.ends[1]));
+        if let Some(at) = shown.response.hover_pos().map(x_at) {
+            shown.response.clone().on_hover_text_at_pointer(self.describe(at));
+        }
+        shown.response.interact_pointer_pos().map(x_at)
+    }
+
+    fn header(&mut self, ui: &mut Ui) {
+        let scale = ui.scope_id().with(("log", self.title));
+        self.log = ui.data(|data| data.get_temp(scale)).unwrap_or(self.log);
+        ui.scope(|ui| {
+            ui.spacing_mut().button_padding = vec2(5.0, 0.0);
+            ui.spacing_mut().interact_size.y = 18.0;
+            ui.spacing_mut().item_spacing = vec2(4.0, 0.0);
+            ui.horizontal(|ui| {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
+                    menu.named(&format!("Save {}", self.title), "Save this plot.");
+                    let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());
+                    if switch
+                        .named(&format!("log {}", self.title), "Switch between a linear and a logarithmic scale.")
+                        .changed()
+                    {
+                        ui.data_mut(|data| data.insert_temp(scale, self.log));
+                    }
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                        if !self.symbol.is_empty() {
+                            formula(ui, self.symbol, 15.0).on_hover_text(self.help);
+                        }
+                        let title = RichText::new(format!("{}{}", self.title, self.remark)).small();
+                        // Where there is no room for the title, its symbol says more than its first letters.
+                        if self.symbol.is_empty() || ui.available_width() > 85.0 {
+                            ui.add(egui::Label::new(title).truncate()).on_hover_text(self.help);
+                        }
+                    });
+                });
+            });
+            if self.legend {
+                ui.horizontal_wrapped(|ui| {
+                    self.series.iter().filter(|series| !series.name.is_empty()).for_each(|series| key(ui, series))
+                });
+            }
+        });
+        ui.add_space(-4.0);
+    }
+
+    fn save_menu(&self, ui: &mut Ui) {
+        let name = self
+            .title
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-");
+        if button(ui, "Plot as SVG", "The figure, for slides and papers.") {
+            offer_file(ui.ctx(), format!("{name}.svg"), self.svg(&Palette::of(ui)).into_bytes());
+        }
+        if button(ui, "Plot as CSV", "The plotted numbers.") {
+            offer_file(ui.ctx(), format!("{name}.csv"), self.csv());
+        }
+    }
+}
+
+/// One entry of a legend, which wraps as a whole.
+fn key(ui: &mut Ui, series: &Series) {
+    let text =
+        ui.painter().layout_no_wrap(series.name.clone(), egui::FontId::proportional(10.5), Palette::of(ui).muted);
+    let (rect, _) = ui.allocate_exact_size(vec2(text.size().x + 23.0, 15.0), Sense::hover());
+    let painter = ui.painter();
+    let middle = rect.left_center() + vec2(7.0, 0.0);
+    let colour = series.colour;
+    let ends = [-7.0, 7.0].map(|reach| middle + vec2(reach, 0.0));
+    painter.extend(match series.mark {
+        Mark::Dots => vec![egui::Shape::circle_filled(middle, 2.5, colour)],
+        Mark::Rings => vec![egui::Shape::circle_stroke(middle, 4.0, (1.0, colour))],
+        Mark::Dashed => egui::Shape::dashed_line(&ends, (1.8, colour), 4.0, 2.0),
+        Mark::Faint => vec![egui::Shape::line_segment(ends, (1.0, colour.gamma_multiply(0.35)))],
+        Mark::Band => vec![egui::Shape::line_segment(ends, (6.0, colour.gamma_multiply(0.35)))],
+        Mark::Solid | Mark::Bars => vec![egui::Shape::line_segment(ends, (2.2, colour))],
+    });
+    painter.galley(rect.left_center() + vec2(17.0, -text.size().y / 2.0), text, colour);
+}
+
+impl Series {
+    /// The points that these axes can show.
+    pub fn places(&self, [x, y]: [Axis; 2]) -> Vec<[f64; 2]> {
+        self.points
+            .iter()
+            .map(|point| [x.place(point[0]), y.place(point[1])])
+            .filter(|place| place.iter().all(|part| part.is_finite()))
+            .collect()
+    }
+}
+
+fn draw(plot: &mut PlotUi, series: &Series, axes: [Axis; 2]) {
+    let points = series.places(axes);
+    let colour = series.colour;
+    match series.mark {
+        Mark::Solid if points.len() > 1 => plot.line(Line::new("", points).stroke((1.8, colour))),
+        Mark::Faint => plot.line(Line::new("", points).stroke((1.0, colour.gamma_multiply(0.35)))),
+        Mark::Band => plot.line(Line::new("", points).stroke((6.0, colour.gamma_multiply(0.35)))),
+        Mark::Dashed => plot.line(Line::new("", points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 })),
+        Mark::Solid | Mark::Dots => plot.points(Points::new("", points).color(colour).radius(2.4)),
+        Mark::Rings => plot.points(Points::new("", points).color(colour).radius(4.0).filled(false)),
+        Mark::Bars => {
+            let floor = if axes[1].log { axes[1].ends[0] } else { 0.0 };
+            let bar = |&[x, y]: &[f64; 2]| {
+                Bar::new(x, y - floor).base_offset(floor).width(0.9).fill(colour).stroke(egui::Stroke::NONE)
+            };
+            plot.bar_chart(BarChart::new("", points.iter().map(bar).collect()).allow_hover(false));
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The parts that figures are made of: charts, planes, pictures and formulas. Nothing here knows a session.
+
+mod axis;
+pub mod chart;
+mod chart_file;
+pub mod formula;
+pub mod numbers;
+pub mod pictures;
+pub mod plane;

@@ -1,0 +1,136 @@
+//! What was understood of the learner's files, before it replaces anything.
+
+use egui::{Context, Sense, Ui, vec2};
+use glam::Vec2;
+
+use crate::data::files::{Account, DecimalMark, Reading};
+use crate::lab::model::import::{DataPreview, Preview};
+use crate::ui::figure::numbers::{count, number};
+use crate::ui::figure::pictures;
+use crate::ui::figure::plane::Plane;
+use crate::ui::shell::Workspace;
+use crate::ui::widgets::layout::{dialog, warning};
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Choice, button, checkbox, menu_row, note, primary_button, row, segmented, settings_grid};
+
+const LISTED_CLASSES: usize = 14;
+
+pub fn show(context: &Context, workspace: &mut Workspace) {
+    let Some(import) = workspace.import.as_ref().filter(|import| import.needs_a_decision()) else { return };
+    let mut reading = import.reading.clone();
+    let mut accepted = false;
+    let open = dialog(context, "Open", 380.0, |ui| {
+        ui.label(&import.name);
+        match &import.preview {
+            Some(preview) => understood(ui, preview, &mut reading),
+            None => drop(note(ui, "Reading…")),
+        }
+        let sound = import.preview.as_ref().is_some_and(|preview| preview.failure.is_none());
+        let buttons = ui.horizontal(|ui| {
+            accepted = ui.add_enabled_ui(sound, |ui| primary_button(ui, "Use it", 84.0, "")).inner;
+            !button(ui, "Cancel", "Keep everything as it is.")
+        });
+        buttons.inner
+    });
+    if accepted {
+        workspace.accept_import();
+    } else if !open {
+        workspace.cancel_import();
+    } else if reading != import.reading {
+        workspace.read_again(reading);
+    }
+}
+
+fn understood(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
+    preview.failure.iter().for_each(|failure| warning(ui, failure));
+    if let Some(model) = &preview.model {
+        let experiment = &model.experiment;
+        ui.label(format!(
+            "A model for {}, trained for {} steps on {}.",
+            model.data.shape,
+            count(model.step),
+            experiment.data
+        ));
+        note(
+            ui,
+            format!(
+                "{} schedule · T = {} · output {} · width {}",
+                experiment.schedule.kind, experiment.schedule.timesteps, experiment.objective.output, experiment.width
+            ),
+        );
+    }
+    preview.data.iter().for_each(|data| summary(ui, data));
+    preview.account.notes.iter().for_each(|text| drop(note(ui, text)));
+    let labelled = preview.data.as_ref().is_none_or(|data| !data.info.classes.is_empty());
+    if preview.account.columns.is_empty() && preview.model.is_none() && (labelled || reading.unlabelled) {
+        checkbox(ui, &mut reading.unlabelled, "Ignore any labels", "Train without classes.");
+    }
+    settings_grid(ui, "reading", |ui| questions(ui, &preview.account, preview.failure.is_some(), reading));
+}
+
+fn summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
+    let palette = Palette::of(ui);
+    let values = some.values(0..some.count());
+    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 220.0), Sense::hover());
+    if let Some(scaling) = info.scaling {
+        let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 1.2 * some.reach().clamp(1.0, 6.0));
+        plane.own_axes(&palette, scaling.mean, scaling.deviation);
+        plane.dots(&values, 1.5, |item| {
+            some.labels.as_ref().map_or(palette.state, |labels| palette.class(labels[item]))
+        });
+    } else {
+        let cells = pictures::grid(rect, some.count(), 3.0);
+        cells
+            .iter()
+            .zip(values.chunks_exact(info.shape.len()))
+            .for_each(|(&cell, image)| pictures::image(ui.painter(), cell, info.shape, image));
+    }
+    let mean: Vec<String> = mean.iter().map(|&mean| number(mean, 5)).collect();
+    ui.label(format!("{} {}, with mean {}.", count(info.count as u64), info.shape, mean.join(", ")));
+    if !info.classes.is_empty() {
+        let more = if info.classes.len() > LISTED_CLASSES { ", …" } else { "." };
+        note(
+            ui,
+            format!(
+                "{} classes: {}{more}",
+                info.classes.len(),
+                info.classes[..info.classes.len().min(LISTED_CLASSES)].join(", ")
+            ),
+        );
+    }
+}
+
+fn questions(ui: &mut Ui, account: &Account, failed: bool, reading: &mut Reading) {
+    if account.decimal_unclear || reading.decimal.is_some() {
+        let marks = [
+            (Some(DecimalMark::Comma), "decimals", "1,5 is one and a half."),
+            (Some(DecimalMark::Point), "thousands", "1,500 is fifteen hundred."),
+        ];
+        row(ui, "Commas mark", "", |ui| segmented(ui, &mut reading.decimal, &marks));
+    }
+    if account.columns.is_empty() {
+        return;
+    }
+    let named = account.columns.iter().enumerate().map(|(place, name)| (Some(place), name.as_str(), ""));
+    let columns: Vec<Choice<Option<usize>>> = named.chain([(None, "none", "")]).collect();
+    let mut chosen = [0, 1, 2].map(|role| account.chosen.get(role).copied());
+    let mut changed = false;
+    for (role, label) in ["x column", "y column", "Label column"].into_iter().enumerate() {
+        let offered = &columns[..columns.len() - usize::from(role < 2)];
+        changed |= menu_row(ui, label, "", &mut chosen[role], offered);
+    }
+    // Where it is only the labels that are unclear, having none is an answer too.
+    changed |= failed
+        && account.chosen.len() == 2
+        && !account.decimal_unclear
+        && row(ui, "", "", |ui| button(ui, "No labels", "Train without classes."));
+    if changed {
+        // An axis that is still to be chosen takes the first column that is free.
+        for role in 0..2 {
+            chosen[role] =
+                chosen[role].or_else(|| (0..account.columns.len()).find(|&place| !chosen.contains(&Some(place))));
+        }
+        reading.columns = chosen.iter().flatten().map(|place| format!("column {}", place + 1)).collect();
+        reading.unlabelled = chosen[2].is_none();
+    }
+}

@@ -1,0 +1,121 @@
+//! The layers from left to right in the order that they run, lower where the image is smaller.
+
+use egui::epaint::{CubicBezierShape, TextShape};
+use egui::{Color32, FontId, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+
+use super::formulas;
+use crate::compute::Shape;
+use crate::nn::{Anatomy, LayerKind};
+use crate::ui::figure::numbers::count;
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, note};
+
+const DROP: f32 = 13.0;
+const ARC: f32 = 18.0;
+
+pub fn extent(shape: Shape) -> String {
+    if shape.pixels() == 1 {
+        shape.channels.to_string()
+    } else {
+        format!("{}×{}×{}", shape.height, shape.width, shape.channels)
+    }
+}
+
+pub fn show(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
+    let total = count(anatomy.parameters.count() as u64);
+    note(
+        ui,
+        format!(
+            "{total} parameters. Blue layers have weights; amber ones carry only t and the class. Arcs are skip connections. Choose a layer."
+        ),
+    );
+    egui::ScrollArea::horizontal().id_salt("diagram").show(ui, |ui| boxes(ui, anatomy, chosen));
+}
+
+fn boxes(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
+    let palette = Palette::of(ui);
+    let layers = &anatomy.layers;
+    let pitch = (ui.available_width() / layers.len() as f32).clamp(18.0, 70.0);
+    let tallest = layers.iter().map(|layer| layer.shape.height).max().unwrap_or(1);
+    // A U-Net's labels are longer.
+    let (depth, height) = if tallest > 1 { (2.0 * DROP, 172.0) } else { (0.0, 124.0) };
+    let (area, _) =
+        ui.allocate_exact_size(vec2(pitch * layers.len() as f32, height + depth + 2.0 * ARC), Sense::hover());
+    let mut sees_x = Vec::new();
+    let mut rects: Vec<Rect> = Vec::new();
+    for (index, layer) in layers.iter().enumerate() {
+        sees_x.push(layer.reads_x || layer.inputs.iter().any(|&input| sees_x[input]));
+        let top = match rects.last() {
+            Some(before) if !sees_x[index] => before.top(),
+            _ => {
+                area.top()
+                    + ARC
+                    + if sees_x[index] { DROP * (tallest / layer.shape.height).ilog2() as f32 } else { depth }
+            }
+        };
+        let rect = Rect::from_min_size(pos2(area.left() + index as f32 * pitch + 1.0, top), vec2(0.84 * pitch, height));
+        for &input in &layer.inputs {
+            link(ui, rects[input], rect, index - input, sees_x[input], &palette);
+        }
+        rects.push(rect);
+    }
+    for (index, (layer, &rect)) in layers.iter().zip(&rects).enumerate() {
+        let kind = formulas::of(layer).0;
+        let parameters = anatomy.parameter_count(layer);
+        let name = layer.name.as_deref().unwrap_or(kind);
+        let response = ui.interact(rect, ui.scope_id().with(index), Sense::click());
+        response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, *chosen == index, name));
+        let tint = if !sees_x[index] {
+            palette.kick
+        } else if parameters > 0 {
+            palette.state
+        } else {
+            palette.muted
+        };
+        let fill = palette.page.lerp_to_gamma(tint, if parameters > 0 { 0.26 } else { 0.1 });
+        let marked = *chosen == index || response.hovered() || response.has_focus();
+        ui.painter().rect(rect, 3, fill, (if marked { 1.8 } else { 0.0 }, palette.text), egui::StrokeKind::Inside);
+        // Within a block the arcs show which block it is, so its name can be short.
+        let short = name.strip_prefix("blocks.").unwrap_or(name);
+        let size = format!(
+            "{}{}",
+            extent(layer.shape),
+            if parameters > 0 { format!(" · {}", count(parameters as u64)) } else { String::new() }
+        );
+        for (text, colour, at_top) in [(short.to_owned(), palette.text, false), (size, palette.muted, true)] {
+            let galley = ui.painter().layout_no_wrap(text, FontId::proportional(10.5), colour);
+            let foot = if at_top { rect.top() + 4.0 + galley.size().x } else { rect.bottom() - 4.0 };
+            let corner = pos2(rect.center().x - galley.size().y / 2.0, foot).round();
+            ui.painter().add(TextShape::new(corner, galley, colour).with_angle(-std::f32::consts::FRAC_PI_2));
+        }
+        let unique = if layer.kind == LayerKind::Dense || layer.kind == LayerKind::Convolution {
+            name.into()
+        } else {
+            format!("Layer {index}")
+        };
+        if response.named(&unique, &format!("{name}: {kind}, giving {}.", extent(layer.shape))).clicked() {
+            *chosen = index;
+        }
+    }
+}
+
+/// Neighbours are joined directly. Otherwise the image passes above, and t and the class below.
+fn link(ui: &Ui, from: Rect, to: Rect, distance: usize, above: bool, palette: &Palette) {
+    let stroke = egui::Stroke::new(1.0, if above { palette.muted } else { palette.kick.gamma_multiply(0.7) });
+    if distance == 1 {
+        ui.painter().hline(from.right()..=to.left(), to.center().y, stroke);
+        return;
+    }
+    let rise = ARC * (0.35 + distance as f32 / 12.0).min(1.3);
+    let ([start, end], bend) = if above {
+        ([from, to].map(|rect| rect.center_top()), from.top().min(to.top()) - rise)
+    } else {
+        ([from, to].map(|rect| rect.center_bottom()), from.bottom().max(to.bottom()) + rise)
+    };
+    ui.painter().add(CubicBezierShape::from_points_stroke(
+        [start, pos2(start.x, bend), pos2(end.x, bend), end],
+        false,
+        Color32::TRANSPARENT,
+        stroke,
+    ));
+}

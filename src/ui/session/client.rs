@@ -1,0 +1,34 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::lab::runtime::protocol::{Command, Event};
+
+/// The host's way of reaching the lab.
+pub trait LabLink {
+    fn send(&self, command: Command);
+    fn receive(&self) -> Option<Event>;
+    /// Puts a new lab in the old one's place. Nothing more is heard from the old one.
+    fn restart(&self);
+}
+
+/// A link, and the numbers for its runs and jobs. Every clone shares both.
+#[derive(Clone)]
+pub struct Client {
+    pub link: Rc<dyn LabLink>,
+    last_id: Rc<Cell<u32>>,
+}
+
+impl Client {
+    pub fn new(link: Rc<dyn LabLink>) -> Self {
+        Self { link, last_id: Rc::default() }
+    }
+
+    pub fn last_id(&self) -> u32 {
+        self.last_id.get()
+    }
+
+    pub fn fresh_id(&self) -> u32 {
+        self.last_id.update(|id| id + 1);
+        self.last_id()
+    }
+}

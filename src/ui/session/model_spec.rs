@@ -1,0 +1,42 @@
+use crate::compute::Shape;
+use crate::lab::runtime::protocol::ModelSource;
+use crate::lab::{Experiment, Recipe};
+
+/// A model for a session to open, in place of any that it has.
+#[derive(Clone)]
+pub struct ModelSpec {
+    pub model: ModelSource,
+    /// A valid one. For a stored model it only stands in until the lab has read the real one.
+    pub experiment: Experiment,
+    pub shape: Shape,
+    /// The blob store's key for a user's own data.
+    pub own_data: Option<String>,
+}
+
+impl ModelSpec {
+    pub fn untrained(experiment: Experiment, shape: Shape, own_data: Option<String>) -> Self {
+        Self { model: ModelSource::Untrained(Box::new(experiment.clone())), experiment, shape, own_data }
+    }
+
+    /// A built-in set, with the recipe that it starts with on the screen.
+    pub fn built_in(data: &str) -> Self {
+        let shape = Experiment::built_in_shape(data);
+        Self::untrained(Experiment::new(data, if shape.is_image() { Recipe::Fast } else { Recipe::Ddpm }), shape, None)
+    }
+
+    /// A shipped model, whose name starts with its data's.
+    pub fn pretrained(name: &str) -> Self {
+        let data = name.split_once('-').map_or(name, |(data, _)| data);
+        Self { model: ModelSource::Pretrained(name.into()), ..Self::built_in(data) }
+    }
+
+    /// Random weights for other settings on the same data.
+    pub fn with(&self, experiment: Experiment) -> Self {
+        Self::untrained(experiment, self.shape, self.own_data.clone())
+    }
+
+    /// What it needs from the blob store.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.own_data.iter().chain(if let ModelSource::Stored(key) = &self.model { Some(key) } else { None })
+    }
+}

@@ -1,0 +1,180 @@
+//! Training's buttons, and the settings of the model.
+
+use egui::Ui;
+
+use crate::diffusion::{BetaRange, Output, ScheduleKind, ScheduleSettings, Variance, Weighting};
+use crate::lab::{Experiment, PRETRAINED, Recipe};
+use crate::nn::OptimiserKind;
+use crate::ui::figure::numbers::{count, duration};
+use crate::ui::session::{ModelSpec, Session};
+use crate::ui::widgets::layout::warning;
+use crate::ui::widgets::{
+    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, segmented,
+    settings_grid,
+};
+
+pub const RECIPES: [Choice<Option<Recipe>>; 2] = [
+    (Some(Recipe::Ddpm), "DDPM (2020)", "The model of the derivation: linear schedule, ε output, simple loss, Adam."),
+    (
+        Some(Recipe::Fast),
+        "Fast",
+        "What learns quickest here: cosine schedule, v output, a falling rate, and Muon for images.",
+    ),
+];
+
+pub const SCHEDULES: [Choice<ScheduleKind>; 4] = [
+    (ScheduleKind::Linear, "linear", "βₜ grows in a straight line."),
+    (ScheduleKind::Cosine, "cosine", "ᾱₜ follows a squared cosine, so the signal fades more evenly."),
+    (ScheduleKind::Quadratic, "quadratic", "√βₜ grows in a straight line."),
+    (ScheduleKind::Sigmoid, "sigmoid", "βₜ follows an S-shaped curve."),
+];
+pub const OUTPUTS: [Choice<Output>; 4] = [
+    (Output::Epsilon, "noise ε", "The noise that was added."),
+    (Output::V, "velocity v", "v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t."),
+    (Output::X0, "data x₀", "The clean item itself."),
+    (Output::Mean, "mean μ", "The mean of the next state, which is nearly xₜ itself."),
+];
+pub const WEIGHTINGS: [Choice<Weighting>; 5] = [
+    (Weighting::Simple, "simple", "wₜ = 1: every t counts alike."),
+    (Weighting::Bound, "bound", "wₜ = βₜ² / (2σₜ²αₜ(1 − ᾱₜ)), the weight that the variational bound gives."),
+    (
+        Weighting::MeanError,
+        "mean error",
+        "wₜ = βₜ² / (αₜ(1 − ᾱₜ)): the squared error of the mean, without the bound's 1/(2σₜ²).",
+    ),
+    (Weighting::VError, "v error", "wₜ = 1/ᾱₜ: the squared error of v."),
+    (Weighting::MinSnr, "min-SNR", "wₜ = min(SNRₜ, 5) / SNRₜ: less weight on the nearly clean steps."),
+];
+
+pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+    heading(ui, "Model");
+    let shape = session.training.origin.shape;
+    let mut recipe = draft.recipe(shape);
+    if segmented(ui, &mut recipe, &RECIPES)
+        && let Some(recipe) = recipe
+    {
+        *draft = Experiment {
+            seed: draft.seed,
+            training_items: draft.training_items,
+            ..Experiment::for_shape(&draft.data, shape, recipe)
+        };
+    }
+    ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
+    budget(ui, session);
+    if PRETRAINED.contains(&draft.data.as_str())
+        && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
+    {
+        session.propose(ModelSpec::pretrained(&draft.data));
+    }
+    session.training.experiment.warnings(&session.training.schedule).for_each(|text| warning(ui, &text));
+    folded(ui, "Settings", "Every setting of the model and its training.", |ui| {
+        settings_grid(ui, "model", |ui| settings(ui, draft))
+    });
+}
+
+fn buttons(ui: &mut Ui, session: &mut Session) {
+    ui.horizontal(|ui| {
+        if session.training.running {
+            if primary_button(ui, "Pause", 84.0, "Stop training, and keep the weights.") {
+                session.pause();
+            }
+        } else if primary_button(ui, "Train", 84.0, "Train the network until you pause it or it reaches its budget.") {
+            session.train();
+        }
+        if button(ui, "Step", "Take one training step, and show one example from its batch.") {
+            session.single_step();
+        }
+        if button(ui, "Reset", "Start again from random weights.") {
+            session.propose(session.afresh());
+        }
+    });
+}
+
+fn budget(ui: &mut Ui, session: &mut Session) {
+    let training = &session.training;
+    let step = training.step();
+    let budget = training.budget;
+    let text = match training.seconds_left() {
+        _ if step > budget => format!("Step {}", count(step)),
+        Some(seconds) => format!("Step {} of {}, {} left", count(step), count(budget), duration(seconds)),
+        None => format!("Step {} of {}", count(step), count(budget)),
+    };
+    ui.horizontal(|ui| {
+        note(ui, text).on_hover_text("Training stops by itself at this budget.");
+        if ui.small_button("+").named("Extend", "Extend the budget.").clicked() {
+            session.extend_budget();
+        }
+    });
+}
+
+pub fn settings(ui: &mut Ui, draft: &mut Experiment) {
+    let sizes = [(Some(8), "8", ""), (Some(64), "64", ""), (Some(512), "512", ""), (None, "all", "")];
+    menu_row(
+        ui,
+        "Items",
+        "How many items to train on. With only a few, the network copies them.",
+        &mut draft.training_items,
+        &sizes,
+    );
+
+    menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &SCHEDULES);
+    schedule_numbers(ui, &mut draft.schedule);
+    objective(ui, draft);
+    let mut learned = draft.objective.learned_variance;
+    let help = "A second output places each step's variance between β̃ₜ and βₜ.";
+    if row(ui, "Variance", help, |ui| checkbox(ui, &mut learned, "learn it", help)) {
+        draft.set_variance(if learned { Variance::Learned } else { Variance::Posterior });
+    }
+    number_row(ui, "Width", "The network's channels or hidden units: a multiple of 8.", &mut draft.width, 0.0);
+
+    let optimisers = [
+        (OptimiserKind::Adam, "Adam", "Scales each weight's step by its own history."),
+        (OptimiserKind::Muon, "Muon", "Makes each hidden matrix's step orthogonal, which learns more from each batch."),
+    ];
+    menu_row(ui, "Optimiser", "The rule that turns gradients into steps.", &mut draft.optimiser.kind, &optimisers);
+    number_row(ui, "Rate", "The learning rate. It can change during training.", &mut draft.optimiser.rate, 1e-5);
+    number_row(
+        ui,
+        "Batch",
+        "Examples in each training step. It can change during training.",
+        &mut draft.optimiser.batch,
+        1.0,
+    );
+    number_row(ui, "Seed", "Decides the first weights and every random draw.", &mut draft.seed, 0.1);
+}
+
+fn objective(ui: &mut Ui, draft: &mut Experiment) {
+    menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &OUTPUTS);
+    menu_row(
+        ui,
+        "Weighting",
+        "The weight wₜ of each t in the loss. It can change during training.",
+        &mut draft.objective.weighting,
+        &WEIGHTINGS,
+    );
+}
+
+pub fn schedule_numbers(ui: &mut Ui, schedule: &mut ScheduleSettings) {
+    number_row(ui, "T", "The number of forward steps, from 2 to 4,000.", &mut schedule.timesteps, 5.0);
+    if schedule.kind != ScheduleKind::Cosine {
+        let ends = schedule.beta_ends();
+        let [mut start, mut end] = ends;
+        number_row(
+            ui,
+            "β start",
+            "Between 0 and 1: the first step's variance, which the sigmoid only approaches.",
+            &mut start,
+            1e-6,
+        );
+        number_row(
+            ui,
+            "β end",
+            "Between 0 and 1: the last step's variance, which the sigmoid only approaches.",
+            &mut end,
+            1e-4,
+        );
+        if [start, end] != ends {
+            schedule.beta_range = BetaRange::Given { start, end };
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The settings of the reverse chain. None of them discards a model, and none changes x_T.
+
+use egui::Ui;
+
+use crate::diffusion::{SamplerKind, Variance};
+use crate::lab::Experiment;
+use crate::ui::session::{Denoisers, Session};
+use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, number_row, row, settings_grid};
+
+pub const SAMPLERS: [Choice<SamplerKind>; 3] = [
+    (SamplerKind::Ddpm, "DDPM", "Ancestral sampling: the model's mean, plus fresh noise."),
+    (SamplerKind::Ddim, "DDIM", "Rebuilds the next state from x̂₀ and ε̂, with as much fresh noise as η says."),
+    (
+        SamplerKind::DpmSolver,
+        "DPM++ (2M)",
+        "DPM-Solver++: no fresh noise, and it extrapolates x̂₀ from the step before.",
+    ),
+];
+
+const VARIANCES: [Choice<Variance>; 3] = [
+    (Variance::Beta, "βₜ", "The forward step's variance."),
+    (Variance::Posterior, "β̃ₜ (posterior)", "The variance that would be right if x₀ were known."),
+    (Variance::Learned, "learned", "The network's own choice between the two, for each value."),
+];
+
+/// The choices of σₜ² that this model has.
+pub fn variances(experiment: &Experiment) -> &'static [Choice<'static, Variance>] {
+    &VARIANCES[..2 + usize::from(experiment.objective.learned_variance)]
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+    heading(ui, "Sampler");
+    ui.add_enabled_ui(session.is_ready(), |ui| {
+        ui.horizontal(|ui| {
+            if button(ui, "Sample", "Start a new reverse chain on the newest weights.") {
+                session.sample();
+                session.toggle_playback();
+            }
+            let last = draft.schedule.timesteps;
+            let (label, steps) =
+                if draft.sampler.steps < last { ("All T steps", last) } else { ("50 steps", last.min(50)) };
+            if steps != draft.sampler.steps
+                && button(ui, label, "Switch between every one of the T steps and a chain of 50 strides.")
+            {
+                draft.sampler.steps = steps;
+            }
+        });
+    });
+    folded(
+        ui,
+        "Sampler settings",
+        "How the reverse chain runs. A change keeps the starting noise, so its effect is plain.",
+        |ui| {
+            settings_grid(ui, "sampler", |ui| settings(ui, session, draft));
+        },
+    );
+}
+
+/// The rows that are part of the experiment.
+pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
+    let images = session.is_on_images();
+    let variances = variances(draft);
+    let sampler = &mut draft.sampler;
+    menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &SAMPLERS);
+    number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
+    menu_row(
+        ui,
+        "Variance",
+        "σₜ², the noise that a DDPM step adds. The bound's loss weight uses it too.",
+        &mut sampler.variance,
+        variances,
+    );
+    if sampler.kind == SamplerKind::Ddim {
+        number_row(ui, "η", "DDIM's share of fresh noise: 0 is none, and 1 is DDPM with β̃ₜ.", &mut sampler.eta, 0.01);
+    }
+    if images {
+        row(ui, "Clipping", "Pixels lie in [−1, 1], so an estimate outside that is certainly wrong.", |ui| {
+            checkbox(ui, &mut sampler.clip, "clip x̂₀", "Clip x̂₀ to [−1, 1] at each step.")
+        });
+    }
+
+    if session.has_classes() {
+        number_row(
+            ui,
+            "Guidance",
+            "0 ignores the class, 1 is the plain conditional model, and more exaggerates the class.",
+            &mut sampler.guidance,
+            0.05,
+        );
+    }
+}
+
+fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+    rule(ui, session, draft);
+    let images = session.is_on_images();
+    let choices = &mut session.choices;
+    let mut changed = false;
+    if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
+        let named = (0..).zip(classes).map(|(label, name)| (Some(label), name.as_str(), ""));
+        let options: Vec<Choice<_>> = std::iter::once((None, "each in turn", "")).chain(named).collect();
+        changed |= menu_row(ui, "Class", "The class that each sample is asked to be.", &mut choices.class, &options);
+    }
+    let counts: &[Choice<usize>] = if images {
+        &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")]
+    } else {
+        &[(200, "200", ""), (2000, "2,000", ""), (10_000, "10,000", "")]
+    };
+    changed |= menu_row(ui, "Samples", "How many samples go through the chain.", &mut choices.count, counts);
+    let denoisers = [
+        (Denoisers::Network, "network", "The network that you train."),
+        (
+            Denoisers::Exact,
+            "exact",
+            "The best possible answer on the training set: its items, averaged by how likely each is. It can only copy them.",
+        ),
+        (Denoisers::Both, "side by side", "The network and the exact denoiser, from the same noise."),
+    ];
+    changed |= menu_row(ui, "Denoiser", "What estimates x₀ at each step.", &mut choices.denoisers, &denoisers);
+    if changed {
+        session.hold_weights();
+    }
+}

@@ -1,0 +1,49 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{Screen, Workspace};
+use crate::lab::model::import::FileContents;
+use crate::ui::widgets::{offered_files, theme};
+
+/// The host's turn, before each frame.
+pub type HostTurn = Box<dyn FnMut(&egui::Context, &mut Workspace)>;
+
+pub struct App {
+    /// Shared, so that it outlives a lost drawing context.
+    workspace: Rc<RefCell<Workspace>>,
+    screen: Screen,
+    host_turn: HostTurn,
+}
+
+impl App {
+    pub fn new(context: &egui::Context, workspace: Rc<RefCell<Workspace>>, host_turn: HostTurn) -> Self {
+        theme::install(context, workspace.borrow().view.calm);
+        Self { workspace, screen: Screen::default(), host_turn }
+    }
+}
+
+impl eframe::App for App {
+    /// It shows between panels whose edges fall inside a pixel.
+    fn clear_color(&self, visuals: &egui::Visuals) -> [f32; 4] {
+        visuals.panel_fill.to_normalized_gamma_f32()
+    }
+
+    /// Runs in a hidden tab too, so the lab's events never pile up.
+    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
+        let workspace = &mut self.workspace.borrow_mut();
+        workspace.update(context.input(|input| input.stable_dt).min(0.25));
+        (self.host_turn)(context, workspace);
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        let workspace = &mut self.workspace.borrow_mut();
+        self.screen.show(ui, workspace);
+        for (name, bytes) in offered_files(ui.ctx()) {
+            workspace.file_host.save(&name, FileContents::Inline(bytes));
+        }
+        // A click may have asked for a new chain; the next frame shows that it is on its way.
+        if workspace.update(0.0) {
+            ui.ctx().request_repaint();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+use egui::{RichText, Ui};
+
+use crate::ui::figure::numbers::count;
+use crate::ui::session::Session;
+use crate::ui::widgets::note;
+use crate::ui::widgets::theme::Palette;
+
+pub fn show(ui: &mut Ui, session: &Session) {
+    let device = &session.device;
+    let training = &session.training;
+    let mut parts = vec![match device.backend {
+        _ if device.failed => "Stopped".into(),
+        Some(_) => device.description.clone(),
+        None => "Choosing where to compute…".into(),
+    }];
+    parts.extend(training.parameters.map(|parameters| format!("{} parameters", count(parameters as u64))));
+    parts.extend(training.rate.map(|rate| format!("{} samples/s", count(rate as u64))));
+    parts.push(format!("step {}", count(training.step())));
+    ui.spacing_mut().interact_size.y = 14.0;
+    ui.horizontal_wrapped(|ui| {
+        note(ui, parts.join(" · "));
+        let slow = device
+            .lacks_webgpu
+            .then_some("No WebGPU here. A current Chrome, Edge or Safari, over HTTPS, trains much faster.");
+        for notice in slow.into_iter().chain(device.notices.iter().map(String::as_str)) {
+            ui.label(RichText::new(notice).small().color(Palette::of(ui).noise));
+        }
+    });
+}

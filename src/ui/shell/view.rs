@@ -1,0 +1,81 @@
+//! Which part of the product is on the screen.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+use crate::ui::break_it::Slip;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Tab {
+    #[default]
+    Explore,
+    Objective,
+    Network,
+    Compare,
+    BreakIt,
+    Lessons,
+}
+
+/// A page of the Objective tab.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Page {
+    #[default]
+    Bound,
+    Loss,
+    Weightings,
+    Outputs,
+    Decoder,
+    Likelihood,
+    Variance,
+    Schedules,
+}
+
+/// What an embedded page may show besides the stage.
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Part {
+    Tabs,
+    Data,
+    Model,
+    Sampler,
+    Caption,
+    Filmstrip,
+    Transport,
+    Step,
+    Progress,
+    Plots,
+    Status,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub tab: Tab,
+    pub page: Page,
+    /// From 0. The glossary comes after the last.
+    pub lesson: usize,
+    pub slip: Option<Slip>,
+    /// Whether the lesson's experiment has been tried.
+    #[serde(skip)]
+    pub tried: bool,
+    /// The only parts to show, if the page is embedded.
+    #[serde(skip)]
+    pub embedded: Option<Vec<Part>>,
+    #[serde(skip)]
+    pub large: bool,
+    /// Chosen, in place of the system's theme.
+    #[serde(skip)]
+    pub dark: Option<bool>,
+    /// The user asks for reduced motion, so nothing moves unasked.
+    #[serde(skip)]
+    pub calm: bool,
+}
+
+impl View {
+    pub fn shows(&self, part: Part) -> bool {
+        self.embedded.as_ref().is_none_or(|parts| parts.contains(&part))
+    }
+}

@@ -1,0 +1,193 @@
+//! The look of the page: its theme, frames and small controls. Nothing here knows a session.
+
+pub mod layout;
+pub mod theme;
+
+use std::collections::BTreeMap;
+
+use egui::{
+    Button, Color32, ComboBox, Context, Id, Pos2, Response, RichText, Role, Sense, Shape, Ui, Vec2, WidgetInfo, pos2,
+};
+
+use theme::Palette;
+
+type Positions = BTreeMap<String, [f32; 4]>;
+
+/// Where each named control was last drawn, as left, top, width and height. A canvas has no DOM,
+/// so this is how browser tests find them.
+#[cfg(target_arch = "wasm32")]
+pub fn control_positions(context: &Context) -> Positions {
+    context.data_mut(|data| data.remove_temp(Id::NULL)).unwrap_or_default()
+}
+
+pub trait Named {
+    /// Gives a control a name that tests find it by, and a sentence that explains it on hover.
+    fn named(self, name: &str, help: &str) -> Self;
+}
+
+fn record(context: &Context, name: &str, rect: egui::Rect) {
+    let rect = rect * context.zoom_factor();
+    let position = [rect.left(), rect.top(), rect.width(), rect.height()];
+    context.data_mut(|data| data.get_temp_mut_or_default::<Positions>(Id::NULL).insert(name.into(), position));
+}
+
+impl Named for Response {
+    fn named(self, name: &str, help: &str) -> Self {
+        record(&self.ctx, name, self.rect);
+        if help.is_empty() { self } else { self.on_hover_text(help).on_disabled_hover_text(help) }
+    }
+}
+
+/// A file for the user: its name and contents.
+type Offered = Vec<(String, Vec<u8>)>;
+
+/// Leaves a file for the host to save after this frame.
+pub fn offer_file(context: &Context, name: String, bytes: Vec<u8>) {
+    context.data_mut(|data| data.get_temp_mut_or_default::<Offered>(Id::NULL).push((name, bytes)));
+}
+
+pub fn offered_files(context: &Context) -> Offered {
+    context.data_mut(|data| data.remove_temp(Id::NULL)).unwrap_or_default()
+}
+
+pub fn button(ui: &mut Ui, label: &str, help: &str) -> bool {
+    ui.button(label).named(label, help).clicked()
+}
+
+pub fn primary_button(ui: &mut Ui, label: &str, width: f32, help: &str) -> bool {
+    let palette = Palette::of(ui);
+    let button = Button::new(RichText::new(label).font(theme::bold(13.0)).color(palette.page)).fill(palette.state);
+    ui.add_sized([width, 24.0], button).named(label, help).clicked()
+}
+
+pub fn checkbox(ui: &mut Ui, value: &mut bool, label: &str, help: &str) -> bool {
+    ui.checkbox(value, label).named(label, help).changed()
+}
+
+pub fn heading(ui: &mut Ui, text: &str) -> Response {
+    ui.label(
+        RichText::new(text.to_uppercase())
+            .font(theme::bold(11.0))
+            .extra_letter_spacing(0.8)
+            .color(Palette::of(ui).muted),
+    )
+}
+
+pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.add(egui::Label::new(RichText::new(text).small().weak()).wrap())
+}
+
+/// A value, its label and its help.
+pub type Choice<'a, T> = (T, &'a str, &'a str);
+
+fn offer<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
+    let before = *value;
+    for &(choice, label, help) in choices {
+        ui.selectable_value(value, choice, label).named(label, help);
+    }
+    *value != before
+}
+
+/// A row of alternatives. Returns whether the choice changed.
+pub fn segmented<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
+    let mut choices = choices.to_vec();
+    if ui.layout().prefer_right_to_left() {
+        choices.reverse();
+    }
+    let frame = egui::Frame::new().stroke((1.0, Palette::of(ui).rule)).corner_radius(6);
+    let row = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.horizontal(|ui| offer(ui, value, &choices)).inner
+    };
+    frame.show(ui, row).inner
+}
+
+/// A labelled row of a settings grid.
+pub fn row<R>(ui: &mut Ui, label: &str, help: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
+    ui.label(label).on_hover_text(help);
+    let result = control(ui);
+    ui.end_row();
+    result
+}
+
+/// Alternatives that wrap onto more lines.
+pub fn tabs<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = Vec2::splat(2.0);
+        offer(ui, value, choices)
+    })
+    .inner
+}
+
+/// The label of the choice that holds `value`.
+pub fn label_of<'a, T: PartialEq>(choices: &[Choice<'a, T>], value: &T) -> &'a str {
+    choices.iter().find(|(choice, ..)| choice == value).map_or("", |(_, label, _)| label)
+}
+
+pub fn menu_row<T: PartialEq + Copy>(
+    ui: &mut Ui,
+    label: &str,
+    help: &str,
+    value: &mut T,
+    choices: &[Choice<T>],
+) -> bool {
+    row(ui, label, help, |ui| {
+        let current = label_of(choices, value);
+        let menu = ComboBox::from_id_salt(label)
+            .width(118.0)
+            .height(320.0)
+            .selected_text(current)
+            .show_ui(ui, |ui| offer(ui, value, choices));
+        menu.response.named(label, help);
+        menu.inner == Some(true)
+    })
+}
+
+/// The number is not clamped: one out of range earns a message that gives the range.
+pub fn number_row<T: egui::emath::Numeric>(ui: &mut Ui, label: &str, help: &str, value: &mut T, speed: f64) {
+    row(ui, label, help, |ui| {
+        ui.add_sized([118.0, 22.0], egui::DragValue::new(value).speed(speed).update_while_editing(false))
+            .named(label, help)
+    });
+}
+
+pub fn settings_grid(ui: &mut Ui, name: &str, rows: impl FnOnce(&mut Ui)) {
+    egui::Grid::new(name).num_columns(2).min_col_width(76.0).spacing([6.0, 4.0]).show(ui, rows);
+}
+
+/// A section that starts folded.
+pub fn folded(ui: &mut Ui, label: &str, help: &str, body: impl FnOnce(&mut Ui)) {
+    egui::CollapsingHeader::new(label).show_unindented(ui, body).header_response.named(label, help);
+}
+
+#[derive(Clone, Copy)]
+pub enum Icon {
+    Play,
+    Pause,
+    Step,
+    End,
+}
+
+/// A transport button, pointing right unless `leftward`.
+pub fn icon_button(ui: &mut Ui, icon: Icon, leftward: bool, label: &str, help: &str) -> bool {
+    let (rect, response) = ui.allocate_exact_size(Vec2::new(28.0, 24.0), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, label));
+    let palette = Palette::of(ui);
+    let visuals = ui.style().interact(&response);
+    let prominent = matches!(icon, Icon::Play | Icon::Pause);
+    let (fill, ink): (Color32, Color32) =
+        if prominent { (palette.state, palette.page) } else { (visuals.weak_bg_fill, palette.text) };
+    ui.painter().rect(rect, 5, fill, visuals.bg_stroke, egui::StrokeKind::Inside);
+    let at = |x: f32, y: f32| -> Pos2 { pos2(rect.center().x + if leftward { -x } else { x }, rect.center().y + y) };
+    let triangle = |from: f32, to: f32| {
+        Shape::convex_polygon(vec![at(from, -5.0), at(to, 0.0), at(from, 5.0)], ink, egui::Stroke::NONE)
+    };
+    let bar = |x: f32, width: f32| Shape::line_segment([at(x, -5.0), at(x, 5.0)], (width, ink));
+    ui.painter().extend(match icon {
+        Icon::Play => vec![triangle(-3.5, 5.5)],
+        Icon::Pause => vec![bar(-2.5, 3.0), bar(2.5, 3.0)],
+        Icon::Step => vec![Shape::line(vec![at(-2.0, -5.0), at(3.0, 0.0), at(-2.0, 5.0)], (1.8, ink))],
+        Icon::End => vec![triangle(-5.0, 3.0), bar(4.0, 2.0)],
+    });
+    response.named(label, help).clicked()
+}

@@ -1,0 +1,79 @@
+//! The browser's file dialogs, downloads and storage.
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use crate::lab::model::import::FileContents;
+use crate::ui::{Arrival, FileHost, SavedRun};
+
+// These are in `web/desk.js`.
+#[wasm_bindgen(js_namespace = backstepDesk)]
+extern "C" {
+    fn choose(folder: bool);
+    fn download(name: &str, contents: JsValue);
+    fn forget(key: &str);
+    #[wasm_bindgen(js_name = nextArrival)]
+    fn next_arrival() -> Option<String>;
+    fn address() -> String;
+}
+
+// These are in `web/autosave.js`.
+#[wasm_bindgen(js_namespace = backstepAutosave)]
+extern "C" {
+    fn list() -> Promise;
+    fn store(run: &str, model: &str, data: Option<&str>);
+    fn restore(slot: &str);
+    fn discard(slot: Option<&str>);
+}
+
+pub struct WebFileHost;
+
+impl WebFileHost {
+    /// The autosaves that no open tab is writing. One that this release cannot read is left where it is.
+    pub async fn saved_runs() -> Vec<SavedRun> {
+        let runs = JsFuture::from(list()).await.map(|runs| js_sys::Array::from(&runs)).unwrap_or_default();
+        runs.iter().filter_map(|run| serde_json::from_str(&run.as_string()?).ok()).collect()
+    }
+}
+
+impl FileHost for WebFileHost {
+    fn choose(&self, folder: bool) {
+        choose(folder);
+    }
+
+    fn save(&self, name: &str, contents: FileContents) {
+        download(
+            name,
+            match contents {
+                FileContents::Stored(key) => key.into(),
+                FileContents::Inline(bytes) => js_sys::Uint8Array::from(bytes.as_slice()).into(),
+            },
+        );
+    }
+
+    fn forget(&self, key: &str) {
+        forget(key);
+    }
+
+    fn arrival(&self) -> Option<Arrival> {
+        let unreadable = |error| Arrival::Notice(format!("that could not be opened ({error})"));
+        next_arrival().map(|arrival| serde_json::from_str(&arrival).unwrap_or_else(unreadable))
+    }
+
+    fn address(&self) -> Option<String> {
+        Some(address())
+    }
+
+    fn autosave(&self, run: &SavedRun, model: &str, data: Option<&str>) {
+        store(&serde_json::to_string(run).expect("an autosave's note is plain data"), model, data);
+    }
+
+    fn restore(&self, slot: &str) {
+        restore(slot);
+    }
+
+    fn discard(&self, slot: Option<&str>) {
+        discard(slot);
+    }
+}
