@@ -10,15 +10,15 @@ use super::host::BlobStore;
 use super::lab_thread::Wake;
 use crate::error::Result;
 use crate::lab::model::import::{FileContents, Input};
-use crate::ui::{Arrival, FileHost};
+use crate::ui::{FileEvent, FileHost};
 
 pub struct NativeFileHost {
     blobs: BlobStore,
     wake: Wake,
-    arrivals: (Sender<Arrival>, Receiver<Arrival>),
+    events: (Sender<FileEvent>, Receiver<FileEvent>),
 }
 
-fn listed(paths: &[PathBuf]) -> Result<Option<Arrival>> {
+fn listed(paths: &[PathBuf]) -> Result<Option<FileEvent>> {
     let input = |(name, size, path): (String, u64, PathBuf)| Input {
         name,
         size,
@@ -27,13 +27,13 @@ fn listed(paths: &[PathBuf]) -> Result<Option<Arrival>> {
     Ok(if paths.is_empty() {
         None
     } else {
-        Some(Arrival::Files(super::files::list(paths)?.into_iter().map(input).collect()))
+        Some(FileEvent::Files(super::files::list(paths)?.into_iter().map(input).collect()))
     })
 }
 
 impl NativeFileHost {
     pub fn new(blobs: BlobStore, wake: Wake) -> Self {
-        Self { blobs, wake, arrivals: channel() }
+        Self { blobs, wake, events: channel() }
     }
 
     pub fn take_dropped(&self, paths: Vec<PathBuf>) {
@@ -41,14 +41,14 @@ impl NativeFileHost {
     }
 
     /// Waits for a dialog or the disk without holding up the window.
-    fn in_background(&self, work: impl Future<Output = Result<Option<Arrival>>> + Send + 'static) {
-        let arrivals = self.arrivals.0.clone();
+    fn in_background(&self, work: impl Future<Output = Result<Option<FileEvent>>> + Send + 'static) {
+        let events = self.events.0.clone();
         let wake = self.wake.clone();
         std::thread::spawn(move || {
-            let arrival =
-                futures::executor::block_on(work).unwrap_or_else(|error| Some(Arrival::Notice(error.to_string())));
+            let event =
+                futures::executor::block_on(work).unwrap_or_else(|error| Some(FileEvent::Notice(error.to_string())));
             // The window may have closed.
-            let _ = arrival.map(|arrival| arrivals.send(arrival));
+            let _ = event.map(|event| events.send(event));
             wake();
         });
     }
@@ -84,7 +84,7 @@ impl FileHost for NativeFileHost {
         self.blobs.forget(key);
     }
 
-    fn arrival(&self) -> Option<Arrival> {
-        self.arrivals.1.try_recv().ok()
+    fn next_event(&self) -> Option<FileEvent> {
+        self.events.1.try_recv().ok()
     }
 }

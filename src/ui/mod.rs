@@ -1,6 +1,10 @@
-//! The screen. Each tab has a folder with its state and its panels. The tabs draw with `figure` and `widgets`, know a
-//! model through `session`, and are put on the page by `shell`.
+//! The screen. Imports point one way: `shell` → the tabs → `view`, `banner` → `session` → `figure` → `widgets`.
+//!
+//! Each tab has a folder with its state and its panels, and is handed a `Session` and the `View` by `shell`. A tab may
+//! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `compare`,
+//! `lessons`, `break_it`.
 
+mod banner;
 mod break_it;
 mod compare;
 mod explore;
@@ -12,6 +16,7 @@ mod objective;
 mod session;
 mod settings;
 mod shell;
+mod view;
 mod widgets;
 
 #[cfg(test)]
@@ -19,8 +24,10 @@ mod tests;
 
 #[cfg(target_arch = "wasm32")]
 pub use files::SavedRun;
-pub use files::{Arrival, FileHost};
+pub use files::{FileEvent, FileHost};
 pub use session::LabLink;
+#[cfg(target_arch = "wasm32")]
+pub use shell::remote;
 pub use shell::{App, Startup, Workspace};
 #[cfg(target_arch = "wasm32")]
 pub use widgets::control_positions;

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::lab::model::import::FileContents;
-use crate::ui::{Arrival, FileHost, SavedRun};
+use crate::ui::{FileEvent, FileHost, SavedRun};
 
 // These are in `web/desk.js`.
 #[wasm_bindgen(js_namespace = backstepDesk)]
@@ -14,7 +14,7 @@ extern "C" {
     fn download(name: &str, contents: JsValue);
     fn forget(key: &str);
     #[wasm_bindgen(js_name = nextArrival)]
-    fn next_arrival() -> Option<String>;
+    fn next_file_event() -> Option<String>;
     fn address() -> String;
 }
 
@@ -56,9 +56,9 @@ impl FileHost for WebFileHost {
         forget(key);
     }
 
-    fn arrival(&self) -> Option<Arrival> {
-        let unreadable = |error| Arrival::Notice(format!("that could not be opened ({error})"));
-        next_arrival().map(|arrival| serde_json::from_str(&arrival).unwrap_or_else(unreadable))
+    fn next_event(&self) -> Option<FileEvent> {
+        let unreadable = |error| FileEvent::Notice(format!("that could not be opened ({error})"));
+        next_file_event().map(|event| serde_json::from_str(&event).unwrap_or_else(unreadable))
     }
 
     fn address(&self) -> Option<String> {

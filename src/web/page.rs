@@ -13,7 +13,7 @@ use super::describe;
 use super::file_host::WebFileHost;
 use super::link::WorkerLink;
 use crate::lab::runtime::protocol::{Event, RunEvent};
-use crate::ui::{App, Startup, Workspace, control_positions};
+use crate::ui::{App, Startup, Workspace, control_positions, remote};
 
 /// Where the screen itself is drawn in software, each frame takes its time from training.
 const SOFTWARE_PROGRESS_INTERVAL: Duration = Duration::from_millis(1000);
@@ -24,7 +24,7 @@ const MOST_CANVASES: usize = 4;
 extern "C" {
     fn parameter(name: &str) -> Option<String>;
     #[wasm_bindgen(js_name = prefersCalm)]
-    fn prefers_calm() -> bool;
+    fn prefers_reduced_motion() -> bool;
     /// A fresh canvas, in place of any before it.
     #[wasm_bindgen(js_name = newCanvas)]
     fn new_canvas() -> HtmlCanvasElement;
@@ -61,14 +61,14 @@ impl Display {
     }
 }
 
-fn remote(context: &egui::Context, workspace: &mut Workspace) {
-    while let Some(command) = workspace.is_ready().then(next_command).flatten() {
-        workspace.obey(&command);
+fn serve_page(context: &egui::Context, workspace: &mut Workspace) {
+    while let Some(command) = remote::is_ready(workspace).then(next_command).flatten() {
+        remote::run_command(workspace, &command);
     }
-    let mut diagnostics = workspace.diagnostics();
+    let mut diagnostics = remote::diagnostics(workspace);
     diagnostics["controls"] = serde_json::json!(control_positions(context));
     diagnostics["frame"] = context.cumulative_frame_nr().into();
-    publish(&workspace.status().to_string(), &diagnostics.to_string());
+    publish(&remote::status(workspace).to_string(), &diagnostics.to_string());
 }
 
 async fn draw(
@@ -83,7 +83,7 @@ async fn draw(
             state.device.set_device_lost_callback(|_, _| lose_canvas());
         }
         display.context.replace(context.clone());
-        let app = App::new(&context, workspace, Box::new(remote));
+        let app = App::new(&context, workspace, Box::new(serve_page));
         started(Closure::<dyn Fn()>::new(move || context.request_repaint()).into_js_value());
         Ok(Box::new(app) as _)
     };
@@ -103,7 +103,7 @@ pub async fn start() {
         move |event| display.wake(event)
     });
     let mut startup = Startup::from_address(&parameter);
-    startup.view.calm = prefers_calm();
+    startup.view.reduced_motion = prefers_reduced_motion();
     let workspace = Rc::new(RefCell::new(Workspace::new(
         Rc::new(link),
         Rc::new(WebFileHost),
@@ -116,7 +116,7 @@ pub async fn start() {
         }
         drop(JsFuture::from(canvas_lost()).await);
         runner.destroy();
-        workspace.borrow_mut().news =
+        workspace.borrow_mut().notice =
             Some("the browser took away the drawing context, so the screen was started again. Nothing was lost".into());
     }
     fail("The browser keeps taking away its drawing context. Reload the page, and any saved run will be offered back.");

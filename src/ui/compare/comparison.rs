@@ -1,51 +1,13 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
-use crate::diffusion::{Output, ScheduleKind, Variance, Weighting};
 use crate::lab::measure::evaluation::Mean;
 use crate::lab::runtime::protocol::RunCommand;
-use crate::lab::{Experiment, MeasurementKind, Quantised, Recipe};
+use crate::lab::{Experiment, MeasurementKind, Quantised};
 use crate::ui::session::training::Training;
 use crate::ui::session::{Session, Topic};
-use crate::ui::shell::Workspace;
 
 /// The most that the snapshots of both runs can take.
 pub const SNAPSHOT_MIB: usize = 32;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Preset {
-    Schedules,
-    Outputs,
-    Weightings,
-    Variances,
-}
-
-impl Preset {
-    /// Two changes of the DDPM recipe, on this session's data.
-    pub fn experiments(self, session: &Session) -> [Experiment; 2] {
-        let shape = session.training.origin.shape;
-        let &Experiment { ref data, seed, training_items, .. } = &session.training.experiment;
-        let mut pair =
-            [(); 2].map(|()| Experiment { seed, training_items, ..Experiment::for_shape(data, shape, Recipe::Ddpm) });
-        let [first, second] = &mut pair;
-        match self {
-            Self::Schedules => {
-                // With output ε, the cosine schedule's first step would amplify every error 20,000 times.
-                first.objective.output = Output::V;
-                first.objective.weighting = Weighting::VError;
-                second.objective = first.objective;
-                second.schedule.kind = ScheduleKind::Cosine;
-            }
-            Self::Outputs => second.objective.output = Output::V,
-            Self::Weightings => second.objective.weighting = Weighting::Bound,
-            Self::Variances => {
-                first.sampler.steps = 10;
-                second.sampler.steps = 10;
-                first.sampler.variance = Variance::Beta;
-            }
-        }
-        pair
-    }
-}
 
 /// A run at one step: a short chain from fixed noise, and its bound.
 pub struct Snapshot {
@@ -72,15 +34,6 @@ pub struct Comparison {
 /// Any closer, and the snapshots would take longer than the training between them.
 fn next_goal(step: u32, last: u32) -> u32 {
     (step + step / 2 + 1).next_multiple_of(last / 200).min(last)
-}
-
-impl Workspace {
-    /// Sets two valid experiments up on the learner's data, in place of any earlier comparison.
-    pub fn compare(&mut self, experiments: [Experiment; 2]) {
-        let open = |experiment| Session::open(&self.client, self.main.training.origin.with(experiment), false);
-        let sides = experiments.map(|experiment| Side { session: open(experiment), snapshots: Vec::new() });
-        self.comparison = Some(Comparison { sides, running: false, goal: 0 });
-    }
 }
 
 impl Side {
@@ -124,6 +77,17 @@ impl Side {
 }
 
 impl Comparison {
+    /// Sets two valid experiments up on the data of the user's run.
+    pub fn open(main: &Session, experiments: [Experiment; 2]) -> Self {
+        let open = |experiment| Session::open(&main.client, main.training.origin.with(experiment), false);
+        let sides = experiments.map(|experiment| Side { session: open(experiment), snapshots: Vec::new() });
+        Self { sides, running: false, goal: 0 }
+    }
+
+    pub fn sessions(&mut self) -> [&mut Session; 2] {
+        self.sides.each_mut().map(|side| &mut side.session)
+    }
+
     /// How many items each bound is measured on.
     pub fn items(session: &Session) -> usize {
         if session.is_on_images() { 2 } else { 48 }

@@ -4,6 +4,7 @@ mod editor;
 mod filmstrip;
 mod forward_check;
 pub mod inspector;
+mod intro;
 mod memorisation;
 mod point_overlays;
 pub mod point_step;
@@ -16,55 +17,52 @@ mod tour;
 pub mod transport;
 pub mod update_formula;
 
-use egui::{CentralPanel, Frame, Margin, Panel, ScrollArea, Ui, vec2};
+use egui::{Frame, Margin, Panel, ScrollArea, Ui, vec2};
 
 use crate::ui::session::Session;
-use crate::ui::shell::{Part, View, Workspace, banners};
+use crate::ui::view::{Region, View};
 use crate::ui::widgets::layout::{page_frame, side_frame};
 use editor::Editor;
 use inspector::Inspector;
+pub use intro::Intro;
 use schedule_plots::PLOTS;
 use stage::Stage;
-pub use tour::TOUR;
+pub use tour::{TOUR_STOPS, Tour};
 
 #[derive(Default)]
-pub struct Explore {
+pub struct ExploreTab {
     stage: Stage,
     pub inspector: Inspector,
     editor: Option<Editor>,
 }
 
-impl Explore {
-    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        let view = workspace.view.clone();
+impl ExploreTab {
+    /// The panels to the right of the stage and below it, on a wide screen.
+    pub fn side_panels(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
         let size = ui.available_size();
         let plots_height = (0.21 * size.y).clamp(138.0, 230.0);
-        if view.shows(Part::Step) || view.shows(Part::Progress) {
+        if view.shows(Region::Step) || view.shows(Region::Progress) {
             let panel = Panel::right("step")
                 .frame(side_frame(ui))
                 .resizable(false)
                 .exact_size((0.3 * size.x).clamp(320.0, 440.0));
-            panel.show(ui, |ui| self.side(ui, workspace.staged(), &view, plots_height));
+            panel.show(ui, |ui| self.side(ui, session, view, plots_height));
         }
-        if view.shows(Part::Plots) {
+        if view.shows(Region::Plots) {
             Panel::bottom("plots").frame(page_frame(ui)).resizable(false).exact_size(plots_height + 8.0).show(
                 ui,
                 |ui| {
                     ui.spacing_mut().item_spacing.x = 16.0;
                     ui.columns(PLOTS.len(), |columns| {
-                        columns.iter_mut().zip(PLOTS).for_each(|(ui, plot)| plot(ui, workspace.staged()))
+                        columns.iter_mut().zip(PLOTS).for_each(|(ui, plot)| plot(ui, session))
                     });
                 },
             );
         }
-        CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
-            banners::show(ui, workspace);
-            self.stage(ui, workspace.staged(), &view, ui.available_height());
-        });
     }
 
     fn side(&mut self, ui: &mut Ui, session: &mut Session, view: &View, plots_height: f32) {
-        if view.shows(Part::Progress) {
+        if view.shows(Region::Progress) {
             // Following a sample needs the room more than the earlier previews do.
             let previews = session.choices.followed.is_none()
                 && !self.inspector.is_tall(session)
@@ -78,7 +76,7 @@ impl Explore {
                 .exact_size(height)
                 .show(ui, |ui| progress::show(ui, session, previews));
         }
-        if view.shows(Part::Step) {
+        if view.shows(Region::Step) {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.inspector.show(ui, session));
         }
     }
@@ -94,17 +92,17 @@ impl Explore {
 
     pub fn stacked_details(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
         let width = ui.available_width();
-        if view.shows(Part::Step) {
+        if view.shows(Region::Step) {
             ui.separator();
             self.inspector.show(ui, session);
         }
-        if view.shows(Part::Progress) {
+        if view.shows(Region::Progress) {
             ui.separator();
             let previews = !session.training.milestones.is_empty();
             let height = 160.0 + if previews { progress::PREVIEWS_HEIGHT } else { 0.0 };
             ui.allocate_ui(vec2(width, height), |ui| progress::show(ui, session, previews));
         }
-        for plot in PLOTS.into_iter().filter(|_| view.shows(Part::Plots)) {
+        for plot in PLOTS.into_iter().filter(|_| view.shows(Region::Plots)) {
             ui.allocate_ui(vec2(width, 160.0), |ui| plot(ui, session));
         }
     }
@@ -113,11 +111,11 @@ impl Explore {
         transport::keys(ui, session);
         let bottom = ui.cursor().top() + height;
         let width = ui.available_width();
-        if view.shows(Part::Caption) {
+        if view.shows(Region::Caption) {
             stage_bar::show(ui, session, &mut self.editor);
         }
-        let strip = view.shows(Part::Filmstrip) && height > 340.0;
-        let buttons = view.shows(Part::Transport);
+        let strip = view.shows(Region::Filmstrip) && height > 340.0;
+        let buttons = view.shows(Region::Transport);
         let room = |shown: bool, height: f32| if shown { height + ui.spacing().item_spacing.y } else { 0.0 };
         let below = room(strip, filmstrip::height(width)) + room(buttons, transport::height(width));
         self.stage.show(ui, session, (bottom - ui.cursor().top() - below).max(80.0));

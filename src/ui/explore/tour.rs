@@ -1,16 +1,16 @@
-//! Five stops through the learner's own run.
+//! Five stops through the user's own run.
 
 use crate::ui::session::{Direction, Session, Shown};
-use crate::ui::shell::{Tab, Workspace};
+use crate::ui::view::{Tab, View};
 
-pub struct Stop {
+pub struct TourStop {
     pub title: &'static str,
     pub text: &'static str,
     arrange: fn(&mut Session),
 }
 
-pub static TOUR: [Stop; 5] = [
-    Stop {
+pub static TOUR_STOPS: [TourStop; 5] = [
+    TourStop {
         title: "Noising",
         text: "Each step shrinks the data a little and adds a little noise, until only noise is left. Nothing is learned here. Drag the scrubber to go back and forth.",
         arrange: |session| {
@@ -21,7 +21,7 @@ pub static TOUR: [Stop; 5] = [
             }
         },
     },
-    Stop {
+    TourStop {
         title: "One training example",
         text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. Click other items to see theirs.",
         arrange: |session| {
@@ -30,12 +30,12 @@ pub static TOUR: [Stop; 5] = [
             session.follow(0);
         },
     },
-    Stop {
+    TourStop {
         title: "Training",
         text: "The network now learns from such examples, a batch at a time. The stage shows what it makes of the same noise as it improves. Go on once you can see the data's shape.",
         arrange: Session::train,
     },
-    Stop {
+    TourStop {
         title: "One reverse step",
         text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Press → for the next step.",
         arrange: |session| {
@@ -46,7 +46,7 @@ pub static TOUR: [Stop; 5] = [
             session.follow(0);
         },
     },
-    Stop {
+    TourStop {
         title: "The three plots",
         text: "Below the stage: ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Drag any of them to move t.",
         arrange: |session| {
@@ -56,14 +56,24 @@ pub static TOUR: [Stop; 5] = [
     },
 ];
 
-impl Workspace {
-    /// Goes to a stop, or ends the tour if there is none of that number.
-    pub fn visit(&mut self, stop: usize) {
-        self.tour = TOUR.get(stop).map(|place| {
-            self.showcase = None;
-            self.view.tab = Tab::Explore;
-            (place.arrange)(&mut self.main);
-            stop
-        });
+#[derive(Default)]
+pub struct Tour {
+    stop: Option<usize>,
+}
+
+impl Tour {
+    /// The index in [`TOUR_STOPS`], while the tour is on.
+    pub fn stop(&self) -> Option<usize> {
+        self.stop
+    }
+
+    pub fn go_to(&mut self, stop: usize, session: &mut Session, view: &mut View) {
+        self.stop = Some(stop);
+        view.tab = Tab::Explore;
+        (TOUR_STOPS[stop].arrange)(session);
+    }
+
+    pub fn end(&mut self) {
+        self.stop = None;
     }
 }

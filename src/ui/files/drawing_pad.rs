@@ -3,11 +3,11 @@
 use egui::{Context, Role, Sense, Ui, WidgetInfo};
 use glam::Vec2;
 
-use super::Drawing;
+use super::{Drawing, Importer};
 use crate::compute::random::{Purpose, Stream};
 use crate::ui::figure::numbers::count;
 use crate::ui::figure::plane::Plane;
-use crate::ui::shell::Workspace;
+use crate::ui::session::Session;
 use crate::ui::widgets::layout::{dialog, warning};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, note, primary_button};
@@ -36,7 +36,7 @@ impl DrawingPad {
     }
 
     /// Returns whether it stays open.
-    pub fn show(&mut self, context: &Context, workspace: &mut Workspace) -> bool {
+    pub fn show(&mut self, context: &Context, main: &Session, importer: &mut Importer) -> bool {
         dialog(context, "Draw your own data", 360.0, |ui| {
             ui.horizontal(|ui| self.tools(ui));
             self.canvas(ui);
@@ -49,14 +49,14 @@ impl DrawingPad {
                     count(Drawing::MOST_POINTS as u64)
                 ),
             );
-            let training = &workspace.main.training;
+            let training = &main.training;
             if training.holds_work() {
                 warning(ui, &format!("training on this discards the {} steps trained so far", count(training.step())));
             }
             let buttons = ui.horizontal(|ui| {
                 let train = ui.add_enabled_ui(points > 0, |ui| primary_button(ui, "Train on it", 96.0, "")).inner;
                 if train {
-                    workspace.train_on(self.drawing.clone());
+                    importer.train_on(self.drawing.clone());
                 }
                 !(button(ui, "Close", "") || train)
             });

@@ -18,7 +18,7 @@ pub struct SavedRun {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Arrival {
+pub enum FileEvent {
     /// Chosen or dropped.
     Files(Vec<Input>),
     /// The files of an autosave that was asked for.
@@ -27,13 +27,13 @@ pub enum Arrival {
 }
 
 pub trait FileHost {
-    /// Asks the user for files or a folder, which then arrive.
+    /// Asks the user for files or a folder, which come back as a [`FileEvent`].
     fn choose(&self, folder: bool);
     /// Hands the user a file.
     fn save(&self, name: &str, contents: FileContents);
     /// Takes something out of the blob store.
     fn forget(&self, key: &str);
-    fn arrival(&self) -> Option<Arrival>;
+    fn next_event(&self) -> Option<FileEvent>;
 
     /// The page's address, without parameters. A window has none.
     fn address(&self) -> Option<String> {

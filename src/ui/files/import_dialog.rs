@@ -1,28 +1,30 @@
-//! What was understood of the learner's files, before it replaces anything.
+//! What was understood of the user's files, before it replaces anything.
 
 use egui::{Context, Sense, Ui, vec2};
 use glam::Vec2;
 
+use super::Files;
 use crate::data::files::{Account, DecimalMark, Reading};
 use crate::lab::model::import::{DataPreview, Preview};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::Plane;
-use crate::ui::shell::Workspace;
+use crate::ui::session::Session;
+use crate::ui::view::View;
 use crate::ui::widgets::layout::{dialog, warning};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, button, checkbox, menu_row, note, primary_button, row, segmented, settings_grid};
 
 const LISTED_CLASSES: usize = 14;
 
-pub fn show(context: &Context, workspace: &mut Workspace) {
-    let Some(import) = workspace.import.as_ref().filter(|import| import.needs_a_decision()) else { return };
+pub fn show(context: &Context, files: &mut Files, main: &mut Session, view: &mut View) {
+    let Some(import) = files.importer.pending.as_mut().filter(|import| import.needs_a_decision()) else { return };
     let mut reading = import.reading.clone();
     let mut accepted = false;
     let open = dialog(context, "Open", 380.0, |ui| {
-        ui.label(&import.name);
+        ui.label(&import.source.name);
         match &import.preview {
-            Some(preview) => understood(ui, preview, &mut reading),
+            Some(preview) => show_preview(ui, preview, &mut reading),
             None => drop(note(ui, "Reading…")),
         }
         let sound = import.preview.as_ref().is_some_and(|preview| preview.failure.is_none());
@@ -33,15 +35,15 @@ pub fn show(context: &Context, workspace: &mut Workspace) {
         buttons.inner
     });
     if accepted {
-        workspace.accept_import();
+        files.accept_import(main, view);
     } else if !open {
-        workspace.cancel_import();
+        files.importer.cancel();
     } else if reading != import.reading {
-        workspace.read_again(reading);
+        import.read_again(reading);
     }
 }
 
-fn understood(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
+fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
     preview.failure.iter().for_each(|failure| warning(ui, failure));
     if let Some(model) = &preview.model {
         let experiment = &model.experiment;
@@ -59,16 +61,16 @@ fn understood(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
             ),
         );
     }
-    preview.data.iter().for_each(|data| summary(ui, data));
+    preview.data.iter().for_each(|data| data_summary(ui, data));
     preview.account.notes.iter().for_each(|text| drop(note(ui, text)));
     let labelled = preview.data.as_ref().is_none_or(|data| !data.info.classes.is_empty());
     if preview.account.columns.is_empty() && preview.model.is_none() && (labelled || reading.unlabelled) {
         checkbox(ui, &mut reading.unlabelled, "Ignore any labels", "Train without classes.");
     }
-    settings_grid(ui, "reading", |ui| questions(ui, &preview.account, preview.failure.is_some(), reading));
+    settings_grid(ui, "reading", |ui| reading_choices(ui, &preview.account, preview.failure.is_some(), reading));
 }
 
-fn summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
+fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
     let palette = Palette::of(ui);
     let values = some.values(0..some.count());
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 220.0), Sense::hover());
@@ -100,7 +102,7 @@ fn summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
     }
 }
 
-fn questions(ui: &mut Ui, account: &Account, failed: bool, reading: &mut Reading) {
+fn reading_choices(ui: &mut Ui, account: &Account, failed: bool, reading: &mut Reading) {
     if account.decimal_unclear || reading.decimal.is_some() {
         let marks = [
             (Some(DecimalMark::Comma), "decimals", "1,5 is one and a half."),

@@ -1,11 +1,18 @@
 //! Data and models on their way in and out: opening, drawing, saving and autosaving.
 
+mod autosaves;
 mod drawing;
-pub mod drawing_pad;
+mod drawing_pad;
+pub mod export;
 mod file_host;
+mod import;
 pub mod import_dialog;
-pub mod importing;
-mod saving;
+mod importer;
+mod state;
 
+pub use autosaves::Autosaves;
 pub use drawing::Drawing;
-pub use file_host::{Arrival, FileHost, SavedRun};
+pub use drawing_pad::DrawingPad;
+pub use file_host::{FileEvent, FileHost, SavedRun};
+pub use importer::{Importer, OwnData};
+pub use state::Files;

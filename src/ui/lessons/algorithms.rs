@@ -31,7 +31,7 @@ const SAMPLING: [&str; LINES] = [
 ];
 
 #[derive(Default)]
-pub struct Algorithms {
+pub struct AlgorithmStepper {
     line: usize,
     /// When the next line is due, if it runs by itself.
     due: Option<f64>,
@@ -60,12 +60,12 @@ fn values(session: &Session, sampling: bool) -> Option<[String; LINES]> {
     Some([pair(&example.clean), example.t.to_string(), pair(&example.noise), pair(&example.noisy), outcome])
 }
 
-impl Algorithms {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, sampling: bool, calm: bool) {
+impl AlgorithmStepper {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, sampling: bool, reduced_motion: bool) {
         let palette = Palette::of(ui);
         let now = ui.input(|input| input.time);
         let values = values(session, sampling);
-        if values.is_some() && !std::mem::replace(&mut self.begun, true) && !calm {
+        if values.is_some() && !std::mem::replace(&mut self.begun, true) && !reduced_motion {
             self.due = Some(now + SECONDS_A_LINE);
         }
         let step = count(session.training.step());

@@ -13,15 +13,15 @@ const TOP: f32 = 1.5;
 const DEVIATIONS: std::ops::RangeInclusive<f64> = 0.4..=2.5;
 const MEANS: std::ops::RangeInclusive<f64> = -4.0..=4.0;
 
-pub struct Gaussians([Gaussian; 2]);
+pub struct GaussianPair([Gaussian; 2]);
 
-impl Default for Gaussians {
+impl Default for GaussianPair {
     fn default() -> Self {
         Self([Gaussian { mean: -1.5, variance: 0.36 }, Gaussian { mean: 2.0, variance: 0.64 }])
     }
 }
 
-impl Gaussians {
+impl GaussianPair {
     pub fn show(&mut self, ui: &mut Ui, product: bool) {
         let palette = Palette::of(ui);
         let colours = [palette.state, palette.noise, palette.estimate];

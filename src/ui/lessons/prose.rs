@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use super::text::{Block, Prediction, blocks, title};
+use super::text::{Prediction, TextBlock, blocks, title};
 use crate::ui::figure::formula::formula;
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::Palette;
@@ -14,15 +14,15 @@ pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
     ui.add(egui::Label::new(RichText::new(title(source)).font(theme::bold(19.0))).wrap());
     for block in blocks(source) {
         match block {
-            Block::Heading(text) => {
+            TextBlock::Heading(text) => {
                 ui.add_space(4.0);
                 ui.label(RichText::new(text).font(theme::bold(14.0)));
             }
-            Block::Paragraph(text) => paragraph(ui, text),
-            Block::Formula(tex) => drop(ui.indent(tex, |ui| formula(ui, tex, 17.0))),
-            Block::Term(tex, meaning) => term(ui, tex, meaning),
-            Block::Proof(claim, lines) => proof(ui, claim, &lines),
-            Block::Prediction(prediction) => predict(ui, &prediction, tried),
+            TextBlock::Paragraph(text) => paragraph(ui, text),
+            TextBlock::Formula(tex) => drop(ui.indent(tex, |ui| formula(ui, tex, 17.0))),
+            TextBlock::Term(tex, meaning) => term(ui, tex, meaning),
+            TextBlock::Proof(claim, lines) => proof(ui, claim, &lines),
+            TextBlock::Prediction(prediction) => predict(ui, &prediction, tried),
         }
     }
 }

@@ -6,7 +6,7 @@ pub const GLOSSARY: &str = include_str!("../../../lessons/glossary.txt");
 pub const SLIPS: &str = include_str!("../../../lessons/slips.txt");
 
 #[derive(Serialize)]
-pub enum Block<'a> {
+pub enum TextBlock<'a> {
     Heading(&'a str),
     Paragraph(&'a str),
     Formula(&'a str),
@@ -30,21 +30,21 @@ pub fn title(source: &str) -> &str {
 }
 
 /// Everything below the title.
-pub fn blocks(source: &str) -> Vec<Block<'_>> {
+pub fn blocks(source: &str) -> Vec<TextBlock<'_>> {
     let mut blocks = Vec::new();
     for line in source.lines().skip(1).filter(|line| !line.is_empty()) {
         let (mark, rest) = line.split_once(' ').unwrap_or(("", line));
         let (tex, words) = rest.split_once(" :: ").unwrap_or((rest, ""));
         match (mark, blocks.last_mut()) {
-            ("=", Some(Block::Proof(_, lines))) => lines.push((tex, words)),
-            ("+" | "-", Some(Block::Prediction(prediction))) => prediction.answers.push((rest, mark == "+")),
-            ("!", Some(Block::Prediction(prediction))) => prediction.outcome = rest,
-            ("#", _) => blocks.push(Block::Heading(rest)),
-            ("$", _) => blocks.push(Block::Formula(rest)),
-            ("*", _) => blocks.push(Block::Term(tex, words)),
-            (">", _) => blocks.push(Block::Proof(rest, Vec::new())),
-            ("?", _) => blocks.push(Block::Prediction(Prediction { question: rest, ..Prediction::default() })),
-            _ => blocks.push(Block::Paragraph(line)),
+            ("=", Some(TextBlock::Proof(_, lines))) => lines.push((tex, words)),
+            ("+" | "-", Some(TextBlock::Prediction(prediction))) => prediction.answers.push((rest, mark == "+")),
+            ("!", Some(TextBlock::Prediction(prediction))) => prediction.outcome = rest,
+            ("#", _) => blocks.push(TextBlock::Heading(rest)),
+            ("$", _) => blocks.push(TextBlock::Formula(rest)),
+            ("*", _) => blocks.push(TextBlock::Term(tex, words)),
+            (">", _) => blocks.push(TextBlock::Proof(rest, Vec::new())),
+            ("?", _) => blocks.push(TextBlock::Prediction(Prediction { question: rest, ..Prediction::default() })),
+            _ => blocks.push(TextBlock::Paragraph(line)),
         }
     }
     blocks

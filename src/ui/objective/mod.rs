@@ -17,7 +17,7 @@ use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Measurement, Session, Topic};
-use crate::ui::shell::Page;
+use crate::ui::view::Page;
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{Choice, button, note, primary_button, segmented, tabs};
 

@@ -161,7 +161,7 @@ impl Session {
         };
         request.seed = request.seed.wrapping_add(self.choices.draws);
         if let Some(slip) = self.choices.slip {
-            request.transitions.iter_mut().for_each(|step| slip.spoil(step, schedule));
+            request.transitions.iter_mut().for_each(|step| slip.apply_to(step, schedule));
         }
         Some(self.within_budget(data, ChainFrames::of(request)))
     }

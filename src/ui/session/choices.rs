@@ -4,9 +4,9 @@ use glam::Vec2;
 
 use serde::{Deserialize, Serialize};
 
+use super::Slip;
 use crate::compute::Shape;
 use crate::lab::{Inpainting, Start};
-use crate::ui::break_it::Slip;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

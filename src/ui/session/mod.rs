@@ -9,6 +9,7 @@ pub mod client;
 mod inspections;
 mod measurements;
 mod model_spec;
+mod slip;
 mod timeline;
 pub mod training;
 
@@ -32,6 +33,7 @@ pub use inspections::FIELD_ROWS;
 use measurements::Measurements;
 pub use measurements::{Measurement, Topic};
 pub use model_spec::ModelSpec;
+pub use slip::Slip;
 use training::Training;
 
 /// The weights behind the reverse chain.

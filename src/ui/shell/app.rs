@@ -1,3 +1,5 @@
+//! The workspace and the screen as an eframe application.
+
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -5,20 +7,20 @@ use super::{Screen, Workspace};
 use crate::lab::model::import::FileContents;
 use crate::ui::widgets::{offered_files, theme};
 
-/// The host's turn, before each frame.
-pub type HostTurn = Box<dyn FnMut(&egui::Context, &mut Workspace)>;
+/// What the host does before each frame.
+pub type BeforeFrame = Box<dyn FnMut(&egui::Context, &mut Workspace)>;
 
 pub struct App {
     /// Shared, so that it outlives a lost drawing context.
     workspace: Rc<RefCell<Workspace>>,
     screen: Screen,
-    host_turn: HostTurn,
+    before_frame: BeforeFrame,
 }
 
 impl App {
-    pub fn new(context: &egui::Context, workspace: Rc<RefCell<Workspace>>, host_turn: HostTurn) -> Self {
-        theme::install(context, workspace.borrow().view.calm);
-        Self { workspace, screen: Screen::default(), host_turn }
+    pub fn new(context: &egui::Context, workspace: Rc<RefCell<Workspace>>, before_frame: BeforeFrame) -> Self {
+        theme::install(context, workspace.borrow().view.reduced_motion);
+        Self { workspace, screen: Screen::default(), before_frame }
     }
 }
 
@@ -32,14 +34,14 @@ impl eframe::App for App {
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
         let workspace = &mut self.workspace.borrow_mut();
         workspace.update(context.input(|input| input.stable_dt).min(0.25));
-        (self.host_turn)(context, workspace);
+        (self.before_frame)(context, workspace);
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let workspace = &mut self.workspace.borrow_mut();
         self.screen.show(ui, workspace);
         for (name, bytes) in offered_files(ui.ctx()) {
-            workspace.file_host.save(&name, FileContents::Inline(bytes));
+            workspace.files.host.save(&name, FileContents::Inline(bytes));
         }
         // A click may have asked for a new chain; the next frame shows that it is on its way.
         if workspace.update(0.0) {

@@ -1,19 +1,21 @@
-//! What surrounds the tabs: the bars, banners and dialogs, the address, and the workspace that holds all that is open.
+//! What surrounds the tabs. The `Workspace` owns all that is open, and the `Screen` lays it out each frame.
 
 mod app;
-pub mod banners;
-mod dialogs;
-pub mod link;
+mod banners;
+mod discard_dialog;
+mod link;
+mod recovery;
 #[cfg(any(test, target_arch = "wasm32"))]
-mod remote;
+pub mod remote;
 mod screen;
+mod share_dialog;
 mod status_bar;
 mod title_bar;
-mod view;
 mod workspace;
 
 pub use app::App;
+#[cfg(test)]
+pub use link::ShareLink;
 pub use link::Startup;
 pub use screen::Screen;
-pub use view::{Page, Part, Tab, View};
 pub use workspace::Workspace;

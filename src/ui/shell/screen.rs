@@ -1,17 +1,18 @@
-//! The frame around the tabs.
+//! The frame around the tabs. It hands each tab its part of the workspace.
 
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
 use super::title_bar::TitleBar;
-use super::{Part, Tab, View, Workspace, banners, dialogs, status_bar};
+use super::{Workspace, banners, discard_dialog, status_bar};
 use crate::ui::break_it;
-use crate::ui::compare::Compare;
-use crate::ui::explore::{Explore, transport};
+use crate::ui::compare::CompareTab;
+use crate::ui::explore::{ExploreTab, transport};
 use crate::ui::files::import_dialog;
-use crate::ui::lessons::Lessons;
+use crate::ui::lessons::{LESSONS, LessonsTab};
 use crate::ui::network::NetworkTab;
 use crate::ui::objective::ObjectiveTab;
-use crate::ui::settings::Controls;
+use crate::ui::settings::SettingsPanel;
+use crate::ui::view::{Region, Tab, View};
 use crate::ui::widgets::layout::{page_frame, side_frame, strip_frame};
 
 /// Below this width the panels are stacked.
@@ -23,74 +24,114 @@ const WIDEST: f32 = 2000.0;
 #[derive(Default)]
 pub struct Screen {
     title_bar: TitleBar,
-    controls: Controls,
-    explore: Explore,
+    settings: SettingsPanel,
+    explore: ExploreTab,
     objective: ObjectiveTab,
     network: NetworkTab,
-    compare: Compare,
-    lessons: Lessons,
+    compare: CompareTab,
+    lessons: LessonsTab,
     /// As last set, so that the user's own zooming lasts.
     zoom: f32,
 }
 
 impl Screen {
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        self.adapt(ui.ctx(), &workspace.view);
+        self.set_zoom_and_theme(ui.ctx(), &workspace.view);
         let view = workspace.view.clone();
         let wide = ui.available_width() >= WIDE;
-        if view.shows(Part::Tabs) {
+        if view.shows(Region::Tabs) {
             Panel::top("title").frame(strip_frame(ui)).show(ui, |ui| self.title_bar.show(ui, workspace));
         }
-        if view.shows(Part::Status) {
+        if view.shows(Region::Status) {
             Panel::bottom("status").frame(strip_frame(ui)).show(ui, |ui| status_bar::show(ui, &workspace.main));
         }
-        let on_main = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network);
         if matches!(view.tab, Tab::Objective | Tab::Network) {
             transport::keys(ui, &mut workspace.main);
         }
-        let controlled = on_main && [Part::Data, Part::Model, Part::Sampler].into_iter().any(|part| view.shows(part));
-        if wide && controlled {
+        let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network)
+            && view.shows_any(&[Region::Data, Region::Model, Region::Sampler]);
+        if wide && has_settings {
             Panel::left("controls").frame(side_frame(ui)).resizable(false).exact_size(232.0).show(ui, |ui| {
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.controls.show(ui, workspace));
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui, workspace));
             });
         }
         // With nothing to stack below it, an embedded stage fills its frame at any width.
-        let alone = !controlled && ![Part::Step, Part::Progress, Part::Plots].into_iter().any(|part| view.shows(part));
+        let stage_alone = !has_settings && !view.shows_any(&[Region::Step, Region::Progress, Region::Plots]);
         match view.tab {
-            Tab::Explore if wide || alone => self.explore.show(ui, workspace),
-            Tab::Lessons if wide => self.lessons.show(ui, workspace),
+            Tab::Explore if wide || stage_alone => self.wide_explore(ui, workspace),
+            Tab::Lessons if wide => self.wide_lessons(ui, workspace),
             tab => {
-                let page = |ui: &mut Ui| self.page(ui, workspace, controlled && !wide);
+                let page = |ui: &mut Ui| self.stacked(ui, workspace, has_settings && !wide);
                 let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false);
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
             }
         }
-        self.controls.dialogs(ui.ctx(), workspace);
-        import_dialog::show(ui.ctx(), workspace);
-        dialogs::confirm_change(ui.ctx(), &mut workspace.main);
+        let Workspace { main, files, view, .. } = workspace;
+        self.settings.show_dialogs(ui.ctx(), main, files);
+        import_dialog::show(ui.ctx(), files, main, view);
+        discard_dialog::show(ui.ctx(), main);
     }
 
-    fn page(&mut self, ui: &mut Ui, workspace: &mut Workspace, with_controls: bool) {
+    fn settings(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        self.settings.show(ui, &mut workspace.main, &workspace.files, &workspace.view);
+    }
+
+    fn wide_explore(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        let view = workspace.view.clone();
+        self.explore.side_panels(ui, workspace.explored_session(), &view);
+        CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
+            banners::show(ui, workspace);
+            self.explore.stage(ui, workspace.explored_session(), &view, ui.available_height());
+        });
+    }
+
+    fn wide_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        let lesson = workspace.view.lesson;
+        let page = CentralPanel::default().frame(page_frame(ui));
+        let scrolled = ScrollArea::vertical().auto_shrink(false);
+        // The glossary has no demo to stand beside.
+        if lesson == LESSONS.len() {
+            page.show(ui, |ui| scrolled.show(ui, |ui| self.stacked_lessons(ui, workspace)));
+            return;
+        }
+        LessonsTab::text_panel(ui, &mut workspace.view, workspace.files.host.address().as_deref());
+        page.show(ui, |ui| {
+            banners::show(ui, workspace);
+            scrolled.id_salt(lesson).show(ui, |ui| self.lessons.demo(ui, workspace.lesson_demo.as_mut()));
+        });
+    }
+
+    fn stacked_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        LessonsTab::stacked_text(ui, &mut workspace.view, workspace.files.host.address().as_deref());
+        self.lessons.demo(ui, workspace.lesson_demo.as_mut());
+    }
+
+    /// The tab as one scrolling column.
+    fn stacked(&mut self, ui: &mut Ui, workspace: &mut Workspace, with_settings: bool) {
         let view = workspace.view.clone();
         banners::show(ui, workspace);
         match view.tab {
-            Tab::Explore => self.explore.stacked_stage(ui, workspace.staged(), &view),
+            Tab::Explore => self.explore.stacked_stage(ui, workspace.explored_session(), &view),
             Tab::Objective => self.objective.show(ui, &mut workspace.main, &mut workspace.view.page),
             Tab::Network => self.network.show(ui, &mut workspace.main),
-            Tab::Compare => self.compare.show(ui, workspace),
-            Tab::BreakIt => break_it::show(ui, workspace),
-            Tab::Lessons => self.lessons.stacked(ui, workspace),
+            Tab::Compare => {
+                if let Some(comparison) = &mut workspace.comparison {
+                    self.compare.show(ui, comparison, &workspace.main);
+                }
+            }
+            Tab::BreakIt => break_it::show(ui, &mut workspace.view.slip, workspace.slip_demo.as_mut()),
+            Tab::Lessons => self.stacked_lessons(ui, workspace),
         }
-        if with_controls {
+        if with_settings {
             ui.separator();
-            self.controls.show(ui, workspace);
+            self.settings(ui, workspace);
         }
         if view.tab == Tab::Explore {
-            self.explore.stacked_details(ui, workspace.staged(), &view);
+            self.explore.stacked_details(ui, workspace.explored_session(), &view);
         }
     }
 
-    fn adapt(&mut self, context: &egui::Context, view: &View) {
+    fn set_zoom_and_theme(&mut self, context: &egui::Context, view: &View) {
         let width = context.content_rect().width() * context.zoom_factor();
         let zoom = ((4.0 * width / WIDEST).round() / 4.0).max(1.0) * if view.large { LARGE_TYPE } else { 1.0 };
         if std::mem::replace(&mut self.zoom, zoom) != zoom {

@@ -1,3 +1,5 @@
+//! The bottom line: where the lab computes, and how fast.
+
 use egui::{RichText, Ui};
 
 use crate::ui::figure::numbers::count;

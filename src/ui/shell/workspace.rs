@@ -1,103 +1,84 @@
-//! Everything that is open: the learner's run, and the runs that other tabs show beside it.
+//! Everything that is open: the user's run, the runs that other tabs show beside it, and the files.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::{Startup, Tab, View};
-use crate::lab::runtime::protocol::{Command, Event, RunEvent, RunId};
-use crate::lab::{Backend, BackendSettings, Experiment};
-use crate::ui::break_it::Breakage;
-use crate::ui::compare::Comparison;
-use crate::ui::files::importing::{Import, OwnData};
-use crate::ui::files::{FileHost, SavedRun};
-use crate::ui::lessons::scenes::Classroom;
+use super::Startup;
+use super::recovery::Recovery;
+use crate::lab::runtime::protocol::{Event, RunEvent, RunId};
+use crate::ui::break_it::SlipDemo;
+use crate::ui::compare::{Comparison, Preset};
+use crate::ui::explore::{Intro, Tour};
+use crate::ui::files::{FileEvent, FileHost, Files, SavedRun, export};
+use crate::ui::lessons::{DemoId, LessonDemo};
 use crate::ui::session::client::Client;
-use crate::ui::session::{DeviceStatus, LabLink, ModelSpec, Session, Shown};
-
-/// After this many losses the CPU takes over, and after two more the page gives up.
-const LOSSES_BEFORE_CPU: u32 = 2;
+use crate::ui::session::{DeviceStatus, LabLink, Session};
+use crate::ui::view::{Tab, View};
 
 pub struct Workspace {
     pub client: Client,
-    pub file_host: Rc<dyn FileHost>,
-    backend: BackendSettings,
-    losses: u32,
+    recovery: Recovery,
     pub device: DeviceStatus,
     pub view: View,
-    /// The learner's own run.
+    /// The user's own run.
     pub main: Session,
-    /// A pretrained chain that holds the stage for as long as the run of this number is untouched.
-    pub showcase: Option<(RunId, Session)>,
-    pub classroom: Option<Classroom>,
+    pub intro: Option<Intro>,
+    pub tour: Tour,
+    pub lesson_demo: Option<LessonDemo>,
     pub comparison: Option<Comparison>,
-    pub breakage: Option<Breakage>,
-    pub tour: Option<usize>,
-    pub import: Option<Import>,
-    pub own_data: Option<OwnData>,
-    /// Autosaves of earlier visits, newest first.
-    pub saved: Vec<SavedRun>,
-    /// What has happened that the learner should know, until it is dismissed.
-    pub news: Option<String>,
-    /// The keys that are in the blob store, to be forgotten once nothing needs them.
-    pub stored_keys: HashSet<String>,
-    /// A link's settings, waiting for the data that the link could not carry.
-    pub linked: Option<Experiment>,
-    /// The blob store's key for a model that came from an autosave, and that autosave's slot.
-    pub restored: Option<(String, String)>,
+    pub slip_demo: Option<SlipDemo>,
+    pub files: Files,
+    /// What has happened that the user should know, until it is dismissed.
+    pub notice: Option<String>,
+    /// The last benchmark's report, as JSON.
     pub bench: Option<String>,
 }
 
 impl Workspace {
     pub fn new(link: Rc<dyn LabLink>, file_host: Rc<dyn FileHost>, startup: Startup, saved: Vec<SavedRun>) -> Self {
         let client = Client::new(link);
-        let Startup { backend, view, .. } = startup.clone();
-        client.link.send(Command::Start(backend));
-        let showcase = (startup.is_plain && saved.is_empty()).then(|| {
-            let mut session = Session::open(&client, ModelSpec::pretrained("spiral"), false);
-            session.autoplay = !view.calm;
-            session.choices.shown = Shown::State;
-            session
-        });
-        let mut main = Session::open(&client, startup.change.clone(), true);
-        main.autoplay = !view.calm && startup.cursor.is_none();
-        let mut workspace = Self {
-            showcase: showcase.map(|session| (main.training.id, session)),
+        let recovery = Recovery::start_lab(&client, startup.backend);
+        let view = startup.view.clone();
+        let is_first_visit = startup.is_plain && saved.is_empty();
+        // It is opened first, since it is what the user is waiting to see.
+        let intro_session = is_first_visit.then(|| Intro::open_session(&client, view.reduced_motion));
+        let mut main = Session::open(&client, startup.model.clone(), true);
+        main.autoplay = !view.reduced_motion && startup.cursor.is_none();
+        let intro = intro_session.map(|session| Intro::new(session, &main));
+        let mut files = Files::new(&client, file_host, saved);
+        let notice = startup.apply_to(&mut main, &mut files.importer);
+        Self {
             client,
-            file_host,
-            backend,
-            losses: 0,
+            recovery,
             device: DeviceStatus::default(),
             view,
             main,
-            classroom: None,
+            intro,
+            tour: Tour::default(),
+            lesson_demo: None,
             comparison: None,
-            breakage: None,
-            tour: None,
-            import: None,
-            own_data: None,
-            saved,
-            news: None,
-            stored_keys: HashSet::new(),
-            linked: None,
-            restored: None,
+            slip_demo: None,
+            files,
+            notice,
             bench: None,
-        };
-        workspace.follow_link(startup);
-        workspace
+        }
     }
 
     pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
-        let showcase = self.showcase.iter_mut().map(|(_, session)| session);
-        let lesson = self.classroom.iter_mut().flat_map(|classroom| &mut classroom.session);
-        let compared =
-            self.comparison.iter_mut().flat_map(|comparison| &mut comparison.sides).map(|side| &mut side.session);
-        let broken = self.breakage.iter_mut().flat_map(|breakage| &mut breakage.sessions);
-        std::iter::once(&mut self.main).chain(showcase).chain(lesson).chain(compared).chain(broken)
+        std::iter::once(&mut self.main)
+            .chain(self.intro.iter_mut().map(|intro| &mut intro.session))
+            .chain(self.lesson_demo.iter_mut().flat_map(|demo| &mut demo.session))
+            .chain(self.comparison.iter_mut().flat_map(Comparison::sessions))
+            .chain(self.slip_demo.iter_mut().flat_map(SlipDemo::sessions))
     }
 
-    /// The session on Explore's stage.
-    pub fn staged(&mut self) -> &mut Session {
-        self.showcase.as_mut().map_or(&mut self.main, |(_, session)| session)
+    /// The session that the Explore tab shows.
+    pub fn explored_session(&mut self) -> &mut Session {
+        self.intro.as_mut().map_or(&mut self.main, |intro| &mut intro.session)
+    }
+
+    pub fn go_to_tour_stop(&mut self, stop: usize) {
+        self.intro = None;
+        self.tour.go_to(stop, &mut self.main, &mut self.view);
     }
 
     /// Takes in what has arrived, moves playback on by `seconds`, and asks the lab for what is missing.
@@ -105,47 +86,51 @@ impl Workspace {
     pub fn update(&mut self, seconds: f32) -> bool {
         let last_id = self.client.last_id();
         while let Some(event) = self.client.link.receive() {
-            self.take(event);
+            self.take_lab_event(event);
         }
-        while let Some(arrival) = self.file_host.arrival() {
-            self.take_arrival(arrival);
+        while let Some(event) = self.files.host.next_event() {
+            self.take_file_event(event);
         }
-        self.showcase.take_if(|(run, _)| *run != self.main.training.id || self.main.training.has_been_commanded());
-        self.open_tab();
+        self.intro.take_if(|intro| intro.is_over(&self.main));
+        self.open_tab_runs();
         let device = self.device.clone();
         self.sessions().for_each(|session| session.device.clone_from(&device));
-        self.classroom.iter_mut().for_each(Classroom::update);
         self.comparison.iter_mut().for_each(Comparison::update);
-        self.breakage.iter_mut().for_each(Breakage::update);
         self.main.update(seconds);
-        self.showcase.iter_mut().for_each(|(_, session)| session.update(seconds));
-        self.classroom
-            .iter_mut()
-            .flat_map(|classroom| &mut classroom.session)
-            .for_each(|session| session.update(seconds));
-        self.breakage.iter_mut().for_each(|breakage| breakage.play(seconds));
-        self.forget_unused_blobs();
+        self.intro.iter_mut().for_each(|intro| intro.session.update(seconds));
+        self.lesson_demo.iter_mut().for_each(|demo| demo.update(seconds));
+        self.slip_demo.iter_mut().for_each(|demo| demo.update(seconds));
+        let in_use = self.sessions().flat_map(|session| Files::blobs_used_by(session)).collect();
+        self.files.forget_unused_blobs(&self.main, in_use);
         self.client.last_id() != last_id || self.sessions().any(|session| session.is_playing())
     }
 
     /// A lesson's and a slip's runs last only while they are in view. A comparison lasts until the next.
-    fn open_tab(&mut self) {
+    fn open_tab_runs(&mut self) {
         let view = &self.view;
         let client = &self.client;
-        let scene = (view.tab == Tab::Lessons).then_some((view.lesson, view.tried));
-        if scene != self.classroom.as_ref().map(|classroom| classroom.place) {
-            self.classroom = scene.and_then(|place| Classroom::open(client, place, view.calm));
+        let lesson = (view.tab == Tab::Lessons).then_some(DemoId { lesson: view.lesson, tried: view.tried });
+        if lesson != self.lesson_demo.as_ref().map(|demo| demo.id) {
+            self.lesson_demo = lesson.and_then(|id| LessonDemo::open(client, id, view.reduced_motion));
         }
         let slip = view.slip.filter(|_| view.tab == Tab::BreakIt);
-        if slip != self.breakage.as_ref().map(|breakage| breakage.slip) {
-            self.breakage = slip.map(|slip| Breakage::open(client, slip, view.calm));
+        if slip != self.slip_demo.as_ref().map(|demo| demo.slip) {
+            self.slip_demo = slip.map(|slip| SlipDemo::open(client, slip, view.reduced_motion));
         }
         if view.tab == Tab::Compare && self.comparison.is_none() {
-            self.compare(crate::ui::compare::Preset::Schedules.experiments(&self.main));
+            self.comparison = Some(Comparison::open(&self.main, Preset::Schedules.experiments(&self.main)));
         }
     }
 
-    fn take(&mut self, event: Event) {
+    fn take_file_event(&mut self, event: FileEvent) {
+        match event {
+            FileEvent::Files(inputs) => self.files.importer.open_files(inputs),
+            FileEvent::Restored(run, inputs) => self.files.importer.open_autosave(run, inputs),
+            FileEvent::Notice(notice) => self.notice = Some(notice),
+        }
+    }
+
+    fn take_lab_event(&mut self, event: Event) {
         match event {
             Event::Device { backend, description, tiles, lacks_webgpu } => {
                 let notices = std::mem::take(&mut self.device.notices);
@@ -154,23 +139,29 @@ impl Workspace {
             }
             Event::Notice(notice) => self.device.notices.push(notice),
             Event::Failed(error) => self.fail(error),
-            Event::Lost(cause) => self.recover(&cause),
-            Event::Read(job, preview) => self.take_preview(job, *preview),
-            Event::Run(run, event) => {
-                match event {
-                    RunEvent::Kept(step) => self.take_snapshot(run, step),
-                    RunEvent::Saved(saving, step) => self.hand_over(saving, step),
-                    _ => {}
-                }
-                if let Some(session) = self.sessions().find(|session| session.training.id == run) {
-                    session.take_run_event(event);
+            Event::Lost(cause) => match self.recovery.record_loss(&cause, &self.main, &self.device) {
+                Ok(notice) => self.restart_lab(notice),
+                Err(error) => self.fail(error),
+            },
+            Event::Read(job, preview) => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
+            Event::Run(run, event) => self.take_run_event(run, event),
+            Event::Job(job, event) => {
+                if let Some(session) = self.sessions().find(|session| session.owns(job)) {
+                    session.take_job_event(job, event);
                 }
             }
-            Event::Job(job, event) => self
-                .sessions()
-                .find(|session| session.owns(job))
-                .map_or((), |session| session.take_job_event(job, event)),
             Event::Bench(report) => self.bench = Some(report),
+        }
+    }
+
+    fn take_run_event(&mut self, run: RunId, event: RunEvent) {
+        match event {
+            RunEvent::Kept(step) => self.files.take_snapshot(run, step, &self.main),
+            RunEvent::Saved(saving, step) => export::save_model_file(&*self.files.host, &self.main, saving, step),
+            _ => {}
+        }
+        if let Some(session) = self.sessions().find(|session| session.training.id == run) {
+            session.take_run_event(event);
         }
     }
 
@@ -178,38 +169,24 @@ impl Workspace {
         self.main.error = Some(error);
         self.device.failed = true;
         self.main.training.running = false;
-        self.showcase = None;
-        self.import = None;
-        self.news = None;
+        self.intro = None;
+        self.files.importer.pending = None;
+        self.notice = None;
     }
 
-    /// Starts a new lab, and the learner's run in it from its last snapshot.
-    fn recover(&mut self, cause: &str) {
-        // A browser's own words may end in a full stop.
-        let cause = cause.trim_end_matches('.');
-        self.losses += 1;
-        if self.losses >= LOSSES_BEFORE_CPU + 2 {
-            return self.fail(format!("{cause}, and starting again has not helped. Reload the page to try once more"));
-        }
-        let step = self.main.training.kept.unwrap_or(0);
-        let mut news = format!("{cause}. It was started again, and your run goes on from its snapshot of step {step}");
-        if self.losses >= LOSSES_BEFORE_CPU && self.device.backend.as_deref() != Some("cpu") {
-            self.backend.backend = Backend::Cpu;
-            news += ". After two such faults, the CPU has taken over";
-        }
+    /// Only the user's run is carried over. The tab in view opens its own again.
+    fn restart_lab(&mut self, mut notice: String) {
         if self.comparison.take().is_some() {
-            news += ". The comparison starts afresh";
+            notice += ". The comparison starts afresh";
         }
-        self.showcase = None;
-        self.classroom = None;
-        self.breakage = None;
-        self.client.link.restart();
-        self.client.link.send(Command::Start(self.backend));
-        self.main.reopen(self.main.training.origin.own_data.clone());
+        self.intro = None;
+        self.lesson_demo = None;
+        self.slip_demo = None;
+        self.recovery.restart_lab(&self.client, &mut self.main);
         // Files still being read may be what brought the lab down, so they are not tried again.
-        if self.import.take_if(|import| import.preview.is_none()).is_some() {
-            news += ". The files being read were not opened";
+        if self.files.importer.pending.take_if(|import| import.is_being_read()).is_some() {
+            notice += ". The files being read were not opened";
         }
-        self.news = Some(news);
+        self.notice = Some(notice);
     }
 }

@@ -103,7 +103,9 @@ fn a_chain_keeps_its_weights_while_training_goes_on() {
     let mut rig = Rig::open("moons");
     rig.workspace.main.train();
     rig.until(|session| session.training.step() > 200);
-    ["sample", "next", "next", "previous"].into_iter().for_each(|command| rig.workspace.obey(command));
+    ["sample", "next", "next", "previous"]
+        .into_iter()
+        .for_each(|command| remote::run_command(&mut rig.workspace, command));
     rig.until(|session| session.main_chain().is_some_and(|chain| chain.is_complete()));
     let chain = rig.workspace.main.main_chain().unwrap().clone();
     let begun = chain.training_step().unwrap();

@@ -21,7 +21,7 @@ fn table() -> String {
 impl Rig {
     fn drop_file(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
         let bytes = bytes.into();
-        self.workspace.open_files(vec![Input {
+        self.workspace.files.importer.open_files(vec![Input {
             name: name.into(),
             size: bytes.len() as u64,
             contents: FileContents::Inline(bytes),
@@ -31,12 +31,12 @@ impl Rig {
     }
 
     fn accept(&mut self) {
-        self.workspace.accept_import();
+        self.workspace.files.accept_import(&mut self.workspace.main, &mut self.workspace.view);
         self.settle();
     }
 
     fn saved(&mut self, saving: Saving) -> (String, Vec<u8>) {
-        self.workspace.save(saving);
+        export::request_model_file(&mut self.workspace.main, saving);
         self.settle();
         self.host.files.borrow_mut().pop().unwrap()
     }
@@ -47,11 +47,18 @@ fn a_file_is_previewed_and_replaces_nothing_until_it_is_accepted() {
     let mut rig = Rig::open("moons");
     rig.train(5);
     rig.drop_file("broken.png", b"\x89PNG\r\n");
-    let failure = |rig: &Rig| rig.workspace.import.as_ref().unwrap().preview.as_ref().unwrap().failure.clone();
+    let failure =
+        |rig: &Rig| rig.workspace.files.importer.pending.as_ref().unwrap().preview.as_ref().unwrap().failure.clone();
     assert!(failure(&rig).unwrap().contains("cut short"));
     rig.drop_file("three.csv", "a,b,c\n1.5,2.5,3.5\n0.5,7.5,1.25\n");
     assert!(failure(&rig).unwrap().contains("unclear"));
-    rig.workspace.read_again(Reading { columns: vec!["c".into(), "a".into()], ..Reading::default() });
+    rig.workspace
+        .files
+        .importer
+        .pending
+        .as_mut()
+        .unwrap()
+        .read_again(Reading { columns: vec!["c".into(), "a".into()], ..Reading::default() });
     rig.settle();
     rig.accept();
     assert_eq!(rig.workspace.main.training.step(), 5);
@@ -84,10 +91,10 @@ fn a_saved_model_samples_without_its_data_and_trains_on_with_it() {
         second.workspace.main.set_direction(direction);
         second.settle();
     }
-    let csv = String::from_utf8(second.workspace.main.export(Format::Csv).unwrap().1).unwrap();
+    let csv = String::from_utf8(export::chain_file(&second.workspace.main, Format::Csv).unwrap().bytes).unwrap();
     assert!(csv.lines().count() == 2001 && csv.lines().nth(1).unwrap().ends_with(",'=A1"), "{}", &csv[..200]);
     for format in [Format::Png, Format::Gif, Format::Strip] {
-        image::load_from_memory(&second.workspace.main.export(format).unwrap().1).unwrap();
+        image::load_from_memory(&export::chain_file(&second.workspace.main, format).unwrap().bytes).unwrap();
     }
     second.drop_file("renamed.csv", table());
     second.accept();
@@ -104,7 +111,7 @@ fn a_saved_model_samples_without_its_data_and_trains_on_with_it() {
 #[test]
 fn a_lost_lab_goes_on_from_its_snapshot_until_it_has_failed_too_often() {
     let mut rig = Rig::open("moons");
-    rig.workspace.train_on(Drawing((0..200).map(|x| [x, x / 2 + x % 7, 0]).collect()));
+    rig.workspace.files.importer.train_on(Drawing((0..200).map(|x| [x, x / 2 + x % 7, 0]).collect()));
     rig.until(|session| session.training.step() > 10);
     rig.workspace.main.pause();
     rig.settle();
@@ -112,7 +119,7 @@ fn a_lost_lab_goes_on_from_its_snapshot_until_it_has_failed_too_often() {
     for _ in 0..3 {
         rig.host.staged.replace(Some(Event::Lost("it fell over.".into())));
         rig.settle();
-        assert!(rig.workspace.news.take().unwrap().starts_with("it fell over. It was started again"));
+        assert!(rig.workspace.notice.take().unwrap().starts_with("it fell over. It was started again"));
         assert!(rig.saved(Saving::Checkpoint).1 == before);
     }
     rig.train(2);

@@ -7,7 +7,7 @@ use crate::diffusion::bound::likelihood_estimate;
 use crate::diffusion::{BetaRange, Mixture, Sampler, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::lab::{MeasurementResult, Recipe};
 use crate::ui::figure::formula::formula;
-use crate::ui::lessons::text::{Block, GLOSSARY, SLIPS, blocks};
+use crate::ui::lessons::text::{GLOSSARY, SLIPS, TextBlock, blocks};
 
 /// Looks at a lesson's live view before its prediction is tried, or after.
 fn scene<T>(lesson: usize, tried: bool, look: impl FnOnce(&Session) -> T) -> T {
@@ -15,7 +15,7 @@ fn scene<T>(lesson: usize, tried: bool, look: impl FnOnce(&Session) -> T) -> T {
     rig.workspace.view.lesson = lesson - 1;
     rig.workspace.view.tried = tried;
     rig.settle();
-    let session = rig.workspace.classroom.as_ref().unwrap().session.as_ref().unwrap();
+    let session = rig.workspace.lesson_demo.as_ref().unwrap().session.as_ref().unwrap();
     assert_eq!((&session.error, rig.workspace.main.training.experiment.data.as_str()), (&None, "moons"));
     look(session)
 }
@@ -30,15 +30,15 @@ fn every_text_typesets_and_every_lesson_has_a_proof_and_a_prediction() {
         let mut right_answers = 0;
         for block in blocks(source) {
             match block {
-                Block::Formula(tex) | Block::Term(tex, _) => formulas.push(tex),
-                Block::Proof(_, lines) => {
+                TextBlock::Formula(tex) | TextBlock::Term(tex, _) => formulas.push(tex),
+                TextBlock::Proof(_, lines) => {
                     proofs += usize::from(lines.len() > 2 && lines.iter().all(|(_, reason)| !reason.is_empty()));
                     formulas.extend(lines.iter().map(|line| line.0));
                 }
-                Block::Prediction(prediction) => {
+                TextBlock::Prediction(prediction) => {
                     right_answers += prediction.answers.iter().filter(|answer| answer.1).count()
                 }
-                Block::Heading(_) | Block::Paragraph(_) => {}
+                TextBlock::Heading(_) | TextBlock::Paragraph(_) => {}
             }
         }
         assert!(number >= LESSONS.len() || (proofs > 0 && right_answers == 1), "{number}");
@@ -142,7 +142,7 @@ fn an_example_has_one_time_and_a_sample_a_step_for_each() {
 fn guidance_makes_threes_that_are_more_alike() {
     let [free, guided] = [false, true].map(|tried| {
         scene(9, tried, |session| {
-            let values = last_frame(session.finished_chain().unwrap());
+            let values = last_frame(export::finished_chain(session).unwrap());
             let shown = &session.data.as_ref().unwrap().shown;
             let distance = |a: &[f32], b: &[f32]| mean(a.iter().zip(b).map(|(a, b)| (a - b).powi(2))) as f32;
             let images = || values.chunks(784);

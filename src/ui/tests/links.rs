@@ -9,7 +9,7 @@ use crate::diffusion::{SamplerKind, ScheduleKind};
 const FORMAT_1: &str = include_str!("../../../tests/fixtures/link_format_1.txt");
 
 fn reopened(rig: &mut Rig) -> Rig {
-    Rig::at(&[("s", rig.workspace.share().0.strip_prefix("#s=").unwrap())])
+    Rig::at(&[("s", ShareLink::of(&rig.workspace).url.strip_prefix("#s=").unwrap())])
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn a_link_of_format_1_opens_whole() {
         (77, 16, ScheduleKind::Sigmoid, 300)
     );
     assert_eq!(
-        workspace.own_data.as_ref().unwrap().drawing,
+        workspace.files.importer.own_data.as_ref().unwrap().drawing,
         Some(Drawing(vec![[0, 255, 0], [10, 20, 2], [200, 100, 2]]))
     );
     assert_eq!(session.data.as_ref().unwrap().info.classes, ["1", "3"]);
@@ -73,9 +73,9 @@ fn a_link_carries_a_pretrained_chain_and_says_what_it_cannot() {
         (again.workspace.main.t(), again.workspace.main.training.step()),
         (375, rig.workspace.main.training.step())
     );
-    assert!(rig.workspace.share().1.is_empty());
+    assert!(ShareLink::of(&rig.workspace).left_out.is_empty());
     rig.train(400);
-    assert!(rig.workspace.share().1[0].contains("weights"));
+    assert!(ShareLink::of(&rig.workspace).left_out[0].contains("weights"));
     assert_eq!(reopened(&mut rig).workspace.main.training.step(), 0);
 }
 

@@ -14,11 +14,12 @@ use std::time::{Duration, Instant};
 
 use super::break_it::*;
 use super::compare::*;
-use super::explore::TOUR;
+use super::explore::TOUR_STOPS;
 use super::files::*;
 use super::lessons::LESSONS;
 use super::session::*;
 use super::shell::*;
+use super::view::*;
 use super::widgets::theme;
 use crate::lab::Experiment;
 use crate::lab::model::import::FileContents;
@@ -61,7 +62,7 @@ impl FileHost for TestHost {
         self.blobs.forget(key);
     }
 
-    fn arrival(&self) -> Option<Arrival> {
+    fn next_event(&self) -> Option<FileEvent> {
         None
     }
 }
@@ -82,7 +83,7 @@ impl Rig {
         };
         let mut startup = Startup::from_address(&get);
         let blobs = BlobStore::default();
-        startup.view.calm = true;
+        startup.view.reduced_motion = true;
         let lab = LabThread::new(blobs.clone(), Arc::new(|| ()));
         let host = Rc::new(TestHost { lab, blobs, staged: RefCell::default(), files: RefCell::default() });
         let workspace = Workspace::new(host.clone(), host.clone(), startup, Vec::new());
@@ -140,7 +141,7 @@ impl Rig {
         let deadline = Instant::now() + Duration::from_secs(240);
         self.workspace.update(0.0);
         while !reached(&mut self.workspace) {
-            assert!(Instant::now() < deadline, "stuck at {}", self.workspace.status());
+            assert!(Instant::now() < deadline, "stuck at {}", remote::status(&mut self.workspace));
             std::thread::sleep(Duration::from_millis(1));
             self.workspace.update(0.0);
         }
@@ -154,9 +155,9 @@ impl Rig {
     /// Until the lab has nothing to do, and drawing asks for nothing more.
     fn settle(&mut self) {
         loop {
-            self.wait(|workspace| workspace.is_ready() && !workspace.is_busy());
+            self.wait(|workspace| remote::is_ready(workspace) && !remote::is_busy(workspace));
             self.workspace.update(0.0);
-            if !self.workspace.is_busy() {
+            if !remote::is_busy(&mut self.workspace) {
                 return;
             }
         }

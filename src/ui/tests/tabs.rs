@@ -94,7 +94,7 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
 fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
     let mut rig = Rig::at(&[("data", "moons"), ("view", "compare")]);
     for preset in [Preset::Schedules, Preset::Outputs, Preset::Weightings, Preset::Variances] {
-        rig.workspace.compare(preset.experiments(&rig.workspace.main));
+        rig.workspace.comparison = Some(Comparison::open(&rig.workspace.main, preset.experiments(&rig.workspace.main)));
         for reach in [2, 5] {
             rig.workspace.comparison.as_mut().unwrap().running = true;
             rig.wait(|workspace| workspace.comparison.as_ref().unwrap().steps().len() >= reach);
@@ -128,8 +128,8 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
     for &slip in Slip::VARIANTS {
         rig.workspace.view.slip = Some(slip);
         rig.settle();
-        let breakage = rig.workspace.breakage.as_ref().unwrap();
-        let ([correct, broken], index) = breakage.frame().unwrap();
+        let breakage = rig.workspace.slip_demo.as_ref().unwrap();
+        let ChainPair { correct, broken, index } = breakage.chains().unwrap();
         let right = last_frame(correct);
         let wrong = last_frame(broken);
         assert!(correct.frames[0].x == broken.frames[0].x && correct.is_complete());
@@ -150,7 +150,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                     black(&right),
                     black(&wrong)
                 );
-                let forward = breakage.sessions[1].chains.forward.chain.as_ref().unwrap();
+                let forward = breakage.broken.chains.forward.chain.as_ref().unwrap();
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
             }
             Slip::NoTime => assert!(on_spiral(&wrong) < 0.6, "{}", on_spiral(&wrong)),
@@ -161,17 +161,17 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
 #[test]
 fn the_first_visit_shows_a_pretrained_chain_until_the_tour_takes_over() {
     let mut rig = Rig::at(&[]);
-    let staged = rig.workspace.staged();
-    assert!(staged.training.pretrained && on_spiral(&last_frame(staged.finished_chain().unwrap())) > 0.8);
+    let staged = rig.workspace.explored_session();
+    assert!(staged.training.pretrained && on_spiral(&last_frame(export::finished_chain(staged).unwrap())) > 0.8);
     rig.workspace.main.training.budget = 300;
-    let seen: Vec<_> = (0..=TOUR.len())
+    let seen: Vec<_> = (0..TOUR_STOPS.len())
         .map(|stop| {
-            rig.workspace.visit(stop);
+            rig.workspace.go_to_tour_stop(stop);
             rig.settle();
-            let session = rig.workspace.staged();
+            let session = rig.workspace.explored_session();
             (session.training.step(), session.example().is_some(), session.inspection().is_some())
         })
         .collect();
     assert_eq!(seen[..4], [(0, false, false), (0, true, false), (300, false, false), (300, false, true)]);
-    assert_eq!(rig.workspace.tour, None);
+    assert_eq!(rig.workspace.tour.stop(), Some(TOUR_STOPS.len() - 1));
 }

@@ -1,53 +1,54 @@
-//! The lessons' live views. Each runs on a shipped model in a session of its own.
+//! The lessons, each with its text and its two demos.
 
 use crate::diffusion::{Sampler, SamplerKind, Variance};
-use crate::ui::session::client::Client;
-use crate::ui::session::{Direction, ModelSpec, Session, Shown};
-use crate::ui::shell::Page;
+use crate::ui::session::{Direction, Session, Shown};
+use crate::ui::view::Page;
 
+/// The panel that a demo shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Live {
+pub enum DemoKind {
     Gaussians { product: bool },
     Stage,
     Page(Page),
     Algorithm { sampling: bool },
 }
 
-pub struct Scene {
-    model: Option<&'static str>,
-    pub live: Live,
+pub struct DemoSpec {
+    /// The shipped model that it runs on.
+    pub model: Option<&'static str>,
+    pub kind: DemoKind,
     /// Sets the session up, once its model is open.
-    arrange: fn(&mut Session),
+    pub arrange: fn(&mut Session),
 }
 
 pub struct Lesson {
     pub source: &'static str,
-    /// Before the learner tries the prediction, and after.
-    pub scenes: [Scene; 2],
+    /// Before the user tries the prediction, and after.
+    pub demos: [DemoSpec; 2],
 }
 
 const SPIRAL: Option<&str> = Some("spiral-ddpm");
 const MNIST: Option<&str> = Some("mnist");
 
-const fn still(model: Option<&'static str>, live: Live) -> Scene {
-    Scene { model, live, arrange: |_| () }
+const fn fixed(model: Option<&'static str>, kind: DemoKind) -> DemoSpec {
+    DemoSpec { model, kind, arrange: |_| () }
 }
 
-const fn stage(model: Option<&'static str>, arrange: fn(&mut Session)) -> Scene {
-    Scene { model, live: Live::Stage, arrange }
+const fn stage(model: Option<&'static str>, arrange: fn(&mut Session)) -> DemoSpec {
+    DemoSpec { model, kind: DemoKind::Stage, arrange }
 }
 
 macro_rules! lesson {
     ($file:literal, $before:expr, $after:expr) => {
-        Lesson { source: include_str!(concat!("../../../lessons/", $file, ".txt")), scenes: [$before, $after] }
+        Lesson { source: include_str!(concat!("../../../lessons/", $file, ".txt")), demos: [$before, $after] }
     };
 }
 
 pub static LESSONS: [Lesson; 10] = [
     lesson!(
         "01-gaussians",
-        still(None, Live::Gaussians { product: false }),
-        still(None, Live::Gaussians { product: true })
+        fixed(None, DemoKind::Gaussians { product: false }),
+        fixed(None, DemoKind::Gaussians { product: true })
     ),
     lesson!(
         "02-forward",
@@ -59,22 +60,22 @@ pub static LESSONS: [Lesson; 10] = [
         stage(SPIRAL, |session| true_step(session, 200)),
         stage(SPIRAL, |session| true_step(session, 5))
     ),
-    lesson!("04-bound", still(SPIRAL, Live::Page(Page::Bound)), still(SPIRAL, Live::Page(Page::Likelihood))),
-    lesson!("05-terms", still(MNIST, Live::Page(Page::Bound)), still(MNIST, Live::Page(Page::Decoder))),
-    lesson!("06-noise", stage(SPIRAL, training_example), still(SPIRAL, Live::Page(Page::Loss))),
+    lesson!("04-bound", fixed(SPIRAL, DemoKind::Page(Page::Bound)), fixed(SPIRAL, DemoKind::Page(Page::Likelihood))),
+    lesson!("05-terms", fixed(MNIST, DemoKind::Page(Page::Bound)), fixed(MNIST, DemoKind::Page(Page::Decoder))),
+    lesson!("06-noise", stage(SPIRAL, training_example), fixed(SPIRAL, DemoKind::Page(Page::Loss))),
     lesson!(
         "07-weights",
-        still(SPIRAL, Live::Page(Page::Loss)),
-        Scene {
+        fixed(SPIRAL, DemoKind::Page(Page::Loss)),
+        DemoSpec {
             model: SPIRAL,
-            live: Live::Page(Page::Weightings),
+            kind: DemoKind::Page(Page::Weightings),
             arrange: |session| resample(session, |sampler| sampler.variance = Variance::Beta)
         }
     ),
     lesson!(
         "08-algorithms",
-        Scene { model: SPIRAL, live: Live::Algorithm { sampling: false }, arrange: Session::single_step },
-        Scene { model: SPIRAL, live: Live::Algorithm { sampling: true }, arrange: one_sample }
+        DemoSpec { model: SPIRAL, kind: DemoKind::Algorithm { sampling: false }, arrange: Session::single_step },
+        DemoSpec { model: SPIRAL, kind: DemoKind::Algorithm { sampling: true }, arrange: one_sample }
     ),
     lesson!("09-guidance", stage(MNIST, |session| guided(session, 0.0)), stage(MNIST, |session| guided(session, 3.0))),
     lesson!("10-memorising", stage(MNIST, nearest), stage(Some("mnist-8"), nearest)),
@@ -137,29 +138,4 @@ fn nearest(session: &mut Session) {
     });
     session.choices.overlays.neighbours = true;
     session.seek(0);
-}
-
-pub struct Classroom {
-    /// The lesson's number from 0, and whether its prediction has been tried.
-    pub place: (usize, bool),
-    pub scene: &'static Scene,
-    pub session: Option<Session>,
-    calm: bool,
-    arranged: bool,
-}
-
-impl Classroom {
-    pub fn open(client: &Client, place: (usize, bool), calm: bool) -> Option<Self> {
-        let scene = &LESSONS.get(place.0)?.scenes[usize::from(place.1)];
-        let session = scene.model.map(|name| Session::open(client, ModelSpec::pretrained(name), false));
-        Some(Self { place, scene, session, calm, arranged: false })
-    }
-
-    pub fn update(&mut self) {
-        if let Some(session) = self.session.as_mut().filter(|session| session.is_ready() && !self.arranged) {
-            self.arranged = true;
-            session.autoplay = !self.calm;
-            (self.scene.arrange)(session);
-        }
-    }
 }

@@ -7,8 +7,8 @@ use crate::ui::session::Session;
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::{button, primary_button};
 
-pub fn confirm_change(context: &Context, session: &mut Session) {
-    let Some(change) = session.proposed.clone() else { return };
+pub fn show(context: &Context, session: &mut Session) {
+    let Some(model) = session.proposed.clone() else { return };
     let open = dialog(context, "Discard the trained model?", 310.0, |ui| {
         ui.label(format!(
             "This needs a new model, so the {} steps trained so far will be lost.",
@@ -17,7 +17,7 @@ pub fn confirm_change(context: &Context, session: &mut Session) {
         ui.add_space(6.0);
         let buttons = ui.horizontal(|ui| {
             if primary_button(ui, "Discard", 84.0, "") {
-                session.apply(change);
+                session.apply(model);
             }
             !button(ui, "Keep it", "")
         });

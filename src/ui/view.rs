@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use crate::ui::break_it::Slip;
+use crate::ui::session::{Direction, Session, Shown, Slip};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -37,7 +37,7 @@ pub enum Page {
 /// What an embedded page may show besides the stage.
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
-pub enum Part {
+pub enum Region {
     Tabs,
     Data,
     Model,
@@ -58,12 +58,12 @@ pub struct View {
     /// From 0. The glossary comes after the last.
     pub lesson: usize,
     pub slip: Option<Slip>,
-    /// Whether the lesson's experiment has been tried.
+    /// Whether the lesson's prediction has been tried.
     #[serde(skip)]
     pub tried: bool,
-    /// The only parts to show, if the page is embedded.
+    /// The only regions to show, if the page is embedded.
     #[serde(skip)]
-    pub embedded: Option<Vec<Part>>,
+    pub embedded: Option<Vec<Region>>,
     #[serde(skip)]
     pub large: bool,
     /// Chosen, in place of the system's theme.
@@ -71,11 +71,35 @@ pub struct View {
     pub dark: Option<bool>,
     /// The user asks for reduced motion, so nothing moves unasked.
     #[serde(skip)]
-    pub calm: bool,
+    pub reduced_motion: bool,
 }
 
 impl View {
-    pub fn shows(&self, part: Part) -> bool {
-        self.embedded.as_ref().is_none_or(|parts| parts.contains(&part))
+    pub fn shows(&self, region: Region) -> bool {
+        self.embedded.as_ref().is_none_or(|regions| regions.contains(&region))
+    }
+
+    pub fn shows_any(&self, regions: &[Region]) -> bool {
+        regions.iter().any(|&region| self.shows(region))
+    }
+}
+
+/// A place in a session's chain, as a link holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub t: usize,
+    pub direction: Direction,
+    pub shown: Shown,
+}
+
+impl Cursor {
+    pub fn of(session: &Session) -> Self {
+        Self { t: session.t(), direction: session.choices.direction, shown: session.choices.shown }
+    }
+
+    pub fn apply_to(&self, session: &mut Session) {
+        session.choices.direction = self.direction;
+        session.choices.shown = self.shown;
+        session.seek(self.t);
     }
 }

@@ -1,0 +1,95 @@
+//! The correct samples beside the broken ones, and a third figure that shows the cause.
+
+use egui::{RichText, Ui, vec2};
+
+use super::{ChainPair, SlipDemo};
+use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::pictures::{reach_of, titled_samples};
+use crate::ui::session::{ChainFrames, Session, Slip};
+use crate::ui::widgets::layout::side_by_side;
+use crate::ui::widgets::theme::Palette;
+
+pub fn show(ui: &mut Ui, demo: &SlipDemo) {
+    let wide = ui.available_width() > 800.0;
+    let room = ui.clip_rect().height() - ui.min_rect().height() - 50.0;
+    let height = if wide { room.clamp(240.0, 0.4 * ui.available_width()) } else { 0.6 * ui.available_width() };
+    let cause = |ui: &mut Ui| if demo.slip == Slip::ShortChain { starts(ui, &demo.broken) } else { sizes(ui, demo) };
+    side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
+        0 | 1 => samples(ui, demo, column == 1),
+        _ => cause(ui),
+    });
+    if !wide {
+        ui.allocate_ui(vec2(ui.available_width(), 240.0), cause);
+    }
+}
+
+fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool) {
+    let palette = Palette::of(ui);
+    let colour = if broken { palette.noise } else { palette.estimate };
+    let mut title = String::from(if broken { "broken" } else { "correct" });
+    let mut values = Vec::new();
+    if let Some(pair) = demo.chains() {
+        let chain = if broken { pair.broken } else { pair.correct };
+        let frame = &chain.frames[pair.index];
+        let stopped = chain.failure.is_some() && pair.index + 1 == chain.frames.len();
+        title += &format!(", {}t = {}", if stopped { "stopped at " } else { "" }, frame.t);
+        values = frame.x.items(0..chain.count());
+    }
+    let shape = demo.broken.training.origin.shape;
+    titled_samples(ui, RichText::new(title).color(colour), shape, (&values, &[]), reach_of(&values));
+}
+
+/// Where the short forward chain ends, beside where sampling starts.
+fn starts(ui: &mut Ui, session: &Session) {
+    let height = ui.available_height();
+    let end =
+        session.chains.forward.chain.as_ref().filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
+    let start = session.chains.reverse.chain.as_ref().and_then(|chain| chain.frames.first());
+    side_by_side(ui, 2, height, |ui, place| {
+        let (title, frame) = [("forward, at T", end), ("true noise", start)][place];
+        titled_samples(
+            ui,
+            title.into(),
+            session.training.origin.shape,
+            (&frame.map_or_else(Vec::new, |frame| frame.x.items(0..8)), &[]),
+            0.0,
+        );
+    });
+}
+
+fn sizes(ui: &mut Ui, demo: &SlipDemo) {
+    let palette = Palette::of(ui);
+    let session = &demo.broken;
+    let curve = |chain: &ChainFrames| {
+        chain
+            .frames
+            .iter()
+            .enumerate()
+            .step_by(2)
+            .map(|(index, frame)| [frame.t as f64, chain.size(index)])
+            .collect::<Vec<_>>()
+    };
+    let series = demo.chains().into_iter().flat_map(|ChainPair { correct, broken, .. }| {
+        [
+            Series::new("correct", palette.estimate, Mark::Solid, curve(correct)),
+            Series::new("broken", palette.noise, Mark::Solid, curve(broken)),
+        ]
+    });
+    let x_span = [session.training.schedule.timesteps() as f64, 0.0];
+    let cursor = Some(session.t() as f64);
+    let help = "The root mean square of the samples' distances from the origin.";
+    let title = "size of the samples, ‖xₜ‖";
+    let log = demo.slip == Slip::PlusSign;
+    Chart {
+        title,
+        help,
+        x_label: "t",
+        x_span,
+        log,
+        legend: true,
+        series: series.collect(),
+        cursor,
+        ..Chart::default()
+    }
+    .show(ui);
+}

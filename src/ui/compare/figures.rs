@@ -1,0 +1,100 @@
+//! Both runs' samples at one snapshot, and their bounds over training.
+
+use egui::{Color32, RichText, Ui, vec2};
+
+use super::{Comparison, SIDE_NAMES};
+use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::pictures::{reach_of, titled_samples};
+use crate::ui::widgets::layout::side_by_side;
+use crate::ui::widgets::theme::Palette;
+
+/// Which point of training, and of the chain, is on show.
+#[derive(Clone, Copy, Default)]
+pub struct Scrubbers {
+    /// Without one, the newest.
+    pub snapshot: Option<usize>,
+    /// How far the chain's cursor is from the data (0) toward noise (1).
+    pub depth: f32,
+}
+
+impl Scrubbers {
+    pub fn snapshot_index(&self, steps: &[u32]) -> usize {
+        self.snapshot.unwrap_or(usize::MAX).min(steps.len().saturating_sub(1))
+    }
+}
+
+fn side_colours(ui: &Ui) -> [Color32; 2] {
+    let palette = Palette::of(ui);
+    [palette.state, palette.noise]
+}
+
+pub fn show(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
+    let wide = ui.available_width() > 800.0;
+    let room = ui.clip_rect().height() - ui.min_rect().height() - 70.0;
+    let height = if wide { room.clamp(260.0, 0.4 * ui.available_width()) } else { 0.55 * ui.available_width() };
+    side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
+        0 | 1 => samples(ui, comparison, column, *scrubbers),
+        _ => bounds(ui, comparison, scrubbers),
+    });
+    if !wide {
+        ui.allocate_ui(vec2(ui.available_width(), 220.0), |ui| bounds(ui, comparison, scrubbers));
+    }
+}
+
+fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrubbers) {
+    let side = &comparison.sides[column];
+    let name = SIDE_NAMES[column];
+    let t = (scrubbers.depth * side.session.training.schedule.timesteps() as f32) as usize;
+    let mut title = format!("{name} at t = {t}");
+    let mut values = Vec::new();
+    let mut labels = &[][..];
+    if let Some(snapshot) = side.snapshots.get(scrubbers.snapshot_index(&comparison.steps()))
+        && let Some(frame) = snapshot.frames.iter().min_by_key(|frame| frame.0.abs_diff(t))
+    {
+        let diverged = snapshot.frames.last().is_some_and(|last| last.0 > t);
+        title = format!("{name} at t = {}{}", frame.0, if diverged { ", then diverges" } else { "" });
+        values = frame.1.items(0..snapshot.count);
+        labels = &snapshot.labels;
+    }
+    let title = RichText::new(title).color(side_colours(ui)[column]);
+    titled_samples(ui, title, side.session.training.origin.shape, (&values, labels), reach_of(&values));
+}
+
+fn bounds(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
+    let steps = comparison.steps();
+    let index = scrubbers.snapshot_index(&steps);
+    let series = comparison.sides.iter().zip(SIDE_NAMES).zip(side_colours(ui)).map(|((side, name), colour)| {
+        let points = side
+            .snapshots
+            .iter()
+            .filter(|snapshot| snapshot.step > 0)
+            .filter_map(|snapshot| Some([snapshot.step.into(), snapshot.bound?.value]));
+        Series::new(name, colour, Mark::Solid, points)
+    });
+    let series: Vec<Series> = series.collect();
+    let log = series.iter().flat_map(|series| &series.points).all(|point| point[1] > 0.0);
+    let help = &format!(
+        "Two weightings' losses cannot be compared, but their bounds can. Lower is better. Both are measured on the same {} items with the same noise.",
+        Comparison::items(&comparison.sides[0].session)
+    );
+    let x_span = [comparison.first_step(), comparison.last_step()].map(f64::from);
+    let cursor = steps.get(index).filter(|&&step| step > 0).map(|&step| step.into());
+    let remark = if steps.len() > 1 { "" } else { ": press Train both" };
+    let chart = Chart {
+        title: "the bound, in bits/dim",
+        remark,
+        help,
+        x_label: "training step",
+        x_span,
+        x_log: true,
+        log,
+        floating: true,
+        legend: true,
+        series,
+        cursor,
+        ..Chart::default()
+    };
+    if let Some(step) = chart.show(ui) {
+        scrubbers.snapshot = steps.iter().rposition(|&taken| f64::from(taken) <= 1.2 * step);
+    }
+}

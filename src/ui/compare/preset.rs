@@ -1,0 +1,53 @@
+//! The pairs of experiments that are offered ready-made.
+
+use crate::diffusion::{Output, ScheduleKind, Variance, Weighting};
+use crate::lab::{Experiment, Recipe};
+use crate::ui::session::Session;
+use crate::ui::widgets::Choice;
+
+pub const PRESETS: [Choice<Option<Preset>>; 4] = [
+    (Some(Preset::Schedules), "linear against cosine", "Two schedules, both with output v."),
+    (Some(Preset::Outputs), "ε against v", "Two outputs, with the same loss."),
+    (Some(Preset::Weightings), "simple against bound", "Two weightings of the same error."),
+    (
+        Some(Preset::Variances),
+        "βₜ against β̃ₜ",
+        "One model, trained twice to the same weights, sampled in ten steps with each variance.",
+    ),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Preset {
+    Schedules,
+    Outputs,
+    Weightings,
+    Variances,
+}
+
+impl Preset {
+    /// Two changes of the DDPM recipe, on this session's data.
+    pub fn experiments(self, session: &Session) -> [Experiment; 2] {
+        let shape = session.training.origin.shape;
+        let &Experiment { ref data, seed, training_items, .. } = &session.training.experiment;
+        let mut pair =
+            [(); 2].map(|()| Experiment { seed, training_items, ..Experiment::for_shape(data, shape, Recipe::Ddpm) });
+        let [first, second] = &mut pair;
+        match self {
+            Self::Schedules => {
+                // With output ε, the cosine schedule's first step would amplify every error 20,000 times.
+                first.objective.output = Output::V;
+                first.objective.weighting = Weighting::VError;
+                second.objective = first.objective;
+                second.schedule.kind = ScheduleKind::Cosine;
+            }
+            Self::Outputs => second.objective.output = Output::V,
+            Self::Weightings => second.objective.weighting = Weighting::Bound,
+            Self::Variances => {
+                first.sampler.steps = 10;
+                second.sampler.steps = 10;
+                first.sampler.variance = Variance::Beta;
+            }
+        }
+        pair
+    }
+}

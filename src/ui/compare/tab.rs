@@ -1,0 +1,102 @@
+//! The choice of a pair, and the controls that train it and scrub through it.
+
+use egui::Ui;
+
+use super::comparison::SNAPSHOT_MIB;
+use super::figures::{self, Scrubbers};
+use super::preset::PRESETS;
+use super::{Comparison, pair_settings};
+use crate::lab::Experiment;
+use crate::ui::figure::numbers::count;
+use crate::ui::session::Session;
+use crate::ui::widgets::layout::{paragraph, warning};
+use crate::ui::widgets::{Named as _, folded, note, primary_button, tabs};
+
+#[derive(Default)]
+pub struct CompareTab {
+    scrubbers: Scrubbers,
+    /// The user's own pair, while it is edited.
+    drafts: Option<[Experiment; 2]>,
+}
+
+impl CompareTab {
+    /// A newly chosen pair replaces `comparison`, and takes its data from `main`.
+    pub fn show(&mut self, ui: &mut Ui, comparison: &mut Comparison, main: &Session) {
+        let experiments = comparison.sides.each_ref().map(|side| side.session.training.experiment.clone());
+        let mut wanted = choose_preset(ui, &experiments, main);
+        let data = &experiments[0].data;
+        let same_data = *data == main.training.experiment.data;
+        if !same_data {
+            note(ui, format!("These runs are on {data}. Choose a pair above to compare on your new data."));
+        }
+        paragraph(ui, describe(&experiments));
+        comparison.error().into_iter().for_each(|error| warning(ui, error));
+        ui.horizontal_wrapped(|ui| self.train_button(ui, comparison));
+        let stacked = ui.available_width() < 860.0;
+        let sliders = |ui: &mut Ui| self.sliders(ui, &comparison.steps(), stacked);
+        if stacked {
+            ui.vertical(sliders);
+        } else {
+            ui.horizontal(sliders);
+        }
+        figures::show(ui, comparison, &mut self.scrubbers);
+        let budget = format!("All of them stay within {SNAPSHOT_MIB} MiB.");
+        note(ui, format!("Each snapshot keeps a short chain and its bound, not the weights. {budget}"));
+        if same_data {
+            folded(ui, "Your own pair", "Choose every setting of both runs.", |ui| {
+                let drafts = self.drafts.get_or_insert(experiments);
+                if pair_settings::show(ui, &comparison.sides[0].session, drafts) {
+                    wanted = Some(drafts.clone());
+                }
+            });
+        }
+        if let Some(experiments) = wanted {
+            *comparison = Comparison::open(main, experiments);
+            *self = Self::default();
+        }
+    }
+
+    fn train_button(&mut self, ui: &mut Ui, comparison: &mut Comparison) {
+        let train = |ui: &mut Ui| primary_button(ui, "Train both", 100.0, "Train the two in step with each other.");
+        if comparison.running {
+            if primary_button(ui, "Pause both", 100.0, "") {
+                comparison.pause();
+            }
+        } else if ui.add_enabled_ui(!comparison.is_over(), train).inner {
+            comparison.running = true;
+            self.scrubbers.snapshot = None;
+        }
+        let step = comparison.sides[0].session.training.step();
+        note(ui, format!("Step {} of {}", count(step), count(comparison.last_step())));
+    }
+
+    fn sliders(&mut self, ui: &mut Ui, steps: &[u32], stacked: bool) {
+        let last = steps.len().saturating_sub(1);
+        let width = (ui.available_width() - 150.0).min(260.0);
+        ui.spacing_mut().slider_width = width;
+        let mut index = self.scrubbers.snapshot_index(steps);
+        let text = format!("weights of step {}", count(steps.get(index).copied().unwrap_or(0)));
+        let slider = ui.add(egui::Slider::new(&mut index, 0..=last).show_value(false).text(text));
+        if slider.named("Training scrubber", "The same noise, at earlier points of training.").changed() {
+            self.scrubbers.snapshot = Some(index).filter(|&index| index < last);
+        }
+        ui.add_space(if stacked { 0.0 } else { 14.0 });
+        ui.add(egui::Slider::new(&mut self.scrubbers.depth, 1.0..=0.0).show_value(false).text("from noise to data"))
+            .named("Chain scrubber", "Move both chains.");
+    }
+}
+
+/// Returns the experiments of a preset that has just been chosen.
+fn choose_preset(ui: &mut Ui, current: &[Experiment; 2], main: &Session) -> Option<[Experiment; 2]> {
+    let mut preset = PRESETS.iter().filter_map(|choice| choice.0).find(|preset| preset.experiments(main) == *current);
+    let changed = tabs(ui, &mut preset, &PRESETS);
+    preset.filter(|_| changed).map(|preset| preset.experiments(main))
+}
+
+fn describe([first, second]: &[Experiment; 2]) -> String {
+    let differences: Vec<String> =
+        first.differences(second).iter().map(|[name, a, b]| format!("{name} is {a} in A and {b} in B")).collect();
+    let differences = if differences.is_empty() { "none".into() } else { differences.join("; ") };
+    let data = &first.data;
+    format!("Both runs see the same batches of {data} and sample from the same noise. What differs: {differences}.")
+}

@@ -1,0 +1,55 @@
+//! A session's model, samples and chain as files for the user.
+
+use super::FileHost;
+use crate::lab::model::export::{Format, Samples};
+use crate::lab::model::import::FileContents;
+use crate::lab::runtime::protocol::{RunCommand, SAVED_KEY, Saving};
+use crate::ui::session::{ChainFrames, Session};
+
+pub struct ExportedFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Asks the lab to put the model's file in the blob store. [`save_model_file`] follows once it has.
+pub fn request_model_file(session: &mut Session, saving: Saving) {
+    session.training.send(&session.client, RunCommand::Save(saving));
+}
+
+pub fn save_model_file(host: &dyn FileHost, session: &Session, saving: Saving, step: u32) {
+    let ending = if saving == Saving::Checkpoint { ".safetensors" } else { "-pytorch.zip" };
+    host.save(&format!("{}-{step}{ending}", file_stem(session)), FileContents::Stored(SAVED_KEY.into()));
+}
+
+fn file_stem(session: &Session) -> String {
+    let name = session.training.experiment.data.rsplit(['/', '\\']).next().unwrap_or("");
+    let stem: String =
+        name.chars().take_while(|&c| c != '.').filter(|&c| c.is_alphanumeric() || "-_".contains(c)).take(40).collect();
+    if stem.is_empty() { "backstep".into() } else { stem }
+}
+
+/// The reverse chain on the stage, once it has reached the data.
+pub fn finished_chain(session: &Session) -> Option<&ChainFrames> {
+    session.main_chain().filter(|chain| chain.is_complete() && chain.times.last() == Some(&0))
+}
+
+/// The finished chain as a file.
+pub fn chain_file(session: &Session, format: Format) -> Option<ExportedFile> {
+    let chain = finished_chain(session)?;
+    let data = &session.data.as_ref()?.info;
+    let frames = if format.shows_chain() { &chain.frames[..] } else { &chain.frames[chain.frames.len() - 1..] };
+    // An animation shows no more steps than this, and a long chain of f64 would be large.
+    let chosen = crate::diffusion::strided_times(frames.len() - 1, (frames.len() - 1).clamp(1, 100));
+    let mut samples = Samples::blank(data, chosen.len(), chain.count());
+    for (place, frame) in chosen.iter().rev().map(|&index| &frames[index]).enumerate() {
+        let values = frame.exact.as_ref().map_or_else(|| frame.x.items(0..chain.count()), |exact| exact.x.clone());
+        samples.fill(data, (place, 0), frame.t, &values);
+    }
+    let name = format!(
+        "{}-{}.{}",
+        file_stem(session),
+        if format.shows_chain() { "chain" } else { "samples" },
+        <&str>::from(format)
+    );
+    Some(ExportedFile { name, bytes: format.encode(&samples, data, &chain.request.labels) })
+}

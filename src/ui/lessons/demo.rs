@@ -1,0 +1,40 @@
+//! The live figure beside a lesson. It runs on a shipped model, in a session of its own.
+
+use super::list::{DemoSpec, LESSONS};
+use crate::ui::session::client::Client;
+use crate::ui::session::{ModelSpec, Session};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct DemoId {
+    /// From 0.
+    pub lesson: usize,
+    /// Whether the lesson's prediction has been tried.
+    pub tried: bool,
+}
+
+pub struct LessonDemo {
+    pub id: DemoId,
+    pub spec: &'static DemoSpec,
+    pub session: Option<Session>,
+    pub reduced_motion: bool,
+    arranged: bool,
+}
+
+impl LessonDemo {
+    /// The glossary has none.
+    pub fn open(client: &Client, id: DemoId, reduced_motion: bool) -> Option<Self> {
+        let spec = &LESSONS.get(id.lesson)?.demos[usize::from(id.tried)];
+        let session = spec.model.map(|name| Session::open(client, ModelSpec::pretrained(name), false));
+        Some(Self { id, spec, session, reduced_motion, arranged: false })
+    }
+
+    pub fn update(&mut self, seconds: f32) {
+        let Some(session) = &mut self.session else { return };
+        if session.is_ready() && !self.arranged {
+            self.arranged = true;
+            session.autoplay = !self.reduced_motion;
+            (self.spec.arrange)(session);
+        }
+        session.update(seconds);
+    }
+}

@@ -1,0 +1,127 @@
+//! Reading an address. Whatever makes no sense is left at its default and reported.
+
+use std::str::FromStr;
+
+use strum::VariantArray;
+
+use super::Startup;
+use super::fragment::Fragment;
+use crate::data::built_in_names;
+use crate::lab::{BackendSettings, Experiment, PRETRAINED};
+use crate::ui::lessons::LESSONS;
+use crate::ui::session::{Direction, ModelSpec, Shown};
+use crate::ui::view::{Cursor, Region, Tab, View};
+
+struct ParameterReader<'a> {
+    get: &'a dyn Fn(&str) -> Option<String>,
+    errors: Vec<String>,
+}
+
+impl ParameterReader<'_> {
+    fn parse<T>(&mut self, name: &str, allowed: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+        let text = (self.get)(name)?;
+        let value = parse(&text);
+        if value.is_none() {
+            self.errors.push(format!("the link's {name} must be {allowed}, not {text:?}"));
+        }
+        value
+    }
+
+    fn number(&mut self, name: &str, low: u32, high: u32) -> Option<u32> {
+        self.parse(name, &format!("a whole number from {low} to {high}"), |text| {
+            text.parse().ok().filter(|number| (low..=high).contains(number))
+        })
+    }
+
+    fn word(&mut self, name: &str, words: &[&'static str]) -> Option<&'static str> {
+        self.parse(name, &format!("one of {}", words.join(", ")), |text| {
+            words.iter().copied().find(|word| *word == text)
+        })
+    }
+
+    fn choice<T: FromStr + VariantArray + ToString>(&mut self, name: &str) -> Option<T> {
+        self.parse(name, &format!("one of {}", names::<T>()), |text| text.parse().ok())
+    }
+}
+
+fn names<T: VariantArray + ToString>() -> String {
+    T::VARIANTS.iter().map(T::to_string).collect::<Vec<_>>().join(", ")
+}
+
+pub fn read(get: &dyn Fn(&str) -> Option<String>) -> Startup {
+    let mut startup = Startup::default();
+    let mut parameters = ParameterReader { get, errors: Vec::new() };
+    match get("s").map(|text| Fragment::decode(&text)) {
+        Some(Ok(fragment)) => take_fragment(&mut startup, fragment),
+        Some(Err(error)) => parameters.errors.push(error),
+        None => {}
+    }
+    read_run(&mut parameters, &mut startup);
+    startup.backend = BackendSettings {
+        backend: parameters.choice("backend").unwrap_or_default(),
+        tiles: parameters.choice("tiles"),
+    };
+    read_view(&mut parameters, &mut startup.view);
+    startup.errors = parameters.errors;
+    startup.is_plain =
+        ["s", "data", "pretrained", "seed", "t"].iter().all(|name| get(name).is_none()) && startup.errors.is_empty();
+    startup
+}
+
+fn take_fragment(startup: &mut Startup, fragment: Fragment) {
+    startup.view = fragment.view.clone();
+    startup.cursor = Some(fragment.cursor);
+    if let Some(name) = &fragment.pretrained {
+        startup.model = ModelSpec::pretrained(name);
+    } else if fragment.has_built_in_data() {
+        startup.model = ModelSpec::untrained(fragment.experiment.clone(), fragment.shape, None);
+    }
+    startup.fragment = Some(fragment);
+}
+
+/// The model to open, and the place in its chain.
+fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
+    let data = parameters.word("data", &built_in_names());
+    let pretrained = parameters.word("pretrained", &PRETRAINED);
+    if let Some(model) = pretrained.map(ModelSpec::pretrained).or(data.map(ModelSpec::built_in)) {
+        startup.model = model;
+        startup.fragment = None;
+    }
+    if let Some(seed) = parameters.number("seed", 0, u32::MAX).filter(|_| pretrained.is_none()) {
+        startup.model = startup.model.with(Experiment { seed, ..startup.model.experiment.clone() });
+    }
+    if let Some(t) = parameters.number("t", 0, 4000) {
+        let direction = if pretrained.is_some() { Direction::Reverse } else { Direction::Forward };
+        startup.cursor.get_or_insert(Cursor { t: 0, direction, shown: Shown::default() }).t = t as usize;
+    }
+}
+
+fn read_view(parameters: &mut ParameterReader, view: &mut View) {
+    if let Some(page) = parameters.choice("page") {
+        view.tab = Tab::Objective;
+        view.page = page;
+    }
+    if let Some(slip) = parameters.choice("slip") {
+        view.tab = Tab::BreakIt;
+        view.slip = Some(slip);
+    }
+    let lesson = |text: &str| {
+        if text == "glossary" {
+            Some(LESSONS.len())
+        } else {
+            text.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < LESSONS.len())
+        }
+    };
+    if let Some(lesson) = parameters.parse("lesson", &format!("from 1 to {}, or glossary", LESSONS.len()), lesson) {
+        view.tab = Tab::Lessons;
+        view.lesson = lesson;
+    }
+    view.tab = parameters.choice("view").unwrap_or(view.tab);
+    view.embedded = parameters.parse("embed", &format!("a list from {}", names::<Region>()), |text| match text {
+        "" | "1" | "true" => Some(vec![Region::Caption, Region::Filmstrip, Region::Transport]),
+        "none" => Some(Vec::new()),
+        list => list.split(',').map(|name| name.trim().parse().ok()).collect(),
+    });
+    view.large = parameters.word("type", &["normal", "large"]) == Some("large");
+    view.dark = parameters.word("theme", &["light", "dark"]).map(|theme| theme == "dark");
+}

@@ -1,0 +1,42 @@
+//! The dialog that shows a link, and what the link cannot carry.
+
+use egui::Context;
+
+use super::link::ShareLink;
+use crate::ui::widgets::layout::dialog;
+use crate::ui::widgets::{button, note, primary_button};
+
+pub struct ShareDialog {
+    link: ShareLink,
+    copied: bool,
+}
+
+impl ShareDialog {
+    pub fn new(link: ShareLink) -> Self {
+        Self { link, copied: false }
+    }
+
+    /// Returns whether it stays open.
+    pub fn show(&mut self, context: &Context) -> bool {
+        let ShareLink { url, left_out } = &self.link;
+        dialog(context, "Share", 400.0, |ui| {
+            ui.label("The link holds every setting with the seed, this view and t, and any drawn points.");
+            if url.starts_with('#') {
+                ui.label("Add it to the address of any Backstep page.");
+            }
+            ui.add(egui::TextEdit::singleline(&mut url.as_str()).desired_width(f32::INFINITY));
+            if !left_out.is_empty() {
+                ui.label("It cannot carry:");
+                left_out.iter().for_each(|item| drop(note(ui, item)));
+            }
+            let buttons = ui.horizontal(|ui| {
+                if primary_button(ui, if self.copied { "Copied" } else { "Copy link" }, 90.0, "") {
+                    ui.ctx().copy_text(url.clone());
+                    self.copied = true;
+                }
+                !button(ui, "Close", "")
+            });
+            buttons.inner
+        })
+    }
+}
