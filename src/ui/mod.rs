@@ -1,4 +1,5 @@
-//! The screen. Imports point one way: `shell` → the tabs → `view`, `banner` → `session` → `figure` → `widgets`.
+//! The screen. Imports point one way: `shell` → the tabs → `view`, `banner`, `item_options` → `session` →
+//! `figure` → `widgets`.
 //!
 //! Each tab has a folder with its state and its panels, and is handed a `Session` and the `View` by `shell`. A tab may
 //! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `compare`,
@@ -10,6 +11,7 @@ mod compare;
 mod explore;
 mod figure;
 mod files;
+mod item_options;
 mod lessons;
 mod network;
 mod objective;

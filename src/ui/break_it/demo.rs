@@ -1,5 +1,6 @@
 //! The runs behind one slip: a correct one and a broken one, which sample from the same noise.
 
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::client::Client;
 use crate::ui::session::{ChainFrames, ModelSpec, Session, Shown, Slip};
 
@@ -69,7 +70,7 @@ impl SlipDemo {
             experiment.sampler.guidance = 1.0;
             session.edit(experiment);
             session.choices.shown = Shown::State;
-            session.choices.count = if session.is_on_images() { 12 } else { 1000 };
+            session.choices.count = ItemOptions::of(session.training.origin.shape).slip_samples;
         }
         self.broken.choices.slip = Some(self.slip);
         if !self.reduced_motion {

@@ -4,7 +4,7 @@ use egui::{RichText, Ui, vec2};
 
 use super::{ChainPair, SlipDemo};
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::figure::pictures::{reach_of, titled_samples};
+use crate::ui::figure::items::titled_samples;
 use crate::ui::session::{ChainFrames, Session, Slip};
 use crate::ui::widgets::layout::side_by_side;
 use crate::ui::widgets::theme::Palette;
@@ -36,7 +36,7 @@ fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool) {
         values = frame.x.items(0..chain.count());
     }
     let shape = demo.broken.training.origin.shape;
-    titled_samples(ui, RichText::new(title).color(colour), shape, (&values, &[]), reach_of(&values));
+    titled_samples(ui, RichText::new(title).color(colour), shape, &values, &[]);
 }
 
 /// Where the short forward chain ends, beside where sampling starts.
@@ -47,13 +47,8 @@ fn starts(ui: &mut Ui, session: &Session) {
     let start = session.chains.reverse.chain.as_ref().and_then(|chain| chain.frames.first());
     side_by_side(ui, 2, height, |ui, place| {
         let (title, frame) = [("forward, at T", end), ("true noise", start)][place];
-        titled_samples(
-            ui,
-            title.into(),
-            session.training.origin.shape,
-            (&frame.map_or_else(Vec::new, |frame| frame.x.items(0..8)), &[]),
-            0.0,
-        );
+        let values = frame.map_or_else(Vec::new, |frame| frame.x.items(0..8));
+        titled_samples(ui, title.into(), session.training.origin.shape, &values, &[]);
     });
 }
 

@@ -3,6 +3,7 @@
 use crate::lab::measure::evaluation::Mean;
 use crate::lab::runtime::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised};
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::training::Training;
 use crate::ui::session::{Session, Topic};
 
@@ -90,7 +91,7 @@ impl Comparison {
 
     /// How many items each bound is measured on.
     pub fn items(session: &Session) -> usize {
-        if session.is_on_images() { 2 } else { 48 }
+        ItemOptions::of(session.training.origin.shape).comparison_items
     }
 
     pub fn first_step(&self) -> u32 {

@@ -4,7 +4,7 @@ use egui::{Color32, RichText, Ui, vec2};
 
 use super::{Comparison, SIDE_NAMES};
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::figure::pictures::{reach_of, titled_samples};
+use crate::ui::figure::items::titled_samples;
 use crate::ui::widgets::layout::side_by_side;
 use crate::ui::widgets::theme::Palette;
 
@@ -57,7 +57,7 @@ fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrub
         labels = &snapshot.labels;
     }
     let title = RichText::new(title).color(side_colours(ui)[column]);
-    titled_samples(ui, title, side.session.training.origin.shape, (&values, labels), reach_of(&values));
+    titled_samples(ui, title, side.session.training.origin.shape, &values, labels);
 }
 
 fn bounds(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {

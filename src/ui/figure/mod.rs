@@ -4,6 +4,7 @@ mod axis;
 pub mod chart;
 mod chart_file;
 pub mod formula;
+pub mod items;
 pub mod numbers;
 pub mod pictures;
 pub mod plane;

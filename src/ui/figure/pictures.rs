@@ -6,7 +6,7 @@ use egui::cache::{ComputerMut, FrameCache};
 use egui::{Color32, ColorImage, Context, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2, vec2};
 
 use crate::compute::Shape;
-use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::theme::{self, Palette};
 
 pub const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
 
@@ -54,6 +54,13 @@ pub fn fitted(rect: Rect, shape: Shape) -> Rect {
 pub fn pixel_at(rect: Rect, shape: Shape, position: Pos2) -> usize {
     let offset = (position - rect.min) * shape.width as f32 / rect.width();
     (offset.y as usize).min(shape.height - 1) * shape.width + (offset.x as usize).min(shape.width - 1)
+}
+
+/// The square of the pixel with this number, for an image that fills `rect`.
+pub fn pixel_rect(rect: Rect, shape: Shape, pixel: usize) -> Rect {
+    let side = rect.width() / shape.width as f32;
+    let corner = rect.min + side * vec2((pixel % shape.width) as f32, (pixel / shape.width) as f32);
+    Rect::from_min_size(corner, Vec2::splat(side))
 }
 
 /// An image, from black at −1 to white at 1.
@@ -111,35 +118,17 @@ pub fn grid(area: Rect, count: usize, gap: f32) -> Vec<Rect> {
     (0..count).map(cell).collect()
 }
 
-/// A few images, or a cloud of points, small.
-pub fn thumbnail(
-    painter: &Painter,
-    rect: Rect,
-    shape: Shape,
-    values: &[f32],
-    colour: impl Fn(usize) -> Color32,
-    palette: &Palette,
-) {
-    if shape.is_image() {
-        let images = values.chunks_exact(shape.len());
-        grid(rect, images.len(), 0.0)
-            .into_iter()
-            .zip(images)
-            .for_each(|(cell, values)| image(painter, cell, shape, values));
-    } else {
-        painter.rect(rect, 4, palette.page, (1.0, palette.rule), egui::StrokeKind::Inside);
-        let outside =
-            super::plane::Plane::new(painter, rect.shrink(1.0), glam::Vec2::ZERO, 2.6).dots(values, 0.7, colour);
-        if outside > values.len() / 2 * 9 / 10 {
-            painter.text(
-                rect.center(),
-                egui::Align2::CENTER_CENTER,
-                "far off",
-                egui::FontId::proportional(10.5),
-                palette.muted,
-            );
-        }
+/// An image in each cell.
+pub fn images(painter: &Painter, cells: &[Rect], shape: Shape, values: &[f32]) {
+    for (&cell, values) in cells.iter().zip(values.chunks_exact(shape.len())) {
+        image(painter, cell, shape, values);
     }
+}
+
+/// A blank in place of a picture, with the reason.
+pub fn placeholder(painter: &Painter, rect: Rect, reason: &str, palette: &Palette) {
+    painter.rect_filled(rect, 4, palette.panel);
+    painter.text(rect.center(), egui::Align2::CENTER_CENTER, reason, theme::small(), palette.muted);
 }
 
 /// A few words under a thumbnail.
@@ -148,55 +137,17 @@ pub fn caption(painter: &Painter, rect: Rect, text: String, colour: Color32) {
     painter.text(rect.center_bottom() + vec2(0.0, 2.5), egui::Align2::CENTER_TOP, text, font, colour);
 }
 
-/// How many items a thumbnail shows.
-pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
-    if !shape.is_image() {
-        available.min(700)
-    } else if available >= 4 {
-        4
-    } else {
-        1
-    }
-}
-
-/// A titled frame of samples that fills the space that is left. Points show `reach` units to each side.
-pub fn titled_samples(
-    ui: &mut egui::Ui,
-    title: egui::RichText,
+pub fn thumbnail(
+    painter: &Painter,
+    rect: Rect,
     shape: Shape,
-    (values, labels): (&[f32], &[u32]),
-    reach: f32,
+    values: &[f32],
+    colour: impl Fn(usize) -> Color32,
+    palette: &Palette,
 ) {
-    let palette = Palette::of(ui);
-    ui.vertical_centered(|ui| ui.add(egui::Label::new(title.font(crate::ui::widgets::theme::bold(13.0))).truncate()));
-    let (rect, _) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
-    if values.is_empty() {
-        ui.painter().rect_filled(rect, 4, palette.panel);
-        ui.painter().text(
-            rect.center(),
-            egui::Align2::CENTER_CENTER,
-            "Computing…",
-            crate::ui::widgets::theme::small(),
-            palette.muted,
-        );
-    } else if shape.is_image() {
-        let images = values.chunks_exact(shape.len());
-        grid(rect, images.len(), 3.0)
-            .into_iter()
-            .zip(images)
-            .for_each(|(cell, values)| image(ui.painter(), cell, shape, values));
-    } else {
-        let plane = super::plane::Plane::new(ui.painter(), rect, glam::Vec2::ZERO, reach);
-        plane.axes(&palette);
-        plane.dots(values, 1.7, |item| {
-            labels.get(item).map_or(palette.state, |&label| palette.class(label)).gamma_multiply(0.7)
-        });
-    }
+    super::items::item_painter(shape).thumbnail(painter, rect, values, &colour, palette);
 }
 
-/// A reach that holds nine in ten of these points, and no less than the stage's usual one.
-pub fn reach_of(values: &[f32]) -> f32 {
-    let mut sizes: Vec<f32> = values.iter().map(|value| value.abs()).collect();
-    sizes.sort_by(f32::total_cmp);
-    sizes.get(sizes.len() * 95 / 100).map_or(0.0, |size| 1.25 * size).max(2.6)
+pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
+    super::items::item_painter(shape).thumbnail_count(available)
 }

@@ -9,6 +9,8 @@ use crate::diffusion::{DensityGrid, Mixture};
 use crate::ui::widgets::theme;
 use crate::ui::widgets::theme::Palette;
 
+/// How far a plane shows to each side, unless its points call for more.
+pub const USUAL_REACH: f32 = 2.6;
 const DOT_TEXELS: usize = 8;
 const DENSITY_CELLS: usize = 96;
 
@@ -173,6 +175,13 @@ impl Plane {
         let strengths: Vec<f32> = grid.values.iter().map(|value| value / peak).collect();
         pictures::wash(&self.painter, Rect::from_two_pos(low, high), grid.cells, &strengths, colour);
     }
+}
+
+/// A reach that holds nine in ten of these points, and no less than the usual one.
+pub fn reach_of(values: &[f32]) -> f32 {
+    let mut sizes: Vec<f32> = values.iter().map(|value| value.abs()).collect();
+    sizes.sort_by(f32::total_cmp);
+    sizes.get(sizes.len() * 95 / 100).map_or(0.0, |size| 1.25 * size).max(USUAL_REACH)
 }
 
 pub fn points(values: &[f32]) -> impl ExactSizeIterator<Item = Vec2> + Clone {

@@ -1,14 +1,12 @@
 //! What was understood of the user's files, before it replaces anything.
 
 use egui::{Context, Sense, Ui, vec2};
-use glam::Vec2;
 
 use super::Files;
 use crate::data::files::{Account, DecimalMark, Reading};
 use crate::lab::model::import::{DataPreview, Preview};
+use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{count, number};
-use crate::ui::figure::pictures;
-use crate::ui::figure::plane::Plane;
 use crate::ui::session::Session;
 use crate::ui::view::View;
 use crate::ui::widgets::layout::{dialog, warning};
@@ -71,22 +69,8 @@ fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
 }
 
 fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
-    let palette = Palette::of(ui);
-    let values = some.values(0..some.count());
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 220.0), Sense::hover());
-    if let Some(scaling) = info.scaling {
-        let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 1.2 * some.reach().clamp(1.0, 6.0));
-        plane.own_axes(&palette, scaling.mean, scaling.deviation);
-        plane.dots(&values, 1.5, |item| {
-            some.labels.as_ref().map_or(palette.state, |labels| palette.class(labels[item]))
-        });
-    } else {
-        let cells = pictures::grid(rect, some.count(), 3.0);
-        cells
-            .iter()
-            .zip(values.chunks_exact(info.shape.len()))
-            .for_each(|(&cell, image)| pictures::image(ui.painter(), cell, info.shape, image));
-    }
+    item_painter(info.shape).data_set(ui.painter(), rect, some, info, &Palette::of(ui));
     let mean: Vec<String> = mean.iter().map(|&mean| number(mean, 5)).collect();
     ui.label(format!("{} {}, with mean {}.", count(info.count as u64), info.shape, mean.join(", ")));
     if !info.classes.is_empty() {

@@ -8,7 +8,7 @@ use crate::lab::{MeasurementKind, MeasurementResult};
 use crate::nn::{Anatomy, Layer};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::{count, number};
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, note, primary_button};
 
@@ -48,37 +48,59 @@ pub fn sizes(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
 }
 
 pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Layer) {
-    let palette = Palette::of(ui);
     let measurement = session.measurements.get(Topic::GradientCheck);
-    let results = measurement.iter().flat_map(|measurement| &measurement.results);
-    let checks: Vec<&LayerCheck> = results
-        .filter_map(|found| if let MeasurementResult::Check(check) = found { Some(check) } else { None })
-        .collect();
     ui.horizontal_wrapped(|ui| {
-        let help = "Nudge a few weights of each layer up and down in f64, and compare the loss's slope with our gradient. Layers that are still all zero get random weights for this.";
-        if measurement.as_ref().is_some_and(|measurement| measurement.is_running()) {
-            if button(ui, "Cancel", "Stop the check.") {
-                session.cancel(Topic::GradientCheck);
-            }
-        } else if primary_button(ui, "Check the backward pass", 176.0, help)
-            && let Some(request) = session.measurement_request(Variance::Beta, MeasurementKind::GradientCheck(Box::new(session.training.experiment.clone())))
-        {
-            session.measure(Topic::GradientCheck, request);
-        }
-        if let Some(failure) = measurement.as_ref().and_then(|measurement| measurement.failure.as_ref()) {
-            note(ui, failure);
-        } else if let Some(worst) = checks.iter().max_by(|a, b| a.error.total_cmp(&b.error)) {
-            let layers = anatomy.parameters.layers().len();
-let step = measurement.as_ref().and_then(|found| found.step());
-            let (verdict, colour) = match (worst.error < TOLERANCE, checks.len() == layers) {
-                (true, true) => (format!("All {layers} layers agree"), palette.estimate),
-                (true, false) => (format!("{} of {layers} layers checked", checks.len()), palette.muted),
-                (false, _) => ("The check FAILS".into(), palette.noise),
-            };
-            let text = format!("{verdict} at step {}: worst error {}, in {}", count(step.unwrap_or(0)), number(worst.error, 2), worst.name);
-            ui.label(RichText::new(text).small().color(colour)).on_hover_text("The largest difference, as a share of that layer's largest gradient.");
+        check_button(ui, session, measurement.as_ref().is_some_and(|measurement| measurement.is_running()));
+        if let Some(measurement) = &measurement {
+            verdict(ui, measurement, anatomy.parameters.layers().len());
         }
     });
+    agreement_chart(ui, &measurement.as_deref().map_or_else(Vec::new, layer_checks), chosen);
+}
+
+fn layer_checks(measurement: &Measurement) -> Vec<&LayerCheck> {
+    let checks = measurement.results.iter().filter_map(|result| match result {
+        MeasurementResult::Check(check) => Some(check),
+        _ => None,
+    });
+    checks.collect()
+}
+
+fn check_button(ui: &mut Ui, session: &mut Session, is_running: bool) {
+    let help = "Nudge a few weights of each layer up and down in f64, and compare the loss's slope with our gradient. Layers that are still all zero get random weights for this.";
+    if is_running {
+        if button(ui, "Cancel", "Stop the check.") {
+            session.cancel(Topic::GradientCheck);
+        }
+    } else if primary_button(ui, "Check the backward pass", 176.0, help) {
+        let kind = MeasurementKind::GradientCheck(Box::new(session.training.experiment.clone()));
+        if let Some(request) = session.measurement_request(Variance::Beta, kind) {
+            session.measure(Topic::GradientCheck, request);
+        }
+    }
+}
+
+fn verdict(ui: &mut Ui, measurement: &Measurement, layers: usize) {
+    if let Some(failure) = &measurement.failure {
+        note(ui, failure);
+        return;
+    }
+    let palette = Palette::of(ui);
+    let checks = layer_checks(measurement);
+    let Some(worst) = checks.iter().max_by(|a, b| a.error.total_cmp(&b.error)) else { return };
+    let (verdict, colour) = match (worst.error < TOLERANCE, checks.len() == layers) {
+        (true, true) => (format!("All {layers} layers agree"), palette.estimate),
+        (true, false) => (format!("{} of {layers} layers checked", checks.len()), palette.muted),
+        (false, _) => ("The check FAILS".into(), palette.noise),
+    };
+    let step = count(measurement.step().unwrap_or(0));
+    let text = format!("{verdict} at step {step}: worst error {}, in {}", number(worst.error, 2), worst.name);
+    let help = "The largest difference, as a share of that layer's largest gradient.";
+    ui.label(RichText::new(text).small().color(colour)).on_hover_text(help);
+}
+
+fn agreement_chart(ui: &mut Ui, checks: &[&LayerCheck], chosen: &Layer) {
+    let palette = Palette::of(ui);
     let points = |own: bool| {
         checks
             .iter()

@@ -64,14 +64,7 @@ fn figure(ui: &mut Ui, title: &str, picture: Result<Picture, &str>) {
             );
         }
         Err(reason) => {
-            ui.painter().rect_filled(rect, 4, palette.panel);
-            ui.painter().text(
-                rect.center(),
-                egui::Align2::CENTER_CENTER,
-                reason,
-                crate::ui::widgets::theme::small(),
-                palette.muted,
-            );
+            pictures::placeholder(ui.painter(), rect, reason, &palette);
             note(ui, " ");
         }
     }
@@ -95,16 +88,18 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
     let weights = gradient.as_ref().and_then(|gradient| gradient.request.denoiser.frozen());
     let show = |ui: &mut Ui, index: usize| match index {
         0 => {
-            let found = activations.as_ref().and_then(|found| match found.request.kind {
-                MeasurementKind::Activations { layer, t, .. } if layer == chosen => Some((t, found.values()?)),
+            let result = activations.as_ref().and_then(|result| match result.request.kind {
+                MeasurementKind::Activations { layer, t, .. } if layer == chosen => Some((t, result.values()?)),
                 _ => None,
             });
             let sample = if session.choices.followed.is_some() { "the followed sample" } else { "the first sample" };
-            let title = format!("activations for {sample} at t = {}", found.map_or(session.t(), |(t, _)| t));
+            let title = format!("activations for {sample} at t = {}", result.map_or(session.t(), |(t, _)| t));
             figure(
                 ui,
                 &title,
-                found.map(|(_, values)| mosaic(layer.shape, values, ui.available_width() / HEIGHT)).ok_or("Computing…"),
+                result
+                    .map(|(_, values)| mosaic(layer.shape, values, ui.available_width() / HEIGHT))
+                    .ok_or("Computing…"),
             );
         }
         1 => figure(

@@ -2,7 +2,8 @@
 
 use egui::Ui;
 
-use super::provenance;
+use super::item_pages::ItemPages;
+use super::measuring::progress_note;
 use crate::lab::Profile;
 use crate::lab::measure::evaluation::{AtTime, Scores};
 use crate::ui::explore::schedule_plots::over_time;
@@ -13,19 +14,12 @@ use crate::ui::widgets::theme::Palette;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
-    let images = session.is_on_images();
-    paragraph(
-        ui,
-        if images {
-            "The exact denoiser of a set of images is a memoriser, and no ideal to aim for. On its training images its loss falls to 0, off a log scale, and on unseen ones it is far worse than the network, which has had to generalise."
-        } else {
-            "On average, no network can do better on the training points than their exact denoiser, so its loss is the floor. The floor is above 0 because many x₀ could have led to the same xₜ. That is why the loss goes flat while the samples still improve. Held-out points are other points, so by chance their curve can dip below it."
-        },
-    );
+    let pages = ItemPages::of(session);
+    paragraph(ui, pages.loss_text);
     let [exact, network] = [true, false].map(|exact| session.loss_profile(exact));
     let mut curves = Vec::new();
     if let Some(Profile { training, held_out }) = exact.as_deref().and_then(Measurement::profile) {
-        let name = if images { "memoriser, training" } else { "floor: exact denoiser" };
+        let name = pages.exact_loss_name;
         curves.extend(training.iter().map(|scores| (name, palette.estimate, Mark::Band, scores)));
         curves.extend(held_out.iter().map(|scores| ("memoriser, held-out", palette.estimate, Mark::Dashed, scores)));
     }
@@ -33,8 +27,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         curves.extend(training.iter().map(|scores| ("network, training", palette.state, Mark::Solid, scores)));
         curves.extend(held_out.iter().map(|scores| ("network, held-out", palette.state, Mark::Dashed, scores)));
     }
-    let draws = curves.iter().map(|curve| curve.3.bound.count).min().unwrap_or(0);
-    provenance(ui, session, network.as_deref(), &format!("{draws} draws at each t, measured again as it trains"));
+    let draws = curves.iter().map(|(.., scores)| scores.bound.count).min().unwrap_or(0);
+    progress_note(ui, session, network.as_deref(), &format!("{draws} draws at each t, measured again as it trains"));
 
     figures(ui, 2, 2, |ui, index| {
         let schedule = &session.training.schedule;
@@ -61,7 +55,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             title,
             help,
             series: series.collect(),
-            log: index == 0 || images,
+            log: index == 0 || pages.weighted_loss_is_log,
             legend: true,
             ..Chart::default()
         };

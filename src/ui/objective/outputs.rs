@@ -46,8 +46,10 @@ fn pairs(ui: &mut Ui, session: &mut Session) {
     let mut chosen = None;
     let schedule = &session.training.schedule;
     let experiment = &session.training.experiment;
-    let (fault, gap, width) =
-        if ui.ctx().content_rect().width() < 620.0 { ("poor", 4.0, 48.0) } else { ("ill-conditioned", 8.0, 84.0) };
+    let narrow = ui.ctx().content_rect().width() < 620.0;
+    let fault = if narrow { "poor" } else { "ill-conditioned" };
+    let gap = if narrow { 4.0 } else { 8.0 };
+    let width = if narrow { 48.0 } else { 84.0 };
     egui::Grid::new("pairs").spacing([gap, 1.0]).min_col_width(width).show(ui, |ui| {
         for name in std::iter::once("").chain(WEIGHTINGS.map(|(_, name, _)| name)) {
             note(ui, name);
@@ -58,8 +60,8 @@ fn pairs(ui: &mut Ui, session: &mut Session) {
             for (weighting, name, _) in WEIGHTINGS {
                 let objective = crate::diffusion::Objective { output, weighting, ..experiment.objective };
                 let warning = objective.warning(schedule, experiment.sampler.variance);
-                let (text, colour) =
-                    if warning.is_some() { (fault, palette.noise) } else { ("sound", palette.estimate) };
+                let text = if warning.is_some() { fault } else { "sound" };
+                let colour = if warning.is_some() { palette.noise } else { palette.estimate };
                 let cell =
                     ui.selectable_label(objective == experiment.objective, RichText::new(text).small().color(colour));
                 let help = warning

@@ -2,11 +2,14 @@
 
 use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
 
+use super::item_pages::ItemPages;
+use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
 use crate::diffusion::{BetaRange, Schedule, ScheduleKind, ScheduleSettings, strided_times};
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::items::item_painter;
 use crate::ui::figure::pictures;
-use crate::ui::session::{Data, Session};
+use crate::ui::session::Session;
 use crate::ui::settings::model::{SCHEDULES, schedule_numbers};
 use crate::ui::widgets::layout::{figures, paragraph, warning};
 use crate::ui::widgets::theme::Palette;
@@ -21,15 +24,15 @@ const CURVES: [(&str, bool, Curve); 3] = [
 ];
 const NAME_WIDTH: f32 = 66.0;
 
-pub struct Schedules(ScheduleSettings);
+pub struct SchedulesPage(ScheduleSettings);
 
-impl Default for Schedules {
+impl Default for SchedulesPage {
     fn default() -> Self {
         Self(ScheduleSettings::new(ScheduleKind::Linear, 1000))
     }
 }
 
-impl Schedules {
+impl SchedulesPage {
     pub fn show(&mut self, ui: &mut Ui, session: &Session) {
         let palette = Palette::of(ui);
         paragraph(
@@ -59,7 +62,10 @@ impl Schedules {
                 flawed[1..].iter().map(|(name, _)| format!(". The {name} family leaves signal too")).collect();
             warning(ui, &format!("with the {name} family, {text}{others}"));
         }
-        session.data.iter().filter(|data| data.shown.count() > 0).for_each(|data| strips(ui, data, &families));
+        if let Some(data) = session.data.as_ref().filter(|_| !session.lacks_data()) {
+            let clean = data.shown.values(0..data.shown.count().min(ItemPages::of(session).strip_items));
+            strips(ui, data.info.shape, &clean, &families);
+        }
         figures(ui, 3, 3, |ui, index| {
             let (title, log, curve) = CURVES[index];
             let last = self.0.timesteps;
@@ -83,11 +89,9 @@ impl Schedules {
 }
 
 /// The same data and the same ε, jumped to evenly spaced times by each family.
-fn strips(ui: &mut Ui, data: &Data, families: &[(&str, Schedule)]) {
+fn strips(ui: &mut Ui, shape: Shape, clean: &[f32], families: &[(&str, Schedule)]) {
     let palette = Palette::of(ui);
-    let shape = data.info.shape;
     let last = families[0].1.timesteps();
-    let clean = data.shown.values(0..if shape.is_image() { 1 } else { data.shown.count().min(400) });
     let noise: Vec<f64> =
         (0..clean.len() as u32 / 2).flat_map(|pair| Stream::new(0, Purpose::Forward, 0).normal_pair(pair)).collect();
     let times = strided_times(last, last.min(if ui.available_width() < 560.0 { 5 } else { 10 }));
@@ -110,7 +114,7 @@ fn strips(ui: &mut Ui, data: &Data, families: &[(&str, Schedule)]) {
                 .zip(&noise)
                 .map(|(&clean, noise)| (schedule.signal(t) * f64::from(clean) + schedule.spread(t) * noise) as f32)
                 .collect();
-            pictures::thumbnail(ui.painter(), rect, shape, &noisy, |_| colour.gamma_multiply(0.7), &palette);
+            item_painter(shape).thumbnail(ui.painter(), rect, &noisy, &|_| colour.gamma_multiply(0.7), &palette);
             if row + 1 == families.len() {
                 let label = if column == 0 { format!("t = {t}") } else { t.to_string() };
                 pictures::caption(ui.painter(), rect, label, palette.muted);

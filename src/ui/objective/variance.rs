@@ -2,9 +2,9 @@
 
 use egui::Ui;
 
-use super::bound::banded;
-use super::{provenance, unseen};
+use super::measuring::{measured_split, progress_note, with_error_band};
 use crate::diffusion::Variance;
+use crate::lab::measure::evaluation::AtTime;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::session::{Session, Topic};
@@ -13,7 +13,6 @@ use crate::ui::widgets::primary_button;
 use crate::ui::widgets::theme::Palette;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let palette = Palette::of(ui);
     formula(ui, r"\log\sigma_t^2 = f\,\log\beta_t + (1-f)\,\log\tilde\beta_t", 18.0);
     paragraph(
         ui,
@@ -23,7 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let mut experiment = session.training.experiment.clone();
     if experiment.objective.learned_variance {
         let profile = session.measurements.get(Topic::Loss { exact: false });
-        provenance(ui, session, profile.as_deref(), &format!("The mean f on {} data", unseen(session)));
+        progress_note(ui, session, profile.as_deref(), &format!("The mean f on {} data", measured_split(session)));
     } else if primary_button(
         ui,
         "Learn the variance",
@@ -34,42 +33,44 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         session.edit(experiment);
     }
     let times = learned.map_or_else(Vec::new, |scores| scores.times);
-    figures(ui, 2, 2, |ui, index| {
-        let schedule = &session.training.schedule;
-        let last = session.training.schedule.timesteps();
-        let value = |t, share| if index == 0 { schedule.variance_between(t, share) } else { share };
-        let mut series = vec![
-            Series::over_time("βₜ", palette.noise, Mark::Solid, last, |t| value(t, 1.0)),
-            Series::over_time("β̃ₜ, with β̃₂ at t = 1", palette.state, Mark::Dashed, last, |t| value(t, 0.0)),
-        ];
-        if index == 0 && !times.is_empty() {
-            series.push(Series::new(
-                "learned",
-                palette.estimate,
-                Mark::Dots,
-                times.iter().map(|at| [at.t as f64, value(at.t, at.variance_share.value)]),
-            ));
-        } else if !times.is_empty() {
-            series.extend(banded("learned", palette.estimate, &times, |at| at.variance_share));
-        }
-        let (title, help) = [
-            ("variance σₜ²", "The learned variance at its mean f."),
-            ("its place between the two, f", "0 is β̃ₜ and 1 is βₜ. It starts at ½."),
-        ][index];
-        let x_span = [last as f64, 1.0];
-        let cursor = Some(session.t().max(1) as f64);
-        let chart = Chart {
-            title,
-            help,
-            x_label: "t",
-            x_span,
-            x_log: true,
-            log: index == 0,
-            legend: true,
-            series,
-            cursor,
-            ..Chart::default()
-        };
-        chart.show(ui).into_iter().for_each(|t| session.seek(t.round() as usize));
-    });
+    figures(ui, 2, 2, |ui, index| [variances, shares][index](ui, session, &times));
+}
+
+/// The two fixed variances. `value` is what to plot at a t for a share f.
+fn ends(session: &Session, palette: &Palette, value: impl Fn(usize, f64) -> f64) -> Vec<Series> {
+    let last = session.training.schedule.timesteps();
+    vec![
+        Series::over_time("βₜ", palette.noise, Mark::Solid, last, |t| value(t, 1.0)),
+        Series::over_time("β̃ₜ, with β̃₂ at t = 1", palette.state, Mark::Dashed, last, |t| value(t, 0.0)),
+    ]
+}
+
+fn variances(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
+    let palette = Palette::of(ui);
+    let variance = |t, share| session.training.schedule.variance_between(t, share);
+    let mut series = ends(session, &palette, variance);
+    if !times.is_empty() {
+        let points = times.iter().map(|at| [at.t as f64, variance(at.t, at.variance_share.value)]);
+        series.push(Series::new("learned", palette.estimate, Mark::Dots, points));
+    }
+    let help = "The learned variance at its mean f.";
+    over_log_time(ui, session, Chart { title: "variance σₜ²", help, series, log: true, ..Chart::default() });
+}
+
+fn shares(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
+    let palette = Palette::of(ui);
+    let mut series = ends(session, &palette, |_, share| share);
+    if !times.is_empty() {
+        series.extend(with_error_band("learned", palette.estimate, times, |at| at.variance_share));
+    }
+    let help = "0 is β̃ₜ and 1 is βₜ. It starts at ½.";
+    over_log_time(ui, session, Chart { title: "its place between the two, f", help, series, ..Chart::default() });
+}
+
+fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
+    let x_span = [session.training.schedule.timesteps() as f64, 1.0];
+    let cursor = Some(session.t().max(1) as f64);
+    if let Some(t) = (Chart { x_label: "t", x_span, x_log: true, legend: true, cursor, ..chart }).show(ui) {
+        session.seek(t.round() as usize);
+    }
 }

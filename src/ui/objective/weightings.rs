@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::{provenance, unseen};
+use super::measuring::{measured_split, progress_note};
 use crate::diffusion::Variance;
 use crate::ui::explore::schedule_plots::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -13,7 +13,6 @@ use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, segmented, tabs};
 
 pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
-    let palette = Palette::of(ui);
     paragraph(
         ui,
         "Every weighting is a weight wₜ on the same error, ‖ε − ε̂‖². A perfect network would not care which, but a small one spends itself where the loss is. Switch below, even while it trains.",
@@ -32,7 +31,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
                 (true, "over log SNR", "log(ᾱₜ / (1 − ᾱₜ)), which means the same on every schedule."),
             ],
         );
-        provenance(ui, session, profile.as_deref(), &format!("Shares use the error on {} data", unseen(session)));
+        progress_note(
+            ui,
+            session,
+            profile.as_deref(),
+            &format!("Shares use the error on {} data", measured_split(session)),
+        );
     });
     let variance = match session.training.experiment.sampler.variance {
         Variance::Beta => "βₜ, as the sampler does",
@@ -46,38 +50,45 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
         .map(|scores| scores.noise_errors(&session.training.schedule));
 
     figures(ui, 2, 2, |ui, index| {
-        let schedule = &session.training.schedule;
-        let experiment = &session.training.experiment;
-        let last = schedule.timesteps();
-        let series =
-            (0..).zip(WEIGHTINGS).filter(|_| index == 0 || errors.is_some()).map(|(class, (weighting, name, _))| {
-                let error = |t: usize| errors.as_ref().filter(|_| index == 1).map_or(1.0, |errors| errors[t - 1]);
-                let value = |t| weighting.weight(schedule, t, experiment.sampler.variance) * error(t);
-                let scale = if index == 0 { 1.0 } else { 100.0 / (1..=last).map(value).sum::<f64>() };
-                let mark = if weighting == experiment.objective.weighting { Mark::Solid } else { Mark::Dashed };
-                let mut series = Series::over_time(name, palette.class(class), mark, last, |t| scale * value(t));
-                series
-                    .points
-                    .iter_mut()
-                    .filter(|_| *over_snr)
-                    .for_each(|point| point[0] = schedule.log_snr(point[0] as usize));
-                series
-            });
-        let (title, help) = [
-            ("weight wₜ", "The solid line is the weighting in use."),
-            (
-                "each step's share of the loss, in %",
-                "wₜ times the network's error at t, over the sum of that for all t.",
-            ),
-        ][index];
-        let chart = Chart { title, help, series: series.collect(), log: true, legend: true, ..Chart::default() };
-        if !*over_snr {
-            return over_time(ui, session, chart);
-        }
-        let x_span = [last, 1].map(|t| schedule.log_snr(t));
-        let cursor = Some(schedule.log_snr(session.t().max(1)));
-        if let Some(picked) = (Chart { x_label: "log SNR", x_span, cursor, ..chart }).show(ui) {
-            session.seek((1..=last).take_while(|&t| schedule.log_snr(t) >= picked).count());
-        }
+        let palette = Palette::of(ui);
+        let chart = if index == 0 {
+            let help = "The solid line is the weighting in use.";
+            Chart { title: "weight wₜ", help, series: curves(session, None, &palette), ..Chart::default() }
+        } else {
+            let help = "wₜ times the network's error at t, over the sum of that for all t.";
+            let series = errors.as_ref().map_or_else(Vec::new, |errors| curves(session, Some(errors), &palette));
+            Chart { title: "each step's share of the loss, in %", help, series, ..Chart::default() }
+        };
+        let chart = Chart { log: true, legend: true, ..chart };
+        if *over_snr { over_log_snr(ui, session, chart) } else { over_time(ui, session, chart) }
     });
+}
+
+/// Each weighting over t. Given the network's error at each t, it is that t's percentage of the loss instead.
+fn curves(session: &Session, errors: Option<&[f64]>, palette: &Palette) -> Vec<Series> {
+    let schedule = &session.training.schedule;
+    let experiment = &session.training.experiment;
+    let last = schedule.timesteps();
+    let series = (0..).zip(WEIGHTINGS).map(|(class, (weighting, name, _))| {
+        let error = |t: usize| errors.map_or(1.0, |errors| errors[t - 1]);
+        let value = |t| weighting.weight(schedule, t, experiment.sampler.variance) * error(t);
+        let scale = if errors.is_some() { 100.0 / (1..=last).map(value).sum::<f64>() } else { 1.0 };
+        let mark = if weighting == experiment.objective.weighting { Mark::Solid } else { Mark::Dashed };
+        Series::over_time(name, palette.class(class), mark, last, |t| scale * value(t))
+    });
+    series.collect()
+}
+
+/// Shows a chart of functions of t with log SNR along its x axis.
+fn over_log_snr(ui: &mut Ui, session: &mut Session, mut chart: Chart) {
+    let schedule = &session.training.schedule;
+    let last = schedule.timesteps();
+    let log_snr = |t: usize| schedule.log_snr(t);
+    for point in chart.series.iter_mut().flat_map(|series| &mut series.points) {
+        point[0] = log_snr(point[0] as usize);
+    }
+    let cursor = Some(log_snr(session.t().max(1)));
+    if let Some(picked) = (Chart { x_label: "log SNR", x_span: [last, 1].map(log_snr), cursor, ..chart }).show(ui) {
+        session.seek((1..=last).take_while(|&t| log_snr(t) >= picked).count());
+    }
 }

@@ -4,9 +4,10 @@ use egui::{Role, Sense, Ui, Vec2, WidgetInfo};
 
 use crate::data::{IMAGE_SETS, ImageSet, Items, POINT_SETS};
 use crate::lab::{Experiment, Recipe};
+use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
-use crate::ui::figure::pictures;
 use crate::ui::files::{DrawingPad, Files, OwnData};
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{ModelSpec, Session};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, heading, note};
@@ -53,8 +54,8 @@ impl DataPicker {
         let credit = ImageSet::named(name).map_or("", |set| set.credit);
         match &session.data {
             Some(data) => {
-                let kind = if data.info.shape.is_image() { "images" } else { "points" };
-                note(ui, format!("{name}: {} {kind}. {credit}", count(data.info.count as u64)))
+                let plural = ItemOptions::of(data.info.shape).plural;
+                note(ui, format!("{name}: {} {plural}. {credit}", count(data.info.count as u64)))
             }
             None => note(ui, format!("Loading {name}…")),
         };
@@ -82,9 +83,9 @@ fn thumbnail(ui: &mut Ui, name: &str, about: &str, items: &Items, chosen: bool) 
     let palette = Palette::of(ui);
     let (rect, response) = ui.allocate_exact_size(Vec2::splat(SIDE), Sense::click());
     response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, chosen, name));
-    let colour = |item: usize| items.labels.as_ref().map_or(palette.state, |labels| palette.class(labels[item]));
-    let values = items.values(0..items.count().min(if items.shape.is_image() { 1 } else { 300 }));
-    pictures::thumbnail(ui.painter(), rect, items.shape, &values, colour, &palette);
+    let colour = class_colours(items.labels.as_deref().unwrap_or_default(), palette.state, palette);
+    let values = items.values(0..items.count().min(ItemOptions::of(items.shape).picker_items));
+    item_painter(items.shape).thumbnail(ui.painter(), rect, &values, &colour, &palette);
     if chosen || response.hovered() || response.has_focus() {
         ui.painter().rect_stroke(
             rect,

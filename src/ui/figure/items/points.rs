@@ -1,0 +1,44 @@
+use egui::{Align2, Color32, FontId, Painter, Rect, StrokeKind};
+use glam::Vec2;
+
+use super::{ItemPainter, class_colours};
+use crate::data::{DataInfo, Items};
+use crate::ui::figure::plane::{Plane, USUAL_REACH, reach_of};
+use crate::ui::widgets::theme::Palette;
+
+pub struct PointPainter;
+
+impl ItemPainter for PointPainter {
+    fn thumbnail_count(&self, available: usize) -> usize {
+        available.min(700)
+    }
+
+    fn thumbnail(
+        &self,
+        painter: &Painter,
+        rect: Rect,
+        values: &[f32],
+        colour: &dyn Fn(usize) -> Color32,
+        palette: &Palette,
+    ) {
+        painter.rect(rect, 4, palette.page, (1.0, palette.rule), StrokeKind::Inside);
+        let outside = Plane::new(painter, rect.shrink(1.0), Vec2::ZERO, USUAL_REACH).dots(values, 0.7, colour);
+        if outside > values.len() / 2 * 9 / 10 {
+            painter.text(rect.center(), Align2::CENTER_CENTER, "far off", FontId::proportional(10.5), palette.muted);
+        }
+    }
+
+    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], palette: &Palette) {
+        let plane = Plane::new(painter, rect, Vec2::ZERO, reach_of(values));
+        let colour = class_colours(labels, palette.state, *palette);
+        plane.axes(palette);
+        plane.dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
+    }
+
+    fn data_set(&self, painter: &Painter, rect: Rect, items: &Items, info: &DataInfo, palette: &Palette) {
+        let plane = Plane::new(painter, rect, Vec2::ZERO, 1.2 * items.reach().clamp(1.0, 6.0));
+        let colour = class_colours(items.labels.as_deref().unwrap_or_default(), palette.state, *palette);
+        info.scaling.iter().for_each(|scaling| plane.own_axes(palette, scaling.mean, scaling.deviation));
+        plane.dots(&items.values(0..items.count()), 1.5, colour);
+    }
+}

@@ -1,0 +1,41 @@
+//! The last step, from a Gaussian onto one item: in `bins` for an image, and as a `density` for a point.
+
+pub mod bins;
+pub mod density;
+
+use egui::Ui;
+
+use super::item_pages::ItemPages;
+use super::measuring::{MeasureChoices, measured_split, progress_note};
+use crate::lab::measure::likelihood::Decoding;
+use crate::lab::{MeasurementKind, MeasurementResult};
+use crate::ui::session::{Session, Topic};
+use crate::ui::widgets::layout::paragraph;
+
+/// Draws a decoding, and may let the user pick one of the item's values.
+pub type DecoderFigures = fn(&mut Ui, &Decoding, picked: &mut Option<usize>);
+
+#[derive(Default)]
+pub struct DecoderPage {
+    picked: Option<usize>,
+}
+
+impl DecoderPage {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
+        let pages = ItemPages::of(session);
+        paragraph(ui, pages.decoder_text);
+        let kind = MeasurementKind::Decoding { item: choices.item };
+        let request = session.measurement_request(choices.variance(session), kind);
+        let measurement = session.follow_measurement(Topic::Decoder, request);
+        ui.horizontal_wrapped(|ui| {
+            choices.choose_item(ui);
+            choices.choose_variance(ui, session);
+        });
+        let progress = format!("One {} item, noised to t = 1", measured_split(session));
+        progress_note(ui, session, measurement.as_deref(), &progress);
+        let result = measurement.as_ref().and_then(|measurement| measurement.results.last());
+        if let Some(MeasurementResult::Decoding(decoding)) = result {
+            (pages.decoder_figures)(ui, decoding, &mut self.picked);
+        }
+    }
+}

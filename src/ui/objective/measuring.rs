@@ -1,0 +1,104 @@
+//! What the pages share to ask for a measurement, and to say what it is of.
+
+use std::sync::Arc;
+
+use egui::{Color32, Ui};
+
+use crate::diffusion::Variance;
+use crate::lab::MeasurementKind;
+use crate::lab::measure::evaluation::{AtTime, Mean};
+use crate::ui::figure::chart::{Mark, Series};
+use crate::ui::figure::numbers::count;
+use crate::ui::session::{Measurement, Session, Topic};
+use crate::ui::settings::sampler::variances;
+use crate::ui::widgets::layout::warning;
+use crate::ui::widgets::{button, note, primary_button, segmented};
+
+#[derive(Default)]
+pub struct MeasureChoices {
+    /// The σₜ² to measure with, if the user has chosen one.
+    variance: Option<Variance>,
+    /// The held-out item that the decoder and the likelihood look at.
+    pub item: usize,
+}
+
+impl MeasureChoices {
+    pub fn variance(&self, session: &Session) -> Variance {
+        self.variance.unwrap_or(session.training.experiment.bound_variance())
+    }
+
+    /// The model may have been replaced by one with no learned variance.
+    pub fn drop_unusable_variance(&mut self, session: &Session) {
+        self.variance.take_if(|variance| session.training.experiment.objective.check_variance(*variance).is_err());
+    }
+
+    pub fn choose_item(&mut self, ui: &mut Ui) {
+        self.item += usize::from(button(ui, "Another item", "Look at the next item."));
+    }
+
+    pub fn choose_variance(&mut self, ui: &mut Ui, session: &Session) {
+        let mut variance = self.variance(session);
+        ui.label("σₜ² =");
+        if segmented(ui, &mut variance, variances(&session.training.experiment)) {
+            self.variance = Some(variance);
+        }
+    }
+}
+
+/// A long measurement with its button. It starts by itself when what is asked for changes, and on newer weights
+/// only when the button is pressed.
+pub fn measure_button(
+    ui: &mut Ui,
+    session: &mut Session,
+    topic: Topic,
+    label: &str,
+    variance: Variance,
+    kind: MeasurementKind,
+) -> Option<Arc<Measurement>> {
+    let last = session.measurements.get(topic);
+    let mut wanted = last.as_ref().is_none_or(|last| (last.request.variance, &last.request.kind) != (variance, &kind));
+    if !last.is_some_and(|last| last.is_running()) {
+        wanted |= primary_button(ui, label, 116.0, "Measure again, on the newest weights.");
+    } else if button(ui, "Cancel", "Stop, and keep what has been measured.") {
+        session.cancel(topic);
+    }
+    if let Some(request) = session.measurement_request(variance, kind).filter(|_| wanted) {
+        session.measure(topic, request);
+    }
+    session.measurements.get(topic)
+}
+
+/// Says how far a measurement has come and which weights it is of, or why it failed.
+pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measurement>, progress: &str) {
+    let Some((measurement, step)) = measurement.and_then(|measurement| Some((measurement, measurement.step()?))) else {
+        note(ui, "Fetching the weights…");
+        return;
+    };
+    if let Some(failure) = &measurement.failure {
+        return warning(ui, failure);
+    }
+    let weights =
+        if step == 0 { "untrained weights".into() } else { format!("averaged weights of step {}", count(step)) };
+    let now = session.training.step();
+    let since = if now == step { String::new() } else { format!(" (the model is now at step {})", count(now)) };
+    note(ui, format!("{progress}{} · {weights}{since}", if measurement.is_running() { "…" } else { "" }));
+}
+
+/// Which items a measurement is made on.
+pub fn measured_split(session: &Session) -> &'static str {
+    if session.data.as_ref().is_some_and(|data| data.held_out > 0) { "held-out" } else { "training" }
+}
+
+/// What the bound is on, in TeX. Items are scored with their true class given.
+pub fn likelihood_tex(session: &Session) -> &'static str {
+    if session.has_classes() { r"p_\theta(x_0\mid\text{class})" } else { r"p_\theta(x_0)" }
+}
+
+/// A mean over t, between faint lines at one standard error.
+pub fn with_error_band(name: &str, colour: Color32, times: &[AtTime], mean: impl Fn(&AtTime) -> Mean) -> Vec<Series> {
+    let line = |name: &str, mark: Mark, errors: f64| {
+        let points = times.iter().map(|at| [at.t as f64, mean(at).value + errors * mean(at).error().unwrap_or(0.0)]);
+        Series::new(name, colour, mark, points)
+    };
+    vec![line("", Mark::Faint, -1.0), line("", Mark::Faint, 1.0), line(name, Mark::Solid, 0.0)]
+}
