@@ -21,25 +21,30 @@ const SWITCHES: [Choice<Option<Slip>>; 5] = [
     (Some(Slip::NoTime), "No t", "Train a network that is not told t."),
 ];
 
-/// The mistake as a formula, with `#` around what is wrong, and why it fails.
-fn explanation(slip: Slip) -> (&'static str, &'static str) {
+struct Explanation {
+    /// The mistake as a formula, with `#` around what is wrong.
+    tex: &'static str,
+    why: &'static str,
+}
+
+fn explanation(slip: Slip) -> Explanation {
     match slip {
-        Slip::NoNoise => (
-            r"x_{t-1} = \mu_\theta(x_t, t) + #0\cdot\sigma_t z#",
-            "Each mean is an average over everywhere that the sample could have come from, so it lies nearer the middle than a fair draw would. The fresh noise puts that spread back. Without it, all the samples are averaged into one small place.",
-        ),
-        Slip::PlusSign => (
-            r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
-            "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops once a value passes 10,000, before it can overflow.",
-        ),
-        Slip::ShortChain => (
-            r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
-            "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
-        ),
-        Slip::NoTime => (
-            r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
-            "A point on the plane does not show how noisy it is. Without t, the network gives one answer for all times, an average in which the many noisy steps drown out the few that draw the fine shape.",
-        ),
+        Slip::NoNoise => Explanation {
+            tex: r"x_{t-1} = \mu_\theta(x_t, t) + #0\cdot\sigma_t z#",
+            why: "Each mean is an average over everywhere that the sample could have come from, so it lies nearer the middle than a fair draw would. The fresh noise puts that spread back. Without it, all the samples are averaged into one small place.",
+        },
+        Slip::PlusSign => Explanation {
+            tex: r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
+            why: "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops once a value passes 10,000, before it can overflow.",
+        },
+        Slip::ShortChain => Explanation {
+            tex: r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
+            why: "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
+        },
+        Slip::NoTime => Explanation {
+            tex: r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
+            why: "A point on the plane does not show how noisy it is. Without t, the network gives one answer for all times, an average in which the many noisy steps drown out the few that draw the fine shape.",
+        },
     }
 }
 
@@ -60,7 +65,7 @@ pub fn show(ui: &mut Ui, slip: &mut Option<Slip>, demo: Option<&mut SlipDemo>) {
 
 fn explain(ui: &mut Ui, slip: Slip) {
     let palette = Palette::of(ui);
-    let (tex, why) = explanation(slip);
+    let Explanation { tex, why } = explanation(slip);
     layout::banner(ui, palette.noise, |ui| {
         ui.horizontal_wrapped(|ui| {
             let name = label_of(&SWITCHES, &Some(slip)).to_lowercase();

@@ -52,6 +52,15 @@ impl Series {
         let times = (1..=last).filter(|t| *t <= 20 || last - t <= 20 || t.is_multiple_of(last.div_ceil(200)));
         Self::new(name, colour, mark, times.map(|t| [t as f64, value(t)]))
     }
+
+    /// The points that these axes can show.
+    pub fn places(&self, [x, y]: [Axis; 2]) -> Vec<[f64; 2]> {
+        self.points
+            .iter()
+            .map(|point| [x.place(point[0]), y.place(point[1])])
+            .filter(|place| place.iter().all(|part| part.is_finite()))
+            .collect()
+    }
 }
 
 #[derive(Default)]
@@ -66,7 +75,7 @@ pub struct Chart<'a> {
     /// From the left edge to the right one, so it may fall.
     pub x_span: [f64; 2],
     pub x_log: bool,
-    /// The y axis's scale until the reader switches it.
+    /// The y axis's scale until the user switches it.
     pub log: bool,
     /// Whether a linear y axis may leave out 0.
     pub floating: bool,
@@ -84,14 +93,12 @@ impl Chart<'_> {
             let places = series.points.iter().map(move |point| y.place(point[1])).filter(|place| place.is_finite());
             places.filter(|place| series.mark != Mark::Faint || (self.log && (-4.0..3.0).contains(place)))
         });
-        let (low, high) = heights.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), y| (low.min(y), high.max(y)));
-        let (low, high) = if low > high {
-            (0.0, 1.0)
-        } else if self.log || self.floating {
-            (low, high)
-        } else {
-            (low.min(0.0), high.max(0.0))
-        };
+        let mut low = heights.clone().reduce(f64::min).unwrap_or(0.0);
+        let mut high = heights.reduce(f64::max).unwrap_or(1.0);
+        if !self.log && !self.floating {
+            low = low.min(0.0);
+            high = high.max(0.0);
+        }
         let margin = (0.06 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
         y.ends = [low - margin, high + margin];
         [x, y]
@@ -225,17 +232,6 @@ fn key(ui: &mut Ui, series: &Series) {
         Mark::Solid | Mark::Bars => vec![egui::Shape::line_segment(ends, (2.2, colour))],
     });
     painter.galley(rect.left_center() + vec2(17.0, -text.size().y / 2.0), text, colour);
-}
-
-impl Series {
-    /// The points that these axes can show.
-    pub fn places(&self, [x, y]: [Axis; 2]) -> Vec<[f64; 2]> {
-        self.points
-            .iter()
-            .map(|point| [x.place(point[0]), y.place(point[1])])
-            .filter(|place| place.iter().all(|part| part.is_finite()))
-            .collect()
-    }
 }
 
 fn draw(plot: &mut PlotUi, series: &Series, axes: [Axis; 2]) {

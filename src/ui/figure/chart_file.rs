@@ -40,9 +40,17 @@ impl Chart<'_> {
             .map(|(value, _)| value)
             .collect();
         let values = context! {
-            title => self.title, x_label => self.x_label, x_marks => marks(x, &across), y_marks => marks(y, &up), series, legend,
-            unit => (across(1.0) - across(0.0)).abs(), floor => if y.log { 350.0 } else { up(0.0) },
-            ink => hex(palette.text), page => hex(palette.page), rule => hex(palette.rule),
+            title => self.title,
+            x_label => self.x_label,
+            x_marks => marks(x, &across),
+            y_marks => marks(y, &up),
+            series,
+            legend,
+            unit => (across(1.0) - across(0.0)).abs(),
+            floor => if y.log { 350.0 } else { up(0.0) },
+            ink => hex(palette.text),
+            page => hex(palette.page),
+            rule => hex(palette.rule),
         };
         // The name's ending turns escaping on.
         Environment::new()

@@ -4,6 +4,7 @@ use egui::{Align2, Color32, ColorImage, Mesh, Painter, Pos2, Rect, Shape, Stroke
 use glam::Vec2;
 
 use super::axis::round_step;
+use super::numbers::fixed;
 use super::pictures;
 use crate::diffusion::{DensityGrid, Mixture};
 use crate::ui::widgets::theme;
@@ -64,21 +65,19 @@ impl Plane {
                 self.corners().map(|corner| (mean[axis] + deviation[axis] * f64::from(corner[axis])) / step);
             for value in (low.ceil() as i64..=high.floor() as i64).take(100).map(|index| index as f64 * step) {
                 let at = self.place(Vec2::splat(((value - mean[axis]) / deviation[axis]) as f32));
-                let (label_at, anchor, fits) = if axis == 0 {
+                let label = |position, anchor| {
+                    self.painter.text(position, anchor, fixed(value, decimals), theme::small(), palette.muted);
+                };
+                if axis == 0 {
                     self.painter.vline(at.x, self.rect.y_range(), line);
-                    (pos2(at.x, self.rect.bottom() - 3.0), Align2::CENTER_BOTTOM, inner.x_range().contains(at.x))
+                    if inner.x_range().contains(at.x) {
+                        label(pos2(at.x, self.rect.bottom() - 3.0), Align2::CENTER_BOTTOM);
+                    }
                 } else {
                     self.painter.hline(self.rect.x_range(), at.y, line);
-                    (pos2(self.rect.left() + 4.0, at.y), Align2::LEFT_CENTER, inner.y_range().contains(at.y))
-                };
-                if fits {
-                    self.painter.text(
-                        label_at,
-                        anchor,
-                        super::numbers::fixed(value, decimals),
-                        theme::small(),
-                        palette.muted,
-                    );
+                    if inner.y_range().contains(at.y) {
+                        label(pos2(self.rect.left() + 4.0, at.y), Align2::LEFT_CENTER);
+                    }
                 }
             }
         }

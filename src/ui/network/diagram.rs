@@ -125,11 +125,8 @@ fn link(ui: &Ui, from: Rect, to: Rect, distance: usize, above: bool, palette: &P
         return;
     }
     let rise = ARC * (0.35 + distance as f32 / 12.0).min(1.3);
-    let ([start, end], bend) = if above {
-        ([from, to].map(|rect| rect.center_top()), from.top().min(to.top()) - rise)
-    } else {
-        ([from, to].map(|rect| rect.center_bottom()), from.bottom().max(to.bottom()) + rise)
-    };
+    let [start, end] = [from, to].map(|rect| if above { rect.center_top() } else { rect.center_bottom() });
+    let bend = if above { start.y.min(end.y) - rise } else { start.y.max(end.y) + rise };
     ui.painter().add(CubicBezierShape::from_points_stroke(
         [start, pos2(start.x, bend), pos2(end.x, bend), end],
         false,

@@ -14,8 +14,8 @@ use crate::ui::widgets::theme::Palette;
 
 const HEIGHT: f32 = 128.0;
 
-/// A matrix to draw, row by row.
-struct Picture {
+/// Values to draw, row by row.
+struct Matrix {
     columns: usize,
     values: Vec<f32>,
     /// Whether its cells must stay square.
@@ -23,7 +23,7 @@ struct Picture {
 }
 
 /// Each channel as a small image. A vector is a mosaic of single pixels.
-fn mosaic(shape: Shape, values: &[f32], aspect: f32) -> Picture {
+fn mosaic(shape: Shape, values: &[f32], aspect: f32) -> Matrix {
     let gap = usize::from(shape.pixels() > 1);
     let across = ((shape.channels as f32 * aspect).sqrt().round() as usize).clamp(1, shape.channels);
     let wide = shape.width + gap;
@@ -36,19 +36,19 @@ fn mosaic(shape: Shape, values: &[f32], aspect: f32) -> Picture {
             + channel % across * wide
             + pixel % shape.width] = value;
     }
-    Picture { columns: across * wide, values: picture, is_mosaic: true }
+    Matrix { columns: across * wide, values: picture, is_mosaic: true }
 }
 
-fn figure(ui: &mut Ui, title: &str, picture: Result<Picture, &str>) {
+fn figure(ui: &mut Ui, title: &str, picture: Result<Matrix, &str>) {
     let palette = Palette::of(ui);
-    let spread = |picture: &Picture| {
+    let spread = |picture: &Matrix| {
         3.0 * (picture.values.iter().map(|value| value * value).sum::<f32>() / picture.values.len() as f32).sqrt()
     };
     let range = picture.as_ref().map_or(0.0, spread);
     ui.add(egui::Label::new(egui::RichText::new(title).small()).truncate());
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
     match picture {
-        Ok(Picture { columns, values, is_mosaic }) => {
+        Ok(Matrix { columns, values, is_mosaic }) => {
             let shape = Shape { height: values.len() / columns, width: columns, channels: 1 };
             let rect =
                 if is_mosaic { Rect::from_min_size(rect.min, pictures::fitted(rect, shape).size()) } else { rect };
@@ -83,7 +83,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
     let matrix = |buffer: Option<&[f32]>| {
         let &id = layer.parameters.first().ok_or("This layer has no weights.")?;
         let values = anatomy.parameters.values(id, buffer.ok_or("Computing…")?);
-        Ok(Picture { columns: values.len() / anatomy.parameters.get(id).shape[0], values, is_mosaic: false })
+        Ok(Matrix { columns: values.len() / anatomy.parameters.get(id).shape[0], values, is_mosaic: false })
     };
     let weights = gradient.as_ref().and_then(|gradient| gradient.request.denoiser.frozen());
     let show = |ui: &mut Ui, index: usize| match index {

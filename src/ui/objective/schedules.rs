@@ -39,16 +39,7 @@ impl SchedulesPage {
             ui,
             "A sandbox: your model keeps its own schedule. Unless you set them, the ends of β grow as T shrinks, so that the chain still ends in noise. The cosine family has no such ends.",
         );
-        ui.horizontal_wrapped(|ui| {
-            ui.vertical(|ui| settings_grid(ui, "sandbox", |ui| schedule_numbers(ui, &mut self.0)));
-            if button(ui, "A short chain", "T = 50, with the β range that suits T = 1000.") {
-                self.0.timesteps = 50;
-                self.0.beta_range = BetaRange::Given { start: 1e-4, end: 0.02 };
-            }
-            if button(ui, "Defaults", "T = 1000, and β ends that follow T.") {
-                *self = Self::default();
-            }
-        });
+        ui.horizontal_wrapped(|ui| self.controls(ui));
         let built =
             SCHEDULES.iter().map(|&(kind, name, _)| Ok((name, Schedule::new(&ScheduleSettings { kind, ..self.0 })?)));
         let families: Vec<(&str, Schedule)> = match built.collect::<crate::error::Result<_>>() {
@@ -85,6 +76,17 @@ impl SchedulesPage {
             }
             .show(ui);
         });
+    }
+
+    fn controls(&mut self, ui: &mut Ui) {
+        ui.vertical(|ui| settings_grid(ui, "sandbox", |ui| schedule_numbers(ui, &mut self.0)));
+        if button(ui, "A short chain", "T = 50, with the β range that suits T = 1000.") {
+            self.0.timesteps = 50;
+            self.0.beta_range = BetaRange::Given { start: 1e-4, end: 0.02 };
+        }
+        if button(ui, "Defaults", "T = 1000, and β ends that follow T.") {
+            *self = Self::default();
+        }
     }
 }
 

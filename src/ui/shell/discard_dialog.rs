@@ -1,4 +1,4 @@
-//! The question before a trained model is discarded.
+//! The dialog that asks before a trained model is discarded.
 
 use egui::Context;
 
