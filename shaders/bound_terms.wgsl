@@ -59,7 +59,7 @@ fn run(group: u32, lane: u32) {
     var sums = vec4f();
     for (var i = member.rank; i < LEN; i += TEAM) {
         let at = member.task * LEN + i;
-        let error = output[at] - (row.goal_from_clean * clean[at] + row.goal_from_noise * noise[at]);
+        let error = output[at] - (row.target_from_clean * clean[at] + row.target_from_noise * noise[at]);
         let share = {{ "1.0 / (1.0 + exp(-clamp(logits[at], -60.0, 60.0)))" if bind.logits else "uniforms.variance_share" }};
         let above = share * row.log_variance_gap;
         var term: vec2f;
@@ -75,7 +75,7 @@ fn run(group: u32, lane: u32) {
         sums.w += 0.5 * PENALTY * excess * excess;
         if member.needed {
             let slope = term.y * above * (1.0 - share) + PENALTY * excess;
-            d_logits[at] = uniforms.variance_weight / f32(uniforms.items * LEN) * slope;
+            d_logits[at] = uniforms.training.variance_weight / f32(uniforms.items * LEN) * slope;
         }
         {% endif %}
     }

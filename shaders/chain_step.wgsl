@@ -1,5 +1,6 @@
-// One step of any sampler: guide, convert to an estimate of x_0, clip, combine, and keep the
-// masked values. `x` and `estimate` come in as the last step left them.
+// One `Transition` of any sampler (src/diffusion/sampler/plan.rs):
+// guide, convert to an estimate of x_0, clip, combine, and keep the masked values.
+// `x` and `estimate` come in as the last step left them.
 {% include "prelude.wgsl" %}
 {% for name in ["output", "unconditional", "logits", "z", "known", "mask", "x", "estimate"] if bind[name] %}
 {{ bind[name] }}: array<vec2f>;
@@ -10,21 +11,22 @@ const PAIRS = {{ len // 2 }}u;
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
     if at >= uniforms.items * PAIRS { return; }
+    let step = uniforms.step;
     var guided = output[at];
     {% if bind.unconditional %}
-    guided = unconditional[at] + uniforms.guidance * (guided - unconditional[at]);
+    guided = unconditional[at] + step.guidance * (guided - unconditional[at]);
     {% endif %}
-    var x0 = uniforms.estimate_from_x * x[at] + uniforms.estimate_from_output * guided;
-    if uniforms.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
-    let mean = uniforms.mean_from_x * x[at] + uniforms.mean_from_estimate * x0 + uniforms.mean_from_previous * estimate[at];
-    var sigma = vec2f(uniforms.sigma);
+    var x0 = step.estimate_from_x * x[at] + step.estimate_from_output * guided;
+    if step.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
+    let mean = step.mean_from_x * x[at] + step.mean_from_estimate * x0 + step.mean_from_previous * estimate[at];
+    var sigma = vec2f(step.sigma);
     {% if bind.logits %}
     let share = 1.0 / (1.0 + exp(-clamp(logits[at], vec2f(-60.0), vec2f(60.0))));
-    sigma *= exp(0.5 * uniforms.log_variance_gap * share);
+    sigma *= exp(0.5 * step.log_variance_gap * share);
     {% endif %}
     var next = mean + sigma * z[at];
     {% if bind.mask %}
-    let kept = uniforms.target_signal * known[at % PAIRS] + uniforms.target_spread * z[at];
+    let kept = step.next_signal * known[at % PAIRS] + step.next_noise * z[at];
     next = select(next, kept, mask[at % PAIRS] != vec2f());
     {% endif %}
     x[at] = next;

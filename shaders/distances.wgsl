@@ -18,7 +18,7 @@ fn run(group: u32, lane: u32) {
     }
     var sum = vec4f();
     for (var k = 0u; k < VECTORS; k++) {
-        let gap = x[item * VECTORS + k] - uniforms.signal * (2.0 * unpack4x8unorm(data[i * VECTORS + k]) - 1.0);
+        let gap = x[item * VECTORS + k] - uniforms.level.signal * (2.0 * unpack4x8unorm(data[i * VECTORS + k]) - 1.0);
         sum += gap * gap;
     }
     y[at] = dot(sum, vec4f(1.0));

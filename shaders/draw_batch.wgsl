@@ -15,10 +15,11 @@ fn run(group: u32, lane: u32) {
     let pick = bits.x % uniforms.data_count;
     picks[item] = pick;
     // Stratified: example i draws from the i-th of `items` equal slices of 1..T.
-    let offset = bits.y % uniforms.timesteps;
-    times[item] = 1u + select(offset, (item * uniforms.timesteps + offset) / uniforms.items, uniforms.stratified != 0u);
+    let last = uniforms.training.timesteps;
+    let offset = bits.y % last;
+    times[item] = 1u + select(offset, (item * last + offset) / uniforms.items, uniforms.training.stratified != 0u);
     {% if bind.labels %}
-    let hidden = uniform_pair({{ purpose }}u, 2u * item + 1u).x < uniforms.label_dropout;
+    let hidden = uniform_pair({{ purpose }}u, 2u * item + 1u).x < uniforms.training.label_dropout;
     labels[item] = select(data_labels[pick], uniforms.no_class, hidden);
     {% endif %}
 }

@@ -14,7 +14,7 @@ fn run(group: u32, lane: u32) {
     for (var i = 0u; i < uniforms.data_count; i++) {
         if !eligible(item, i) { continue; }
         let x0 = data[i];
-        let gap = point - uniforms.signal * x0;
+        let gap = point - uniforms.level.signal * x0;
         let distance = dot(gap, gap);
         if distance < nearest {
             sums *= relative_weight(nearest, distance);

@@ -1,5 +1,5 @@
 // A network's input features. For a point: x, then the sines and cosines of x at 15 frequencies.
-// Then, for any item, the row of the time table for its t.
+// Then, for any item, its row of the time table.
 {% include "prelude.wgsl" %}
 {{ bind.time_table }}: array<vec4f>;
 {{ bind.y }}: array<vec4f>;
@@ -33,5 +33,5 @@ fn run(group: u32, lane: u32) {
         return;
     }
     {% endif %}
-    y[at] = time_table[{{ "times[item]" if bind.times else "uniforms.t" }} * 8u + at % 8u];
+    y[at] = time_table[{{ "times[item]" if bind.times else "uniforms.level.time_row" }} * 8u + at % 8u];
 }

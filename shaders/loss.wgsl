@@ -16,7 +16,7 @@ fn run(group: u32, lane: u32) {
     var sums = vec2f();
     for (var at = thread; at < uniforms.items * PAIRS; at += {{ threads }}u) {
         let row = rows[times[at / PAIRS]];
-        let error = output[at] - (row.goal_from_clean * clean[at] + row.goal_from_noise * noise[at]);
+        let error = output[at] - (row.target_from_clean * clean[at] + row.target_from_noise * noise[at]);
         d_output[at] = 2.0 * share * row.weight * error;
         sums += share * dot(error, error) * vec2f(row.weight, 1.0);
     }

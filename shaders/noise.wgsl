@@ -7,5 +7,5 @@ const PAIRS = {{ len // 2 }}u;
 
 fn run(group: u32, lane: u32) {
     let at = group * WORKGROUP + lane;
-    if at < uniforms.items * PAIRS { y[at] = normal_pair(uniforms.purpose, uniforms.first_item * PAIRS + at); }
+    if at < uniforms.items * PAIRS { y[at] = normal_pair(uniforms.random.purpose, uniforms.random.first_item * PAIRS + at); }
 }

@@ -19,5 +19,5 @@ fn run(group: u32, lane: u32) {
     let epsilon = normal_pair({{ purpose }}u, at);
     clean[at] = x0;
     noise[at] = epsilon;
-    noisy[at] = row.signal * x0 + row.spread * epsilon;
+    noisy[at] = row.signal * x0 + row.noise * epsilon;
 }

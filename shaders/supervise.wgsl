@@ -12,9 +12,9 @@ fn within(value: f32, limit: f32) -> bool {
 
 fn run(group: u32, lane: u32) {
     if lane > 0u || verdict.halted != 0.0 { return; }
-    if within(loss.y, uniforms.error_limit) && within(gradient_squares.x, 1e36) {
-        log[uniforms.counter % arrayLength(&log)] = loss.x;
-        verdict.gradient_scale = min(1.0, uniforms.gradient_limit / (sqrt(gradient_squares.x) + 1e-6));
+    if within(loss.y, uniforms.training.error_limit) && within(gradient_squares.x, 1e36) {
+        log[uniforms.random.counter % arrayLength(&log)] = loss.x;
+        verdict.gradient_scale = min(1.0, uniforms.training.gradient_limit / (sqrt(gradient_squares.x) + 1e-6));
         verdict.accepted += 1.0;
     } else {
         verdict.halted = 1.0;

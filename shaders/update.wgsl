@@ -19,7 +19,7 @@ fn direction_of(at: u32) -> vec4f {
     let v = {{ beta_2 }} * second[at] + (1.0 - {{ beta_2 }}) * g * g;
     first[at] = m;
     second[at] = v;
-    return m * uniforms.first_correction / (sqrt(v * uniforms.second_correction) + {{ epsilon }});
+    return m * uniforms.training.first_correction / (sqrt(v * uniforms.training.second_correction) + {{ epsilon }});
 }
 
 fn run(group: u32, lane: u32) {
@@ -34,7 +34,7 @@ fn run(group: u32, lane: u32) {
     let old_average = average[at];
     undo[at] = old;
     undo[LEN + at] = old_average;
-    let updated = old - uniforms.rate * direction_of(at);
+    let updated = old - uniforms.training.rate * direction_of(at);
     weights[at] = updated;
-    average[at] = old_average + uniforms.average_share * (updated - old_average);
+    average[at] = old_average + uniforms.training.average_share * (updated - old_average);
 }

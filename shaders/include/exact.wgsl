@@ -1,4 +1,4 @@
-// The exact denoiser weighs data item i by softmax(-|x - signal x_i|^2 / (2 spread^2)).
+// The exact denoiser weighs data item i by softmax(-|x - signal x_i|^2 / (2 noise^2)).
 {% if bind.labels %}
 {{ bind.labels }}: array<u32>;
 {{ bind.data_labels }}: array<u32>;
@@ -17,7 +17,7 @@ fn eligible(item: u32, i: u32) -> bool {
 
 // Relative to the nearest item, whose weight is 1, so the sum neither overflows nor vanishes.
 fn relative_weight(distance: f32, nearest: f32) -> f32 {
-    let scale = 2.0 * uniforms.spread * uniforms.spread;
+    let scale = 2.0 * uniforms.level.noise * uniforms.level.noise;
     let excess = max(distance - nearest, 0.0);
     return select(0.0, exp(-min(excess, 60.0 * scale) / scale), excess < 60.0 * scale);
 }

@@ -1,7 +1,7 @@
 // Threefry-2x32 with 20 rounds (Salmon et al., 2011). Mirrors src/compute/random.rs.
 fn random_bits(purpose: u32, index: u32) -> vec2u {
-    let key = vec3u(uniforms.seed, purpose, uniforms.seed ^ purpose ^ 0x1BD11BDAu);
-    var a = uniforms.counter + key.x;
+    let key = vec3u(uniforms.random.seed, purpose, uniforms.random.seed ^ purpose ^ 0x1BD11BDAu);
+    var a = uniforms.random.counter + key.x;
     var b = index + key.y;
     {% for round in range(1, 6) %}
     {% for turn in ([13, 15, 26, 6] if round % 2 == 1 else [17, 29, 16, 24]) %}

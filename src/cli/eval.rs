@@ -7,6 +7,7 @@ use super::model_flags::ModelFlags;
 use super::{print_json, progress_bar};
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
+use crate::lab::Workload;
 use crate::lab::measure::evaluation::AtTime;
 use crate::native::{Bound, DenoiserSource, evaluate_with, held_out, open_devices};
 
@@ -38,11 +39,11 @@ struct Report {
     #[serde(flatten)]
     bound: Bound,
     #[serde(skip_serializing_if = "Option::is_none")]
-    terms: Option<Vec<Term>>,
+    terms: Option<Vec<TermReport>>,
 }
 
 #[derive(Serialize)]
-struct Term {
+struct TermReport {
     t: usize,
     term: f64,
     term_error: Option<f64>,
@@ -50,7 +51,7 @@ struct Term {
     running_sum_error: Option<f64>,
 }
 
-impl From<&AtTime> for Term {
+impl From<&AtTime> for TermReport {
     fn from(&AtTime { t, term, running_sum, .. }: &AtTime) -> Self {
         let term_error = term.error();
         let running_sum_error = running_sum.error();
@@ -72,14 +73,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             (None, DenoiserSource::Exact(data, _)) if data.held_out.count() > 0 => data.held_out.clone(),
             (None, _) => return Err(Error::Data("a file has nothing held out; give --data FILE".into())),
         };
-        let items = items.spread(arguments.count.unwrap_or(if items.shape.is_image() { 32 } else { 2000 }));
+        let items = items.spread(arguments.count.unwrap_or(Workload::of(items.shape).evaluated_items));
         let scores = block_on(async {
             let selector = open_devices(arguments.backend.settings()).await?;
             let bar = progress_bar(items.count() as u64);
             evaluate_with(&selector, source, &items, variance, arguments.seed, |done| bar.set_position(done as u64))
                 .await
         })?;
-        let terms = arguments.terms.then(|| scores.times.iter().map(Term::from).collect());
+        let terms = arguments.terms.then(|| scores.times.iter().map(TermReport::from).collect());
         print_json(&Report { bound: Bound::new(&scores, variance), terms })
     })
 }

@@ -23,13 +23,13 @@ pub struct Arguments {
     /// Also write every frame, from x_T on, to this .npy file
     #[arg(long)]
     trace: Option<PathBuf>,
-    /// Steps from noise to data, from 1 to T [default: 50]
+    /// Steps from noise to data, from 1 to T [default: the model's]
     #[arg(long)]
     steps: Option<usize>,
-    /// The rule for a step [default: ddpm]
+    /// The rule for a step [default: the model's]
     #[arg(long, value_parser = choice::<SamplerKind>())]
     sampler: Option<SamplerKind>,
-    /// DDIM's share of fresh noise, from 0 to 1 [default: 0]
+    /// DDIM's share of fresh noise, from 0 to 1 [default: the model's]
     #[arg(long)]
     eta: Option<f64>,
     /// σₜ² of the DDPM sampler [default: the model's]
@@ -41,7 +41,7 @@ pub struct Arguments {
     /// The name of every sample's class [default: sample i has class i mod the class count]
     #[arg(long)]
     class: Option<String>,
-    /// Whether an image's x̂₀ is clipped to [−1, 1] [default: true]
+    /// Whether an image's x̂₀ is clipped to [−1, 1] [default: the model's]
     #[arg(long)]
     clip: Option<bool>,
     /// Decides all the noise
@@ -54,7 +54,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn plan(&self, mut sampler: Sampler, data: &DataInfo) -> Result<SampleRequest> {
+    fn request(&self, mut sampler: Sampler, data: &DataInfo) -> Result<SampleRequest> {
         set(&mut sampler.kind, self.sampler);
         set(&mut sampler.steps, self.steps);
         set(&mut sampler.eta, self.eta);
@@ -93,9 +93,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sampler) -> Result<()> {
     let format = format_of(&arguments.out)?;
-    let mut plan = arguments.plan(sampler, source.data())?;
-    plan.trace |= format.shows_chain();
-    plan.validate(source)?;
+    let mut request = arguments.request(sampler, source.data())?;
+    request.trace |= format.shows_chain();
+    request.validate(source)?;
     if let Some(trace) = &arguments.trace {
         if format_of(trace) != Ok(Format::Npy) || *trace == arguments.out {
             return Err(Error::Setting("--trace needs a .npy file of its own".into()));
@@ -106,8 +106,12 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
 
     let frames = block_on(async {
         let selector = open_devices(arguments.backend.settings()).await?;
-        let bar = progress_bar(plan.ticks(source) as u64);
-        sample_with(&selector, source, &plan, || bar.inc(1)).await
+        let bar = progress_bar(0);
+        let progress = |done, all| {
+            bar.set_length(all as u64);
+            bar.set_position(done as u64);
+        };
+        sample_with(&selector, source, &request, progress).await
     })?;
     if let Some(trace) = &arguments.trace {
         Replacement::new(trace)?.write(&frames.npy())?;
@@ -115,7 +119,7 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
     Replacement::new(&arguments.out)?.write(&format.encode(
         &frames,
         source.data(),
-        &source.data().labels_in_turn(0..plan.count, plan.class),
+        &source.data().labels_in_turn(0..request.count, request.class),
     ))
 }
 

@@ -12,7 +12,7 @@ mod uniforms;
 pub use executor::{Executor, LoadedProgram, Pending};
 pub use kernel::{ConvShape, Kernel, MatMul, Shape, constants};
 pub use program::{ALIGNMENT, BufferContents, BufferView, MAX_BUFFER_WORDS, Op, Program};
-pub use uniforms::{Term, TimeRow, Uniforms, Verdict};
+pub use uniforms::{LevelUniforms, RandomUniforms, StepUniforms, Term, TimeRow, TrainingUniforms, Uniforms, Verdict};
 
 /// The most classes that a data set or a network may have.
 pub const MAX_CLASSES: usize = 256;

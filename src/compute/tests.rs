@@ -19,8 +19,8 @@ fn noise_is_standard_normal_and_the_same_everywhere() {
     let mut program = Program::new(501);
     let y = program.batch(200);
     program.push(Op::new(Kernel::Noise { len: 200 }).writes("y", y));
-    let uniforms =
-        Uniforms { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000, ..Uniforms::default() };
+    let random = RandomUniforms { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000 };
+    let uniforms = Uniforms { random, ..Uniforms::default() };
     assert_matches_reference(&both_executors(), &program, uniforms, 1e-4);
 
     let values = run(Executor::Cpu.load(&program).unwrap().as_mut(), &program, uniforms, &[y]).remove(0);

@@ -2,30 +2,58 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// The numbers that change between runs of a program, so that changing them compiles nothing.
-/// Mirrored in `shaders/include/prelude.wgsl`.
+/// The numbers that change between runs of a program, so that changing them compiles nothing. A program sets the
+/// groups that its kernels read. Mirrored in `shaders/include/uniforms.wgsl`, which pads each group to 16 bytes.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Uniforms {
     /// The batch size. The executor sets it from the program.
     pub items: u32,
-    /// The number of the batch's first item within a larger set of samples.
-    pub first_item: u32,
-
-    pub seed: u32,
-    pub purpose: u32,
-    /// The random generator's counter: the training step, or a chain's t.
-    pub counter: u32,
-
-    /// The t of every item, when the program has no t for each.
-    pub t: u32,
-    pub timesteps: u32,
+    /// The number of items in the data set.
     pub data_count: u32,
-    pub stratified: u32,
     /// The label that stands for no class.
     pub no_class: u32,
-    pub label_dropout: f32,
+    /// For the bound: where σₜ² lies from β̃ₜ (0) to βₜ (1), when the network does not say.
+    pub variance_share: f32,
+    pub random: RandomUniforms,
+    pub level: LevelUniforms,
+    pub training: TrainingUniforms,
+    pub step: StepUniforms,
+}
 
+/// Which random numbers are drawn.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct RandomUniforms {
+    pub seed: u32,
+    /// Only the `Noise` kernel reads it. The others each have their own.
+    pub purpose: u32,
+    /// The training step, or a transition's draw.
+    pub counter: u32,
+    /// The number of the batch's first item within a larger set of samples.
+    pub first_item: u32,
+}
+
+/// The noise level of a batch whose items are all at one.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct LevelUniforms {
+    /// Its row in the network's table of time features.
+    pub time_row: u32,
+    pub signal: f32,
+    pub noise: f32,
+    pub padding: u32,
+}
+
+/// One training step.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct TrainingUniforms {
+    pub timesteps: u32,
+    pub stratified: u32,
+    pub label_dropout: f32,
+    /// The weight of the bound's terms in the loss of a learned variance.
+    pub variance_weight: f32,
     /// The mean squared error past which a run has diverged.
     pub error_limit: f32,
     pub gradient_limit: f32,
@@ -36,7 +64,13 @@ pub struct Uniforms {
     pub second_correction: f32,
     /// How far the average moves toward the weights.
     pub average_share: f32,
+    pub padding: [u32; 2],
+}
 
+/// One transition of a chain.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct StepUniforms {
     pub guidance: f32,
     pub estimate_from_x: f32,
     pub estimate_from_output: f32,
@@ -45,17 +79,12 @@ pub struct Uniforms {
     pub mean_from_estimate: f32,
     pub mean_from_previous: f32,
     pub sigma: f32,
-    /// √ᾱ and √(1 − ᾱ) where the step starts, then where it lands.
-    pub signal: f32,
-    pub spread: f32,
-    pub target_signal: f32,
-    pub target_spread: f32,
     /// See `Transition::log_variance_gap`.
     pub log_variance_gap: f32,
-    /// Where σₜ² lies from β̃ₜ (0) to βₜ (1), when the network does not say.
-    pub variance_share: f32,
-    /// The weight of the bound's terms in the loss of a learned variance.
-    pub variance_weight: f32,
+    /// The scales of the level where it lands, to which inpainting noises the kept values.
+    pub next_signal: f32,
+    pub next_noise: f32,
+    pub padding: u32,
 }
 
 /// What training needs to know about one t. Mirrored in `shaders/include/time_row.wgsl`.
@@ -63,9 +92,9 @@ pub struct Uniforms {
 #[repr(C)]
 pub struct TimeRow {
     pub signal: f32,
-    pub spread: f32,
-    pub goal_from_clean: f32,
-    pub goal_from_noise: f32,
+    pub noise: f32,
+    pub target_from_clean: f32,
+    pub target_from_noise: f32,
     pub weight: f32,
     /// The error in the mean, for each unit of error in the output.
     pub mean_from_error: f32,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::{BufferContents, Shape};
+use crate::diffusion::bound::Decoder;
 use crate::error::{Error, Result, check_range};
 
 /// How a point set was standardised: stored = (own − mean) / deviation, on each axis.
@@ -113,6 +114,22 @@ impl Items {
         match &self.values {
             Values::Points(values) => bytemuck::cast_slice(values),
             Values::Pixels(words) => bytemuck::cast_slice(words),
+        }
+    }
+
+    /// Up to `count` items to draw: the first images of each class, or points from all along the set.
+    pub fn to_draw(&self, count: usize) -> Self {
+        match self.values {
+            Values::Points(_) => self.spread(count),
+            Values::Pixels(_) => self.balanced(count),
+        }
+    }
+
+    /// Pixels have 256 levels, and a point's coordinates are real.
+    pub fn decoder(&self) -> Decoder {
+        match self.values {
+            Values::Points(_) => Decoder::Continuous,
+            Values::Pixels(_) => Decoder::Discrete,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance};
+use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance};
 
 #[derive(Deserialize)]
 pub struct Reference {
@@ -56,7 +56,7 @@ impl Chain {
 }
 
 /// E[x₀ | xₜ] when the data is N(0.5, 0.5²).
-pub fn gaussian_estimate(schedule: &Schedule, t: usize, x: f64) -> f64 {
-    let alpha_bar = schedule.alpha_bar(t);
+pub fn gaussian_estimate(level: Level, x: f64) -> f64 {
+    let alpha_bar = level.signal().powi(2);
     0.5 + 0.25 * alpha_bar.sqrt() * (x - 0.5 * alpha_bar.sqrt()) / (0.25 * alpha_bar + 1.0 - alpha_bar)
 }

@@ -1,19 +1,18 @@
 //! The mathematics of diffusion, in f64 and in the notation of Ho, Jain and Abbeel (2020).
+//! `docs/mathematics.md` lists each formula with its Rust, its WGSL and its test.
 
 pub mod bound;
-mod density_grid;
-mod gaussian;
-mod mixture;
+mod density;
 mod objective;
+mod process;
 mod sampler;
-mod schedule;
 
-pub use density_grid::DensityGrid;
-pub use gaussian::Gaussian;
-pub use mixture::Mixture;
+pub use density::{DensityGrid, Gaussian, Mixture};
 pub use objective::{Objective, Output, Weighting};
-pub use sampler::{Sampler, SamplerKind, Transition, strided_times};
-pub use schedule::{BetaRange, Schedule, ScheduleKind, ScheduleSettings, Variance};
+pub use process::{
+    BetaRange, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Stride, Variance, strided_times,
+};
+pub use sampler::{Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
 
 #[cfg(test)]
 pub mod diffusers;

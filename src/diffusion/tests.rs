@@ -64,7 +64,7 @@ fn every_length_gives_finite_tables_and_steps() {
                     "{kind}, T = {last}, t = {t}"
                 );
             }
-            for step in SamplerKind::VARIANTS.iter().flat_map(|&kind| sampler(kind, last).chain(&schedule)) {
+            for step in SamplerKind::VARIANTS.iter().flat_map(|&kind| sampler(kind, last).plan(&schedule).transitions) {
                 assert!(
                     [step.from_x, step.from_estimate, step.from_previous, step.sigma]
                         .iter()
@@ -112,17 +112,17 @@ fn outputs_convert_back_to_the_data_and_the_noise() {
     let noise = -1.2;
     let dot = |[a, b]: [f64; 2], x: f64, y: f64| a * x + b * y;
     for (&output, t) in Output::VARIANTS.iter().flat_map(|output| [1, 400, 1000].map(|t| (output, t))) {
-        let x = dot([schedule.signal(t), schedule.spread(t)], clean, noise);
-        let goal = dot(output.goal(&schedule, t), clean, noise);
-        assert_near(dot(output.to_estimate(&schedule, t), x, goal), clean, 1e-9);
-        assert_near(dot(output.to_noise(&schedule, t), x, goal), noise, 1e-9);
+        let x = dot([schedule.level(t).signal(), schedule.level(t).noise()], clean, noise);
+        let goal = dot(output.target(&schedule, schedule.level(t)), clean, noise);
+        assert_near(dot(output.to_estimate(&schedule, schedule.level(t)), x, goal), clean, 1e-9);
+        assert_near(dot(output.to_noise(&schedule, schedule.level(t)), x, goal), noise, 1e-9);
     }
 }
 
 #[test]
 fn the_posterior_mean_subtracts_the_noise() {
     let schedule = schedule(Linear, 1000);
-    let x = schedule.signal(500) * 0.3 - schedule.spread(500) * 1.2;
+    let x = schedule.level(500).signal() * 0.3 - schedule.level(500).noise() * 1.2;
     let stride = schedule.stride(500, 499);
     assert_near(stride.posterior_from_x0 * 0.3 + stride.posterior_from_xt * x, -1.060_569, 1e-6);
 }
@@ -135,7 +135,7 @@ fn any_number_of_steps_runs_from_the_end_to_zero() {
         assert_eq!((times.len(), times[0], times[steps]), (steps + 1, 1000, 0));
         assert!(times.is_sorted_by(|a, b| a > b));
     }
-    let chain = sampler(SamplerKind::Ddpm, 37).chain(&schedule(Linear, 1000));
+    let chain = sampler(SamplerKind::Ddpm, 37).plan(&schedule(Linear, 1000)).transitions;
     assert!(chain.len() == 37 && chain.windows(2).all(|pair| pair[0].to == pair[1].from));
 }
 
@@ -145,10 +145,10 @@ fn the_chain_keeps_the_datas_spread_only_with_its_noise() {
     let schedule = schedule(Linear, 1000);
     let deviation = |with_noise: f64| {
         let step = |variance: f64, step: &Transition| {
-            let slope = gaussian_estimate(&schedule, step.from, 1.0) - gaussian_estimate(&schedule, step.from, 0.0);
+            let slope = gaussian_estimate(step.from, 1.0) - gaussian_estimate(step.from, 0.0);
             (step.from_x + step.from_estimate * slope).powi(2) * variance + with_noise * step.sigma.powi(2)
         };
-        sampler(SamplerKind::Ddpm, 1000).chain(&schedule).iter().fold(1.0, step).sqrt()
+        sampler(SamplerKind::Ddpm, 1000).plan(&schedule).transitions.iter().fold(1.0, step).sqrt()
     };
     assert_near(deviation(1.0), 0.496, 2e-3);
     assert_near(deviation(0.0), 0.0016, 2e-2);
@@ -174,8 +174,9 @@ fn the_true_reverse_step_obeys_bayes_rule() {
     let low = dvec2(-2.0, -1.5);
     let high = dvec2(2.0, 1.5);
     let cells = [40, 30];
-    let reverse = Mixture::reverse_step(&schedule, &data, x, t, s).on_grid([low, high], cells).values;
-    let density = Mixture::marginal(&schedule, &data, s).on_grid([low, high], cells).values;
+    let reverse =
+        Mixture::reverse_step(&data, x, schedule.level(t), schedule.level(s)).on_grid([low, high], cells).values;
+    let density = Mixture::marginal(&data, schedule.level(s)).on_grid([low, high], cells).values;
     for cell in 0..cells[0] * cells[1] {
         let y = low + 0.1 * (dvec2((cell % 40) as f64, (cell / 40) as f64) + 0.5);
         let bayes = gaussian(x, alpha.sqrt() * y, 1.0 - alpha) * marginal(y, s) / marginal(x, t);

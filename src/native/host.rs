@@ -61,7 +61,7 @@ impl NativeHost {
 }
 
 impl Host for NativeHost {
-    fn keep(&self, key: &str, bytes: Vec<u8>) {
+    fn store(&self, key: &str, bytes: Vec<u8>) {
         self.1.contents().insert(key.into(), bytes);
     }
 
@@ -73,7 +73,7 @@ impl Host for NativeHost {
         self.0.elapsed().as_secs_f64()
     }
 
-    fn breathe(&self) -> LocalBoxFuture<'static, ()> {
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()> {
         let mut yielded = false;
         std::future::poll_fn(move |context| {
             if std::mem::replace(&mut yielded, true) {

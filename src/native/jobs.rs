@@ -11,8 +11,8 @@ use crate::diffusion::{Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe, Trainer,
-    run_chain,
+    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe,
+    Trainer, Workload, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -51,10 +51,10 @@ pub async fn train_with(
 /// Draws `count` samples with the model's averaged weights. Sample i has class i mod the class count.
 pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend: Backend) -> Result<Samples> {
     let source = DenoiserSource::Network(model);
-    let plan = SampleRequest { sampler: *sampler, count, class: None, seed, trace: false };
-    plan.validate(&source)?;
+    let request = SampleRequest { sampler: *sampler, count, class: None, seed, trace: false };
+    request.validate(&source)?;
     let frames = block_on(async {
-        sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &plan, || ()).await
+        sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &request, |_, _| ()).await
     })?;
     Ok(frames.last_frame())
 }
@@ -96,11 +96,6 @@ impl DenoiserSource<'_> {
             Self::Exact(data, _) => (selector.device().await?, Denoiser::Exact, Some(&data.training)),
         })
     }
-
-    /// How many samples go through the chain together.
-    fn batch(&self) -> usize {
-        if self.data().shape.is_image() { 64 } else { 4096 }
-    }
 }
 
 pub struct SampleRequest {
@@ -122,40 +117,40 @@ impl SampleRequest {
         source.check_variance(self.sampler.variance)?;
         check_range("count", self.count, 1, MAX_VALUES / self.frames() / source.data().shape.len())
     }
-
-    /// How many times [`sample_with`] calls `tick`.
-    pub fn ticks(&self, source: &DenoiserSource) -> usize {
-        self.count.div_ceil(source.batch()) * (self.sampler.steps + 1)
-    }
 }
 
-/// Returns frames × samples, for a plan that has been validated.
+/// Returns frames × samples, for a request that has been validated. `progress` is told how many of how many frames
+/// have been queued.
 pub async fn sample_with(
     selector: &DeviceSelector,
     source: &DenoiserSource<'_>,
-    plan: &SampleRequest,
-    tick: impl Fn(),
+    request: &SampleRequest,
+    progress: impl Fn(usize, usize),
 ) -> Result<Samples> {
+    let SampleRequest { sampler, count, class, seed, trace } = *request;
     let data = source.data();
     let schedule = source.schedule()?;
     let (device, denoiser, training) = source.loaded(selector).await?;
-    let mut frames = Samples::blank(data, plan.frames(), plan.count);
-    for first in (0..plan.count).step_by(source.batch()) {
-        let items = first..plan.count.min(first + source.batch());
-        let request = ChainRequest {
-            seed: plan.seed,
-            ..ChainRequest::new(denoiser.clone(), data, &plan.sampler, plan.sampler.chain(&schedule), items, plan.class)
+    let context = ChainContext { process: &schedule, data, training };
+    let plan = sampler.plan(&schedule);
+    let visits = plan.visits();
+    let batch = Workload::of(data.shape).sampling_batch;
+    let mut samples = Samples::blank(data, request.frames(), count);
+    for first in (0..count).step_by(batch) {
+        let items = first..count.min(first + batch);
+        let chain =
+            ChainRequest { seed, ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, class) };
+        let wanted = |index: usize| {
+            progress(first / batch * visits.len() + index + 1, count.div_ceil(batch) * visits.len());
+            // A trace has a frame for each step, so it leaves out a sampler's first guesses.
+            if trace { !visits[index].predicted } else { index + 1 == visits.len() }
         };
-        let shown = |t| {
-            tick();
-            plan.trace || t == 0
-        };
-        let mut index = 0;
-        run_chain(&device, &request, (&schedule, data, training), shown, |frame| {
-            frames.fill(data, (index, first), frame.t, &frame.x);
-            index += 1;
+        let mut filled = 0;
+        run_chain(&device, &chain, context, wanted, |frame| {
+            samples.fill(data, filled, first, frame.level, &frame.x);
+            filled += 1;
         })
         .await?;
     }
-    Ok(frames)
+    Ok(samples)
 }

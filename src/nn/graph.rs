@@ -14,20 +14,19 @@ pub struct Tensor {
 pub struct Conditions {
     /// From [`time_table`].
     pub time_table: BufferView,
-    /// Each item's t. Without it, all share the uniforms' t.
+    /// Each item's row in that table. Without it, all share the row that the uniforms name.
     pub times: Option<BufferView>,
     /// Each item's class, for a network that has classes.
     pub labels: Option<BufferView>,
 }
 
-/// Sines, then cosines, of t at 16 frequencies, for t = 0…T. A table, because WGSL's own are
-/// imprecise at such large angles. If t is `hidden`, every row is that of t = 0.
-pub fn time_table(timesteps: usize, hidden: bool) -> BufferContents {
+/// A row for each of `times`: its sines, then its cosines, at 16 frequencies. A table, because WGSL's own are
+/// imprecise at such large angles. If time is `hidden`, every row is that of time 0.
+pub fn time_table(times: &[f64], hidden: bool) -> BufferContents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
-    let row =
-        |t: usize| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(t as f64 * frequency) as f32));
-    BufferContents::Reals((0..=timesteps).flat_map(|t| row(if hidden { 0 } else { t })).flatten().collect())
+    let row = |time: f64| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(time * frequency) as f32));
+    BufferContents::Reals(times.iter().flat_map(|&time| row(if hidden { 0.0 } else { time })).flatten().collect())
 }
 
 /// Where layers record their ops.

@@ -6,7 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::parameters::Parameters;
 use super::{Architecture, muon};
 use crate::compute::constants::ADAM_BETAS;
-use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Uniforms, Verdict};
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, TrainingUniforms, Verdict};
 use crate::error::{Result, check_range};
 
 /// The device keeps the losses of this many steps.
@@ -86,21 +86,20 @@ impl Optimiser {
     }
 
     /// The uniforms of the model's `step`th step, which is the `update`th of these moments. Both count from 1.
-    pub(crate) fn uniforms(&self, step: u32, update: u32, others: Uniforms) -> Uniforms {
+    pub(crate) fn uniforms(&self, step: u32, update: u32, others: TrainingUniforms) -> TrainingUniforms {
         let step = f64::from(step);
         let update = f64::from(update);
         let warmth = (update / f64::from(self.warm_up.max(1))).min(1.0);
         let decay = if self.decay_after == 0 { 1.0 } else { (f64::from(self.decay_after) / step).sqrt().min(1.0) };
         let [first_correction, second_correction] = ADAM_BETAS.map(|beta| (1.0 / (1.0 - beta.powf(update))) as f32);
-        Uniforms {
+        TrainingUniforms {
             rate: (self.rate * warmth * decay) as f32,
             first_correction,
             second_correction,
             // A short memory at first, so that the average soon forgets the random start.
             average_share: (1.0 - self.average_decay.min((1.0 + step) / (10.0 + step))) as f32,
             gradient_limit: self.gradient_limit as f32,
-            stratified: self.stratified.into(),
-            label_dropout: self.label_dropout as f32,
+
             ..others
         }
     }

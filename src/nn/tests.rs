@@ -15,7 +15,11 @@ fn check_gradients(architecture: Architecture) {
     let [x, r] = [(); 2].map(|()| Tensor { view: program.random(3 * shape.len()), shape });
     let [times, labels] =
         [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(BufferContents::Words(values.into()))));
-    let given = Conditions { time_table: program.buffer(time_table(1000, false)), times, labels };
+    let given = Conditions {
+        time_table: program.buffer(time_table(&Vec::from_iter((0..=1000).map(f64::from)), false)),
+        times,
+        labels,
+    };
     let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
     let (Outputs { output, .. }, backward) = network.forward(g, x, given);
     let forward_ops = g.program.ops.len();
@@ -90,7 +94,8 @@ fn average_after(executor: &Executor, steps: u32) -> Vec<f32> {
         optimiser.record(&mut program, &Default::default(), inputs, &[0.0; 4].into(), &OptimiserState::fresh(4));
     let mut loaded = executor.load(&program).unwrap();
     for step in 1..=steps {
-        loaded.set_uniforms(optimiser.uniforms(step, step, Uniforms::default()));
+        let training = optimiser.uniforms(step, step, Default::default());
+        loaded.set_uniforms(Uniforms { training, ..Uniforms::default() });
         loaded.run(0..program.ops.len());
     }
     futures::executor::block_on(loaded.read(&[views.average])).unwrap().remove(0)

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
+use crate::ui::session::Cursor;
 use crate::ui::session::{Direction, Session, Shown, Slip};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
@@ -86,20 +87,25 @@ impl View {
 
 /// A place in a session's chain, as a link holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct LinkCursor {
+    /// The nearest whole step.
     pub t: usize,
+    /// The frame's index, which tells apart those near one step.
+    #[serde(default)]
+    pub frame: Option<usize>,
     pub direction: Direction,
     pub shown: Shown,
 }
 
-impl Cursor {
+impl LinkCursor {
     pub fn of(session: &Session) -> Self {
-        Self { t: session.t(), direction: session.choices.direction, shown: session.choices.shown }
+        let Cursor { time, frame } = session.cursor();
+        Self { t: time.round() as usize, frame, direction: session.choices.direction, shown: session.choices.shown }
     }
 
     pub fn apply_to(&self, session: &mut Session) {
         session.choices.direction = self.direction;
         session.choices.shown = self.shown;
-        session.seek(self.t);
+        session.go_to(Cursor { time: self.t as f64, frame: self.frame });
     }
 }

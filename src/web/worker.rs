@@ -19,7 +19,7 @@ extern "C" {
     fn listen(on_message: JsValue);
     fn post(bytes: Uint8Array);
     fn now() -> f64;
-    fn breathe() -> Promise;
+    fn yield_now() -> Promise;
     fn asset(path: &str) -> Promise;
     fn keep(key: &str, bytes: Uint8Array);
     fn fetch(key: &str) -> Promise;
@@ -32,15 +32,15 @@ impl Host for WorkerHost {
         now()
     }
 
-    fn breathe(&self) -> LocalBoxFuture<'static, ()> {
-        JsFuture::from(breathe()).map(drop).boxed_local()
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()> {
+        JsFuture::from(yield_now()).map(drop).boxed_local()
     }
 
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
         bytes(asset(path), format!("could not download {path}"))
     }
 
-    fn keep(&self, key: &str, bytes: Vec<u8>) {
+    fn store(&self, key: &str, bytes: Vec<u8>) {
         keep(key, bytes.as_slice().into());
     }
 

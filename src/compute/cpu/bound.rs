@@ -42,7 +42,7 @@ pub fn terms<T: Real>(len: usize, pixels: bool, uniforms: &Uniforms, reads: &Rea
     let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
     let logits = reads.maybe("logits");
     let times = reads.words("times");
-    let weight = T::of(f64::from(uniforms.variance_weight) / output.len() as f64);
+    let weight = T::of(f64::from(uniforms.training.variance_weight) / output.len() as f64);
     let mut gradients = writes.maybe("d_logits").unwrap_or_default().chunks_exact_mut(len);
     let items = writes.reals("terms").chunks_exact_mut(Term::LEN).zip(time_rows(reads)).enumerate();
     in_parallel(items.map(|item| (item, gradients.next())).collect(), |((item, (terms, row)), mut d_logits)| {

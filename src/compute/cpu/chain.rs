@@ -5,39 +5,39 @@ use super::layers::sigmoid;
 use super::optimiser::lane_sum;
 use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
-use crate::compute::Uniforms;
 use crate::compute::random::Stream;
+use crate::compute::{StepUniforms, Uniforms};
 
 /// The distance to a data item of another class.
 const FAR: f64 = 1e30;
 
 pub fn noise<T: Real>(len: usize, uniforms: &Uniforms, writes: &mut Writes<T>) {
-    let stream = Stream { seed: uniforms.seed, purpose: uniforms.purpose, counter: uniforms.counter };
-    fill_normal(writes.reals("y"), stream, uniforms.first_item.wrapping_mul(len as u32 / 2));
+    let stream =
+        Stream { seed: uniforms.random.seed, purpose: uniforms.random.purpose, counter: uniforms.random.counter };
+    fill_normal(writes.reals("y"), stream, uniforms.random.first_item.wrapping_mul(len as u32 / 2));
 }
 
-pub fn step<T: Real>(len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
+pub fn step<T: Real>(len: usize, step: &StepUniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let output = reads.reals("output");
     let unconditional = reads.maybe("unconditional");
     let z = reads.reals("z");
-    let spread = |logit: T| (T::of(0.5 * uniforms.log_variance_gap) * sigmoid(logit)).exp();
+    let widening = |logit: T| (T::of(0.5 * step.log_variance_gap) * sigmoid(logit)).exp();
     let logits = reads.maybe("logits");
     let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
     for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
-        let guided =
-            unconditional.map_or(output[at], |base| base[at] + T::of(uniforms.guidance) * (output[at] - base[at]));
-        let mut x0 = T::of(uniforms.estimate_from_x) * *x + T::of(uniforms.estimate_from_output) * guided;
-        if uniforms.clip != 0 {
+        let guided = unconditional.map_or(output[at], |base| base[at] + T::of(step.guidance) * (output[at] - base[at]));
+        let mut x0 = T::of(step.estimate_from_x) * *x + T::of(step.estimate_from_output) * guided;
+        if step.clip != 0 {
             x0 = x0.clamp(-T::one(), T::one());
         }
-        let mean = T::of(uniforms.mean_from_x) * *x
-            + T::of(uniforms.mean_from_estimate) * x0
-            + T::of(uniforms.mean_from_previous) * *estimate;
+        let mean = T::of(step.mean_from_x) * *x
+            + T::of(step.mean_from_estimate) * x0
+            + T::of(step.mean_from_previous) * *estimate;
         *x = match inpainting {
             Some((known, mask)) if mask[at % len] != T::zero() => {
-                T::of(uniforms.target_signal) * known[at % len] + T::of(uniforms.target_spread) * z[at]
+                T::of(step.next_signal) * known[at % len] + T::of(step.next_noise) * z[at]
             }
-            _ => mean + T::of(uniforms.sigma) * logits.map_or(T::one(), |logits| spread(logits[at])) * z[at],
+            _ => mean + T::of(step.sigma) * logits.map_or(T::one(), |logits| widening(logits[at])) * z[at],
         };
         *estimate = x0;
     }
@@ -59,7 +59,7 @@ fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, uniforms: &U
 fn softmax<T: Real>(distances: &mut [T], uniforms: &Uniforms) {
     let nearest =
         distances.iter().fold(T::of(FAR), |nearest, &distance| if distance < nearest { distance } else { nearest });
-    let sharpness = T::of(0.5 / f64::from(uniforms.spread).powi(2));
+    let sharpness = T::of(0.5 / f64::from(uniforms.level.noise).powi(2));
     let limit = T::of(60);
     for distance in distances.iter_mut() {
         let excess = (*distance - nearest) * sharpness;
@@ -72,7 +72,7 @@ fn softmax<T: Real>(distances: &mut [T], uniforms: &Uniforms) {
 
 pub fn exact_points<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [xs, ys] = [0, 1].map(|axis| reads.reals("data")[axis..].iter().step_by(2).copied().collect::<Vec<T>>());
-    let signal = T::of(uniforms.signal);
+    let signal = T::of(uniforms.level.signal);
     let items = reads.reals("x").chunks_exact(2).zip(writes.reals("y").chunks_exact_mut(2)).enumerate();
     in_parallel(items.collect(), |(item, (point, estimate))| {
         let distance = |(&x, &y): (&T, &T)| (point[0] - signal * x).powi(2) + (point[1] - signal * y).powi(2);
@@ -85,7 +85,7 @@ pub fn exact_points<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut
 
 pub fn distances<T: Real>(len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let data = reads.bytes("data");
-    let signal = T::of(uniforms.signal);
+    let signal = T::of(uniforms.level.signal);
     let items =
         reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
     in_parallel(items.collect(), |(item, (x, distances))| {

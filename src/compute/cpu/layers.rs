@@ -229,7 +229,7 @@ pub fn features<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Wri
     let points = reads.maybe("x").zip(reads.maybe("frequencies"));
     let own = if points.is_some() { POINT_FEATURES } else { 0 };
     for (item, y) in writes.reals("y").chunks_exact_mut(own + TIME_FEATURES).enumerate() {
-        let t = times.map_or(uniforms.t, |times| times[item]) as usize;
+        let t = times.map_or(uniforms.level.time_row, |times| times[item]) as usize;
         y[own..].copy_from_slice(&table[t * TIME_FEATURES..][..TIME_FEATURES]);
         if let Some((points, frequencies)) = points {
             y[..2].copy_from_slice(&points[2 * item..][..2]);

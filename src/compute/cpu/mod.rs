@@ -144,7 +144,7 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::MatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
         Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, uniforms, reads, writes),
         Kernel::Noise { len } => chain::noise(len, uniforms, writes),
-        Kernel::ChainStep { len } => chain::step(len, uniforms, reads, writes),
+        Kernel::ChainStep { len } => chain::step(len, &uniforms.step, reads, writes),
         Kernel::ExactPoints { .. } => chain::exact_points(uniforms, reads, writes),
         Kernel::Distances { len, .. } => chain::distances(len, uniforms, reads, writes),
         Kernel::Blend { count, len } => chain::blend(count, len, uniforms, reads, writes),

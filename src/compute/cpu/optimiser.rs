@@ -32,10 +32,10 @@ pub fn supervise<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Wr
     let squares = reads.reals("gradient_squares")[0];
     let verdict = writes.reals("verdict");
     let log = writes.reals("log");
-    if !halted(verdict) && loss[1] <= T::of(uniforms.error_limit) && squares <= T::of(1e36) {
-        log[uniforms.counter as usize % log.len()] = loss[0];
+    if !halted(verdict) && loss[1] <= T::of(uniforms.training.error_limit) && squares <= T::of(1e36) {
+        log[uniforms.random.counter as usize % log.len()] = loss[0];
         verdict[Verdict::GRADIENT_SCALE] =
-            (T::of(uniforms.gradient_limit) / (squares.sqrt() + T::of(1e-6))).min(T::one());
+            (T::of(uniforms.training.gradient_limit) / (squares.sqrt() + T::of(1e-6))).min(T::one());
         verdict[Verdict::ACCEPTED] += T::one();
     } else {
         verdict[Verdict::HALTED] = T::one();
@@ -99,8 +99,13 @@ pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>,
     old_weights.copy_from_slice(weights);
     old_average.copy_from_slice(average);
 
-    let [rate, first_correction, second_correction, share] =
-        [uniforms.rate, uniforms.first_correction, uniforms.second_correction, uniforms.average_share].map(T::of);
+    let [rate, first_correction, second_correction, share] = [
+        uniforms.training.rate,
+        uniforms.training.first_correction,
+        uniforms.training.second_correction,
+        uniforms.training.average_share,
+    ]
+    .map(T::of);
     for (weight, &direction) in weights.iter_mut().zip(reads.maybe("direction").unwrap_or_default()) {
         *weight -= rate * direction;
     }

@@ -5,18 +5,22 @@ use crate::compute::random::{Purpose, Stream};
 use crate::compute::{TimeRow, Uniforms};
 
 pub fn draw_batch<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let stream = Stream::new(uniforms.seed, Purpose::Batch, uniforms.counter);
+    let stream = Stream::new(uniforms.random.seed, Purpose::Batch, uniforms.random.counter);
     let picks = writes.words("picks");
     let times = writes.words("times");
     for (item, (pick, t)) in (0..).zip(picks.iter_mut().zip(times)) {
         let bits = stream.bits(2 * item);
-        let offset = bits[1] % uniforms.timesteps;
+        let offset = bits[1] % uniforms.training.timesteps;
         *pick = bits[0] % uniforms.data_count;
-        *t = 1 + if uniforms.stratified != 0 { (item * uniforms.timesteps + offset) / uniforms.items } else { offset };
+        *t = 1 + if uniforms.training.stratified != 0 {
+            (item * uniforms.training.timesteps + offset) / uniforms.items
+        } else {
+            offset
+        };
     }
     if let Some(data_labels) = reads.maybe_words("data_labels") {
         for (item, (label, &pick)) in (0..).zip(writes.words("labels").iter_mut().zip(&*picks)) {
-            let hidden = stream.uniform_pair(2 * item + 1)[0] < f64::from(uniforms.label_dropout);
+            let hidden = stream.uniform_pair(2 * item + 1)[0] < f64::from(uniforms.training.label_dropout);
             *label = if hidden { uniforms.no_class } else { data_labels[pick as usize] };
         }
     }
@@ -42,8 +46,8 @@ pub fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; 
 
 pub fn noising<T: Real>(len: usize, bytes: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let [clean, noise, noisy] = ["clean", "noise", "noisy"].map(|name| writes.reals(name));
-    fill_normal(noise, Stream::new(uniforms.seed, Purpose::TrainingNoise, uniforms.counter), 0);
-    for (item, (&pick, [signal, spread, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
+    fill_normal(noise, Stream::new(uniforms.random.seed, Purpose::TrainingNoise, uniforms.random.counter), 0);
+    for (item, (&pick, [signal, noise_scale, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
         let from = pick as usize * len..(pick as usize + 1) * len;
         let to = item * len..(item + 1) * len;
         if bytes {
@@ -54,7 +58,7 @@ pub fn noising<T: Real>(len: usize, bytes: bool, uniforms: &Uniforms, reads: &Re
         } else {
             clean[to.clone()].copy_from_slice(&reads.reals("data")[from]);
         }
-        to.for_each(|at| noisy[at] = signal * clean[at] + spread * noise[at]);
+        to.for_each(|at| noisy[at] = signal * clean[at] + noise_scale * noise[at]);
     }
 }
 

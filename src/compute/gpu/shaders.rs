@@ -18,7 +18,7 @@ impl Templates {
     pub fn new() -> Self {
         let includes = sources!("include/":
             "conv_partials", "conv_patch", "conv_shape", "conv_weights", "data", "epilogue", "exact", "prelude",
-            "random", "team", "time_row", "verdict",
+            "random", "team", "time_row", "uniforms", "verdict",
         );
         let kernels = sources!("":
             "blend", "bound_terms", "chain_step", "conv_register", "conv_workgroup", "distances", "draw_batch", "exact_points",

@@ -6,10 +6,13 @@ use serde::Serialize;
 
 use crate::compute::{Kernel, Shape};
 use crate::data::{ImageSet, Items};
+use crate::diffusion::{Plan, Process as _};
 use crate::error::Result;
-use crate::lab::runtime::devices::{Device, trial};
+use crate::lab::runtime::device_check::trial;
 use crate::lab::training::program::TrainingProgram;
-use crate::lab::{ChainRequest, Denoiser, DeviceSelector, Experiment, Model, Recipe, Trainer, run_chain};
+use crate::lab::{
+    ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe, Trainer, run_chain,
+};
 use crate::nn::Architecture;
 
 const WINDOWS: usize = 3;
@@ -44,7 +47,7 @@ struct KernelTime {
 }
 
 /// A default network with the Fast recipe, on made-up data.
-struct Subject {
+struct Benchmark {
     device: Device,
     model: Model,
     items: Items,
@@ -52,8 +55,8 @@ struct Subject {
 
 /// `scale` multiplies the batches. Each rate is the median of three windows of `seconds`.
 pub async fn measure(selector: &DeviceSelector, seconds: f64, scale: usize) -> Result<Report> {
-    let image = Subject::new(selector, "mnist", ImageSet::SHAPE, 10, scale).await?;
-    let point = Subject::new(selector, "spiral", Shape::POINT, 0, scale).await?;
+    let image = Benchmark::new(selector, "mnist", ImageSet::SHAPE, 10, scale).await?;
+    let point = Benchmark::new(selector, "spiral", Shape::POINT, 0, scale).await?;
     let image_train = image.training_rate(seconds).await?;
     let point_train = point.training_rate(seconds).await?;
     let mut kernels = image.kernel_times("image", seconds / 100.0).await?;
@@ -76,7 +79,7 @@ pub async fn measure(selector: &DeviceSelector, seconds: f64, scale: usize) -> R
     })
 }
 
-impl Subject {
+impl Benchmark {
     async fn new(selector: &DeviceSelector, data: &str, shape: Shape, classes: usize, scale: usize) -> Result<Self> {
         let mut experiment = Experiment::new(data, Recipe::Fast);
         experiment.optimiser.batch = experiment.optimiser.batch.saturating_mul(scale);
@@ -114,26 +117,22 @@ impl Subject {
         let Model { experiment, data, .. } = &self.model;
         let schedule = experiment.validate(data.shape)?;
         let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
-        let request = ChainRequest::new(
-            denoiser,
-            data,
-            &experiment.sampler,
-            experiment.sampler.chain(&schedule),
-            0..self.batch(),
-            None,
-        );
-        let warm_up = ChainRequest { transitions: request.transitions[..1].to_vec(), ..request.clone() };
-        run_chain(&self.device, &warm_up, (&schedule, data, None), |_| true, drop).await?;
+        let plan = experiment.sampler.plan(&schedule);
+        let last = plan.transitions.len();
+        let request = ChainRequest::new(denoiser, data, &experiment.sampler, plan, 0..self.batch(), None);
+        let context = ChainContext { process: &schedule, data, training: None };
+        let warm_up = ChainRequest { plan: Plan::one_call(schedule.noisiest()), ..request.clone() };
+        run_chain(&self.device, &warm_up, context, |_| true, drop).await?;
         let start = self.device.host.now();
-        run_chain(&self.device, &request, (&schedule, data, None), |t| t == 0, drop).await?;
+        run_chain(&self.device, &request, context, |frame| frame == last, drop).await?;
         Ok(self.batch() as f64 / (self.device.host.now() - start))
     }
 
     async fn kernel_times(&self, network: &'static str, seconds: f64) -> Result<Vec<KernelTime>> {
-        let recording = TrainingProgram::new(&self.model, &self.items)?.fused();
-        let program = &recording.program;
+        let step = TrainingProgram::new(&self.model, &self.items)?.fused();
+        let program = &step.program;
         let mut loaded = self.device.executor.load(program)?;
-        loaded.set_uniforms(recording.uniforms(&self.model, 0));
+        loaded.set_uniforms(step.uniforms(&self.model, 0));
         loaded.run(0..program.ops.len());
         let mut totals: Vec<(Kernel, usize, f64)> = Vec::new();
         for (index, op) in program.ops.iter().enumerate() {

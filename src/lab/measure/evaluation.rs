@@ -5,14 +5,14 @@ use std::f64::consts::LN_2;
 
 use serde::{Deserialize, Serialize};
 
-use super::scorer::{Row, Scorer, Subject};
+use super::scorer::{ScoredRow, Scorer, Subject};
 use crate::compute::Term;
 use crate::data::{DataInfo, Items};
 use crate::diffusion::Schedule;
 use crate::diffusion::bound::prior_term;
 use crate::error::{Error, Result};
-use crate::lab::Denoiser;
 use crate::lab::runtime::pacer::arrived;
+use crate::lab::{Denoiser, Workload};
 
 /// A running mean, by Welford's method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ impl Scores {
         let between = |pair: &[AtTime]| {
             let high = pair[0];
             let low = pair[1];
-            let snr = move |t| schedule.log_snr(t);
+            let snr = move |t| schedule.level(t).log_snr();
             (low.t + 1..=high.t).map(move |t| {
                 let share = (snr(t) - snr(low.t)) / (snr(high.t) - snr(low.t));
                 low.noise_error.value.powf(1.0 - share) * high.noise_error.value.powf(share)
@@ -104,7 +104,9 @@ impl Scores {
             let [error, nats, share] = [Term::ERROR, Term::NATS, Term::SHARE].map(|term| f64::from(terms(index)[term]));
             let bits = (nats + if at.t == 1 { unit_cost(data) } else { 0.0 }) / LN_2;
             *(if at.t == 1 { &mut decoder } else { &mut steps }) += bits;
-            at.noise_error.add(error * subject.denoiser.output().to_noise(subject.schedule, at.t)[1].powi(2));
+            at.noise_error.add(
+                error * subject.denoiser.output().to_noise(subject.schedule, subject.schedule.level(at.t))[1].powi(2),
+            );
             at.term.add(bits);
             at.running_sum.add(prior.value + steps + decoder);
             at.variance_share.add(share);
@@ -135,7 +137,7 @@ pub async fn score(
     batching: Batching,
     mut report: impl FnMut(&Scores),
 ) -> Result<Scores> {
-    let usual = Scorer::usual_rows(items);
+    let usual = Workload::of(items.shape).scoring_batch;
     let (group, span) = if batching == Batching::TimeByTime || *subject.denoiser == Denoiser::Exact {
         (usual.min(250), 1)
     } else {
@@ -150,7 +152,8 @@ pub async fn score(
         let mut pending = VecDeque::new();
         let mut terms = Vec::new();
         for times in times.chunks(span) {
-            let rows: Vec<Row> = times.iter().flat_map(|&t| members.clone().map(move |item| Row { item, t })).collect();
+            let rows: Vec<ScoredRow> =
+                times.iter().flat_map(|&t| members.clone().map(move |item| ScoredRow { item, t })).collect();
             pending.push_back(scorer.score(&rows).await?);
             while let Some(answer) = arrived(&mut pending) {
                 terms.extend(answer?.remove(0));

@@ -8,8 +8,8 @@ use crate::compute::random::{Purpose, Stream};
 use crate::compute::{Kernel, LoadedProgram as _, Term, Uniforms};
 use crate::data::Items;
 use crate::error::Result;
+use crate::lab::Device;
 use crate::lab::Model;
-use crate::lab::runtime::devices::Device;
 use crate::lab::training::program::TrainingProgram;
 use crate::nn::Network;
 
@@ -28,18 +28,18 @@ pub struct LayerCheck {
 
 /// The gradient of the model's loss on the batch of its next step.
 pub async fn gradient(device: &Device, model: &Model, data: &Items) -> Result<Vec<f32>> {
-    let mut recording = TrainingProgram::new(model, data)?.fused();
-    let ops = recording.gradient_ops();
-    recording.program.ops.truncate(ops);
-    let (mut loaded, mut pacer) = device.load(&recording.program)?;
-    loaded.set_uniforms(recording.uniforms(model, 0));
+    let mut step = TrainingProgram::new(model, data)?.fused();
+    let ops = step.gradient_ops();
+    step.program.ops.truncate(ops);
+    let (mut loaded, mut pacer) = device.load(&step.program)?;
+    loaded.set_uniforms(step.uniforms(model, 0));
     pacer.run(loaded.as_mut()).await?;
-    Ok(loaded.read(&[recording.views.gradients]).await?.remove(0))
+    Ok(loaded.read(&[step.views.gradients]).await?.remove(0))
 }
 
 /// The loss in f64, as a function of one weight at a time.
-struct Loss {
-    recording: TrainingProgram,
+struct ReferenceLoss {
+    step: TrainingProgram,
     loaded: CpuProgram<Reference>,
     uniforms: Uniforms,
     /// The op that scores the output. The one after it scores any learned variance.
@@ -48,41 +48,41 @@ struct Loss {
     held: Vec<f64>,
 }
 
-impl Loss {
+impl ReferenceLoss {
     fn new(model: &Model, data: &Items) -> Result<Self> {
-        let recording = TrainingProgram::new(model, data)?;
-        let mut loaded = CpuProgram::<Reference>::new(&recording.program);
-        let uniforms = recording.uniforms(model, 0);
-        let scoring = recording.program.ops.iter().take_while(|op| !matches!(op.kernel, Kernel::Loss { .. })).count();
+        let step = TrainingProgram::new(model, data)?;
+        let mut loaded = CpuProgram::<Reference>::new(&step.program);
+        let uniforms = step.uniforms(model, 0);
+        let scoring = step.program.ops.iter().take_while(|op| !matches!(op.kernel, Kernel::Loss { .. })).count();
         loaded.set_uniforms(uniforms);
         loaded.run(0..scoring);
-        Ok(Self { held: loaded.values(recording.views.output).to_vec(), recording, loaded, uniforms, scoring })
+        Ok(Self { held: loaded.values(step.views.output).to_vec(), step, loaded, uniforms, scoring })
     }
 
     /// Runs the ops from `first` on; those before it must be up to date.
     fn value(&mut self, first: usize) -> f64 {
-        let views = self.recording.views;
+        let views = self.step.views;
         let loaded = &mut self.loaded;
         loaded.run(first..self.scoring + 1);
-        let Some(terms) = views.terms else { return loaded.values(views.loss)[0] };
+        let Some(terms) = views.loss.terms else { return loaded.values(views.loss.total)[0] };
         loaded.values(views.output).copy_from_slice(&self.held);
         loaded.run(self.scoring + 1..self.scoring + 2);
         let nats: f64 = loaded.values(terms).chunks(Term::LEN).map(|term| term[Term::NATS] + term[Term::PENALTY]).sum();
-        loaded.values(views.loss)[0]
-            + f64::from(self.uniforms.variance_weight) * nats / self.recording.program.items as f64
+        loaded.values(views.loss.total)[0]
+            + f64::from(self.uniforms.training.variance_weight) * nats / self.step.program.items as f64
     }
 
     /// The first op that reads the weight at `position`.
     fn reader(&self, position: usize) -> usize {
         let reads = |view: &crate::compute::BufferView| {
-            view.buffer == self.recording.views.weights.buffer && view.range().contains(&position)
+            view.buffer == self.step.views.weights.buffer && view.range().contains(&position)
         };
-        self.recording.program.ops.iter().take_while(|op| !op.reads.iter().any(|(_, view)| reads(view))).count()
+        self.step.program.ops.iter().take_while(|op| !op.reads.iter().any(|(_, view)| reads(view))).count()
     }
 
     fn slope(&mut self, position: usize) -> f64 {
         let first = self.reader(position);
-        let weights = self.recording.views.weights;
+        let weights = self.step.views.weights;
         let start = self.loaded.values(weights)[position];
         let [up, down] = [NUDGE, -NUDGE].map(|nudge| {
             self.loaded.values(weights)[position] = start + nudge;
@@ -106,7 +106,7 @@ pub async fn check(device: &Device, model: &Model, data: &Items, mut report: imp
     }
     let model = Model { weights: weights.into(), ..model.clone() };
     let ours = gradient(device, &model, data).await?;
-    let mut loss = Loss::new(&model, data)?;
+    let mut loss = ReferenceLoss::new(&model, data)?;
 
     // From the last layer back, so that a nudge never disturbs the ops before the next one.
     let mut layers = parameters.layers();
@@ -119,7 +119,7 @@ pub async fn check(device: &Device, model: &Model, data: &Items, mut report: imp
         let mut pairs = Vec::new();
         for position in largest.into_iter().chain(chosen) {
             pairs.push([loss.slope(position), ours[position].into()]);
-            device.host.breathe().await;
+            device.host.yield_now().await;
         }
         let size = pairs.iter().flatten().fold(f64::MIN_POSITIVE, |size, value| size.max(value.abs()));
         let error =

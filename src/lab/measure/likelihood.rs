@@ -4,13 +4,14 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::evaluation::unit_cost;
-use super::scorer::{Gaussians, Row, Scorer, Subject};
+use super::scorer::{ModelSteps, ScoredRow, Scorer, Subject};
 use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
 use crate::data::{DataInfo, Items};
-use crate::diffusion::bound::{log_bin_mass, log_gaussian};
+use crate::diffusion::bound::{Decoder, log_gaussian};
 use crate::diffusion::{DensityGrid, Schedule, strided_times};
 use crate::error::Result;
+use crate::lab::Workload;
 
 const GRID_REACH: f64 = 3.6;
 const GRID_CELLS: usize = 120;
@@ -18,12 +19,8 @@ pub const DENSITY_STEPS: usize = 50;
 /// Cells with less of the probability than this are not followed.
 const LEAST_MASS: f64 = 1e-7;
 
-fn log_decoded(shape: Shape, value: f64, mean: f64, variance: f64) -> f64 {
-    if shape.is_image() { log_bin_mass(value, mean, variance.sqrt()) } else { log_gaussian(value, mean, variance) }
-}
-
 /// Takes x to step t of forward chain number `chain`, and returns log q(xₜ | xₜ₋₁).
-fn step_forward(schedule: &Schedule, seed: u32, (chain, t): (usize, usize), x: &mut [f64]) -> f64 {
+fn step_forward(schedule: &Schedule, seed: u32, chain: usize, t: usize, x: &mut [f64]) -> f64 {
     let stream = Stream::new(seed, Purpose::Forward, t as u32);
     let beta = schedule.beta(t);
     let pairs = x.len() / 2;
@@ -47,7 +44,7 @@ pub async fn log_weights(
 ) -> Result<()> {
     let schedule = subject.schedule;
     let len = data.shape.len();
-    let usual = Scorer::usual_rows(item);
+    let usual = Workload::of(item.shape).scoring_batch;
     let last = schedule.timesteps();
     let clean: Vec<f64> = item.item(0).into_iter().map(f64::from).collect();
     let group = (usual / last).max(1);
@@ -62,19 +59,19 @@ pub async fn log_weights(
             let mut after = Vec::new();
             for &(chain, t) in steps {
                 before.extend(&x);
-                weights[chain - first] -= step_forward(schedule, subject.seed, (chain, t), &mut x);
+                weights[chain - first] -= step_forward(schedule, subject.seed, chain, t, &mut x);
                 after.extend(&x);
                 if t == last {
                     weights[chain - first] += x.iter().map(|&x| log_gaussian(x, 0.0, 1.0)).sum::<f64>();
                     x.clone_from(&clean);
                 }
             }
-            let rows: Vec<Row> = steps.iter().map(|&(_, t)| Row { item: 0, t }).collect();
-            let Gaussians { means, variances, .. } = scorer.step_from(&rows, &after).await?;
+            let rows: Vec<ScoredRow> = steps.iter().map(|&(_, t)| ScoredRow { item: 0, t }).collect();
+            let ModelSteps { means, variances, .. } = scorer.step_from(&rows, &after).await?;
             for (at, &value) in before.iter().enumerate() {
                 let (chain, t) = steps[at / len];
-                let shape = if t == 1 { data.shape } else { Shape::POINT };
-                weights[chain - first] += log_decoded(shape, value, means[at], variances[at]);
+                let decoder = if t == 1 { item.decoder() } else { Decoder::Continuous };
+                weights[chain - first] += decoder.log_probability(value, means[at], variances[at]);
             }
         }
         report(weights);
@@ -86,6 +83,7 @@ pub async fn log_weights(
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decoding {
     pub shape: Shape,
+    pub decoder: Decoder,
     pub clean: Vec<f32>,
     pub means: Vec<f64>,
     pub variances: Vec<f64>,
@@ -95,15 +93,15 @@ impl Decoding {
     pub async fn of(subject: Subject<'_>, item: &Items) -> Result<Self> {
         let clean = item.item(0);
         let mut x: Vec<f64> = clean.iter().map(|&value| value.into()).collect();
-        step_forward(subject.schedule, subject.seed, (0, 1), &mut x);
-        let Gaussians { means, variances, .. } =
-            Scorer::new(subject, item, 1)?.step_from(&[Row { item: 0, t: 1 }], &x).await?;
-        Ok(Self { shape: item.shape, clean, means, variances })
+        step_forward(subject.schedule, subject.seed, 0, 1, &mut x);
+        let ModelSteps { means, variances, .. } =
+            Scorer::new(subject, item, 1)?.step_from(&[ScoredRow { item: 0, t: 1 }], &x).await?;
+        Ok(Self { shape: item.shape, decoder: item.decoder(), clean, means, variances })
     }
 
     /// The log of the mass of this pixel level, or of the density of this coordinate, for value number `at`.
     pub fn log_probability(&self, at: usize, value: f64) -> f64 {
-        log_decoded(self.shape, value, self.means[at], self.variances[at])
+        self.decoder.log_probability(value, self.means[at], self.variances[at])
     }
 }
 
@@ -127,7 +125,7 @@ pub async fn density(subject: Subject<'_>, mut report: impl FnMut(usize, &Densit
         let stride = schedule.stride(t, s);
         for cells in cells.chunks(usual) {
             let x: Vec<f64> = cells.iter().flat_map(|&cell| grid.centre(cell).to_array()).collect();
-            let step = scorer.step_from(&vec![Row { item: 0, t }; cells.len()], &x).await?;
+            let step = scorer.step_from(&vec![ScoredRow { item: 0, t }; cells.len()], &x).await?;
             for (index, &cell) in cells.iter().enumerate() {
                 let [x, estimate, share] =
                     [&x, &step.estimates, &step.shares].map(|values| DVec2::from_slice(&values[2 * index..]));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::cpu::squared_distance;
 use crate::data::{Dataset, Items};
-use crate::lab::Host;
+use crate::lab::{Host, Workload};
 
 const NEIGHBOURS: usize = 3;
 /// Values compared between looks at the inbox.
@@ -29,7 +29,7 @@ pub struct Neighbours {
 
 impl Neighbours {
     pub async fn find(host: &dyn Host, data: &Dataset, samples: &[f32]) -> Self {
-        let held_out = data.held_out.balanced(if data.info.shape.is_image() { 64 } else { 1000 });
+        let held_out = data.held_out.balanced(Workload::of(data.info.shape).neighbour_baseline);
         let held_out = nearest(host, &data.training, &held_out.values(0..held_out.count())).await;
         let samples = nearest(host, &data.training, samples).await;
         let values = samples
@@ -55,7 +55,7 @@ async fn nearest(host: &dyn Host, training: &Items, queries: &[f32]) -> Vec<Vec<
                 }
             }
         }
-        host.breathe().await;
+        host.yield_now().await;
     }
     best
 }

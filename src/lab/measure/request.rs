@@ -1,19 +1,22 @@
 //! The measurements that the screen can ask for. Each names its own weights, so none can mix two models.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::evaluation::{Batching, Scores, score};
 use super::gradient_check::{LayerCheck, check, gradient};
 use super::likelihood::{Decoding, density, log_weights};
 use super::scorer::Subject;
-use crate::compute::{BufferContents, Program, Uniforms};
-use crate::diffusion::{DensityGrid, Variance};
+use crate::compute::{BufferContents, Program};
+use crate::data::Items;
+use crate::diffusion::{DensityGrid, Level, Variance};
 use crate::error::Result;
-use crate::lab::runtime::service::{Lab, RunContext};
-use crate::lab::{Denoiser, Experiment, Frozen, Model, Profile};
+use crate::lab::model::frozen::Inputs;
+use crate::lab::runtime::context::RunContext;
+use crate::lab::runtime::timer::Timer;
+use crate::lab::{Denoiser, Device, Experiment, Frozen, Model, Neighbours, Profile, Workload};
 
+/// The training items that a gradient's batch is drawn from.
+const GRADIENT_ITEMS: usize = 256;
 /// Seconds between reports of a measurement that is being refined.
 const REPORT_INTERVAL: f64 = 0.25;
 
@@ -44,12 +47,14 @@ pub enum MeasurementKind {
     Activations {
         layer: usize,
         x: Vec<f32>,
-        t: usize,
+        level: Level,
         label: u32,
     },
     /// On a batch of this experiment's.
     Gradient(Box<Experiment>),
     GradientCheck(Box<Experiment>),
+    /// The training items nearest to these samples, which the denoiser has made.
+    Neighbours(Vec<f32>),
 }
 
 /// Log weights and checks add to those before them. Any other result replaces the last.
@@ -62,89 +67,109 @@ pub enum MeasurementResult {
     Density(usize, DensityGrid),
     Values(Vec<f32>),
     Check(LayerCheck),
+    Neighbours(Neighbours),
 }
 
 impl MeasurementRequest {
-    pub async fn carry_out(&self, lab: &Lab, context: &RunContext, report: impl Fn(MeasurementResult)) -> Result<()> {
+    pub async fn measure(
+        &self,
+        device: &Device,
+        context: &RunContext,
+        report: impl Fn(MeasurementResult),
+    ) -> Result<()> {
         let RunContext { data, schedule, model, .. } = context;
-        let device = &lab.device(self.denoiser.architecture()).await?;
-        let Self { denoiser, variance, kind } = self;
-        let no_class = data.info.classes.len() as u32;
-        let seed = model.experiment.seed;
-        let subject =
-            Subject { device, denoiser, schedule, variance: *variance, no_class, training: Some(&data.training), seed };
-        let unseen = if data.held_out.count() > 0 { &data.held_out } else { &data.training };
-        if !matches!(kind, MeasurementKind::Density | MeasurementKind::Activations { .. }) {
+        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::Activations { .. }) {
             context.check_data()?;
         }
-        let one = |item: usize| unseen.select(std::iter::once(item % unseen.count()));
-        let frozen = || denoiser.frozen().expect("this kind is about a network");
-        let with_batch = |experiment: &Experiment, [images, points]: [usize; 2]| {
-            let mut experiment = experiment.clone();
-            experiment.optimiser.batch = if data.info.shape.is_image() { images } else { points };
-            Model { experiment, weights: frozen().weights.clone(), ..model.clone() }
+        let subject = Subject {
+            device,
+            denoiser: &self.denoiser,
+            schedule,
+            variance: self.variance,
+            no_class: data.info.classes.len() as u32,
+            training: Some(&data.training),
+            seed: model.experiment.seed,
         };
-        let mut last_report = f64::NEG_INFINITY;
+        let workload = Workload::of(data.info.shape);
+        let unseen = if data.held_out.count() > 0 { &data.held_out } else { &data.training };
+        let one = |item: usize| -> Items { unseen.select(std::iter::once(item % unseen.count())) };
+        let mut timer = Timer::new(REPORT_INTERVAL, f64::NEG_INFINITY);
         let mut refine = |result: &dyn Fn() -> MeasurementResult| {
-            if device.host.now() - last_report >= REPORT_INTERVAL {
-                last_report = device.host.now();
+            if timer.tick(device.host.now()) {
                 report(result());
             }
         };
-        match kind {
+        match &self.kind {
             MeasurementKind::Profile => {
                 let refine = |profile: &Profile| refine(&|| MeasurementResult::Profile(profile.clone()));
                 report(MeasurementResult::Profile(Profile::measure(subject, data, refine).await?));
             }
             MeasurementKind::Scores { count, times } => {
                 let refine = |scores: &Scores| refine(&|| MeasurementResult::Scores(scores.clone()));
-                let items = unseen.spread(*count);
-                report(MeasurementResult::Scores(
-                    score(subject, &data.info, &items, times, Batching::ItemByItem, refine).await?,
-                ));
+                let scores =
+                    score(subject, &data.info, &unseen.spread(*count), times, Batching::ItemByItem, refine).await?;
+                report(MeasurementResult::Scores(scores));
             }
             MeasurementKind::Decoding { item } => {
                 report(MeasurementResult::Decoding(Decoding::of(subject, &one(*item)).await?))
             }
             MeasurementKind::Likelihood { item, chains } => {
-                log_weights(subject, &data.info, &one(*item), *chains, |weights| {
-                    report(MeasurementResult::LogWeights(weights))
-                })
-                .await?
+                let report = |weights| report(MeasurementResult::LogWeights(weights));
+                log_weights(subject, &data.info, &one(*item), *chains, report).await?;
             }
             MeasurementKind::Density => {
                 density(subject, |t, grid| report(MeasurementResult::Density(t, grid.clone()))).await?
             }
-            MeasurementKind::Activations { layer, x, t, label } => {
-                report(MeasurementResult::Values(activations(subject, frozen(), *layer, (x, *t, *label)).await?))
+            MeasurementKind::Activations { layer, x, level, label } => {
+                report(MeasurementResult::Values(
+                    activations(device, self.network(), *layer, x, *level, *label).await?,
+                ));
             }
-            MeasurementKind::Gradient(experiment) => report(MeasurementResult::Values(
-                gradient(device, &with_batch(experiment, [8, 256]), &data.training.spread(256)).await?,
-            )),
+            MeasurementKind::Gradient(experiment) => {
+                let model = self.model(model, experiment, workload.gradient_batch);
+                report(MeasurementResult::Values(
+                    gradient(device, &model, &data.training.spread(GRADIENT_ITEMS)).await?,
+                ));
+            }
             MeasurementKind::GradientCheck(experiment) => {
-                check(device, &with_batch(experiment, [1, 8]), &data.training.spread(256), |layer| {
-                    report(MeasurementResult::Check(layer))
-                })
-                .await?
+                let model = self.model(model, experiment, workload.gradient_check_batch);
+                let report = |layer| report(MeasurementResult::Check(layer));
+                check(device, &model, &data.training.spread(GRADIENT_ITEMS), report).await?;
+            }
+            MeasurementKind::Neighbours(samples) => {
+                report(MeasurementResult::Neighbours(Neighbours::find(device.host.as_ref(), data, samples).await));
             }
         }
         Ok(())
     }
+
+    fn network(&self) -> &Frozen {
+        self.denoiser.frozen().expect("only a network has layers and gradients")
+    }
+
+    /// The run's model with this request's weights, set to train by `experiment` on batches of this size.
+    fn model(&self, opened: &Model, experiment: &Experiment, batch: usize) -> Model {
+        let mut experiment = experiment.clone();
+        experiment.optimiser.batch = batch;
+        Model { experiment, weights: self.network().weights().clone(), ..opened.clone() }
+    }
 }
 
 async fn activations(
-    subject: Subject<'_>,
-    frozen: &Arc<Frozen>,
+    device: &Device,
+    frozen: &Frozen,
     layer: usize,
-    (x, t, label): (&[f32], usize, u32),
+    x: &[f32],
+    level: Level,
+    label: u32,
 ) -> Result<Vec<f32>> {
     let mut program = Program::new(1);
-    let [x, labels] = [BufferContents::Reals(x.into()), BufferContents::Words([label].into())]
-        .map(|contents| program.buffer(contents));
-    let (_, results) = frozen.record(&mut program, subject.schedule.timesteps(), x, None, &[Some(labels)]);
+    let x = program.buffer(BufferContents::Reals(x.into()));
+    let labels = program.buffer(BufferContents::Words([label].into()));
+    let (_, results) =
+        frozen.record(&mut program, Inputs { x, times: &[level.time], time_rows: None, labels: &[Some(labels)] });
     program.ops.truncate(layer + 1);
-    let (mut loaded, mut pacer) = subject.device.load(&program.fused(&[results[layer].view]))?;
-    loaded.set_uniforms(Uniforms { t: t as u32, ..Uniforms::default() });
+    let (mut loaded, mut pacer) = device.load(&program.fused(&[results[layer].view]))?;
     pacer.run(loaded.as_mut()).await?;
     Ok(loaded.read(&[results[layer].view]).await?.remove(0))
 }

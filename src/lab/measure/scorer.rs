@@ -1,15 +1,20 @@
 //! A denoiser on the device, with the bound's terms for its answers.
 
-use crate::compute::{BufferContents, BufferView, LoadedProgram, Pending, Program, Term, Uniforms};
+use crate::compute::{
+    BufferContents, BufferView, LevelUniforms, LoadedProgram, Pending, Program, RandomUniforms, Term, Uniforms,
+};
 use crate::data::Items;
 use crate::diffusion::{Schedule, Variance};
 use crate::error::Result;
 use crate::lab::Denoiser;
-use crate::lab::runtime::devices::Device;
+use crate::lab::Device;
+use crate::lab::model::frozen::Inputs;
 use crate::lab::runtime::pacer::Pacer;
-use crate::lab::sampling::denoiser::Answers;
+use crate::lab::sampling::denoiser::DenoiserOutputs;
 use crate::lab::sampling::inspection;
-use crate::lab::training::program::{Examples, time_rows};
+use crate::lab::training::loss::bound_terms;
+use crate::lab::training::pairs::Pairs;
+use crate::lab::training::target::time_rows;
 
 /// A model whose bound or likelihood is to be measured.
 #[derive(Clone, Copy)]
@@ -27,14 +32,14 @@ pub struct Subject<'a> {
 
 /// One row of a batch.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct ScoredRow {
     pub item: usize,
     pub t: usize,
 }
 
 /// The model's Gaussians p_θ(xₜ₋₁ | xₜ) for a batch, value by value.
 #[derive(Default)]
-pub struct Gaussians {
+pub struct ModelSteps {
     pub means: Vec<f64>,
     pub variances: Vec<f64>,
     /// x̂₀, and where σ² lies from β̃ (0) to β (1). A longer stride follows from these.
@@ -48,69 +53,62 @@ pub struct Scorer<'a> {
     loaded: Box<dyn LoadedProgram>,
     pacer: Pacer,
     rows: usize,
-    examples: Examples,
+    pairs: Pairs,
     labels: Option<BufferView>,
-    answers: Answers,
+    answers: DenoiserOutputs,
     terms: BufferView,
     batches: u32,
 }
 
 impl<'a> Scorer<'a> {
-    /// The rows that a batch should hold.
-    pub fn usual_rows(items: &Items) -> usize {
-        if items.shape.is_image() { 50 } else { 4000 }
-    }
-
     /// For batches of up to `rows` rows of `items`.
     pub fn new(subject: Subject<'a>, items: &'a Items, rows: usize) -> Result<Self> {
         let Subject { denoiser, schedule, .. } = subject;
         let mut program = Program::new(rows);
-        let examples = Examples::new(&mut program, items.shape, time_rows(denoiser.output(), schedule, |_| 1.0));
-        examples.record_noising(&mut program, items);
-        let labels =
-            (subject.no_class > 0).then(|| program.buffer(BufferContents::Words(vec![subject.no_class; rows].into())));
-        let answers = denoiser.record(
-            &mut program,
-            (schedule.timesteps(), subject.training),
-            examples.noisy,
-            Some(examples.times),
-            &[labels],
-        );
-        let answers = Answers { logits: answers.logits.filter(|_| subject.variance == Variance::Learned), ..answers };
+        let pairs = Pairs::chosen(&mut program, items, time_rows(denoiser.output(), schedule, |_| 1.0));
+        let no_labels = BufferContents::Words(vec![subject.no_class; rows].into());
+        let labels = (subject.no_class > 0).then(|| program.buffer(no_labels));
+        let inputs =
+            Inputs { x: pairs.noisy, times: &schedule.times(), time_rows: Some(pairs.times), labels: &[labels] };
+        let mut answers = denoiser.record(&mut program, inputs, subject.training);
+        answers.logits.take_if(|_| subject.variance != Variance::Learned);
         let terms = program.batch(Term::LEN);
-        program.push(examples.bound_terms(answers.outputs[0], answers.logits, terms));
+        program.push(bound_terms(&pairs, answers.outputs[0], answers.logits, terms));
         let (loaded, pacer) = subject.device.load(&program.fused(&[]))?;
-        Ok(Self { subject, items, loaded, pacer, rows, examples, labels, answers, terms, batches: 0 })
+        Ok(Self { subject, items, loaded, pacer, rows, pairs, labels, answers, terms, batches: 0 })
     }
 
     /// Runs a batch from op `first` on. A short one is padded with its last row.
-    async fn run(&mut self, rows: &[Row], first: usize) -> Result<()> {
+    async fn run(&mut self, rows: &[ScoredRow], first: usize) -> Result<()> {
         let Subject { schedule, variance, no_class, training, seed, .. } = self.subject;
-        let column = |value: &dyn Fn(Row) -> usize| -> Vec<f32> {
+        let column = |value: &dyn Fn(ScoredRow) -> usize| -> Vec<f32> {
             (0..self.rows).map(|at| value(rows[at.min(rows.len() - 1)]) as f32).collect()
         };
-        self.loaded.write(self.examples.picks, &column(&|row| row.item));
-        self.loaded.write(self.examples.times, &column(&|row| row.t));
+        self.loaded.write(self.pairs.picks, &column(&|row| row.item));
+        self.loaded.write(self.pairs.times, &column(&|row| row.t));
         if let Some((view, labels)) = self.labels.zip(self.items.labels.as_ref()) {
             self.loaded.write(view, &column(&|row| labels[row.item] as usize));
         }
         self.batches += 1;
+        let level = schedule.level(rows[0].t);
         self.loaded.set_uniforms(Uniforms {
-            seed,
-            // Counted down from the top, where no training step's noise lies.
-            counter: self.batches.wrapping_neg(),
             no_class,
             data_count: training.map_or(0, Items::count) as u32,
-            signal: schedule.signal(rows[0].t) as f32,
-            spread: schedule.spread(rows[0].t) as f32,
             variance_share: f32::from(variance == Variance::Beta),
+            // Counted down from the top, where no training step's noise lies.
+            random: RandomUniforms { seed, counter: self.batches.wrapping_neg(), ..RandomUniforms::default() },
+            level: LevelUniforms {
+                signal: level.signal() as f32,
+                noise: level.noise() as f32,
+                ..LevelUniforms::default()
+            },
             ..Uniforms::default()
         });
         self.pacer.run_from(self.loaded.as_mut(), first).await
     }
 
     /// Queues the rows, each with fresh noise. The answer holds each row's [`Term`]s.
-    pub async fn score(&mut self, rows: &[Row]) -> Result<Pending<Vec<Vec<f32>>>> {
+    pub async fn score(&mut self, rows: &[ScoredRow]) -> Result<Pending<Vec<Vec<f32>>>> {
         self.run(rows, 0).await?;
         Ok(self.loaded.read(&[self.terms.slice(0, rows.len() * Term::LEN)]))
     }
@@ -118,13 +116,13 @@ impl<'a> Scorer<'a> {
     /// The xₜ of the batch scored last.
     #[cfg(test)]
     pub async fn noisy(&mut self) -> Vec<f64> {
-        self.loaded.read(&[self.examples.noisy]).await.unwrap()[0].iter().map(|&value| value.into()).collect()
+        self.loaded.read(&[self.pairs.noisy]).await.unwrap()[0].iter().map(|&value| value.into()).collect()
     }
 
     /// The model's step from each row's given xₜ. Only the rows' labels come from their items.
-    pub async fn step_from(&mut self, rows: &[Row], x: &[f64]) -> Result<Gaussians> {
+    pub async fn step_from(&mut self, rows: &[ScoredRow], x: &[f64]) -> Result<ModelSteps> {
         let rounded: Vec<f32> = x.iter().map(|&value| value as f32).collect();
-        self.loaded.write(self.examples.noisy, &rounded);
+        self.loaded.write(self.pairs.noisy, &rounded);
         self.pacer.resume();
         self.run(rows, 1).await?;
         let read =
@@ -133,9 +131,10 @@ impl<'a> Scorer<'a> {
         let Subject { schedule, denoiser, variance, .. } = self.subject;
         let len = self.items.shape.len();
         let output = denoiser.output();
-        let mut step = Gaussians::default();
-        for (index, &Row { t, .. }) in rows.iter().enumerate() {
-            let factors = [output.to_mean(schedule, t), output.to_estimate(schedule, t)];
+        let mut step = ModelSteps::default();
+        for (index, &ScoredRow { t, .. }) in rows.iter().enumerate() {
+            let factors =
+                [output.to_mean(schedule, schedule.level(t)), output.to_estimate(schedule, schedule.level(t))];
             let fixed = f64::from(variance == Variance::Beta);
             let least = schedule.variance_between(t, 0.0);
             let gap = schedule.log_variance_gap(t);

@@ -38,77 +38,68 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Checkpoint(format!("the checkpoint is damaged: {cause}"))
 }
 
-impl Model {
-    /// The model as a safetensors file.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let parameters = Network::new(&self.architecture()).parameters;
-        let mut groups = vec![("average", &self.average)];
-        if let Some(state) = &self.optimiser {
-            groups.extend([
-                ("weights", &self.weights),
-                ("first_moment", &state.first),
-                ("second_moment", &state.second),
-            ]);
-        }
-        let mut tensors = vec![("losses".to_owned(), vec![self.losses.len()], self.losses.clone())];
-        for (group, flat) in groups {
-            tensors.extend(parameters.iter().map(|(id, parameter)| {
-                let values = parameters.values(id, flat);
-                (format!("{group}.{}", parameter.name), parameter.shape.clone(), values)
-            }));
-        }
-        let header = Header {
-            format: FORMAT,
-            experiment: self.experiment.clone(),
-            data: self.data.clone(),
-            step: self.step(),
-            samples_seen: self.samples_seen,
-            optimiser_updates: self.optimiser.as_ref().map(|state| state.updates),
-            tiles: self.tiles,
-        };
-        let metadata =
-            HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
-        let views = tensors.iter().map(|(name, shape, values)| {
-            (
-                name,
-                TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values))
-                    .expect("a tensor fills its shape"),
-            )
-        });
-        safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
+pub fn write(model: &Model) -> Vec<u8> {
+    let parameters = Network::new(&model.architecture()).parameters;
+    let mut groups = vec![("average", &model.average)];
+    if let Some(state) = &model.optimiser {
+        groups.extend([("weights", &model.weights), ("first_moment", &state.first), ("second_moment", &state.second)]);
     }
-
-    /// Reads what [`Model::to_bytes`] wrote, in this release or an earlier one.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let unreadable = |error| Error::Checkpoint(format!("it is not a whole safetensors file ({error})"));
-        let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
-        let json = metadata.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
-        let header = read_header(
-            json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?,
-        )?;
-
-        let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
-        let group = |group: &str| -> Result<Arc<[f32]>> {
-            let mut flat = vec![0.0; parameters.buffer_len()];
-            for (id, parameter) in parameters.iter() {
-                let values = read_tensor(&file, &format!("{group}.{}", parameter.name), &parameter.shape)?;
-                parameters.positions(id).into_iter().zip(values).for_each(|(position, value)| flat[position] = value);
-            }
-            Ok(flat.into())
-        };
-        let average = group("average")?;
-        let (weights, optimiser) = match header.optimiser_updates {
-            Some(updates) => (
-                group("weights")?,
-                Some(OptimiserState { first: group("first_moment")?, second: group("second_moment")?, updates }),
-            ),
-            None => (average.clone(), None),
-        };
-        let losses = read_tensor(&file, "losses", &[header.step as usize])?;
-        let Header { experiment, data, samples_seen, tiles, .. } = header;
-        Ok(Self { experiment, data, samples_seen, losses, weights, average, optimiser, tiles })
+    let mut tensors = vec![("losses".to_owned(), vec![model.losses.len()], model.losses.clone())];
+    for (group, flat) in groups {
+        tensors.extend(parameters.iter().map(|(id, parameter)| {
+            let values = parameters.values(id, flat);
+            (format!("{group}.{}", parameter.name), parameter.shape.clone(), values)
+        }));
     }
+    let header = Header {
+        format: FORMAT,
+        experiment: model.experiment.clone(),
+        data: model.data.clone(),
+        step: model.step(),
+        samples_seen: model.samples_seen,
+        optimiser_updates: model.optimiser.as_ref().map(|state| state.updates),
+        tiles: model.tiles,
+    };
+    let metadata =
+        HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
+    let views = tensors.iter().map(|(name, shape, values)| {
+        (
+            name,
+            TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).expect("a tensor fills its shape"),
+        )
+    });
+    safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
+}
+
+pub fn read(bytes: &[u8]) -> Result<Model> {
+    let unreadable = |error| Error::Checkpoint(format!("it is not a whole safetensors file ({error})"));
+    let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
+    let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
+    let json = metadata.metadata().as_ref().and_then(|entries| entries.get(METADATA_KEY));
+    let header = read_header(
+        json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?,
+    )?;
+
+    let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
+    let group = |group: &str| -> Result<Arc<[f32]>> {
+        let mut flat = vec![0.0; parameters.buffer_len()];
+        for (id, parameter) in parameters.iter() {
+            let values = read_tensor(&file, &format!("{group}.{}", parameter.name), &parameter.shape)?;
+            parameters.positions(id).into_iter().zip(values).for_each(|(position, value)| flat[position] = value);
+        }
+        Ok(flat.into())
+    };
+    let average = group("average")?;
+    let (weights, optimiser) = match header.optimiser_updates {
+        Some(updates) => (
+            group("weights")?,
+            Some(OptimiserState { first: group("first_moment")?, second: group("second_moment")?, updates }),
+        ),
+        None => (average.clone(), None),
+    };
+    let losses = read_tensor(&file, "losses", &[header.step as usize])?;
+    let Header { experiment, data, samples_seen, tiles, .. } = header;
+    Ok(Model { experiment, data, samples_seen, losses, weights, average, optimiser, tiles })
 }
 
 fn read_header(json: &str) -> Result<Header> {

@@ -1,28 +1,16 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::VariantArray as _;
 
+use super::recipe::Recipe;
 use crate::compute::Shape;
 use crate::data::{DataInfo, ImageSet};
-use crate::diffusion::{
-    Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting,
-};
+use crate::diffusion::{Objective, Process as _, Sampler, Schedule, ScheduleSettings, Variance};
 use crate::error::{Error, Result};
-use crate::nn::{Architecture, Optimiser, OptimiserKind};
+use crate::nn::{Architecture, Optimiser};
 
 /// Past this, a loss weight or a conversion to x̂₀ overflows f32 once it is squared.
 const LARGEST_FACTOR: f64 = 1e17;
-
-/// A named set of settings to start from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Recipe {
-    /// The model of the derivation: linear schedule, ε output, simple loss, Adam, guidance 1.
-    Ddpm,
-    /// Whatever measures best. Its settings may change between releases.
-    Fast,
-}
 
 /// Every setting of a run. The controls, the flags and the checkpoint all hold one of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,53 +49,7 @@ impl Experiment {
     }
 
     pub(crate) fn for_shape(data: &str, shape: Shape, recipe: Recipe) -> Self {
-        let images = shape.is_image();
-        let ddpm = Self {
-            data: data.into(),
-            training_items: None,
-            schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
-            width: if images { 32 } else { 128 },
-            hide_time: false,
-            objective: Objective { output: Output::Epsilon, weighting: Weighting::Simple, learned_variance: false },
-            optimiser: Optimiser {
-                kind: OptimiserKind::Adam,
-                rate: 3e-3,
-                warm_up: 50,
-                decay_after: 0,
-                gradient_limit: 1.0,
-                average_decay: 0.999,
-                batch: if images { 32 } else { 256 },
-                stratified: false,
-                label_dropout: 0.1,
-            },
-            sampler: Sampler {
-                kind: SamplerKind::Ddpm,
-                steps: 50,
-                variance: Variance::Posterior,
-                eta: 0.0,
-                guidance: 1.0,
-                clip: images,
-            },
-            seed: 0,
-        };
-        match recipe {
-            Recipe::Ddpm => ddpm,
-            Recipe::Fast => Self {
-                schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
-                objective: Objective { output: Output::V, weighting: Weighting::VError, ..ddpm.objective },
-                optimiser: Optimiser {
-                    // On the point network, Muon's own matrix products cost more than they save.
-                    kind: if images { OptimiserKind::Muon } else { OptimiserKind::Adam },
-                    rate: if images { 5e-3 } else { 1.2e-2 },
-                    decay_after: if images { 100 } else { 200 },
-                    stratified: true,
-                    label_dropout: if images { 0.05 } else { 0.1 },
-                    ..ddpm.optimiser
-                },
-                sampler: Sampler { guidance: if images { 2.0 } else { 1.0 }, ..ddpm.sampler },
-                ..ddpm
-            },
-        }
+        recipe.experiment(data, shape)
     }
 
     /// The recipe that this trains by, if any. The seed, the amount of data and the sampler do not count.
@@ -175,7 +117,7 @@ impl Experiment {
         let last = schedule.timesteps();
         self.objective.check_variance(self.sampler.variance)?;
         let Objective { output, weighting, .. } = self.objective;
-        if output.to_estimate(&schedule, last)[1].abs() > LARGEST_FACTOR {
+        if output.to_estimate(&schedule, schedule.noisiest())[1].abs() > LARGEST_FACTOR {
             return Err(Error::Setting(format!(
                 "output {output} cannot work on this schedule: ᾱ_T = {:.1e} underflows, and x̂₀ needs a division by √ᾱₜ. \
                  Use output v, or a lower beta-end",

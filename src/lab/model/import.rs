@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::data::files::{Account, File, Kind, Reading};
 use crate::data::{DataInfo, Dataset, Items, files};
 use crate::error::{Error, Result};
-use crate::lab::{Experiment, Host, Model};
+use crate::lab::{Experiment, Host, Model, Workload};
 
 /// A file for the lab to read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,13 +105,13 @@ impl Preview {
         let (model, data) = understand(loaded, reading, &mut self.account)?;
         if let Some(data) = data {
             let key = format!("data-{id}");
-            host.keep(&key, data.to_bytes());
-            let some = if data.info.shape.is_image() { data.training.balanced(24) } else { data.training.spread(4000) };
+            host.store(&key, data.to_bytes());
+            let some = data.training.to_draw(Workload::of(data.info.shape).file_preview_items);
             self.data = Some(DataPreview { key, mean: data.mean(), some, info: data.info });
         }
         if let Some(model) = model {
             let key = format!("model-{id}");
-            host.keep(&key, model.to_bytes());
+            host.store(&key, model.to_bytes());
             self.model = Some(ModelPreview { key, step: model.step(), experiment: model.experiment, data: model.data });
         }
         Ok(())

@@ -1,21 +1,19 @@
 //! A model: its settings and weights, and the files that it is read from and written to.
 
-pub mod checkpoint;
+mod checkpoint;
 pub mod experiment;
 pub mod export;
+pub mod frozen;
 pub mod import;
+pub mod recipe;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::Experiment;
 use crate::compute::gpu::Tiles;
-use crate::compute::{BufferContents, BufferView, Program};
 use crate::data::DataInfo;
-use crate::diffusion::Output;
 use crate::error::Result;
-use crate::nn::{Architecture, Conditions, Graph, Network, OptimiserState, Outputs, Tensor, time_table};
+use crate::lab::{Experiment, Frozen};
+use crate::nn::{Architecture, Network, OptimiserState};
 
 /// A network with its weights and the experiment that trained it.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,37 +29,6 @@ pub struct Model {
     pub(crate) optimiser: Option<OptimiserState>,
     /// The tile set that last trained it. Another would sum in another order.
     pub(crate) tiles: Option<Tiles>,
-}
-
-/// The averaged weights at one step: all that a chain needs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Frozen {
-    pub architecture: Architecture,
-    pub output: Output,
-    pub hide_time: bool,
-    pub step: u32,
-    pub weights: Arc<[f32]>,
-}
-
-impl Frozen {
-    /// Records a forward pass for each of `labels`. Returns their outputs, and every layer's result.
-    pub fn record(
-        &self,
-        program: &mut Program,
-        timesteps: usize,
-        x: BufferView,
-        times: Option<BufferView>,
-        labels: &[Option<BufferView>],
-    ) -> (Vec<Outputs>, Vec<Tensor>) {
-        let network = Network::new(&self.architecture);
-        let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
-        let time_table = program.buffer(time_table(timesteps, self.hide_time));
-        let mut g = Graph::new(program, &network.parameters, weights, None);
-        let x = Tensor { view: x, shape: self.architecture.shape };
-        let outputs =
-            labels.iter().map(|&labels| network.forward(&mut g, x, Conditions { time_table, times, labels }).0);
-        (outputs.collect(), g.tensors)
-    }
 }
 
 impl Model {
@@ -96,13 +63,17 @@ impl Model {
     }
 
     pub(crate) fn frozen(&self) -> Frozen {
-        Frozen {
-            architecture: self.architecture(),
-            output: self.experiment.objective.output,
-            hide_time: self.experiment.hide_time,
-            step: self.step(),
-            weights: self.average.clone(),
-        }
+        Frozen::new(self, self.average.clone())
+    }
+
+    /// The model as a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        checkpoint::write(self)
+    }
+
+    /// Reads what [`Model::to_bytes`] wrote, in this release or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        checkpoint::read(bytes)
     }
 }
 

@@ -15,12 +15,12 @@ pub trait Host {
     /// Seconds since any fixed moment.
     fn now(&self) -> f64;
     /// Lets waiting messages and other jobs through.
-    fn breathe(&self) -> LocalBoxFuture<'static, ()>;
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()>;
     /// A file from `assets/`.
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
 
     /// Puts bytes in the blob store, which belongs to the screen's side and so outlives the lab.
-    fn keep(&self, key: &str, bytes: Vec<u8>);
+    fn store(&self, key: &str, bytes: Vec<u8>);
 
     fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
 }

@@ -1,8 +1,15 @@
 //! How the lab runs: the devices that it picks from, its messages, and the loop that serves them.
 
-pub mod devices;
+pub mod context;
+pub mod device;
+pub mod device_check;
+pub mod device_selector;
+mod gradient_sizes;
 pub mod host;
+mod lab;
 pub mod pacer;
+mod preview;
 pub mod protocol;
-pub mod run;
+mod run;
 pub mod service;
+pub mod timer;

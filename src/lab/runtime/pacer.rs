@@ -9,14 +9,15 @@ use std::rc::Rc;
 
 use futures::FutureExt as _;
 
+use super::timer::Timer;
 use crate::compute::{LoadedProgram, Pending, Program};
 use crate::error::Result;
 use crate::lab::Host;
 
 const SLICES_IN_WINDOW: f64 = 3.0;
 const FIRST_WINDOW: f64 = 2e7;
-/// Seconds of work between looks at the inbox.
-const BREATH: f64 = 0.01;
+/// Seconds of work before messages and other jobs get a turn.
+const TURN: f64 = 0.01;
 
 struct Slice {
     cost: f64,
@@ -34,7 +35,7 @@ pub struct Pacer {
     in_flight: VecDeque<Slice>,
     /// The cost of the ops since the last fence, and when the first was sent.
     open: Option<(f64, f64)>,
-    last_breath: f64,
+    turn: Timer,
 }
 
 /// The oldest answer, if it has arrived.
@@ -54,7 +55,7 @@ impl Pacer {
             window: FIRST_WINDOW,
             in_flight: VecDeque::new(),
             open: None,
-            last_breath: host.now(),
+            turn: Timer::new(TURN, host.now()),
             host,
         }
     }
@@ -82,9 +83,9 @@ impl Pacer {
             } else {
                 self.open = Some((cost, sent));
             }
-            if self.host.now() - self.last_breath >= BREATH {
-                self.host.breathe().await;
-                self.last_breath = self.host.now();
+            if self.turn.is_due(self.host.now()) {
+                self.host.yield_now().await;
+                self.turn.restart(self.host.now());
             }
         }
         Ok(())

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::compute::gpu::Tiles;
 use crate::data::files::Reading;
 use crate::data::{DataInfo, Items};
+use crate::diffusion::Level;
 use crate::lab::model::import::{Input, Preview};
 use crate::lab::{
-    BackendSettings, ChainRequest, Example, Experiment, Frame, Frozen, MeasurementRequest, MeasurementResult,
-    Neighbours, Quantised,
+    BackendSettings, ChainRequest, Example, Experiment, Frame, Frozen, MeasurementRequest, MeasurementResult, Quantised,
 };
 
 /// A chain reports an exact frame this often, from which any later step can be recomputed.
@@ -83,14 +83,12 @@ pub enum RunCommand {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
-    /// `shown` lists the times whose frames are wanted.
+    /// `frames` lists the indices of those that are wanted, in order.
     Chain {
         request: Box<ChainRequest>,
-        shown: Vec<usize>,
+        frames: Vec<usize>,
     },
-    /// The training items nearest to these samples.
-    Neighbours(Vec<f32>),
-    MeasurementRequest(MeasurementRequest),
+    Measurement(MeasurementRequest),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -129,7 +127,7 @@ pub enum RunEvent {
     Frozen(JobId, Arc<Frozen>),
     Example(Example),
     /// A new snapshot, of this step, is in the blob store.
-    Kept(u32),
+    Stored(u32),
     /// The file is in the blob store, with the weights of this step.
     Saved(Saving, u32),
     /// At this step, the root mean square of each trained layer's gradient.
@@ -162,15 +160,14 @@ pub struct Progress {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum JobEvent {
     Frame(ShownFrame),
-    Neighbours(Neighbours),
-    MeasurementResult(MeasurementResult),
+    Result(MeasurementResult),
     /// The last event of a job, with the reason if it ended early.
     Finished(Option<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ShownFrame {
-    pub t: usize,
+    pub level: Level,
     pub x: Quantised,
     /// x̂₀ of the step that led here.
     pub estimate: Quantised,

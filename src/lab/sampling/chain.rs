@@ -1,229 +1,190 @@
-//! A chain of steps, forward or reverse, on any denoiser.
+//! Runs a plan, forward or reverse, on any denoiser.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use futures::FutureExt as _;
-use serde::{Deserialize, Serialize};
 
-use super::denoiser::Answers;
+use super::denoiser::DenoiserOutputs;
 use crate::compute::random::Purpose;
-use crate::compute::{BufferContents, BufferView, Kernel, LoadedProgram, Op, Pending, Program, Uniforms};
+use crate::compute::{
+    BufferContents, BufferView, Kernel, LevelUniforms, LoadedProgram, Op, Pending, Program, RandomUniforms,
+    StepUniforms, Uniforms,
+};
 use crate::data::{DataInfo, Items};
-use crate::diffusion::{Sampler, Schedule, Transition};
+use crate::diffusion::{Level, Process};
 use crate::error::{Error, Result};
-use crate::lab::runtime::devices::Device;
+use crate::lab::model::frozen::Inputs;
 use crate::lab::runtime::pacer::arrived;
-use crate::lab::{Denoiser, Frame, Precision};
+use crate::lab::{ChainRequest, Device, Frame, Inpainting, Precision, Start};
 
 /// No sound sample comes near this, in the model's units.
 const DIVERGED: f32 = 1e4;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Start {
-    /// x_T ~ N(0, I).
-    Noise,
-    /// These values, with the x̂₀ of the step before them if there was one.
-    Given { x: Vec<f32>, estimate: Vec<f32> },
-    /// These clean values, noised to the first t by the forward jump, with that jump's own ε.
-    Noised(Vec<f32>),
+/// What a chain needs of its model, besides the weights.
+#[derive(Clone, Copy)]
+pub struct ChainContext<'a> {
+    pub process: &'a dyn Process,
+    pub data: &'a DataInfo,
+    /// Only the exact denoiser needs it.
+    pub training: Option<&'a Items>,
 }
 
-/// Where `mask` is not 0, every item keeps `known`, noised to each t.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Inpainting {
-    pub known: Arc<[f32]>,
-    pub mask: Arc<[f32]>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ChainRequest {
-    pub denoiser: Denoiser,
-    pub start: Start,
-    /// The items' numbers, which decide their noise.
-    pub items: std::ops::Range<usize>,
-    pub seed: u32,
-    /// Each item's class. Empty for data without labels.
-    pub labels: Vec<u32>,
-    /// At least one.
-    pub transitions: Vec<Transition>,
-    pub guidance: f64,
-    pub clip: bool,
-    pub inpainting: Option<Inpainting>,
-    pub precision: Precision,
-}
-
-impl ChainRequest {
-    /// A chain from noise. Item i has class i mod the class count, unless `class` is given.
-    pub fn new(
-        denoiser: Denoiser,
-        data: &DataInfo,
-        sampler: &Sampler,
-        transitions: Vec<Transition>,
-        items: std::ops::Range<usize>,
-        class: Option<u32>,
-    ) -> Self {
-        let classes = data.classes.len();
-        Self {
-            denoiser,
-            start: Start::Noise,
-            labels: data.labels_in_turn(items.clone(), class),
-            items,
-            seed: 0,
-            transitions,
-            guidance: if classes > 0 { sampler.guidance } else { 1.0 },
-            clip: sampler.clip && data.shape.is_image(),
-            inpainting: None,
-            precision: Precision::Frames,
-        }
-    }
-
-    pub fn uniforms(&self, schedule: &Schedule, data: &DataInfo, step: &Transition) -> Uniforms {
-        let [estimate_from_x, estimate_from_output] =
-            self.denoiser.output().to_estimate(schedule, step.from).map(|factor| factor as f32);
-        Uniforms {
-            first_item: self.items.start as u32,
-            seed: self.seed,
-            purpose: if step.to > step.from { Purpose::Forward } else { Purpose::Reverse } as u32,
-            counter: step.draw as u32,
-            t: step.from as u32,
-            data_count: data.count as u32,
-            no_class: data.classes.len() as u32,
-            guidance: self.guidance as f32,
-            estimate_from_x,
-            estimate_from_output,
-            clip: self.clip.into(),
-            mean_from_x: step.from_x as f32,
-            mean_from_estimate: step.from_estimate as f32,
-            mean_from_previous: step.from_previous as f32,
-            sigma: step.sigma as f32,
-            log_variance_gap: step.log_variance_gap as f32,
-            signal: schedule.signal(step.from) as f32,
-            spread: schedule.spread(step.from) as f32,
-            target_signal: schedule.signal(step.to) as f32,
-            target_spread: schedule.spread(step.to) as f32,
-            ..Uniforms::default()
-        }
-    }
-}
-
-/// One step of a chain. Its first op draws z and its last takes the step.
-pub struct ChainProgram {
+/// One transition of a chain: its first op draws z, the denoiser follows, and its last op is the update.
+pub struct ChainProgram<'a> {
+    request: &'a ChainRequest,
+    context: ChainContext<'a>,
     pub program: Program,
     pub x: BufferView,
-    pub estimate: BufferView,
+    estimate: BufferView,
     pub z: BufferView,
     pub output: BufferView,
     unconditional: Option<BufferView>,
     logits: Option<BufferView>,
 }
 
-impl ChainProgram {
-    /// `training` is needed only by the exact denoiser.
-    pub fn new(request: &ChainRequest, schedule: &Schedule, data: &DataInfo, training: Option<&Items>) -> Self {
-        let len = data.shape.len();
+impl<'a> ChainProgram<'a> {
+    pub fn new(request: &'a ChainRequest, context: ChainContext<'a>) -> Self {
+        let len = context.data.shape.len();
         let mut program = Program::new(request.items.len());
-        let [x, estimate, z] = [(); 3].map(|()| program.batch(len));
+        let x = program.batch(len);
+        let estimate = program.batch(len);
+        let z = program.batch(len);
         program.push(Op::new(Kernel::Noise { len }).writes("y", z));
 
-        let mut passes = vec![
-            (!request.labels.is_empty())
-                .then(|| program.buffer(BufferContents::Words(request.labels.as_slice().into()))),
-        ];
+        let mut words = |labels: &[u32]| program.buffer(BufferContents::Words(labels.into()));
+        let mut labels = vec![(!request.labels.is_empty()).then(|| words(&request.labels))];
         if request.guidance != 1.0 {
-            passes.push(Some(
-                program.buffer(BufferContents::Words(vec![data.classes.len() as u32; program.items].into())),
-            ));
+            labels.push(Some(words(&vec![context.data.classes.len() as u32; request.items.len()])));
         }
-        let Answers { outputs, logits } =
-            request.denoiser.record(&mut program, (schedule.timesteps(), training), x, None, &passes);
+        let times: Vec<f64> = request.plan.transitions.iter().map(|step| step.from.time).collect();
+        let inputs = Inputs { x, times: &times, time_rows: None, labels: &labels };
+        let DenoiserOutputs { outputs, logits } = request.denoiser.record(&mut program, inputs, context.training);
+
         let output = outputs[0];
         let unconditional = outputs.get(1).copied();
-        let mut step = Op::new(Kernel::ChainStep { len })
+        let mut update = Op::new(Kernel::ChainStep { len })
             .reads("output", output)
             .reads("unconditional", unconditional)
             .reads("logits", logits)
             .reads("z", z);
         if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
-            step = step
+            update = update
                 .reads("known", program.buffer(BufferContents::Reals(known)))
                 .reads("mask", program.buffer(BufferContents::Reals(mask)));
         }
-        program.push(step.writes("x", x).writes("estimate", estimate));
-        Self { program: program.fused(&outputs), x, estimate, z, output, unconditional, logits }
+        program.push(update.writes("x", x).writes("estimate", estimate));
+        Self { request, context, program: program.fused(&outputs), x, estimate, z, output, unconditional, logits }
     }
 
-    fn read(&self, loaded: &mut dyn LoadedProgram, t: usize, precision: Precision) -> Pending<Frame> {
-        let views: Vec<BufferView> = match precision {
-            Precision::Frames => vec![self.x, self.estimate],
-            Precision::Details => [self.x, self.estimate, self.z, self.output]
-                .into_iter()
-                .chain(self.unconditional)
-                .chain(self.logits)
-                .collect(),
-        };
-        let guided = self.unconditional.is_some();
-        let frame = move |values: Vec<Vec<f32>>| {
-            let mut values = values.into_iter();
-            let [x, estimate, z, output, unconditional, logits] = [true, true, true, true, guided, true]
-                .map(|read| read.then(|| values.next()).flatten().unwrap_or_default());
-            if !x.iter().all(|value| value.abs() < DIVERGED) {
-                return Err(Error::Diverged(format!(
-                    "the chain diverged: by t = {t} its samples are over {DIVERGED} times the data's spread. \
-                     Train for longer, or use output v, which does not amplify the network's error"
-                )));
-            }
-            Ok(Frame { t, x, estimate, z, output, unconditional, logits })
-        };
-        loaded.read(&views).map(move |values| frame(values?)).boxed_local()
+    fn random(&self, purpose: Purpose, draw: usize) -> RandomUniforms {
+        let ChainRequest { seed, items, .. } = self.request;
+        RandomUniforms { seed: *seed, purpose: purpose as u32, counter: draw as u32, first_item: items.start as u32 }
+    }
+
+    /// The numbers of the plan's transition `index`.
+    pub fn uniforms(&self, index: usize) -> Uniforms {
+        let ChainContext { process, data, .. } = self.context;
+        let transition = &self.request.plan.transitions[index];
+        let purpose = if transition.to.time > transition.from.time { Purpose::Forward } else { Purpose::Reverse };
+        let [from_x, from_output] = self.request.denoiser.output().to_estimate(process, transition.from);
+        Uniforms {
+            data_count: data.count as u32,
+            no_class: data.classes.len() as u32,
+            random: self.random(purpose, transition.draw),
+            level: LevelUniforms {
+                time_row: index as u32,
+                signal: transition.from.signal() as f32,
+                noise: transition.from.noise() as f32,
+                padding: 0,
+            },
+            step: StepUniforms {
+                guidance: self.request.guidance as f32,
+                estimate_from_x: from_x as f32,
+                estimate_from_output: from_output as f32,
+                clip: self.request.clip.into(),
+                mean_from_x: transition.from_x as f32,
+                mean_from_estimate: transition.from_estimate as f32,
+                mean_from_previous: transition.from_previous as f32,
+                sigma: transition.sigma as f32,
+                log_variance_gap: transition.log_variance_gap as f32,
+                next_signal: transition.to.signal() as f32,
+                next_noise: transition.to.noise() as f32,
+                padding: 0,
+            },
+            ..Uniforms::default()
+        }
     }
 
     /// Puts the chain's first state in place.
-    fn start(&self, loaded: &mut dyn LoadedProgram, request: &ChainRequest, first: Uniforms) {
-        let (clean, signal, spread, purpose) = match &request.start {
+    fn start(&self, loaded: &mut dyn LoadedProgram) {
+        let level = self.request.plan.transitions[0].from;
+        let next_signal = level.signal() as f32;
+        let next_noise = level.noise() as f32;
+        // An update that ignores the denoiser is the forward jump.
+        let mut jump = |clean: &[f32], purpose, mean_from_x, sigma| {
+            let step = StepUniforms { mean_from_x, sigma, next_signal, next_noise, ..StepUniforms::default() };
+            let last = self.program.ops.len() - 1;
+            loaded.write(self.x, clean);
+            loaded.set_uniforms(Uniforms { random: self.random(purpose, 0), step, ..Uniforms::default() });
+            loaded.run(0..1);
+            loaded.run(last..last + 1);
+        };
+        match &self.request.start {
+            Start::Noise => jump(&[], Purpose::Start, 0.0, 1.0),
+            Start::Noised(clean) => jump(clean, Purpose::Forward, next_signal, next_noise),
             Start::Given { x, estimate } => {
                 loaded.write(self.x, x);
-                return loaded.write(self.estimate, estimate);
+                loaded.write(self.estimate, estimate);
             }
-            Start::Noise => (&Vec::new(), 0.0, 1.0, Purpose::Start),
-            Start::Noised(clean) => (clean, first.signal, first.spread, Purpose::Forward),
+        }
+    }
+
+    fn read(&self, loaded: &mut dyn LoadedProgram, level: Level) -> Pending<Frame> {
+        let details = [Some(self.z), Some(self.output), self.unconditional, self.logits];
+        let details = details.map(|view| view.filter(|_| self.request.precision == Precision::Details));
+        let views = Vec::from_iter([self.x, self.estimate].into_iter().chain(details.into_iter().flatten()));
+        let frame = move |mut values: Vec<Vec<f32>>| {
+            let x = values.remove(0);
+            let estimate = values.remove(0);
+            let [z, output, unconditional, logits] =
+                details.map(|view| view.map_or_else(Vec::new, |_| values.remove(0)));
+            if !x.iter().all(|value| value.abs() < DIVERGED) {
+                return Err(Error::Diverged(format!(
+                    "the chain diverged: by t = {level} its samples are over {DIVERGED} times the data's spread. \
+                     Train for longer, or use output v, which does not amplify the network's error"
+                )));
+            }
+            Ok(Frame { level, x, estimate, z, output, unconditional, logits })
         };
-        // A step that ignores the denoiser is the forward jump.
-        loaded.write(self.x, clean);
-        let Uniforms { first_item, seed, signal: target_signal, spread: target_spread, .. } = first;
-        let noise = Uniforms { first_item, seed, purpose: purpose as u32, ..Uniforms::default() };
-        loaded.set_uniforms(Uniforms { mean_from_x: signal, sigma: spread, target_signal, target_spread, ..noise });
-        let last = self.program.ops.len() - 1;
-        loaded.run(0..1);
-        loaded.run(last..last + 1);
+        loaded.read(&views).map(move |values| frame(values?)).boxed_local()
     }
 }
 
-/// Runs the chain, and hands over its start and then each frame whose t is `shown`, as they are computed.
+/// Runs the chain, and delivers each frame whose index is `wanted`, as soon as it has been computed.
 pub async fn run_chain(
     device: &Device,
     request: &ChainRequest,
-    (schedule, data, training): (&Schedule, &DataInfo, Option<&Items>),
-    shown: impl Fn(usize) -> bool,
+    context: ChainContext<'_>,
+    wanted: impl Fn(usize) -> bool,
     mut deliver: impl FnMut(Frame),
 ) -> Result<()> {
-    let recording = ChainProgram::new(request, schedule, data, training);
-    let (mut loaded, mut pacer) = device.load(&recording.program)?;
+    let chain = ChainProgram::new(request, context);
+    let (mut loaded, mut pacer) = device.load(&chain.program)?;
     let loaded = loaded.as_mut();
-    let first = &request.transitions[0];
-    recording.start(loaded, request, request.uniforms(schedule, data, first));
+    let transitions = &request.plan.transitions;
+    chain.start(loaded);
     let mut frames = VecDeque::new();
-    if shown(first.from) {
-        frames.push_back(recording.read(loaded, first.from, request.precision));
+    if wanted(0) {
+        frames.push_back(chain.read(loaded, transitions[0].from));
     }
-    for step in &request.transitions {
+    for (index, transition) in transitions.iter().enumerate() {
         while let Some(frame) = arrived(&mut frames) {
             deliver(frame?);
         }
-        loaded.set_uniforms(request.uniforms(schedule, data, step));
+        loaded.set_uniforms(chain.uniforms(index));
         pacer.run(loaded).await?;
-        if shown(step.to) {
-            frames.push_back(recording.read(loaded, step.to, request.precision));
+        if wanted(index + 1) {
+            frames.push_back(chain.read(loaded, transition.to));
         }
     }
     for frame in frames {

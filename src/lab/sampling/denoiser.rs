@@ -5,21 +5,21 @@ use serde::{Deserialize, Serialize};
 use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Shape};
 use crate::data::Items;
 use crate::diffusion::Output;
-use crate::lab::Frozen;
+use crate::lab::model::frozen::{Frozen, Inputs};
 use crate::nn::Architecture;
 
 /// What estimates x₀.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Denoiser {
     Network(Arc<Frozen>),
-    /// The softmax average of the training set. All of a batch must be at the uniforms' t.
+    /// The softmax average of the training set. All of a batch must be at the uniforms' level.
     Exact,
     /// x₀ itself, for each item. This makes a forward chain.
     Known(Arc<[f32]>),
 }
 
-/// Where a denoiser leaves its answers.
-pub struct Answers {
+/// Where a denoiser leaves its outputs.
+pub struct DenoiserOutputs {
     /// One for each set of labels.
     pub outputs: Vec<BufferView>,
     /// A learned variance's, with the first set.
@@ -39,34 +39,22 @@ impl Denoiser {
         self.frozen().map_or(Output::X0, |frozen| frozen.output)
     }
 
-    /// Records a pass over `x` for each of `labels`. Only the exact denoiser needs `training`.
-    pub fn record(
-        &self,
-        program: &mut Program,
-        (timesteps, training): (usize, Option<&Items>),
-        x: BufferView,
-        times: Option<BufferView>,
-        labels: &[Option<BufferView>],
-    ) -> Answers {
+    /// Only the exact denoiser needs `training`.
+    pub fn record(&self, program: &mut Program, inputs: Inputs, training: Option<&Items>) -> DenoiserOutputs {
         let outputs = match self {
             Self::Network(frozen) => {
-                let (passes, _) = frozen.record(program, timesteps, x, times, labels);
+                let (passes, _) = frozen.record(program, inputs);
                 let outputs = passes.iter().map(|pass| pass.output.view).collect();
-                return Answers { outputs, logits: passes[0].logits.map(|logits| logits.view) };
+                return DenoiserOutputs { outputs, logits: passes[0].logits.map(|logits| logits.view) };
             }
-            Self::Exact => record_exact(program, training.expect("the exact denoiser is given its data"), x, labels),
+            Self::Exact => record_exact(program, training.expect("the exact denoiser is given its data"), inputs),
             Self::Known(clean) => vec![program.buffer(BufferContents::Reals(clean.clone()))],
         };
-        Answers { outputs, logits: None }
+        DenoiserOutputs { outputs, logits: None }
     }
 }
 
-fn record_exact(
-    program: &mut Program,
-    training: &Items,
-    x: BufferView,
-    passes: &[Option<BufferView>],
-) -> Vec<BufferView> {
+fn record_exact(program: &mut Program, training: &Items, inputs: Inputs) -> Vec<BufferView> {
     let count = training.count();
     let len = training.shape.len();
     let data = program.buffer(training.contents());
@@ -74,7 +62,11 @@ fn record_exact(
     let distances = (training.shape != Shape::POINT).then(|| program.batch(count));
     let pass = |&labels: &Option<BufferView>| {
         let compare = |kernel| {
-            Op::new(kernel).reads("x", x).reads("data", data).reads("labels", labels).reads("data_labels", data_labels)
+            Op::new(kernel)
+                .reads("x", inputs.x)
+                .reads("data", data)
+                .reads("labels", labels)
+                .reads("data_labels", data_labels)
         };
         let estimate = program.batch(len);
         if let Some(distances) = distances {
@@ -90,5 +82,5 @@ fn record_exact(
         }
         estimate
     };
-    passes.iter().map(pass).collect()
+    inputs.labels.iter().map(pass).collect()
 }

@@ -3,6 +3,7 @@ use half::slice::HalfFloatSliceExt as _;
 use serde::{Deserialize, Serialize};
 
 use crate::compute::Shape;
+use crate::diffusion::Level;
 
 /// How much of each frame a chain reports.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,10 +14,10 @@ pub enum Precision {
     Details,
 }
 
-/// The state of a chain at one t, as [item, y, x, channel], with the values of the step that led to it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The state of a chain at one level, as [item, y, x, channel], with the values of the step that led to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
-    pub t: usize,
+    pub level: Level,
     pub x: Vec<f32>,
     /// x̂₀, after guidance and clipping.
     pub estimate: Vec<f32>,

@@ -1,11 +1,10 @@
 //! The quantities inside one step, for one item.
 
-use serde::{Deserialize, Serialize};
+use crate::diffusion::{Process, Transition};
+use crate::lab::{ChainRequest, Frame};
 
-use crate::diffusion::{Schedule, Transition};
-use crate::lab::{ChainRequest, Experiment, Frame};
-
-fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
+/// The sum of each factor times its values, taken in f64.
+pub fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
     (0..terms[0].1.len())
         .map(|at| terms.iter().map(|(factor, values)| factor * f64::from(values[at])).sum::<f64>() as f32)
         .collect()
@@ -39,8 +38,8 @@ pub struct Inspection {
 
 impl Inspection {
     /// From consecutive frames of a chain that reports its details.
-    pub fn new(request: &ChainRequest, schedule: &Schedule, step: Transition, before: &Frame, after: &Frame) -> Self {
-        let [from_x, from_output] = request.denoiser.output().to_noise(schedule, step.from);
+    pub fn new(request: &ChainRequest, process: &dyn Process, step: Transition, before: &Frame, after: &Frame) -> Self {
+        let [from_x, from_output] = request.denoiser.output().to_noise(process, step.from);
         let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
         let guidance_pair =
             (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
@@ -48,9 +47,8 @@ impl Inspection {
             Some([with, without]) => combine(&[(request.guidance, with), (1.0 - request.guidance, without)]),
             None => as_noise(&after.output),
         };
-        let signal = schedule.signal(step.from);
-        let spread = schedule.spread(step.from);
-        let implied = combine(&[(1.0 / spread, &before.x), (-signal / spread, &after.estimate)]);
+        let scale = step.from.noise();
+        let implied = combine(&[(1.0 / scale, &before.x), (-step.from.signal() / scale, &after.estimate)]);
         for at in (0..noise.len()).filter(|&at| request.clip && after.estimate[at].abs() == 1.0) {
             noise[at] = implied[at];
         }
@@ -74,52 +72,5 @@ impl Inspection {
             sigma,
             next: after.x.clone(),
         }
-    }
-}
-
-/// One training example, and what it adds to the loss.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Example {
-    pub t: usize,
-    pub clean: Vec<f32>,
-    pub noise: Vec<f32>,
-    pub noisy: Vec<f32>,
-    /// ε_θ, whatever the network outputs.
-    pub predicted: Vec<f32>,
-    /// ε − ε_θ.
-    pub error: Vec<f32>,
-    pub weight: f64,
-    /// The mean of the squared error.
-    pub mean_square: f64,
-}
-
-impl Example {
-    pub fn new(
-        experiment: &Experiment,
-        schedule: &Schedule,
-        t: usize,
-        [clean, noise, noisy]: [Vec<f32>; 3],
-        output: &[f32],
-    ) -> Self {
-        let objective = experiment.objective;
-        let [from_x, from_output] = objective.output.to_noise(schedule, t);
-        let [from_clean, from_noise] = objective.output.goal(schedule, t);
-        // From the output's own error: at large t, ε − ε_θ is smaller than the rounding of xₜ.
-        let error =
-            combine(&[(from_output * from_clean, &clean), (from_output * from_noise, &noise), (-from_output, output)]);
-        Self {
-            t,
-            predicted: combine(&[(from_x, &noisy), (from_output, output)]),
-            weight: objective.weighting.weight(schedule, t, experiment.sampler.variance),
-            mean_square: error.iter().map(|&error| f64::from(error).powi(2)).sum::<f64>() / error.len() as f64,
-            error,
-            clean,
-            noise,
-            noisy,
-        }
-    }
-
-    pub fn loss(&self) -> f64 {
-        self.weight * self.mean_square
     }
 }

@@ -4,3 +4,4 @@ pub mod chain;
 pub mod denoiser;
 pub mod frame;
 pub mod inspection;
+pub mod request;

@@ -10,7 +10,7 @@ use crate::diffusion::bound::{gaussian_kl, likelihood_estimate, log_bin_mass};
 use crate::diffusion::{Output, Variance};
 use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
 use crate::lab::measure::likelihood::{density, log_weights};
-use crate::lab::measure::scorer::{Row, Scorer};
+use crate::lab::measure::scorer::{ScoredRow, Scorer};
 use crate::nn::Architecture;
 
 fn on<T>(executor: &Executor, model: &Model, variance: Variance, work: impl FnOnce(Subject) -> T) -> T {
@@ -33,7 +33,7 @@ fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
 fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
     let shape = Shape { height: 4, width: 8, channels: 1 };
     let (mut model, _) =
-        runtime::devices::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) }, 1);
+        runtime::device_check::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) }, 1);
     model.average = model.weights.clone();
     // Both open bins, and levels between.
     let items =
@@ -44,13 +44,13 @@ fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
         {
             model.experiment.objective.output = output;
             on(&executor, &model, variance, |subject| {
-                let rows = [1, 2, 30, 700].map(|t| Row { item: 0, t });
+                let rows = [1, 2, 30, 700].map(|t| ScoredRow { item: 0, t });
                 let schedule = subject.schedule;
                 let mut scorer = Scorer::new(subject, &items, rows.len()).unwrap();
                 let terms = block_on(block_on(scorer.score(&rows)).unwrap()).unwrap().remove(0);
                 let noisy = block_on(scorer.noisy());
                 let step = block_on(scorer.step_from(&rows, &noisy)).unwrap();
-                for (index, Row { t, .. }) in rows.into_iter().enumerate() {
+                for (index, ScoredRow { t, .. }) in rows.into_iter().enumerate() {
                     let stride = schedule.stride(t, t - 1);
                     let clean = items.item(0);
                     let term = |at: usize| {
@@ -81,7 +81,7 @@ fn one_chains_log_weight_averages_to_the_bound() {
     let (mut points, data) = point_model("labelled-pinwheel", Recipe::Fast);
     points.experiment.schedule.timesteps = 40;
     points.experiment.sampler.steps = 40;
-    let (mut images, pixels) = runtime::devices::trial(
+    let (mut images, pixels) = runtime::device_check::trial(
         Architecture { learned_variance: true, ..Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 2, 8) },
         8,
     );

@@ -1,45 +1,64 @@
 use glam::dvec2;
 
 use super::*;
+use crate::compute::Shape;
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::compute::{Shape, Uniforms};
 use crate::diffusion::diffusers::{gaussian_estimate, reference, sampler, schedule};
-use crate::diffusion::{BetaRange, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Transition, Variance};
+use crate::diffusion::{
+    BetaRange, Level, Output, Plan, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Transition, Variance,
+};
 use crate::lab::sampling::chain::ChainProgram;
 
-/// Runs the step kernel alone through `sampler`'s chain, with a given z and `respond` in the network's place.
-fn steps_with(
-    executor: &Executor,
-    (schedule, sampler, transitions): (&Schedule, &Sampler, Vec<Transition>),
+/// Runs the update's kernel alone through a plan, with a given z and with `respond` in the network's place.
+struct UpdateKernel<'a> {
+    executor: &'a Executor,
+    schedule: &'a Schedule,
+    sampler: &'a Sampler,
     output: Output,
-    [start, z]: [&[f32]; 2],
-    respond: impl Fn(usize, f64) -> f64,
-) -> Vec<Vec<f32>> {
-    let data = point_model("moons", Recipe::Fast).1.info;
-    let known = Denoiser::Known(start.into());
-    let request = ChainRequest {
-        clip: sampler.clip,
-        ..ChainRequest::new(known, &data, sampler, transitions, 0..start.len() / 2, None)
-    };
-    let recording = ChainProgram::new(&request, schedule, &data, None);
-    let mut loaded = executor.load(&recording.program).unwrap();
-    loaded.write(recording.x, start);
-    loaded.write(recording.z, z);
-    let mut x = start.to_vec();
-    let step = |step: &Transition| {
-        let [estimate_from_x, estimate_from_output] =
-            output.to_estimate(schedule, step.from).map(|factor| factor as f32);
-        loaded.write(recording.output, &x.iter().map(|&x| respond(step.from, x.into()) as f32).collect::<Vec<_>>());
-        loaded.set_uniforms(Uniforms {
-            estimate_from_x,
-            estimate_from_output,
-            ..request.uniforms(schedule, &data, step)
-        });
-        loaded.run(1..2);
-        x = block_on(loaded.read(&[recording.x])).unwrap().remove(0);
-        x.clone()
-    };
-    request.transitions.iter().map(step).collect()
+}
+
+impl UpdateKernel<'_> {
+    /// The state after each transition.
+    fn run(&self, plan: Plan, start: &[f32], z: &[f32], respond: impl Fn(Level, f64) -> f64) -> Vec<Vec<f32>> {
+        let data = point_model("moons", Recipe::Fast).1.info;
+        let request =
+            ChainRequest::new(Denoiser::Known(start.into()), &data, self.sampler, plan, 0..start.len() / 2, None);
+        let request = ChainRequest { clip: self.sampler.clip, ..request };
+        let chain = ChainProgram::new(&request, ChainContext { process: self.schedule, data: &data, training: None });
+        let mut loaded = self.executor.load(&chain.program).unwrap();
+        loaded.write(chain.x, start);
+        loaded.write(chain.z, z);
+        let mut x = start.to_vec();
+        let update = |(index, step): (usize, &Transition)| {
+            let [from_x, from_output] = self.output.to_estimate(self.schedule, step.from);
+            let mut uniforms = chain.uniforms(index);
+            uniforms.step.estimate_from_x = from_x as f32;
+            uniforms.step.estimate_from_output = from_output as f32;
+            loaded.write(chain.output, &Vec::from_iter(x.iter().map(|&x| respond(step.from, x.into()) as f32)));
+            loaded.set_uniforms(uniforms);
+            loaded.run(1..2);
+            x = block_on(loaded.read(&[chain.x])).unwrap().remove(0);
+            x.clone()
+        };
+        request.plan.transitions.iter().enumerate().map(update).collect()
+    }
+
+    /// With the exact denoiser of N(0.5, 0.5²).
+    fn run_on_gaussian(&self, plan: Plan, start: &[f32], z: &[f32]) -> Vec<Vec<f32>> {
+        self.run(plan, start, z, |level, x| {
+            let clean = gaussian_estimate(level, x);
+            let [from_clean, from_noise] = self.output.target(self.schedule, level);
+            from_clean * clean + from_noise * (x - level.signal() * clean) / level.noise()
+        })
+    }
+}
+
+fn through(sampler: &Sampler, schedule: &Schedule, times: &[usize]) -> Plan {
+    sampler.plan_through(None, &Vec::from_iter(times.iter().map(|&t| schedule.level(t))))
+}
+
+fn exact_context<'a>(schedule: &'a Schedule, data: &'a Dataset) -> ChainContext<'a> {
+    ChainContext { process: schedule, data: &data.info, training: Some(&data.training) }
 }
 
 #[test]
@@ -51,19 +70,11 @@ fn every_sampler_matches_diffusers() {
         for (chain, output) in reference.chains.iter().flat_map(|chain| [(chain, Output::Epsilon), (chain, Output::V)])
         {
             let sampler = chain.settings();
-            let transitions = chain.settings().chain(&schedule);
-            assert!(transitions.iter().map(|step| step.from).eq(chain.t.iter().copied()));
-            let frames = steps_with(
-                &executor,
-                (&schedule, &sampler, transitions),
-                output,
-                [&reference.start, &reference.z],
-                |t, x| {
-                    let clean = gaussian_estimate(&schedule, t, x);
-                    let [from_clean, from_noise] = output.goal(&schedule, t);
-                    from_clean * clean + from_noise * (x - schedule.signal(t) * clean) / schedule.spread(t)
-                },
-            );
+            let plan = sampler.plan(&schedule);
+            assert!(plan.transitions.iter().map(|step| step.from.time).eq(chain.t.iter().map(|&t| t as f64)));
+            let kernel = UpdateKernel { executor: &executor, schedule: &schedule, sampler: &sampler, output };
+            let frames = kernel.run_on_gaussian(plan, &reference.start, &reference.z);
+            assert_eq!(frames.concat().len(), chain.x_after_step.concat().len());
             let worst = frames
                 .concat()
                 .iter()
@@ -84,23 +95,14 @@ fn single_steps_have_their_known_values() {
     for executor in both_executors() {
         for variance in [Variance::Beta, Variance::Posterior] {
             let ddpm = Sampler { variance, ..sampler(SamplerKind::Ddpm, 1000) };
-            let last = steps_with(
-                &executor,
-                (&linear, &ddpm, ddpm.through(&linear, &[1, 0])),
-                Output::Epsilon,
-                [&[0.5; 2], &[3.0, -2.0]],
-                |_, _| 1.0,
-            );
+            let kernel =
+                UpdateKernel { executor: &executor, schedule: &linear, sampler: &ddpm, output: Output::Epsilon };
+            let last = kernel.run(through(&ddpm, &linear, &[1, 0]), &[0.5; 2], &[3.0, -2.0], |_, _| 1.0);
             assert_close(&last[0], &[0.490_024_5; 2], 1e-6, "the last step adds no noise");
         }
         let ddim = Sampler { clip: true, ..sampler(SamplerKind::Ddim, 2) };
-        let clipped = steps_with(
-            &executor,
-            (&short, &ddim, ddim.through(&short, &[2, 1])),
-            Output::Epsilon,
-            [&[1.0; 2], &[0.0; 2]],
-            |_, _| -0.5,
-        );
+        let kernel = UpdateKernel { executor: &executor, schedule: &short, sampler: &ddim, output: Output::Epsilon };
+        let clipped = kernel.run(through(&ddim, &short, &[2, 1]), &[1.0; 2], &[0.0; 2], |_, _| -0.5);
         assert_close(&clipped[0], &[1.146_41; 2], 1e-6, "ε follows the clipped x̂₀");
     }
 }
@@ -110,7 +112,7 @@ fn an_untrained_epsilon_network_on_the_cosine_schedule_is_reported_or_bounded() 
     let (mut model, _) = point_model("moons", Recipe::Fast);
     model.experiment.objective.output = Output::Epsilon;
     let architecture = crate::nn::Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8);
-    let (mut images, _) = runtime::devices::trial(architecture, 1);
+    let (mut images, _) = runtime::device_check::trial(architecture, 1);
     images.experiment.objective.output = Output::Epsilon;
     images.experiment.sampler.clip = true;
     for executor in both_executors() {
@@ -131,7 +133,7 @@ fn a_sample_does_not_depend_on_the_batch_that_holds_it() {
 
 fn exact_request(data: &Dataset, schedule: &Schedule, times: &[usize], count: usize) -> ChainRequest {
     let sampler = Sampler { clip: true, ..sampler(SamplerKind::Ddpm, 1) };
-    ChainRequest::new(Denoiser::Exact, &data.info, &sampler, sampler.through(schedule, times), 0..count, None)
+    ChainRequest::new(Denoiser::Exact, &data.info, &sampler, through(&sampler, schedule, times), 0..count, None)
 }
 
 fn image_data(side: usize, count: usize) -> Dataset {
@@ -157,7 +159,7 @@ fn the_exact_denoiser_matches_a_brute_force_sum() {
             let request =
                 ChainRequest { start, labels: labels.clone(), ..exact_request(data, &schedule, &[t, t - 1], 3) };
             let estimates =
-                frames(&executor, &request, (&schedule, &data.info, Some(items))).unwrap().pop().unwrap().estimate;
+                frames(&executor, &request, exact_context(&schedule, data)).unwrap().pop().unwrap().estimate;
 
             for ((x, label), estimate) in x.chunks(len).zip(labels).zip(estimates.chunks(len)) {
                 let eligible =
@@ -196,10 +198,7 @@ fn points_are_never_clipped() {
     let schedule = schedule(ScheduleKind::Linear, 1000);
     for executor in both_executors() {
         let request = exact_request(&data, &schedule, &[1000, 500, 1, 0], 2);
-        assert_eq!(
-            frames(&executor, &request, (&schedule, &data.info, Some(&data.training))).unwrap()[3].x,
-            [3.0, -2.0, 3.0, -2.0]
-        );
+        assert_eq!(frames(&executor, &request, exact_context(&schedule, &data)).unwrap()[3].x, [3.0, -2.0, 3.0, -2.0]);
     }
 }
 
@@ -208,21 +207,22 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
     const COUNT: usize = 50_000;
     let schedule = schedule(ScheduleKind::Cosine, 100);
     let data = point_model("moons", Recipe::Fast).1.info;
-    let ways: [fn(&Schedule, usize) -> Transition; 2] = [Transition::forward_step, Transition::forward_jump];
-    for (executor, way) in both_executors().iter().flat_map(|executor| ways.map(|way| (executor, way))) {
+    let plans = [Plan::forward_steps(&schedule), Plan::forward_jumps((1..=100).map(|t| schedule.level(t)))];
+    for (executor, plan) in both_executors().iter().flat_map(|executor| plans.clone().map(|plan| (executor, plan))) {
         let clean = vec![2.0; 2 * COUNT];
-        let transitions = (1..=100).map(|t| way(&schedule, t)).collect();
+
         let request = ChainRequest::new(
             Denoiser::Known(clean.as_slice().into()),
             &data,
             &sampler(SamplerKind::Ddpm, 1),
-            transitions,
+            plan,
             0..COUNT,
             None,
         );
         let request = ChainRequest { start: Start::Given { x: clean, estimate: Vec::new() }, ..request };
-        for Frame { t, x, .. } in
-            frames(executor, &request, (&schedule, &data, None)).unwrap().into_iter().skip(1).step_by(9)
+        let context = ChainContext { process: &schedule, data: &data, training: None };
+        for (t, Frame { x, .. }) in
+            frames(executor, &request, context).unwrap().into_iter().enumerate().skip(1).step_by(9)
         {
             let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / x.len() as f64;
             let variance = x.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / x.len() as f64;
@@ -242,7 +242,7 @@ fn inpainting_leaves_the_kept_pixels_as_they_were() {
     let inpainting = Some(Inpainting { known: known.as_slice().into(), mask: mask.as_slice().into() });
     let request = ChainRequest { inpainting, ..exact_request(&data, &schedule, &[1000, 600, 200, 0], 5) };
     for executor in both_executors() {
-        let end = frames(&executor, &request, (&schedule, &data.info, Some(&data.training))).unwrap().pop().unwrap().x;
+        let end = frames(&executor, &request, exact_context(&schedule, &data)).unwrap().pop().unwrap().x;
         assert!(
             end.iter().enumerate().all(|(at, &value)| (value == known[at % 16]) == (mask[at % 16] == 1.0)),
             "{executor}"
@@ -255,8 +255,7 @@ fn the_exact_denoiser_copies_its_training_set() {
     let schedule = schedule(ScheduleKind::Cosine, 1000);
     let data = point_model("spiral", Recipe::Fast).1.limited(Some(64)).unwrap();
     let request = exact_request(&data, &schedule, &crate::diffusion::strided_times(1000, 1000), 21);
-    let samples =
-        frames(&Executor::Cpu, &request, (&schedule, &data.info, Some(&data.training))).unwrap().pop().unwrap().x;
+    let samples = frames(&Executor::Cpu, &request, exact_context(&schedule, &data)).unwrap().pop().unwrap().x;
     let found = block_on(Neighbours::find(NativeHost::shared().as_ref(), &data, &samples));
     for (sample, matches) in samples.chunks(2).zip(&found.samples) {
         let distance = |index| {

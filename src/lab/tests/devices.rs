@@ -88,7 +88,7 @@ struct Simulation {
 }
 
 impl Host for Simulation {
-    fn keep(&self, _: &str, _: Vec<u8>) {
+    fn store(&self, _: &str, _: Vec<u8>) {
         unreachable!("pacing needs no blob store")
     }
 
@@ -100,7 +100,7 @@ impl Host for Simulation {
         self.clock.get()
     }
 
-    fn breathe(&self) -> LocalBoxFuture<'static, ()> {
+    fn yield_now(&self) -> LocalBoxFuture<'static, ()> {
         async {}.boxed_local()
     }
 
@@ -166,10 +166,10 @@ fn no_shader_needs_more_workgroup_memory_than_webgpu_promises() {
     use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
     let colour = Shape { height: 32, width: 32, channels: 3 };
     for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
-        let (model, items) = runtime::devices::trial(Architecture::new(shape, 10, width), 2);
-        let recording = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
+        let (model, items) = runtime::device_check::trial(Architecture::new(shape, 10, width), 2);
+        let step = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
         for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
-            for (name, source) in recording.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {
+            for (name, source) in step.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {
                 let module = parse_str(&source).unwrap();
                 let shared =
                     module.global_variables.iter().filter(|(_, global)| global.space == AddressSpace::WorkGroup);

@@ -15,7 +15,7 @@ const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
 /// loss is not lost beside the mean's. Some of the logits are far enough out to be penalised.
 fn trial(shape: Shape, output: Output) -> (Model, Items) {
     let (mut model, items) =
-        runtime::devices::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
+        runtime::device_check::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
     let experiment = &mut model.experiment;
     experiment.schedule.timesteps = 5;
     experiment.sampler.steps = 5;
@@ -50,10 +50,10 @@ fn every_output_and_the_learned_variance_pass_the_gradient_check() {
 #[test]
 fn a_step_with_a_learned_variance_matches_the_reference() {
     let (model, items) = trial(IMAGE, Output::V);
-    let mut recording = TrainingProgram::new(&model, &items).unwrap().fused();
-    let ops = recording.gradient_ops();
-    recording.program.ops.truncate(ops);
-    assert_matches_reference(&both_executors(), &recording.program, recording.uniforms(&model, 0), 1e-3);
+    let mut step = TrainingProgram::new(&model, &items).unwrap().fused();
+    let ops = step.gradient_ops();
+    step.program.ops.truncate(ops);
+    assert_matches_reference(&both_executors(), &step.program, step.uniforms(&model, 0), 1e-3);
 }
 
 #[test]

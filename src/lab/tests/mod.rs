@@ -10,7 +10,7 @@ use futures::executor::block_on;
 
 use super::*;
 use crate::compute::Executor;
-use crate::data::{DataInfo, Dataset, Items, PointSet};
+use crate::data::{Dataset, Items, PointSet};
 use crate::diffusion::Schedule;
 use crate::error::Result;
 use crate::native::NativeHost;
@@ -46,13 +46,9 @@ fn train(executor: &Executor, model: Model, data: &Items, steps: u32) -> Model {
     model
 }
 
-fn frames(
-    executor: &Executor,
-    request: &ChainRequest,
-    setting: (&Schedule, &DataInfo, Option<&Items>),
-) -> Result<Vec<Frame>> {
+fn frames(executor: &Executor, request: &ChainRequest, context: ChainContext) -> Result<Vec<Frame>> {
     let mut frames = Vec::new();
-    block_on(run_chain(&device(executor), request, setting, |_| true, |frame| frames.push(frame)))?;
+    block_on(run_chain(&device(executor), request, context, |_| true, |frame| frames.push(frame)))?;
     Ok(frames)
 }
 
@@ -64,9 +60,16 @@ fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, see
         Denoiser::Network(model.frozen().into()),
         &model.data,
         sampler,
-        sampler.chain(&schedule),
+        sampler.plan(&schedule),
         items,
         None,
     );
-    Ok(frames(executor, &ChainRequest { seed, ..request }, (&schedule, &model.data, None))?.pop().unwrap().x)
+    Ok(frames(
+        executor,
+        &ChainRequest { seed, ..request },
+        ChainContext { process: &schedule, data: &model.data, training: None },
+    )?
+    .pop()
+    .unwrap()
+    .x)
 }

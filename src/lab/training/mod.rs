@@ -1,4 +1,9 @@
-//! One training step as a program, and the trainer that runs it.
+//! One training step is one program, recorded in four parts: the [`pairs`] of data and noise, the network's
+//! [`target`], the [`loss`], and the optimiser's update, which is in `nn`. The [`trainer`] runs it step after step.
 
+pub mod example;
+pub mod loss;
+pub mod pairs;
 pub mod program;
+pub mod target;
 pub mod trainer;

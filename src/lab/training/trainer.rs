@@ -7,8 +7,9 @@ use crate::compute::{LoadedProgram, Pending, Verdict};
 use crate::data::Items;
 use crate::diffusion::Schedule;
 use crate::error::{Error, Result};
-use crate::lab::runtime::devices::Device;
+use crate::lab::Device;
 use crate::lab::runtime::pacer::{Pacer, arrived};
+use crate::lab::runtime::timer::Timer;
 use crate::lab::{Example, Frozen, Model};
 use crate::nn::{LOG_LEN, OptimiserState};
 
@@ -18,7 +19,7 @@ const REPORT_INTERVAL: f64 = 0.05;
 /// A model in training. Steps are queued ahead, and their losses arrive later.
 pub struct Trainer {
     device: Device,
-    recording: TrainingProgram,
+    step: TrainingProgram,
     loaded: Box<dyn LoadedProgram>,
     pacer: Pacer,
     /// Its counts and losses cover the reported steps. Its weights are stale until `finish`.
@@ -27,7 +28,7 @@ pub struct Trainer {
     /// Steps queued whose losses have not arrived, and those of them not yet asked about.
     unreported: u32,
     unasked: usize,
-    last_asked: f64,
+    report_timer: Timer,
     reports: VecDeque<Pending<Vec<Vec<f32>>>>,
     diverged: bool,
 }
@@ -36,20 +37,20 @@ impl Trainer {
     pub fn new(device: Device, mut model: Model, data: &Items) -> Result<Self> {
         model.optimiser.get_or_insert_with(|| OptimiserState::fresh(model.weights.len()));
         model.tiles = device.executor.tiles();
-        let recording = TrainingProgram::new(&model, data)?.fused();
-        let (loaded, pacer) = device.load(&recording.program)?;
+        let step = TrainingProgram::new(&model, data)?.fused();
+        let (loaded, pacer) = device.load(&step.program)?;
         let first_step = model.step();
-        let last_asked = device.host.now();
+        let report_timer = Timer::new(REPORT_INTERVAL, device.host.now());
         Ok(Self {
             device,
-            recording,
+            step,
             loaded,
             pacer,
             model,
             first_step,
             unreported: 0,
             unasked: 0,
-            last_asked,
+            report_timer,
             reports: VecDeque::new(),
             diverged: false,
         })
@@ -71,11 +72,11 @@ impl Trainer {
 
     /// Queues one step.
     pub async fn step(&mut self) -> Result<()> {
-        self.loaded.set_uniforms(self.recording.uniforms(&self.model, self.unreported));
+        self.loaded.set_uniforms(self.step.uniforms(&self.model, self.unreported));
         self.pacer.run(self.loaded.as_mut()).await?;
         self.unreported += 1;
         self.unasked += 1;
-        if self.unasked == LOG_LEN || self.device.host.now() - self.last_asked >= REPORT_INTERVAL {
+        if self.unasked == LOG_LEN || self.report_timer.is_due(self.device.host.now()) {
             self.ask();
         }
         while let Some(report) = arrived(&mut self.reports) {
@@ -85,11 +86,11 @@ impl Trainer {
     }
 
     fn ask(&mut self) {
-        let views = self.recording.views.optimiser;
+        let views = self.step.views.optimiser;
         self.reports.push_back(self.loaded.read(&[views.verdict, views.log]));
         self.loaded.write(views.verdict.slice(Verdict::ACCEPTED, 1), &[0.0]);
         self.unasked = 0;
-        self.last_asked = self.device.host.now();
+        self.report_timer.restart(self.device.host.now());
     }
 
     fn take_report(&mut self, report: &[Vec<f32>]) {
@@ -128,27 +129,26 @@ impl Trainer {
 
     /// The averaged weights after the steps queued so far.
     pub async fn freeze(&mut self) -> Result<Frozen> {
-        let average = self.loaded.read(&[self.recording.views.optimiser.average]);
+        let average = self.loaded.read(&[self.step.views.optimiser.average]);
         self.settle().await?;
-        Ok(Frozen { weights: average.await?.remove(0).into(), ..self.model.frozen() })
+        Ok(Frozen::new(&self.model, average.await?.remove(0).into()))
     }
 
     /// The gradient of the step queued last.
     pub fn gradient(&mut self) -> Pending<Vec<f32>> {
-        self.loaded.read(&[self.recording.views.gradients]).map(|read| Ok(read?.remove(0))).boxed_local()
+        self.loaded.read(&[self.step.views.gradients]).map(|read| Ok(read?.remove(0))).boxed_local()
     }
 
     /// One example of the batch that the last step trained on.
     pub async fn example(&mut self) -> Result<Example> {
-        let views = self.recording.views;
+        let views = self.step.views;
         let len = self.model.data.shape.len();
         let experiment = &self.model.experiment;
         // Stratified times rise through the batch, so the choice moves on with each step.
         let item = (self.queued_step() as usize * 11) % experiment.optimiser.batch;
-        let [clean, noise, noisy, output] =
-            [views.examples.clean, views.examples.noise, views.examples.noisy, views.output]
-                .map(|view| view.slice(item * len, len));
-        let read = self.loaded.read(&[views.examples.times.slice(item, 1), clean, noise, noisy, output]).await?;
+        let [clean, noise, noisy, output] = [views.pairs.clean, views.pairs.noise, views.pairs.noisy, views.output]
+            .map(|view| view.slice(item * len, len));
+        let read = self.loaded.read(&[views.pairs.times.slice(item, 1), clean, noise, noisy, output]).await?;
         let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
         Ok(Example::new(
             experiment,
@@ -172,7 +172,7 @@ let rate = model.experiment.optimiser.rate;
 
     /// The whole model after the steps queued so far.
     pub async fn snapshot(&mut self) -> Result<Model> {
-        let views = self.recording.views;
+        let views = self.step.views;
         let state =
             self.loaded.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
         self.settle().await?;

@@ -1,6 +1,7 @@
 //! The runs behind one slip: a correct one and a broken one, which sample from the same noise.
 
 use crate::ui::item_options::ItemOptions;
+use crate::ui::session::Slot;
 use crate::ui::session::client::Client;
 use crate::ui::session::{ChainFrames, ModelSpec, Session, Shown, Slip};
 
@@ -79,9 +80,9 @@ impl SlipDemo {
     }
 
     pub fn chains(&self) -> Option<ChainPair<'_>> {
-        let correct = self.correct.chains.reverse.chain.as_ref()?;
-        let broken = self.broken.chains.reverse.chain.as_ref()?;
-        let index = broken.computed_index_at(self.broken.t())?.min(correct.frames.len().checked_sub(1)?);
+        let correct = self.correct.jobs.chain(Slot::Reverse)?;
+        let broken = self.broken.jobs.chain(Slot::Reverse)?;
+        let index = broken.computed_index(self.broken.cursor())?.min(correct.frames.len().checked_sub(1)?);
         Some(ChainPair { correct, broken, index })
     }
 }

@@ -5,6 +5,7 @@ use egui::{RichText, Ui, vec2};
 use super::{ChainPair, SlipDemo};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::titled_samples;
+use crate::ui::session::Slot;
 use crate::ui::session::{ChainFrames, Session, Slip};
 use crate::ui::widgets::layout::side_by_side;
 use crate::ui::widgets::theme::Palette;
@@ -32,7 +33,7 @@ fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool) {
         let chain = if broken { pair.broken } else { pair.correct };
         let frame = &chain.frames[pair.index];
         let stopped = chain.failure.is_some() && pair.index + 1 == chain.frames.len();
-        title += &format!(", {}t = {}", if stopped { "stopped at " } else { "" }, frame.t);
+        title += &format!(", {}t = {}", if stopped { "stopped at " } else { "" }, frame.level);
         values = frame.x.items(0..chain.count());
     }
     let shape = demo.broken.training.origin.shape;
@@ -43,8 +44,8 @@ fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool) {
 fn starts(ui: &mut Ui, session: &Session) {
     let height = ui.available_height();
     let end =
-        session.chains.forward.chain.as_ref().filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
-    let start = session.chains.reverse.chain.as_ref().and_then(|chain| chain.frames.first());
+        session.jobs.chain(Slot::Forward).filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
+    let start = session.jobs.chain(Slot::Reverse).and_then(|chain| chain.frames.first());
     side_by_side(ui, 2, height, |ui, place| {
         let (title, frame) = [("forward, at T", end), ("true noise", start)][place];
         let values = frame.map_or_else(Vec::new, |frame| frame.x.items(0..8));
@@ -61,7 +62,7 @@ fn sizes(ui: &mut Ui, demo: &SlipDemo) {
             .iter()
             .enumerate()
             .step_by(2)
-            .map(|(index, frame)| [frame.t as f64, chain.size(index)])
+            .map(|(index, frame)| [frame.level.time, chain.size(index)])
             .collect::<Vec<_>>()
     };
     let series = demo.chains().into_iter().flat_map(|ChainPair { correct, broken, .. }| {
@@ -71,7 +72,7 @@ fn sizes(ui: &mut Ui, demo: &SlipDemo) {
         ]
     });
     let x_span = [session.training.schedule.timesteps() as f64, 0.0];
-    let cursor = Some(session.t() as f64);
+    let cursor = Some(session.level().time);
     let help = "The root mean square of the samples' distances from the origin.";
     let title = "size of the samples, ‖xₜ‖";
     let log = demo.slip == Slip::PlusSign;

@@ -1,10 +1,11 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
+use crate::diffusion::Level;
+use crate::lab::Workload;
 use crate::lab::measure::evaluation::Mean;
 use crate::lab::runtime::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised};
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::training::Training;
 use crate::ui::session::{Session, Topic};
 
 /// The most that the snapshots of both runs can take.
@@ -14,7 +15,7 @@ pub const SNAPSHOT_MIB: usize = 32;
 pub struct Snapshot {
     pub step: u32,
     /// From noise to data, as far as the chain came before any divergence.
-    pub frames: Vec<(usize, Quantised)>,
+    pub frames: Vec<(Level, Quantised)>,
     pub labels: Vec<u32>,
     pub count: usize,
     pub bound: Option<Mean>,
@@ -50,26 +51,24 @@ impl Side {
         }
         if session.training.step() < goal {
             if may_train {
-                session.training.send(&session.client, RunCommand::TrainUntil(goal));
+                session.training.send(RunCommand::TrainUntil(goal));
             }
             return;
         }
         if session.training.preview.as_ref().and_then(|chain| chain.training_step()) != Some(goal) {
-            return session.training.send(&session.client, RunCommand::Preview);
+            return session.training.send(RunCommand::Preview);
         }
         let count = Comparison::items(session);
         let times = (1..=session.training.schedule.timesteps()).rev().collect();
-        let request = session.measurement_request(
-            session.training.experiment.sampler.variance,
-            MeasurementKind::Scores { count, times },
-        );
+        let variance = session.training.experiment.sampler.variance;
         let measured = session
-            .follow_measurement(Topic::Bound, request)
+            .measurements()
+            .follow(Topic::Bound, variance, MeasurementKind::Scores { count, times })
             .filter(|found| !found.is_running() && found.step() == Some(goal));
         let Some((measured, chain)) = measured.zip(session.training.preview.as_ref()) else { return };
         self.snapshots.push(Snapshot {
             step: goal,
-            frames: chain.frames.iter().map(|frame| (frame.t, frame.x.clone())).collect(),
+            frames: chain.states().map(|frame| (frame.level, frame.x.clone())).collect(),
             labels: chain.request.labels.clone(),
             count: chain.count(),
             bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
@@ -99,7 +98,7 @@ impl Comparison {
     }
 
     pub fn last_step(&self) -> u32 {
-        Training::instalment(self.sides[0].session.training.origin.shape)
+        Workload::of(self.sides[0].session.training.origin.shape).training_budget
     }
 
     /// The steps at which both runs have a snapshot.
@@ -123,7 +122,7 @@ impl Comparison {
     pub fn pause(&mut self) {
         self.running = false;
         for Side { session, .. } in self.sides.iter_mut().filter(|side| side.session.training.step() < self.goal) {
-            session.training.send(&session.client, RunCommand::Pause);
+            session.training.send(RunCommand::Pause);
         }
     }
 
@@ -149,7 +148,7 @@ mod tests {
     fn the_largest_snapshots_fit_their_budget() {
         for (shape, items, frames) in [(Shape::POINT, 500, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
         {
-            let last = Training::instalment(shape);
+            let last = Workload::of(shape).training_budget;
             let snapshots =
                 std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step, last))).count();
             assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);

@@ -49,9 +49,10 @@ fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrub
     let mut values = Vec::new();
     let mut labels = &[][..];
     if let Some(snapshot) = side.snapshots.get(scrubbers.snapshot_index(&comparison.steps()))
-        && let Some(frame) = snapshot.frames.iter().min_by_key(|frame| frame.0.abs_diff(t))
+        && let Some(frame) =
+            snapshot.frames.iter().min_by(|a, b| (a.0.time - t as f64).abs().total_cmp(&(b.0.time - t as f64).abs()))
     {
-        let diverged = snapshot.frames.last().is_some_and(|last| last.0 > t);
+        let diverged = snapshot.frames.last().is_some_and(|last| last.0.time > t as f64);
         title = format!("{name} at t = {}{}", frame.0, if diverged { ", then diverges" } else { "" });
         values = frame.1.items(0..snapshot.count);
         labels = &snapshot.labels;

@@ -4,10 +4,11 @@ use egui::{Context, Rect, Sense, Ui, vec2};
 use glam::Vec2;
 
 use crate::compute::Shape;
+use crate::diffusion::Process as _;
 use crate::lab::{Inpainting, Start};
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::Plane;
-use crate::ui::session::{Data, Session};
+use crate::ui::session::{Data, Intervention, Session};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, Named as _, button, menu_row, note, primary_button, row, segmented, settings_grid};
@@ -37,7 +38,7 @@ impl Editor {
     pub fn new(session: &Session) -> Option<Self> {
         let data = session.data.as_ref().filter(|_| !session.lacks_data())?;
         let last = session.training.schedule.timesteps();
-        let t = Some(session.t()).filter(|t| (1..last).contains(t)).unwrap_or(last / 2);
+        let t = Some(session.level().time.round() as usize).filter(|t| (1..last).contains(t)).unwrap_or(last / 2);
         let hole = (0..data.info.shape.len()).map(|at| !data.info.shape.is_image() && at == 1).collect();
         let mut editor = Self { values: Vec::new(), hole, label: 0, t, tool: Tool::Mask, last_touch: None };
         editor.take_item(data, 3 % data.shown.count());
@@ -91,13 +92,14 @@ impl Editor {
             124.0,
             "Jump forward to t many times over, then run the reverse chain from each.",
         ) {
-            session.intervene(
-                format!("One item, noised to t = {} and back", self.t),
-                Start::Noised(self.values.clone()),
-                self.t,
+            session.intervene(Intervention {
+                title: format!("One item, noised to t = {} and back", self.t),
+                start: Start::Noised(self.values.clone()),
+                level: session.training.schedule.level(self.t),
+                before: None,
                 label,
-                None,
-            );
+                inpainting: None,
+            });
             return false;
         }
         let help =
@@ -107,13 +109,14 @@ impl Editor {
                 known: self.values.as_slice().into(),
                 mask: self.hole.iter().map(|&hole| f32::from(!hole)).collect(),
             };
-            session.intervene(
-                "Inpainting".into(),
-                Start::Noise,
-                session.training.schedule.timesteps(),
+            session.intervene(Intervention {
+                title: "Inpainting".into(),
+                start: Start::Noise,
+                level: session.training.schedule.noisiest(),
+                before: None,
                 label,
-                Some(inpainting),
-            );
+                inpainting: Some(inpainting),
+            });
             return false;
         }
         !button(ui, "Close", "")

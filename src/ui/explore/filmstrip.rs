@@ -26,20 +26,23 @@ pub fn height(width: f32) -> f32 {
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
     let width = ui.available_width();
-    let times = session.times();
+    let timeline = session.timeline();
+    let states: Vec<usize> = timeline.states().collect();
     let (area, response) = ui.allocate_exact_size(vec2(width, height(width)), Sense::CLICK | Sense::DRAG);
-    let count = cells(width).min(times.len());
+    let count = cells(width).min(states.len());
     let side = side(width);
     let shown: Vec<usize> =
-        (0..count).map(|cell| times[(cell * (times.len() - 1) + (count - 1) / 2) / (count - 1)]).collect();
+        (0..count).map(|cell| states[(cell * (states.len() - 1) + (count - 1) / 2) / (count - 1)]).collect();
     let pitch = (width - side) / (count - 1) as f32;
     let estimates = session.choices.shown == Shown::Estimate && session.choices.direction == Direction::Reverse;
-    let current = shown.iter().copied().min_by_key(|t| t.abs_diff(session.t()));
+    let time = session.level().time;
+    let distance = |&frame: &usize| (timeline.level(frame).time - time).abs();
+    let current = shown.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
 
-    for (cell, &t) in shown.iter().enumerate() {
+    for (cell, &frame) in shown.iter().enumerate() {
         let rect = Rect::from_min_size((area.min + vec2(cell as f32 * pitch, 0.0)).round(), Vec2::splat(side));
         let picture = session.main_chain().zip(session.data.as_ref()).and_then(|(chain, data)| {
-            let index = chain.index_at(t);
+            let index = chain.timeline.index_of(timeline.cursor(frame));
             let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
             let followed = session.followed_item().filter(|_| data.info.shape.is_image());
             let items =
@@ -60,16 +63,18 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             }
             None => drop(ui.painter().rect_filled(rect, 4, palette.control)),
         }
-        let here = current == Some(t);
+        let here = current == Some(frame);
         if here {
             ui.painter().rect_stroke(rect, 3, (2.0, palette.state), egui::StrokeKind::Outside);
         }
+        let t = timeline.level(frame);
         let label = if cell == 0 { format!("t = {t}") } else { t.to_string() };
         pictures::caption(ui.painter(), rect, label, if here { palette.text } else { palette.muted });
     }
     if let Some(pointer) =
         response.named("Filmstrip", "The chain from noise to data. Click a frame to go there.").interact_pointer_pos()
     {
-        session.seek(shown[(((pointer.x - area.left() - side / 2.0) / pitch).round() as usize).min(count - 1)]);
+        let cell = ((pointer.x - area.left() - side / 2.0) / pitch).round() as usize;
+        session.go_to(timeline.cursor(shown[cell.min(count - 1)]));
     }
 }

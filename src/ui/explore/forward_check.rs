@@ -4,7 +4,7 @@ use egui::{Ui, vec2};
 
 use super::schedule_plots::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::session::Session;
+use crate::ui::session::{Session, Slot};
 use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
 
@@ -13,27 +13,26 @@ const MEASURED_FRAMES: usize = 17;
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
-    let t = session.t();
+    let level = session.level();
     let mut series = vec![
         Series::over_time("mean ÷ x₀: √ᾱₜ", palette.estimate, Mark::Solid, schedule.timesteps(), |t| {
-            schedule.signal(t)
+            schedule.level(t).signal()
         }),
         Series::over_time("variance: 1 − ᾱₜ", palette.noise, Mark::Solid, schedule.timesteps(), |t| {
-            schedule.noise_variance(t)
+            schedule.level(t).noise_variance()
         }),
     ];
-    let mut here = vec![("predicted", [schedule.signal(t), schedule.noise_variance(t)])];
-    for (slot, mark, name) in
-        [(&session.chains.forward, Mark::Rings, "one jump"), (&session.chains.beside, Mark::Dots, "step by step")]
-    {
-        let Some(chain) = &slot.chain else { continue };
-        let measured = (0..chain.frames.len()).step_by(chain.times.len().div_ceil(MEASURED_FRAMES));
-        let points = measured.flat_map(|index| chain.moments(index).map(|moment| [chain.times[index] as f64, moment]));
+    let mut here = vec![("predicted", [level.signal(), level.noise_variance()])];
+    for (slot, mark, name) in [(Slot::Forward, Mark::Rings, "one jump"), (Slot::Beside, Mark::Dots, "step by step")] {
+        let Some(chain) = session.jobs.chain(slot) else { continue };
+        let measured = (0..chain.frames.len()).step_by(chain.timeline.visits.len().div_ceil(MEASURED_FRAMES));
+        let points =
+            measured.flat_map(|index| chain.moments(index).map(|moment| [chain.frames[index].level.time, moment]));
         series.push(Series::new(name, palette.text, mark, points));
         here.extend(
             chain
-                .computed_index_at(t)
-                .filter(|&index| chain.times[index] == t)
+                .computed_index(session.cursor())
+                .filter(|&index| chain.frames[index].level == level)
                 .map(|index| (name, chain.moments(index))),
         );
     }

@@ -4,9 +4,9 @@ use egui::{RichText, Ui};
 use glam::Vec2;
 
 use super::step_values::{StepValues, part};
-use super::{forward_check, memorisation, point_step, update_formula};
+use super::{forward_check, forward_formula, memorisation, point_step, reverse_formula};
 use crate::compute::Shape;
-use crate::diffusion::SamplerKind;
+
 use crate::lab::{Example, Inspection};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Direction, Session};
@@ -47,8 +47,8 @@ impl Inspector {
             self.example(ui, session, shape, &example);
             note(ui, format!("The prediction is that of the averaged weights of step {}.", count(step)));
         } else {
-            title(ui, "This step", &format!("0 → {}", session.t()));
-            update_formula::forward(ui, session, session.t(), None);
+            title(ui, "This step", &format!("0 → {}", session.level()));
+            forward_formula::show(ui, session, session.level(), None);
             if !session.choices.overlays.stepwise {
                 note(
                     ui,
@@ -63,9 +63,14 @@ impl Inspector {
 
     fn example(&mut self, ui: &mut Ui, session: &Session, shape: Shape, example: &Example) {
         let palette = Palette::of(ui);
-        update_formula::forward(ui, session, example.t, Some((example, self.step_values.at(shape))));
+        forward_formula::show(
+            ui,
+            session,
+            session.training.schedule.level(example.t),
+            Some((example, self.step_values.at(shape))),
+        );
         if !shape.is_image() {
-            let spread = session.training.schedule.spread(example.t) as f32;
+            let spread = session.training.schedule.level(example.t).noise() as f32;
             let [clean, noisy, error] =
                 [&example.clean, &example.noisy, &example.error].map(|values| Vec2::from_slice(values));
             let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
@@ -91,31 +96,24 @@ impl Inspector {
     }
 
     fn reverse(&mut self, ui: &mut Ui, session: &Session, shape: Shape) {
-        let (t, s) = session.stride();
-        title(ui, if session.t() == 0 { "The last step" } else { "This step" }, &format!("t = {t} → {s}"));
+        let [t, s] = session.stride();
+        title(ui, if session.level().is_data() { "The last step" } else { "This step" }, &format!("t = {t} → {s}"));
         let inspection = session.inspection();
         let Some(chain) = session.main_chain() else { return };
-        let Some(step) =
-            inspection.as_ref().map(|item| &item.step).or(chain.request.transitions.iter().find(|step| step.from == t))
-        else {
-            return;
-        };
+        let step = inspection.as_ref().map_or_else(|| chain.transition(session.cursor()), |item| &item.step);
         if session.choices.overlays.neighbours && !session.is_live() {
             memorisation::summary(ui, session, shape);
             ui.separator();
         }
-        update_formula::reverse(
+        reverse_formula::show(
             ui,
-            session,
+            &session.training.experiment.sampler,
             &chain.request,
             step,
             inspection.as_ref().map(|item| (item, self.step_values.at(shape))),
         );
 
-        let sampler = session.training.experiment.sampler;
-        let noiseless =
-            sampler.kind == SamplerKind::DpmSolver || (sampler.kind == SamplerKind::Ddim && sampler.eta == 0.0);
-        if noiseless
+        if !session.training.experiment.sampler.adds_noise(&session.training.schedule)
             && session
                 .choices
                 .intervention
@@ -126,7 +124,7 @@ impl Inspector {
         }
         match &inspection {
             Some(item) => self.inside_step(ui, session, shape, item),
-            None if session.choices.followed.is_some() && !session.chains.is_busy() => {
+            None if session.choices.followed.is_some() && !session.jobs.is_busy() => {
                 drop(note(ui, "What you follow has no step at this t."))
             }
             None if session.choices.followed.is_some() => drop(note(ui, "Retracing the followed sample…")),
@@ -144,7 +142,7 @@ impl Inspector {
             point_step::inset(ui, session, item, &mut self.posterior_choice);
         }
         let mut parts = vec![
-            part("x_t", palette.state, &item.x, "The state before the step."),
+            part(&item.step.start().symbol("t"), palette.state, &item.x, "The state before the step."),
             part(
                 r"\hat\varepsilon",
                 palette.noise,
@@ -159,7 +157,7 @@ impl Inspector {
             ),
             part(r"\mu", palette.mean, &item.mean, "The mean of the next state."),
             part(r"\sigma z", palette.kick, &item.kick, "The fresh noise that is added to it."),
-            part(&format!("x_{{{}}}", item.step.to), palette.text, &item.next, "The state after the step."),
+            part(&item.step.end().numbered_symbol(), palette.text, &item.next, "The state after the step."),
         ];
         if let Some([with, without]) = &item.guidance_pair {
             parts.insert(

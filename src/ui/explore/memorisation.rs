@@ -21,7 +21,7 @@ fn tag(ui: &Ui, cell: Rect, distance: f32) {
 
 pub fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) {
     for (index, &cell) in cells.iter().enumerate() {
-        match session.chains.neighbours().filter(|found| index < found.samples.len()) {
+        match session.neighbours().filter(|found| index < found.samples.len()) {
             Some(found) => {
                 pictures::image(ui.painter(), cell, shape, &found.values[index][..shape.len()]);
                 tag(ui, cell, found.samples[index][0].distance);
@@ -33,7 +33,7 @@ pub fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) 
 
 pub fn summary(ui: &mut Ui, session: &Session, shape: Shape) {
     let palette = Palette::of(ui);
-    let Some(found) = session.chains.neighbours() else {
+    let Some(found) = session.neighbours() else {
         note(ui, "The nearest training items are searched for once the chain is complete…");
         return;
     };

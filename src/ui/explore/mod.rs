@@ -2,20 +2,22 @@
 
 mod editor;
 mod filmstrip;
+mod formula_lines;
 mod forward_check;
+mod forward_formula;
 pub mod inspector;
 mod intro;
 mod memorisation;
 mod point_overlays;
 pub mod point_step;
 mod progress;
+mod reverse_formula;
 pub mod schedule_plots;
 pub mod stage;
 mod stage_bar;
 pub mod step_values;
 mod tour;
 pub mod transport;
-pub mod update_formula;
 
 use egui::{Frame, Margin, Panel, ScrollArea, Ui, vec2};
 

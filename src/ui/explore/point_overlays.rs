@@ -7,6 +7,7 @@ use crate::diffusion::Mixture;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Plane, points};
+use crate::ui::session::Slot;
 use crate::ui::session::{ChainFrames, Direction, FIELD_ROWS, Field, Session};
 use crate::ui::widgets::theme;
 use crate::ui::widgets::theme::Palette;
@@ -33,8 +34,7 @@ pub fn beneath(plane: &Plane, session: &Session, chain: &ChainFrames, index: usi
     let overlays = session.choices.overlays;
     if overlays.density && state {
         let class = session.choices.class.filter(|_| session.choices.direction == Direction::Reverse);
-        let marginal =
-            Mixture::marginal(&session.training.schedule, &training_points(session, class), chain.times[index]);
+        let marginal = Mixture::marginal(&training_points(session, class), chain.frames[index].level);
         plane.density(&marginal, palette.muted.gamma_multiply(0.6));
     }
     if overlays.data || (overlays.neighbours && session.choices.direction == Direction::Reverse) {
@@ -48,8 +48,9 @@ pub fn beneath(plane: &Plane, session: &Session, chain: &ChainFrames, index: usi
             plane.path(trail(chain, item, index), (1.2, palette.text.gamma_multiply(0.55)));
         }
     }
-    let finished = chain.times[index] == 0 && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain));
-    if let Some(found) = session.chains.neighbours().filter(|_| state && finished) {
+    let finished =
+        chain.frames[index].level.is_data() && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain));
+    if let Some(found) = session.neighbours().filter(|_| state && finished) {
         for (sample, nearest) in points(&chain.frames[index].x.items(0..chain.count())).zip(&found.values) {
             plane.path([sample, Vec2::from_slice(nearest)].into_iter(), (1.0, palette.noise.gamma_multiply(0.6)));
         }
@@ -58,23 +59,24 @@ pub fn beneath(plane: &Plane, session: &Session, chain: &ChainFrames, index: usi
 
 /// One item's places, over the frames that lead up to `last`.
 pub fn trail(chain: &ChainFrames, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
-    let first = last.saturating_sub((chain.times.len() / TRAIL_SHARE).max(5));
+    let first = last.saturating_sub((chain.timeline.visits.len() / TRAIL_SHARE).max(5));
     chain.frames.iter().take(last + 1).skip(first).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
 }
 
 pub fn fields(plane: &Plane, session: &Session, palette: &Palette) {
     let overlays = session.choices.overlays;
-    let Some(learned) = session.chains.field.finished.as_ref().and_then(|chain| session.inspect(chain, 0)) else {
+    let Some(learned) = session.jobs.chain(Slot::Field).and_then(|chain| chain.inspect(&session.training.schedule, 0))
+    else {
         return;
     };
-    let exact = session.chains.exact_field.finished.as_ref().and_then(|chain| session.inspect(chain, 0));
+    let exact = session.jobs.chain(Slot::ExactField).and_then(|chain| chain.inspect(&session.training.schedule, 0));
     let exact = exact.filter(|exact| exact.x == learned.x && exact.step.from == learned.step.from);
     let places: Vec<Vec2> = points(&learned.x).collect();
     let columns = places.len() / FIELD_ROWS;
     let cell = (places[columns + 1] - places[0]).abs();
     let (name, factor) = match overlays.field {
         Field::Noise => ("ε̂", 1.0),
-        Field::Score | Field::Off => ("score", -1.0 / session.training.schedule.spread(learned.step.from) as f32),
+        Field::Score | Field::Off => ("score", -1.0 / learned.step.from.noise() as f32),
     };
 
     let mut legend = Vec::new();

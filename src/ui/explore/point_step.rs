@@ -8,6 +8,7 @@ use crate::diffusion::Mixture;
 use crate::lab::{Example, Inspection};
 use crate::ui::figure::formula::tinted;
 use crate::ui::figure::plane::Plane;
+use crate::ui::session::Slot;
 use crate::ui::session::{Direction, Followed, Session};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, note};
@@ -35,27 +36,27 @@ fn move_arrows(plane: &Plane, step: &Inspection, palette: &Palette) {
 
 pub fn on_stage(plane: &Plane, session: &Session, palette: &Palette) {
     let path = match session.choices.followed {
-        Some(Followed::Particle { .. }) => session.chains.trace.chain.as_ref().map(|chain| (chain, 0)),
+        Some(Followed::Particle { .. }) => session.jobs.chain(Slot::Retrace).map(|chain| (chain, 0)),
         _ => session.main_chain().zip(session.followed_item()),
     };
     let Some((chain, item)) = path else { return };
-    plane.path(trail(chain, item, chain.index_at(session.t())), (1.0, palette.text.gamma_multiply(0.45)));
+    plane.path(trail(chain, item, chain.timeline.index_of(session.cursor())), (1.0, palette.text.gamma_multiply(0.45)));
     if session.choices.direction == Direction::Forward {
         return session.example().map_or((), |(example, _)| example_arrows(plane, session, &example, palette));
     }
     let Some(step) = session.inspection() else { return };
-    if session.t() == 0 {
+    if session.level().is_data() {
         return plane.marker(point(&step.next), "x_0", palette.text, palette);
     }
     let x = point(&step.x);
     let estimate = point(&step.estimate);
     // Drawn at the size of the noise within xₜ, so that its tail is √ᾱₜ x̂₀.
-    let noise = point(&step.noise) * session.training.schedule.spread(step.step.from) as f32;
+    let noise = point(&step.noise) * step.step.from.noise() as f32;
     plane.arrow(x - noise, x, 1.6, palette.noise);
     move_arrows(plane, &step, palette);
     plane.marker(estimate, "", palette.estimate, palette);
     plane.label(estimate, estimate - x, r"\hat x_0", palette.estimate);
-    plane.label(x, x - estimate, "x_t", palette.state);
+    plane.label(x, x - estimate, &step.step.start().symbol("t"), palette.state);
 }
 
 /// x₀ shrinks to √ᾱₜ x₀, and the noise takes it to xₜ.
@@ -63,8 +64,8 @@ pub fn example_arrows(plane: &Plane, session: &Session, example: &Example, palet
     let schedule = &session.training.schedule;
     let clean = point(&example.clean);
     let noisy = point(&example.noisy);
-    let spread = schedule.spread(example.t) as f32;
-    let shrunk = clean * schedule.signal(example.t) as f32;
+    let spread = schedule.level(example.t).noise() as f32;
+    let shrunk = clean * schedule.level(example.t).signal() as f32;
     plane.dashes(clean, shrunk, palette.estimate);
     plane.arrow(shrunk, noisy, 2.0, palette.noise);
     plane.arrow(shrunk, shrunk + spread * point(&example.predicted), 2.0, palette.mean);
@@ -95,13 +96,10 @@ pub fn inset(ui: &mut Ui, session: &Session, step: &Inspection, choice: &mut u32
     let next = point(&step.next);
     let sigma = deviation(step);
     let mut view = vec![x, next, mean + sigma, mean - sigma];
-    let truth = session.choices.overlays.true_step.then(|| {
-        let data = training_points(
-            session,
-            session.chains.trace.chain.as_ref().and_then(|chain| chain.request.labels.first().copied()),
-        );
-        let mixture =
-            Mixture::reverse_step(&session.training.schedule, &data, x.as_dvec2(), step.step.from, step.step.to);
+    // A correction stays at one level, so it has no true step.
+    let truth = (session.choices.overlays.true_step && step.step.from != step.step.to).then(|| {
+        let data = training_points(session, session.followed_label());
+        let mixture = Mixture::reverse_step(&data, x.as_dvec2(), step.step.from, step.step.to);
         // The golden ratio visits the data in proportion to their weights.
         let chosen = |turn: u32| mixture.component_at((0.5 + 0.618_034 * f64::from(turn)).fract());
         let deviation = mixture.deviation as f32;
@@ -123,8 +121,8 @@ pub fn inset(ui: &mut Ui, session: &Session, step: &Inspection, choice: &mut u32
     move_arrows(&plane, step, &palette);
     // The three can nearly coincide, so their symbols go to different sides.
     let ahead = (mean - x).normalize_or(Vec2::X);
-    let landing = format!("x_{{{}}}", step.step.to);
-    plane.label(x, -ahead, "x_t", palette.state);
+    let landing = step.step.end().numbered_symbol();
+    plane.label(x, -ahead, &step.step.start().symbol("t"), palette.state);
     if sigma == 0.0 {
         plane.label(next, ahead, &format!(r"{}{{=}}{landing}", tinted(palette.mean, r"\mu")), palette.text);
     } else {

@@ -2,6 +2,7 @@
 
 use egui::Ui;
 
+use crate::diffusion::Stride;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::tinted;
 use crate::ui::session::{Direction, Session};
@@ -14,9 +15,9 @@ pub const PLOTS: [fn(&mut Ui, &mut Session); 3] = [signal, variances, weights];
 /// A chart over the session's t, which moves the cursor when dragged.
 pub fn over_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
     let last = session.training.schedule.timesteps() as f64;
-    let cursor = Some(session.t() as f64);
+    let cursor = Some(session.level().time);
     if let Some(t) = (Chart { x_label: "t", x_span: [last, 0.0], cursor, ..chart }).show(ui) {
-        session.seek(t.round() as usize);
+        session.seek(t);
     }
 }
 
@@ -34,10 +35,10 @@ fn signal(ui: &mut Ui, session: &mut Session) {
 }
 
 pub fn variances(ui: &mut Ui, session: &mut Session) {
-    let learned = session.learned_variance();
+    let learned = session.measurements().learned_variance();
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
-    let (t, s) = session.stride();
+    let [t, s] = session.stride();
     let mut series = vec![
         Series::over_time("βₜ", palette.noise, Mark::Solid, schedule.timesteps(), |t| schedule.beta(t)),
         Series::over_time("β̃ₜ", palette.state, Mark::Dashed, schedule.timesteps(), |t| {
@@ -51,19 +52,19 @@ pub fn variances(ui: &mut Ui, session: &mut Session) {
         series.push(Series::new("learned σₜ²", palette.estimate, Mark::Dots, points));
         symbol += &format!(r",\,{}", tinted(palette.estimate, r"\sigma_t^2"));
     }
-    if t - s > 1 && session.choices.direction == Direction::Reverse {
-        let stride = schedule.stride(t, s);
+    if t.time - s.time > 1.0 && session.choices.direction == Direction::Reverse {
+        let stride = Stride::between(t, s);
         series.push(Series::new(
             format!("β of the stride to {s}"),
             palette.noise,
             Mark::Rings,
-            [[t as f64, stride.beta]],
+            [[t.time, stride.beta]],
         ));
         series.push(Series::new(
             format!("β̃ of the stride to {s}"),
             palette.state,
             Mark::Dots,
-            [[t as f64, stride.posterior_variance]],
+            [[t.time, stride.posterior_variance]],
         ));
     }
     let help = "βₜ is the variance that forward step t adds, and β̃ₜ that of the step back when x₀ is known. Marks show the same two for the current stride.";

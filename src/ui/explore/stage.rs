@@ -5,9 +5,11 @@ use glam::Vec2;
 
 use super::{memorisation, point_overlays, point_step};
 use crate::compute::Shape;
+use crate::diffusion::Visit;
 use crate::lab::Quantised;
 use crate::ui::figure::plane::{Plane, points};
 use crate::ui::figure::{formula, pictures};
+use crate::ui::session::Slot;
 use crate::ui::session::{ChainFrames, Denoisers, Direction, Session, Shown};
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
@@ -55,7 +57,7 @@ enum Click {
 fn panes(session: &Session) -> Vec<Pane<'_>> {
     let choices = &session.choices;
     let chain = session.main_chain();
-    let beside = session.chains.beside.chain.as_ref();
+    let beside = session.jobs.chain(Slot::Beside);
     let content = if choices.shown == Shown::Estimate && choices.direction == Direction::Reverse {
         Content::Estimate
     } else {
@@ -107,7 +109,7 @@ impl Stage {
             let response =
                 ui.interact(rect, ui.scope_id().with(("pane", place)), sense).named(&format!("Pane {}", place + 1), "");
             let Some((chain, index)) =
-                pane.chain.and_then(|chain| Some((chain, chain.computed_index_at(session.t())?)))
+                pane.chain.and_then(|chain| Some((chain, chain.computed_index(session.cursor())?)))
             else {
                 message(
                     ui,
@@ -128,8 +130,9 @@ impl Stage {
                 (rect.top(), cloud(ui, &response, &plane, session, (pane, chain, index), &values))
             };
             click = clicked.or(click);
-            title(ui, pos2(rect.center().x, top - TITLE_HEIGHT / 2.0), pane, chain.times[index]);
-            if let Some(failure) = chain.failure.as_ref().filter(|_| chain.index_at(session.t()) > index) {
+            title(ui, pos2(rect.center().x, top - TITLE_HEIGHT / 2.0), pane, chain.timeline.visits[index]);
+            if let Some(failure) = chain.failure.as_ref().filter(|_| chain.timeline.index_of(session.cursor()) > index)
+            {
                 message(ui, rect, &sentence(failure));
             }
         }
@@ -248,10 +251,10 @@ fn images(
     )
 }
 
-fn title(ui: &Ui, at: Pos2, pane: &Pane, t: usize) {
+fn title(ui: &Ui, at: Pos2, pane: &Pane, visit: Visit) {
     let palette = Palette::of(ui);
     let symbol = match pane.content {
-        Content::State => formula::tinted(palette.state, &format!("x_{{{t}}}")),
+        Content::State => formula::tinted(palette.state, &visit.numbered_symbol()),
         Content::Estimate => formula::tinted(palette.estimate, r"\hat x_0"),
         Content::Nearest => {
             ui.painter().text(

@@ -7,7 +7,7 @@ use super::editor::Editor;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Denoisers, Direction, Field, Session, Shown};
 use crate::ui::settings::model::RECIPES;
-use crate::ui::settings::sampler::SAMPLERS;
+
 use crate::ui::widgets::{Named as _, button, checkbox, note, segmented, theme};
 
 pub fn show(ui: &mut Ui, session: &mut Session, editor: &mut Option<Editor>) {
@@ -82,10 +82,10 @@ fn caption(session: &Session) -> (String, String) {
         Some(Some(step)) => format!("weights of step {}", count(step)),
         _ => "fetching the weights".to_owned(),
     };
-    let sampler = SAMPLERS.iter().find(|(kind, ..)| *kind == experiment.sampler.kind).map_or("", |(_, name, _)| name);
+    let sampler = experiment.sampler.kind.rule().label;
     let guidance = session.main_chain().map(|chain| chain.request.guidance).filter(|&guidance| guidance != 1.0);
     let guidance = guidance.map_or_else(String::new, |guidance| format!(" · guidance {guidance}"));
-    (title, format!("{recipe} · {model} · {sampler} sampler, {} steps{guidance}", session.times().len() - 1))
+    (title, format!("{recipe} · {model} · {sampler} sampler, {} steps{guidance}", session.timeline().steps()))
 }
 
 fn overlays(ui: &mut Ui, session: &mut Session) {

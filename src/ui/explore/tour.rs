@@ -15,7 +15,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         text: "Each step shrinks the data a little and adds a little noise, until only noise is left. Nothing is learned here. Drag the scrubber to go back and forth.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
-            session.seek(0);
+            session.seek(0.0);
             if session.autoplay {
                 session.restart_playback();
             }
@@ -26,7 +26,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. Click other items to see theirs.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
-            session.seek(200);
+            session.seek(200.0);
             session.follow(0);
         },
     },
@@ -39,9 +39,9 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         title: "One reverse step",
         text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Press → for the next step.",
         arrange: |session| {
-            session.pause();
+            session.training.pause();
             session.sample();
-            session.seek(200);
+            session.seek(200.0);
             session.choices.shown = Shown::State;
             session.follow(0);
         },
@@ -51,7 +51,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         text: "Below the stage: ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Drag any of them to move t.",
         arrange: |session| {
             session.choices.followed = None;
-            session.seek(session.training.schedule.timesteps() / 2);
+            session.seek((session.training.schedule.timesteps() / 2) as f64);
         },
     },
 ];

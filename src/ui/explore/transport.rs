@@ -2,6 +2,8 @@
 
 use egui::{Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
 
+use crate::diffusion::Level;
+use crate::ui::session::Slot;
 use crate::ui::session::{Direction, Session};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Icon, Named as _, button, icon_button, segmented, theme};
@@ -21,7 +23,7 @@ pub fn keys(ui: &Ui, session: &mut Session) {
     }
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)).cast_signed();
     let frames = presses(Key::ArrowRight) - presses(Key::ArrowLeft)
-        + (presses(Key::End) - presses(Key::Home)) * session.times().len().cast_signed();
+        + (presses(Key::End) - presses(Key::Home)) * session.timeline().visits.len().cast_signed();
     if frames != 0 {
         session.move_by(frames);
     }
@@ -59,7 +61,7 @@ fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
     }
     ui.spacing_mut().item_spacing.x = 3.0;
     if icon_button(ui, Icon::End, true, "To noise", "Go to the noisiest frame (Home).") {
-        session.seek(session.training.schedule.timesteps());
+        session.seek_noise();
     }
     if icon_button(ui, Icon::Step, true, "Previous", "One frame toward noise (←).") {
         session.move_by(-1);
@@ -72,7 +74,7 @@ fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
         session.move_by(1);
     }
     if icon_button(ui, Icon::End, false, "To data", "Go to the last frame (End).") {
-        session.seek(0);
+        session.seek(0.0);
     }
 }
 
@@ -80,17 +82,17 @@ fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
 fn scrubber(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
     let last = session.training.schedule.timesteps() as f32;
-    let t = session.t();
-    let computing = session.chains.reverse.is_busy() || session.chains.beside.is_busy();
+    let t = session.level();
+    let computing = session.jobs.is_running(Slot::Reverse) || session.jobs.is_running(Slot::Beside);
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 64.0, 24.0), Sense::CLICK | Sense::DRAG);
-    response.widget_info(|| WidgetInfo::slider(true, t as f64, "t"));
+    response.widget_info(|| WidgetInfo::slider(true, t.time, "t"));
     let rail = rect.left() + 12.0..=rect.right() - 10.0;
-    let x_of = |t: usize| egui::remap(t as f32, last..=0.0, rail.clone());
+    let x_of = |level: Level| egui::remap(level.time as f32, last..=0.0, rail.clone());
     ui.painter().hline(rail.clone(), rect.center().y, (4.0, palette.control));
     if let Some((first, newest)) = session.main_chain().and_then(|chain| chain.frames.first().zip(chain.frames.last()))
     {
         ui.painter().hline(
-            egui::Rangef::new(x_of(first.t), x_of(newest.t)).as_positive(),
+            egui::Rangef::new(x_of(first.level), x_of(newest.level)).as_positive(),
             rect.center().y,
             (4.0, palette.state.gamma_multiply(0.4)),
         );
@@ -99,9 +101,9 @@ fn scrubber(ui: &mut Ui, session: &mut Session) {
     if let Some(pointer) =
         response.named("Scrubber", "Drag to move through the chain. The plots share this t.").interact_pointer_pos()
     {
-        session.seek(egui::remap_clamp(pointer.x, rail, last..=0.0).round() as usize);
+        session.seek(egui::remap_clamp(pointer.x, rail, last..=0.0).into());
     }
-    if computing && session.times().len() > 200 {
+    if computing && session.timeline().visits.len() > 200 {
         if button(ui, "Stop", "Stop computing this chain, and keep its frames so far.") {
             session.stop_computing();
         }

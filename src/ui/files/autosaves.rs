@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Drawing, FileHost, SavedRun};
 use crate::lab::runtime::protocol::snapshot_key;
-use crate::ui::session::training::Training;
+use crate::ui::session::Training;
 
 pub struct Autosaves {
     host: Rc<dyn FileHost>,

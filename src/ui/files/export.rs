@@ -13,7 +13,7 @@ pub struct ExportedFile {
 
 /// Asks the lab to put the model's file in the blob store. [`save_model_file`] follows once it has.
 pub fn request_model_file(session: &mut Session, saving: Saving) {
-    session.training.send(&session.client, RunCommand::Save(saving));
+    session.training.send(RunCommand::Save(saving));
 }
 
 pub fn save_model_file(host: &dyn FileHost, session: &Session, saving: Saving, step: u32) {
@@ -30,20 +30,23 @@ fn file_stem(session: &Session) -> String {
 
 /// The reverse chain on the stage, once it has reached the data.
 pub fn finished_chain(session: &Session) -> Option<&ChainFrames> {
-    session.main_chain().filter(|chain| chain.is_complete() && chain.times.last() == Some(&0))
+    session
+        .main_chain()
+        .filter(|chain| chain.is_complete() && chain.frames.last().is_some_and(|last| last.level.is_data()))
 }
 
 /// The finished chain as a file.
 pub fn chain_file(session: &Session, format: Format) -> Option<ExportedFile> {
     let chain = finished_chain(session)?;
     let data = &session.data.as_ref()?.info;
-    let frames = if format.shows_chain() { &chain.frames[..] } else { &chain.frames[chain.frames.len() - 1..] };
+    let states: Vec<_> = chain.states().collect();
+    let frames = if format.shows_chain() { &states[..] } else { &states[states.len() - 1..] };
     // An animation shows no more steps than this, and a long chain of f64 would be large.
     let chosen = crate::diffusion::strided_times(frames.len() - 1, (frames.len() - 1).clamp(1, 100));
     let mut samples = Samples::blank(data, chosen.len(), chain.count());
-    for (place, frame) in chosen.iter().rev().map(|&index| &frames[index]).enumerate() {
+    for (place, frame) in chosen.iter().rev().map(|&index| frames[index]).enumerate() {
         let values = frame.exact.as_ref().map_or_else(|| frame.x.items(0..chain.count()), |exact| exact.x.clone());
-        samples.fill(data, (place, 0), frame.t, &values);
+        samples.fill(data, place, 0, frame.level, &values);
     }
     let name = format!(
         "{}-{}.{}",

@@ -8,7 +8,7 @@ use crate::lab::Experiment;
 use crate::lab::model::import::{FileContents, Input, Preview};
 use crate::lab::runtime::protocol::{Command, JobId};
 use crate::ui::session::client::Client;
-use crate::ui::view::Cursor;
+use crate::ui::view::LinkCursor;
 
 pub enum ImportPurpose {
     /// The user sees what was understood, and decides.
@@ -18,7 +18,7 @@ pub enum ImportPurpose {
     /// A drawing, to train on at once.
     Train,
     /// A link's drawing, with that link's settings.
-    Link { experiment: Box<Experiment>, cursor: Option<Cursor> },
+    Link { experiment: Box<Experiment>, cursor: Option<LinkCursor> },
 }
 
 pub struct ImportSource {

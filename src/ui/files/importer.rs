@@ -11,7 +11,7 @@ use crate::lab::runtime::protocol::ModelSource;
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::client::Client;
 use crate::ui::session::{ModelSpec, Session};
-use crate::ui::view::Cursor;
+use crate::ui::view::LinkCursor;
 
 /// The data that the user last brought.
 pub struct OwnData {
@@ -50,7 +50,7 @@ impl Importer {
         self.start(source, ImportPurpose::Restore { slot: run.slot });
     }
 
-    pub fn open_linked_drawing(&mut self, drawing: Drawing, experiment: Experiment, cursor: Option<Cursor>) {
+    pub fn open_linked_drawing(&mut self, drawing: Drawing, experiment: Experiment, cursor: Option<LinkCursor>) {
         self.start(drawing_source(drawing), ImportPurpose::Link { experiment: Box::new(experiment), cursor });
     }
 

@@ -44,7 +44,7 @@ fn pair(values: &[f32]) -> String {
 fn values(session: &Session, sampling: bool) -> Option<[String; LINES]> {
     if sampling {
         let step = session.inspection()?;
-        let z = if step.step.to == 0 { &[0.0; 2][..] } else { &step.z };
+        let z = if step.step.to.is_data() { &[0.0; 2][..] } else { &step.z };
         let start = format!("t = {}, xₜ = {}", step.step.from, pair(&step.x));
         return Some([
             start,
@@ -112,11 +112,11 @@ impl AlgorithmStepper {
     /// It comes to rest after each training step, and at the end of the chain.
     fn advance(&mut self, session: &mut Session, sampling: bool, now: f64) {
         self.line = (self.line + 1) % LINES;
-        let last = self.line + 1 == LINES && (!sampling || session.stride().1 == 0);
+        let last = self.line + 1 == LINES && (!sampling || session.stride()[1].is_data());
         self.due = self.due.filter(|_| !last).map(|_| now + SECONDS_A_LINE);
         match self.line {
             0 if !sampling => session.single_step(),
-            0 if session.stride().1 == 0 => session.sample(),
+            0 if session.stride()[1].is_data() => session.sample(),
             0 => session.move_by(1),
             _ => {}
         }

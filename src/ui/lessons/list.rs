@@ -91,7 +91,7 @@ fn noising(session: &mut Session, stepwise: bool) {
     session.choices.direction = Direction::Forward;
     session.choices.overlays.stepwise = stepwise;
     session.choices.count = 2000;
-    session.seek(if stepwise { 100 } else { 0 });
+    session.seek(if stepwise { 100.0 } else { 0.0 });
     if !stepwise && session.autoplay {
         session.restart_playback();
     }
@@ -104,19 +104,19 @@ fn true_step(session: &mut Session, steps: usize) {
     choices.overlays.data = true;
     choices.shown = Shown::State;
     choices.count = 200;
-    session.seek(200);
+    session.seek(200.0);
     session.drop_particle(glam::Vec2::new(0.3, 0.2));
 }
 
 fn training_example(session: &mut Session) {
     session.set_direction(Direction::Forward);
-    session.seek(200);
+    session.seek(200.0);
     session.follow(0);
 }
 
 fn one_sample(session: &mut Session) {
     session.choices.count = 200;
-    session.seek(session.training.schedule.timesteps());
+    session.seek_noise();
     session.follow(0);
 }
 
@@ -128,7 +128,7 @@ fn guided(session: &mut Session, guidance: f64) {
     });
     session.choices.class = Some(3);
     session.choices.shown = Shown::State;
-    session.seek(0);
+    session.seek(0.0);
 }
 
 fn nearest(session: &mut Session) {
@@ -137,5 +137,5 @@ fn nearest(session: &mut Session) {
         sampler.guidance = 1.0;
     });
     session.choices.overlays.neighbours = true;
-    session.seek(0);
+    session.seek(0.0);
 }

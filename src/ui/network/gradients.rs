@@ -48,7 +48,7 @@ pub fn sizes(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
 }
 
 pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Layer) {
-    let measurement = session.measurements.get(Topic::GradientCheck);
+    let measurement = session.jobs.measurement(Topic::GradientCheck).cloned();
     ui.horizontal_wrapped(|ui| {
         check_button(ui, session, measurement.as_ref().is_some_and(|measurement| measurement.is_running()));
         if let Some(measurement) = &measurement {
@@ -70,12 +70,12 @@ fn check_button(ui: &mut Ui, session: &mut Session, is_running: bool) {
     let help = "Nudge a few weights of each layer up and down in f64, and compare the loss's slope with our gradient. Layers that are still all zero get random weights for this.";
     if is_running {
         if button(ui, "Cancel", "Stop the check.") {
-            session.cancel(Topic::GradientCheck);
+            session.measurements().stop(Topic::GradientCheck);
         }
     } else if primary_button(ui, "Check the backward pass", 176.0, help) {
         let kind = MeasurementKind::GradientCheck(Box::new(session.training.experiment.clone()));
-        if let Some(request) = session.measurement_request(Variance::Beta, kind) {
-            session.measure(Topic::GradientCheck, request);
+        if let Some(request) = session.measurements().request(Variance::Beta, kind) {
+            session.measurements().start(Topic::GradientCheck, request);
         }
     }
 }

@@ -72,13 +72,13 @@ fn figure(ui: &mut Ui, title: &str, picture: Result<Matrix, &str>) {
 
 pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize) {
     let layer = &anatomy.layers[chosen];
-    let kind =
-        session.followed_state().map(|(x, t, label)| MeasurementKind::Activations { layer: chosen, x, t, label });
-    let request = kind.and_then(|kind| session.measurement_request(Variance::Beta, kind));
-    let activations = session.follow_measurement(Topic::Activations, request);
-    let request = session
-        .measurement_request(Variance::Beta, MeasurementKind::Gradient(Box::new(session.training.experiment.clone())));
-    let gradient = session.follow_measurement(Topic::Gradient, request);
+    if let Some((x, level, label)) = session.followed_state() {
+        let kind = MeasurementKind::Activations { layer: chosen, x, level, label };
+        session.measurements().follow(Topic::Activations, Variance::Beta, kind);
+    }
+    let activations = session.jobs.measurement(Topic::Activations).cloned();
+    let kind = MeasurementKind::Gradient(Box::new(session.training.experiment.clone()));
+    let gradient = session.measurements().follow(Topic::Gradient, Variance::Beta, kind);
 
     let matrix = |buffer: Option<&[f32]>| {
         let &id = layer.parameters.first().ok_or("This layer has no weights.")?;
@@ -89,11 +89,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
     let show = |ui: &mut Ui, index: usize| match index {
         0 => {
             let result = activations.as_ref().and_then(|result| match result.request.kind {
-                MeasurementKind::Activations { layer, t, .. } if layer == chosen => Some((t, result.values()?)),
+                MeasurementKind::Activations { layer, level, .. } if layer == chosen => Some((level, result.values()?)),
                 _ => None,
             });
             let sample = if session.choices.followed.is_some() { "the followed sample" } else { "the first sample" };
-            let title = format!("activations for {sample} at t = {}", result.map_or(session.t(), |(t, _)| t));
+            let title =
+                format!("activations for {sample} at t = {}", result.map_or(session.level(), |(level, _)| level));
             figure(
                 ui,
                 &title,
@@ -105,7 +106,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
         1 => figure(
             ui,
             &format!("averaged weights of step {}", count(weights.map_or(0, |frozen| frozen.step))),
-            matrix(weights.map(|frozen| &frozen.weights[..])),
+            matrix(weights.map(|frozen| &frozen.weights()[..])),
         ),
         _ => {
             let missing = gradient.as_ref().is_some_and(|gradient| gradient.failure.is_some());

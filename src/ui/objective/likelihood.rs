@@ -41,7 +41,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
     if pages.has_density_map {
         map = measurement.as_ref().and_then(|measurement| {
             let stopped = !measurement.is_running() && weights.len() < chains;
-            session.density_beside(&measurement.request, stopped)
+            session.measurements().density_beside(&measurement.request, stopped)
         });
         let strides = DENSITY_STEPS.min(session.training.schedule.timesteps());
         let classes = if session.has_classes() { ", with no class given" } else { "" };

@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
     let pages = ItemPages::of(session);
     paragraph(ui, pages.loss_text);
-    let [exact, network] = [true, false].map(|exact| session.loss_profile(exact));
+    let [exact, network] = [true, false].map(|exact| session.measurements().loss_profile(exact));
     let mut curves = Vec::new();
     if let Some(Profile { training, held_out }) = exact.as_deref().and_then(Measurement::profile) {
         let name = pages.exact_loss_name;
@@ -43,7 +43,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         let series = curves.iter().map(|(name, colour, mark, Scores { times, .. })| {
             // An error within the rounding of f32 is none.
             let error = |at: &AtTime| {
-                Some(at.noise_error.value).filter(|error| *error > 1e-12 * schedule.log_snr(at.t).exp()).unwrap_or(0.0)
+                Some(at.noise_error.value)
+                    .filter(|error| *error > 1e-12 * schedule.level(at.t).log_snr().exp())
+                    .unwrap_or(0.0)
             };
             Series::new(*name, *colour, *mark, times.iter().map(|at| [at.t as f64, weight(at.t) * error(at)]))
         });

@@ -55,17 +55,17 @@ pub fn measure_button(
     variance: Variance,
     kind: MeasurementKind,
 ) -> Option<Arc<Measurement>> {
-    let last = session.measurements.get(topic);
+    let last = session.jobs.measurement(topic).cloned();
     let mut wanted = last.as_ref().is_none_or(|last| (last.request.variance, &last.request.kind) != (variance, &kind));
     if !last.is_some_and(|last| last.is_running()) {
         wanted |= primary_button(ui, label, 116.0, "Measure again, on the newest weights.");
     } else if button(ui, "Cancel", "Stop, and keep what has been measured.") {
-        session.cancel(topic);
+        session.measurements().stop(topic);
     }
-    if let Some(request) = session.measurement_request(variance, kind).filter(|_| wanted) {
-        session.measure(topic, request);
+    if let Some(request) = session.measurements().request(variance, kind).filter(|_| wanted) {
+        session.measurements().start(topic, request);
     }
-    session.measurements.get(topic)
+    session.jobs.measurement(topic).cloned()
 }
 
 /// Says how far a measurement has come and which weights it is of, or why it failed.

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::diffusion::{Output, Schedule};
+use crate::diffusion::{Level, Output, Process};
 use crate::ui::explore::schedule_plots::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::session::Session;
@@ -11,7 +11,7 @@ use crate::ui::widgets::layout::{figures, paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
 
-type Conversion = fn(Output, &Schedule, usize) -> [f64; 2];
+type Conversion = fn(Output, &dyn Process, Level) -> [f64; 2];
 
 const CONVERSIONS: [(&str, Conversion); 3] = [
     ("error in x̂₀ ÷ error in the output", Output::to_estimate),
@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         let series = (0..).zip(OUTPUTS).map(|(class, (output, name, _))| {
             let mark = if output == session.training.experiment.objective.output { Mark::Solid } else { Mark::Dashed };
             Series::over_time(name, palette.class(class), mark, schedule.timesteps(), |t| {
-                convert(output, schedule, t)[1].abs()
+                convert(output, schedule, schedule.level(t))[1].abs()
             })
         });
         let help = "The factor on the network's output in this quantity. The solid line is the output in use.";

@@ -20,7 +20,7 @@ type Curve = fn(&Schedule, usize) -> f64;
 const CURVES: [(&str, bool, Curve); 3] = [
     ("signal left, ᾱₜ", false, Schedule::alpha_bar),
     ("variance added, βₜ", true, Schedule::beta),
-    ("log SNR", false, Schedule::log_snr),
+    ("log SNR", false, |schedule, t| schedule.level(t).log_snr()),
 ];
 const NAME_WIDTH: f32 = 66.0;
 
@@ -114,7 +114,9 @@ fn strips(ui: &mut Ui, shape: Shape, clean: &[f32], families: &[(&str, Schedule)
             let noisy: Vec<f32> = clean
                 .iter()
                 .zip(&noise)
-                .map(|(&clean, noise)| (schedule.signal(t) * f64::from(clean) + schedule.spread(t) * noise) as f32)
+                .map(|(&clean, noise)| {
+                    (schedule.level(t).signal() * f64::from(clean) + schedule.level(t).noise() * noise) as f32
+                })
                 .collect();
             item_painter(shape).thumbnail(ui.painter(), rect, &noisy, &|_| colour.gamma_multiply(0.7), &palette);
             if row + 1 == families.len() {

@@ -18,10 +18,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui,
         "β̃ₜ is the right variance when xₜ gives x₀ away, and βₜ when the data is itself noise. A second output can choose f between 0 and 1 for each value, trained on the bound's terms with the mean held fixed (Nichol and Dhariwal, 2021). The two ends differ only in the last few steps, so t is on a log scale here.",
     );
-    let learned = session.learned_variance();
+    let learned = session.measurements().learned_variance();
     let mut experiment = session.training.experiment.clone();
     if experiment.objective.learned_variance {
-        let profile = session.measurements.get(Topic::Loss { exact: false });
+        let profile = session.jobs.measurement(Topic::Loss { exact: false }).cloned();
         progress_note(ui, session, profile.as_deref(), &format!("The mean f on {} data", measured_split(session)));
     } else if primary_button(
         ui,
@@ -69,8 +69,8 @@ fn shares(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
 
 fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
     let x_span = [session.training.schedule.timesteps() as f64, 1.0];
-    let cursor = Some(session.t().max(1) as f64);
+    let cursor = Some(session.level().time.max(1.0));
     if let Some(t) = (Chart { x_label: "t", x_span, x_log: true, legend: true, cursor, ..chart }).show(ui) {
-        session.seek(t.round() as usize);
+        session.seek(t);
     }
 }

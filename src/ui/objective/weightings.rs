@@ -21,7 +21,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
     if tabs(ui, &mut experiment.objective.weighting, &WEIGHTINGS) {
         session.edit(experiment);
     }
-    let profile = session.loss_profile(false);
+    let profile = session.measurements().loss_profile(false);
     ui.horizontal_wrapped(|ui| {
         segmented(
             ui,
@@ -83,12 +83,12 @@ fn curves(session: &Session, errors: Option<&[f64]>, palette: &Palette) -> Vec<S
 fn over_log_snr(ui: &mut Ui, session: &mut Session, mut chart: Chart) {
     let schedule = &session.training.schedule;
     let last = schedule.timesteps();
-    let log_snr = |t: usize| schedule.log_snr(t);
+    let log_snr = |t: usize| schedule.level(t).log_snr();
     for point in chart.series.iter_mut().flat_map(|series| &mut series.points) {
         point[0] = log_snr(point[0] as usize);
     }
-    let cursor = Some(log_snr(session.t().max(1)));
+    let cursor = Some(session.level().log_snr().min(log_snr(1)));
     if let Some(picked) = (Chart { x_label: "log SNR", x_span: [last, 1].map(log_snr), cursor, ..chart }).show(ui) {
-        session.seek((1..=last).take_while(|&t| log_snr(t) >= picked).count());
+        session.seek((1..=last).take_while(|&t| log_snr(t) >= picked).count() as f64);
     }
 }

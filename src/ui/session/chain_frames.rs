@@ -1,56 +1,94 @@
 //! A chain's frames as the screen keeps them, so that scrubbing never waits on the lab.
 
-use super::client::Client;
-use crate::lab::runtime::protocol::{Command, Job, JobEvent, JobId, RunId, ShownFrame};
-use crate::lab::{ChainRequest, Frame, Quantised};
+use super::job_cache::JobState;
+use super::{Cursor, Timeline};
+use crate::diffusion::{Process, Transition};
+use crate::lab::runtime::protocol::{JobEvent, ShownFrame};
+use crate::lab::{ChainRequest, Frame, Inspection, Quantised};
 
 #[derive(Clone, Debug)]
 pub struct ChainFrames {
     pub request: ChainRequest,
-    /// Each frame's t, computed yet or not.
-    pub times: Vec<usize>,
+    /// Which of the plan's frames these are. A reverse chain has them all.
+    pub(super) indices: Vec<usize>,
+    pub timeline: Timeline,
+    /// Those computed so far.
     pub frames: Vec<ShownFrame>,
     /// Why the frames stop short.
     pub failure: Option<String>,
+    pub(super) state: JobState,
 }
 
 impl ChainFrames {
-    /// A chain with a frame for every step.
-    pub fn of(request: ChainRequest) -> Self {
-        let times = std::iter::once(request.transitions[0].from)
-            .chain(request.transitions.iter().map(|step| step.to))
-            .collect();
-        Self { request, times, frames: Vec::new(), failure: None }
+    /// Room for every frame of the plan.
+    pub(super) fn new(request: ChainRequest) -> Self {
+        let indices = (0..=request.plan.transitions.len()).collect();
+        Self::only(request, indices)
     }
 
+    /// Room for the frames with these indices.
+    pub(super) fn only(request: ChainRequest, indices: Vec<usize>) -> Self {
+        let visits = request.plan.visits();
+        let timeline = Timeline { visits: indices.iter().map(|&index| visits[index]).collect() };
+        Self { request, indices, timeline, frames: Vec::new(), failure: None, state: JobState::Running }
+    }
+
+    pub(super) fn take(&mut self, event: JobEvent) {
+        match event {
+            JobEvent::Frame(frame) => self.frames.push(frame),
+            JobEvent::Result(_) => {}
+            JobEvent::Finished(failure) => {
+                self.state = JobState::ended(&failure);
+                self.failure = failure;
+            }
+        }
+    }
+
+    pub(super) fn stop(&mut self, reason: String) {
+        self.take(JobEvent::Finished(Some(reason)));
+    }
+
+    /// The number of samples.
     pub fn count(&self) -> usize {
         self.request.items.len()
     }
 
     pub fn is_complete(&self) -> bool {
-        self.frames.len() == self.times.len()
+        self.frames.len() == self.timeline.visits.len()
     }
 
-    /// The frame nearest to t, computed yet or not.
-    pub fn index_at(&self, t: usize) -> usize {
-        nearest_index(&self.times, t)
+    /// The frames computed so far, without a sampler's first guesses.
+    pub fn states(&self) -> impl Iterator<Item = &ShownFrame> {
+        self.frames.iter().zip(&self.timeline.visits).filter(|(_, visit)| !visit.predicted).map(|(frame, _)| frame)
     }
 
-    /// The computed frame nearest to t.
-    pub fn computed_index_at(&self, t: usize) -> Option<usize> {
-        self.frames.len().checked_sub(1).map(|last| self.index_at(t).min(last))
+    /// The cursor's frame, or the last computed if the chain has not come so far.
+    pub fn computed_index(&self, cursor: Cursor) -> Option<usize> {
+        self.frames.len().checked_sub(1).map(|last| self.timeline.index_of(cursor).min(last))
     }
 
-    /// x̂₀ as seen from a frame. It is computed by the step that leaves it.
+    /// For a reverse chain: the transition that leaves the cursor's frame, or the last.
+    pub fn transition(&self, cursor: Cursor) -> &Transition {
+        &self.request.plan.transitions[self.timeline.transition_of(cursor)]
+    }
+
+    /// x̂₀ as seen from a frame. It is computed by the transition that leaves it.
     pub fn estimate(&self, index: usize) -> Option<&Quantised> {
-        if index + 1 == self.times.len() && self.times[index] == 0 {
+        let last = self.timeline.last_index();
+        if index == last && self.timeline.level(last).is_data() {
             return self.frames.get(index).map(|frame| &frame.x);
         }
-        self.frames.get((index + 1).min(self.times.len() - 1)).map(|frame| &frame.estimate)
+        self.frames.get((index + 1).min(last)).map(|frame| &frame.estimate)
     }
 
     pub fn exact(&self, index: usize) -> Option<&Frame> {
         self.frames.get(index)?.exact.as_ref()
+    }
+
+    /// For a chain that reports its details: transition `index`, taken apart.
+    pub fn inspect(&self, process: &dyn Process, index: usize) -> Option<Inspection> {
+        let transition = *self.request.plan.transitions.get(index)?;
+        Some(Inspection::new(&self.request, process, transition, self.exact(index)?, self.exact(index + 1)?))
     }
 
     /// For a forward chain: a frame's mean as a multiple of x₀, and its variance about that, by least squares over all values.
@@ -72,79 +110,5 @@ impl ChainFrames {
     /// The training step of the weights behind it.
     pub fn training_step(&self) -> Option<u32> {
         self.request.denoiser.frozen().map(|frozen| frozen.step)
-    }
-}
-
-pub fn nearest_index(times: &[usize], t: usize) -> usize {
-    (0..times.len()).min_by_key(|&index| times[index].abs_diff(t)).unwrap_or(0)
-}
-
-/// One chain and the job that fills it.
-#[derive(Default)]
-pub struct Slot {
-    pub chain: Option<ChainFrames>,
-    job: Option<JobId>,
-    /// The last chain that [`Slot::want_next`] saw to its end.
-    pub finished: Option<ChainFrames>,
-}
-
-impl Slot {
-    pub fn is_busy(&self) -> bool {
-        self.job.is_some()
-    }
-
-    /// Makes sure that this chain exists or is coming, dropping any other.
-    pub fn want(&mut self, client: &Client, run: RunId, wanted: Option<ChainFrames>) {
-        if self.chain.as_ref().map(|chain| (&chain.request, &chain.times))
-            == wanted.as_ref().map(|chain| (&chain.request, &chain.times))
-        {
-            return;
-        }
-        self.cancel(client);
-        if let Some(chain) = wanted.as_ref().filter(|chain| chain.failure.is_none()) {
-            let id = *self.job.insert(client.fresh_id());
-            client.link.send(Command::Job(
-                run,
-                id,
-                Job::Chain { request: Box::new(chain.request.clone()), shown: chain.times.clone() },
-            ));
-        }
-        self.chain = wanted;
-    }
-
-    /// For probes that follow the cursor: lets the job under way end first, so there is always an answer to show.
-    pub fn want_next(&mut self, client: &Client, run: RunId, wanted: Option<ChainFrames>) {
-        if wanted.is_none() {
-            self.finished = None;
-        }
-        if !self.is_busy() || wanted.is_none() {
-            self.want(client, run, wanted);
-        }
-    }
-
-    /// Stops computing, and keeps the frames so far.
-    pub fn cancel(&mut self, client: &Client) {
-        if let Some((job, chain)) = self.job.take().zip(self.chain.as_mut()) {
-            client.link.send(Command::Cancel(job));
-            chain.failure = Some("you stopped this chain before its end".into());
-        }
-    }
-
-    pub fn is_for(&self, job: JobId) -> bool {
-        self.job == Some(job)
-    }
-
-    pub fn take(&mut self, event: JobEvent) {
-        let Some(chain) = &mut self.chain else { return };
-        match event {
-            JobEvent::Frame(frame) => chain.frames.push(frame),
-            JobEvent::Neighbours(_) | JobEvent::MeasurementResult(_) => {}
-            JobEvent::Finished(failure) => {
-                chain.failure = failure;
-                self.job = None;
-                // A probe is a single step; a long chain is not worth a second copy.
-                self.finished = (chain.times.len() == 2 && chain.is_complete()).then(|| chain.clone());
-            }
-        }
     }
 }

@@ -1,12 +1,15 @@
-//! What the learner has asked to see.
+//! What the user has asked to see.
 
 use glam::Vec2;
-
 use serde::{Deserialize, Serialize};
 
-use super::Slip;
+use super::{ChainFrames, Slip, Training};
 use crate::compute::Shape;
-use crate::lab::{Inpainting, Start};
+use crate::diffusion::{Level, Plan};
+use crate::lab::{Inpainting, Start, Workload};
+
+/// More than any usual chain has.
+const ITEMS_PER_INTERVENTION: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,10 +63,10 @@ pub struct Overlays {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Followed {
     Item(usize),
-    /// A point placed by hand at time `t`.
+    /// A point placed by hand at this level.
     Particle {
         at: Vec2,
-        t: usize,
+        level: Level,
     },
 }
 
@@ -73,13 +76,11 @@ pub struct Intervention {
     pub title: String,
     /// For one item.
     pub start: Start,
-    pub t: usize,
-    /// The time of the step before `t`, if the chain is being continued.
-    pub before: Option<usize>,
+    pub level: Level,
+    /// Where the step before began, if the sampler remembers that step.
+    pub before: Option<Level>,
     pub label: Option<u32>,
     pub inpainting: Option<Inpainting>,
-    /// The first future's item number. No earlier chain used it, so its noise is fresh.
-    pub first_item: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -99,10 +100,47 @@ pub struct Choices {
     pub field_area: [Vec2; 2],
     /// A mistake that the reverse chain makes on purpose.
     pub slip: Option<Slip>,
+    /// Counts them, so that each has its own noise.
+    pub(super) interventions: usize,
 }
 
 impl Choices {
     pub fn usual(shape: Shape) -> Self {
-        Self { count: if shape.is_image() { 16 } else { 2000 }, ..Self::default() }
+        Self { count: Workload::of(shape).stage_samples, ..Self::default() }
+    }
+
+    /// The reverse chain's plan, which an intervention starts part of the way down.
+    pub fn reverse_plan(&self, training: &Training) -> Plan {
+        let sampler = &training.experiment.sampler;
+        match &self.intervention {
+            Some(intervention) => sampler.plan_from(&training.schedule, intervention.before, intervention.level),
+            None => sampler.plan(&training.schedule),
+        }
+    }
+
+    /// The followed item, if this chain has it.
+    pub fn followed_item(&self, chain: &ChainFrames) -> Option<usize> {
+        let Followed::Item(item) = self.followed? else { return None };
+        (item < chain.count()).then_some(item)
+    }
+
+    /// Drops whatever belongs to one chain alone.
+    pub(super) fn leave_chain(&mut self) {
+        self.followed = None;
+        self.intervention = None;
+        self.draws = 0;
+    }
+
+    pub(super) fn intervene(&mut self, intervention: Intervention) {
+        // Kept small enough that item numbers times an image's size fit the generator's index.
+        self.interventions = self.interventions % 20 + 1;
+        self.intervention = Some(intervention);
+        self.direction = Direction::Reverse;
+        self.followed = None;
+    }
+
+    /// The item number of the intervention's first future. No recent chain has used it, so its noise is fresh.
+    pub(super) fn first_future(&self) -> usize {
+        self.interventions * ITEMS_PER_INTERVENTION
     }
 }

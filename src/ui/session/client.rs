@@ -1,6 +1,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use crate::compute::gpu::Tiles;
 use crate::lab::runtime::protocol::{Command, Event};
 
 /// The host's way of reaching the lab.
@@ -9,6 +10,18 @@ pub trait LabLink {
     fn receive(&self) -> Option<Event>;
     /// Puts a new lab in the old one's place. Nothing more is heard from the old one.
     fn restart(&self);
+}
+
+/// Where the lab computes, as far as it has said.
+#[derive(Clone, Default)]
+pub struct DeviceStatus {
+    pub tiles: Option<Tiles>,
+    pub backend: Option<String>,
+    pub description: String,
+    pub lacks_webgpu: bool,
+    pub notices: Vec<String>,
+    /// The lab has stopped for good.
+    pub failed: bool,
 }
 
 /// A link, and the numbers for its runs and jobs. Every clone shares both.

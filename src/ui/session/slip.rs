@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use crate::diffusion::{Schedule, Transition};
+use crate::diffusion::Transition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -17,10 +17,10 @@ pub enum Slip {
 
 impl Slip {
     /// Makes the mistake in a DDPM step, if it is one of sampling.
-    pub fn apply_to(self, step: &mut Transition, schedule: &Schedule) {
+    pub fn apply_to(self, step: &mut Transition) {
         match self {
             Self::NoNoise => step.sigma = 0.0,
-            Self::PlusSign => *step = step.with_plus_sign(schedule),
+            Self::PlusSign => *step = step.with_plus_sign(),
             Self::ShortChain | Self::NoTime => {}
         }
     }

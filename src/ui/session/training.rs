@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use super::client::Client;
 use super::{ChainFrames, ModelSpec};
-use crate::compute::Shape;
-use crate::diffusion::Schedule;
-use crate::lab::runtime::protocol::{Command, ModelSource, Origin, Progress, RunCommand, RunId, ShownFrame};
-use crate::lab::{ChainRequest, Example, Experiment, Frozen, Quantised};
+use crate::diffusion::{Level, Process as _, Schedule};
+use crate::lab::runtime::protocol::{
+    Command, JobEvent, JobId, ModelSource, Origin, Progress, RunCommand, RunEvent, RunId, ShownFrame,
+};
+use crate::lab::{ChainRequest, Example, Experiment, Frozen, Quantised, Workload};
 
 const MILESTONES: usize = 5;
 
 pub struct Training {
+    client: Client,
     pub id: RunId,
     pub experiment: Experiment,
     pub schedule: Schedule,
@@ -19,7 +21,7 @@ pub struct Training {
     pub origin: ModelSpec,
     pub pretrained: bool,
     /// The step of its snapshot in the blob store.
-    pub kept: Option<u32>,
+    pub snapshot_step: Option<u32>,
     pub parameters: Option<usize>,
     pub losses: Vec<f32>,
     pub samples_seen: u64,
@@ -44,19 +46,20 @@ pub struct Training {
 }
 
 impl Training {
-    pub fn open(client: &Client, origin: ModelSpec, snapshots: bool) -> Self {
+    pub(super) fn open(client: &Client, origin: ModelSpec, snapshots: bool) -> Self {
         let id = client.fresh_id();
         client
             .link
             .send(Command::Open(id, Origin { model: origin.model.clone(), data: origin.own_data.clone(), snapshots }));
         Self {
+            client: client.clone(),
             id,
-            budget: Self::instalment(origin.shape),
+            budget: Workload::of(origin.shape).training_budget,
             experiment: origin.experiment.clone(),
-            schedule: Schedule::new(&origin.experiment.schedule).expect("a change has been validated"),
+            schedule: Schedule::new(&origin.experiment.schedule).expect("a spec has been validated"),
             pretrained: matches!(origin.model, ModelSource::Pretrained(_)),
             origin,
-            kept: None,
+            snapshot_step: None,
             parameters: None,
             losses: Vec::new(),
             samples_seen: 0,
@@ -72,11 +75,6 @@ impl Training {
         }
     }
 
-    /// The steps that a budget starts with, and grows by.
-    pub fn instalment(shape: Shape) -> u32 {
-        if shape.is_image() { 2000 } else { 10_000 }
-    }
-
     pub fn step(&self) -> u32 {
         self.losses.len() as u32
     }
@@ -89,7 +87,7 @@ impl Training {
         self.commands_sent > 0
     }
 
-    /// Whether replacing it would lose any of the learner's training.
+    /// Whether replacing it would lose any of the user's training.
     pub fn holds_work(&self) -> bool {
         self.running || (self.step() > 0 && !self.pretrained) || self.rate.is_some() || self.example.is_some()
     }
@@ -99,31 +97,88 @@ impl Training {
         self.rate.filter(|_| self.running).map(|rate| samples / rate)
     }
 
-    pub fn send(&mut self, client: &Client, command: RunCommand) {
-        self.commands_sent += 1;
-        client.link.send(Command::Run(self.id, command));
+    /// The levels of the forward chain's frames, from noise to data: as many whole steps as the sampler takes.
+    pub fn forward_levels(&self) -> Vec<Level> {
+        self.schedule.even_levels(self.experiment.sampler.steps)
     }
 
-    pub fn take_idle(&mut self, commands_done: usize) {
+    pub fn send(&mut self, command: RunCommand) {
+        self.commands_sent += 1;
+        self.client.link.send(Command::Run(self.id, command));
+    }
+
+    /// Trains up to the budget, which is extended if it has been reached.
+    pub(super) fn start(&mut self) {
+        if self.step() >= self.budget {
+            self.budget = self.extended_budget();
+        }
+        self.running = true;
+        self.send(RunCommand::TrainUntil(self.budget));
+    }
+
+    pub fn extend_budget(&mut self) {
+        self.budget = self.extended_budget();
+        if self.running {
+            self.send(RunCommand::TrainUntil(self.budget));
+        }
+    }
+
+    fn extended_budget(&self) -> u32 {
+        self.budget.max(self.step()) + Workload::of(self.origin.shape).training_budget
+    }
+
+    pub fn pause(&mut self) {
+        self.running = false;
+        self.send(RunCommand::Pause);
+    }
+
+    /// Asks for the weights as they are now. The answer carries the number that this returns.
+    pub(super) fn freeze(&mut self) -> JobId {
+        let job = self.client.fresh_id();
+        self.send(RunCommand::Freeze(job));
+        job
+    }
+
+    /// The newest weights that the screen has. Once training rests, only the last will do, and it asks for those.
+    pub(super) fn current_weights(&mut self) -> Option<Arc<Frozen>> {
+        let current = self.newest.as_ref().is_some_and(|frozen| frozen.step == self.step());
+        if !current && !self.is_busy() {
+            self.freeze();
+        }
+        self.newest.clone().filter(|_| current || self.running)
+    }
+
+    pub(super) fn take(&mut self, event: RunEvent) {
+        match event {
+            RunEvent::Progress(progress) => self.take_progress(progress),
+            RunEvent::Preview { step, request, frames, failure } => self.take_preview(step, *request, frames, failure),
+            RunEvent::Frozen(_, frozen) => self.newest = Some(frozen),
+            RunEvent::GradientSizes(step, sizes) => self.gradient_sizes.push((step, sizes)),
+            RunEvent::Example(example) => self.example = Some(example),
+            RunEvent::Stored(step) => self.snapshot_step = Some(step),
+            RunEvent::Idle(commands_done) => self.take_idle(commands_done),
+            // A run that could not be opened will carry out nothing.
+            RunEvent::Failed(_) if self.parameters.is_none() => self.take_idle(self.commands_sent),
+            RunEvent::Opened(_) | RunEvent::Saved(..) | RunEvent::Failed(_) => {}
+        }
+    }
+
+    fn take_idle(&mut self, commands_done: usize) {
         self.commands_done = Some(commands_done);
         self.running &= self.is_busy();
     }
 
-    /// For a run that could not be opened, and so will carry out nothing.
-    pub fn give_up(&mut self) {
-        self.take_idle(self.commands_sent);
-    }
-
-    pub fn take_progress(&mut self, progress: Progress) {
+    fn take_progress(&mut self, progress: Progress) {
         self.losses.truncate(progress.first);
         self.losses.extend(progress.losses);
         self.samples_seen = progress.samples_seen;
         self.rate = progress.rate.or(self.rate);
     }
 
-    pub fn take_preview(&mut self, step: u32, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
+    fn take_preview(&mut self, step: u32, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
         self.newest = request.denoiser.frozen().cloned();
-        let chain = ChainFrames { frames, failure, ..ChainFrames::of(request) };
+        let mut chain = ChainFrames { frames, ..ChainFrames::new(request) };
+        chain.take(JobEvent::Finished(failure));
         if let Some(end) = chain.frames.last() {
             // The newest always shows; the one before it stays only if it is well past the one before that.
             if let [.., (older, _), (newer, _)] = self.milestones[..]
@@ -138,5 +193,11 @@ impl Training {
             }
         }
         self.preview = Some(chain);
+    }
+}
+
+impl Drop for Training {
+    fn drop(&mut self) {
+        self.client.link.send(Command::Close(self.id));
     }
 }

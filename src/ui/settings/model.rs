@@ -76,7 +76,7 @@ fn buttons(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
         if session.training.running {
             if primary_button(ui, "Pause", 84.0, "Stop training, and keep the weights.") {
-                session.pause();
+                session.training.pause();
             }
         } else if primary_button(ui, "Train", 84.0, "Train the network until you pause it or it reaches its budget.") {
             session.train();
@@ -102,7 +102,7 @@ fn budget(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
         note(ui, text).on_hover_text("Training stops by itself at this budget.");
         if ui.small_button("+").named("Extend", "Extend the budget.").clicked() {
-            session.extend_budget();
+            session.training.extend_budget();
         }
     });
 }

@@ -1,21 +1,12 @@
 //! The settings of the reverse chain. None of them discards a model, and none changes x_T.
 
 use egui::Ui;
+use strum::VariantArray as _;
 
 use crate::diffusion::{SamplerKind, Variance};
 use crate::lab::Experiment;
 use crate::ui::session::{Denoisers, Session};
 use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, number_row, row, settings_grid};
-
-pub const SAMPLERS: [Choice<SamplerKind>; 3] = [
-    (SamplerKind::Ddpm, "DDPM", "Ancestral sampling: the model's mean, plus fresh noise."),
-    (SamplerKind::Ddim, "DDIM", "Rebuilds the next state from x̂₀ and ε̂, with as much fresh noise as η says."),
-    (
-        SamplerKind::DpmSolver,
-        "DPM++ (2M)",
-        "DPM-Solver++: no fresh noise, and it extrapolates x̂₀ from the step before.",
-    ),
-];
 
 const VARIANCES: [Choice<Variance>; 3] = [
     (Variance::Beta, "βₜ", "The forward step's variance."),
@@ -61,7 +52,8 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let images = session.is_on_images();
     let variances = variances(draft);
     let sampler = &mut draft.sampler;
-    menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &SAMPLERS);
+    let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
+    menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &kinds);
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
     menu_row(
         ui,

@@ -27,7 +27,7 @@ impl Recovery {
         if self.losses >= LOSSES_BEFORE_GIVING_UP {
             return Err(format!("{cause}, and starting again has not helped. Reload the page to try once more"));
         }
-        let step = main.training.kept.unwrap_or(0);
+        let step = main.training.snapshot_step.unwrap_or(0);
         let mut notice =
             format!("{cause}. It was started again, and your run goes on from its snapshot of step {step}");
         if self.losses >= LOSSES_BEFORE_CPU && device.backend.as_deref() != Some("cpu") {

@@ -11,7 +11,7 @@ pub fn run_command(workspace: &mut Workspace, command: &str) {
     workspace.intro = None;
     match command {
         "train" => session.train(),
-        "pause" => session.pause(),
+        "pause" => session.training.pause(),
         "reset" => session.apply(session.afresh()),
         "sample" => session.sample(),
         "next" => session.move_by(1),
@@ -36,7 +36,7 @@ pub fn is_busy(workspace: &mut Workspace) -> bool {
 
 pub fn status(workspace: &mut Workspace) -> Value {
     let busy = is_busy(workspace);
-    let t = workspace.explored_session().t();
+    let level = workspace.explored_session().level();
     let training = &workspace.main.training;
     let device = &workspace.device;
     json!({
@@ -48,7 +48,7 @@ pub fn status(workspace: &mut Workspace) -> Value {
         "step": training.step(),
         "samples_seen": training.samples_seen,
         "loss": crate::lab::recent_loss(&training.losses),
-        "t": t,
+        "t": level.whole_step().map_or(json!(level.time), |t| json!(t)),
         "training": training.running,
         "view": workspace.view.tab,
         "executor": device.description,
@@ -69,7 +69,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
     let import = workspace.files.importer.pending.as_ref().and_then(|import| import.preview.as_ref());
     let inspecting =
         session.inspection().is_some() || session.example().is_some() || session.training.example.is_some();
-    let gradient_check = session.measurements.get(Topic::GradientCheck);
+    let gradient_check = session.jobs.measurement(Topic::GradientCheck).cloned();
     let results = gradient_check.iter().flat_map(|measurement| &measurement.results);
     let checks: Vec<_> = results
         .filter_map(|result| if let MeasurementResult::Check(check) = result { Some(check.error) } else { None })
@@ -77,7 +77,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
     json!({
         "errors": errors,
         "opened": opened,
-        "kept": session.training.kept,
+        "kept": session.training.snapshot_step,
         "experiment": session.training.experiment,
         "items": session.data.as_ref().map(|data| &data.info),
         "frames": session.main_chain().map(|chain| chain.frames.len()),
@@ -85,7 +85,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "inspecting": inspecting,
         "intervention": session.choices.intervention.as_ref().map(|intervention| &intervention.title),
         "confirming": session.proposed.is_some(),
-        "bound": session.measurements.get(Topic::Bound).and_then(|measurement| Some(measurement.scores()?.bound)),
+        "bound": session.jobs.measurement(Topic::Bound).cloned().and_then(|measurement| Some(measurement.scores()?.bound)),
         "checks": checks,
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.account.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),

@@ -146,8 +146,8 @@ impl Workspace {
             Event::Read(job, preview) => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
             Event::Run(run, event) => self.take_run_event(run, event),
             Event::Job(job, event) => {
-                if let Some(session) = self.sessions().find(|session| session.owns(job)) {
-                    session.take_job_event(job, event);
+                if let Some(session) = self.sessions().find(|session| session.jobs.awaits(job)) {
+                    session.jobs.take(job, event);
                 }
             }
             Event::Bench(report) => self.bench = Some(report),
@@ -156,7 +156,7 @@ impl Workspace {
 
     fn take_run_event(&mut self, run: RunId, event: RunEvent) {
         match event {
-            RunEvent::Kept(step) => self.files.take_snapshot(run, step, &self.main),
+            RunEvent::Stored(step) => self.files.take_snapshot(run, step, &self.main),
             RunEvent::Saved(saving, step) => export::save_model_file(&*self.files.host, &self.main, saving, step),
             _ => {}
         }

@@ -22,13 +22,13 @@ fn the_inspectors_numbers_lead_to_the_next_frame() {
                 sampler.eta = 0.5;
                 sampler.guidance = 2.0;
             });
-            rig.workspace.main.seek(1000);
+            rig.workspace.main.seek(1000.0);
             rig.settle();
             assert_eq!(rig.on_stage(2), start, "x_T stays");
             for t in (1..=8).rev().map(|eighths| 125 * eighths) {
                 let seen = rig.workspace.main.inspection().unwrap();
                 let schedule = rig.workspace.main.training.schedule.clone();
-                assert_eq!((seen.step.from, seen.guidance_pair.is_some()), (t, data == "mnist"));
+                assert_eq!((seen.step.from.time as usize, seen.guidance_pair.is_some()), (t, data == "mnist"));
                 let a = schedule.alpha_bar(t);
                 let a_next = schedule.alpha_bar(t - 125);
                 let beta = 1.0 - a / a_next;
@@ -87,7 +87,7 @@ fn any_order_of_scrubbing_gives_the_frames_of_playing_through() {
     rig.edit(|experiment| experiment.sampler.kind = SamplerKind::DpmSolver);
     rig.workspace.main.follow(1);
     let mut look = |frame: usize| {
-        rig.workspace.main.seek(1000 - 8 * frame);
+        rig.workspace.main.seek(1000.0 - 8.0 * frame as f64);
         rig.settle();
         (rig.on_stage(1), rig.workspace.main.inspection().unwrap().x)
     };
@@ -110,9 +110,12 @@ fn a_chain_keeps_its_weights_while_training_goes_on() {
     let chain = rig.workspace.main.main_chain().unwrap().clone();
     let begun = chain.training_step().unwrap();
     rig.until(|session| session.training.step() > begun + 300);
-    rig.workspace.main.pause();
+    rig.workspace.main.training.pause();
     rig.settle();
-    assert_eq!((rig.workspace.main.t(), &rig.workspace.main.main_chain().unwrap().frames), (980, &chain.frames));
+    assert_eq!(
+        (rig.workspace.main.level().time, &rig.workspace.main.main_chain().unwrap().frames),
+        (980.0, &chain.frames)
+    );
     assert!(begun > 200 && !rig.workspace.main.training.running);
 }
 
@@ -121,7 +124,7 @@ fn a_pause_shows_the_points_of_the_step_that_it_stopped_at() {
     let mut rig = Rig::open("spiral");
     rig.workspace.main.train();
     rig.until(|session| session.training.step() > 5);
-    rig.workspace.main.pause();
+    rig.workspace.main.training.pause();
     rig.settle();
     let training = &rig.workspace.main.training;
     assert!(training.step() < training.budget);
@@ -149,20 +152,26 @@ fn training_stops_at_its_budget_and_a_discard_asks_first() {
     let change = rig.workspace.main.proposed.clone().unwrap();
     rig.workspace.main.apply(change);
     rig.settle();
-    assert_eq!((step(&rig), rig.workspace.main.times()), (0, vec![2, 1, 0]));
+    assert_eq!(
+        (
+            step(&rig),
+            rig.workspace.main.timeline().visits.iter().map(|visit| visit.level.time as usize).collect::<Vec<_>>()
+        ),
+        (0, vec![2, 1, 0])
+    );
 }
 
 #[test]
 fn branches_share_their_past_and_then_part() {
     let mut rig = Rig::pretrained("spiral", 20);
     rig.workspace.main.follow(3);
-    rig.workspace.main.seek(500);
+    rig.workspace.main.seek(500.0);
     rig.settle();
     let root = rig.workspace.main.inspection().unwrap().x;
     rig.workspace.main.branch();
     rig.settle();
     let chain = rig.workspace.main.main_chain().unwrap();
-    assert_eq!((chain.times[0], &chain.exact(0).unwrap().x), (500, &root.repeat(chain.count())));
+    assert_eq!((chain.timeline.level(0).time, &chain.exact(0).unwrap().x), (500.0, &root.repeat(chain.count())));
     assert!(Vec2::from_slice(&chain.frames[10].x.items(0..1)) != Vec2::from_slice(&chain.frames[10].x.items(1..2)));
     rig.workspace.main.end_intervention();
     rig.settle();
@@ -192,28 +201,32 @@ fn every_view_draws_with_its_numbers() {
             rig.workspace.main.choices.denoisers = denoisers;
             rig.settle();
             rig.workspace.main.follow(0);
-            for t in [1000, 500, 0] {
+            for t in [1000.0, 500.0, 0.0] {
                 rig.workspace.main.seek(t);
                 rig.settle();
                 rig.settle();
                 assert!(rig.workspace.main.inspection().is_some() != rig.workspace.main.example().is_some());
-                assert_eq!(rig.workspace.main.chains.neighbours().is_some(), direction == Direction::Reverse);
+                assert_eq!(rig.workspace.main.neighbours().is_some(), direction == Direction::Reverse);
             }
         }
         let inpainting = Inpainting { known: vec![0.5; len].into(), mask: vec![1.0; len].into() };
         rig.workspace.main.choices.denoisers = Denoisers::Network;
-        rig.workspace.main.intervene(
-            "Test".into(),
-            Start::Noised(vec![0.5; len]),
-            600,
-            (len > 2).then_some(10),
-            Some(inpainting),
-        );
+        rig.workspace.main.intervene(Intervention {
+            title: "Test".into(),
+            start: Start::Noised(vec![0.5; len]),
+            level: rig.workspace.main.training.schedule.level(600),
+            before: None,
+            label: (len > 2).then_some(10),
+            inpainting: Some(inpainting),
+        });
         rig.workspace.main.follow(0);
-        rig.workspace.main.seek(0);
+        rig.workspace.main.seek(0.0);
         rig.settle();
         assert_eq!(
-            (rig.workspace.main.times(), rig.workspace.main.inspection().unwrap().next),
+            (
+                rig.workspace.main.timeline().visits.iter().map(|visit| visit.level.time as usize).collect::<Vec<_>>(),
+                rig.workspace.main.inspection().unwrap().next
+            ),
             (vec![600, 500, 250, 0], vec![0.5; len])
         );
     }

@@ -113,7 +113,7 @@ fn a_lost_lab_goes_on_from_its_snapshot_until_it_has_failed_too_often() {
     let mut rig = Rig::open("moons");
     rig.workspace.files.importer.train_on(Drawing((0..200).map(|x| [x, x / 2 + x % 7, 0]).collect()));
     rig.until(|session| session.training.step() > 10);
-    rig.workspace.main.pause();
+    rig.workspace.main.training.pause();
     rig.settle();
     let before = rig.saved(Saving::Checkpoint).1;
     for _ in 0..3 {

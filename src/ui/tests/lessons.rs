@@ -52,14 +52,14 @@ fn every_text_typesets_and_every_lesson_has_a_proof_and_a_prediction() {
 #[test]
 fn the_jump_and_the_steps_share_their_distribution_but_not_their_points() {
     scene(2, true, |session| {
-        let [jump, steps] = [&session.chains.forward, &session.chains.beside].map(|slot| slot.chain.as_ref().unwrap());
-        let index = jump.index_at(session.t());
+        let [jump, steps] = [Slot::Forward, Slot::Beside].map(|slot| session.jobs.chain(slot).unwrap());
+        let index = jump.timeline.index_of(session.cursor());
         let schedule = &session.training.schedule;
-        assert!(session.t() == 100 && jump.frames[index].x != steps.frames[index].x);
+        assert!(session.level().time == 100.0 && jump.frames[index].x != steps.frames[index].x);
         for [factor, variance] in [jump.moments(index), steps.moments(index)] {
             assert!(
-                (factor - schedule.signal(100)).abs() < 0.02
-                    && (variance / schedule.noise_variance(100) - 1.0).abs() < 0.08
+                (factor - schedule.level(100).signal()).abs() < 0.02
+                    && (variance / schedule.level(100).noise_variance() - 1.0).abs() < 0.08
             );
         }
     });
@@ -73,17 +73,12 @@ fn the_true_step_is_one_bump_until_the_stride_is_long() {
             let shown = &session.data.as_ref().unwrap().shown;
             let data: Vec<DVec2> =
                 (0..shown.count()).map(|index| Vec2::from_slice(&shown.item(index)).as_dvec2()).collect();
-            let mixture = Mixture::reverse_step(
-                &session.training.schedule,
-                &data,
-                Vec2::from_slice(&seen.x).as_dvec2(),
-                seen.step.from,
-                seen.step.to,
-            );
+            let mixture =
+                Mixture::reverse_step(&data, Vec2::from_slice(&seen.x).as_dvec2(), seen.step.from, seen.step.to);
             let centre: DVec2 = mixture.components.iter().map(|(mean, weight)| *mean * *weight).sum();
             let apart: f64 =
                 mixture.components.iter().map(|(mean, weight)| mean.distance_squared(centre) * weight).sum();
-            (seen.step.from, apart.sqrt(), mixture.deviation)
+            (seen.step.from.time as usize, apart.sqrt(), mixture.deviation)
         })
     });
     assert!(short.0 == 200 && short.1 < 0.5 * short.2, "{short:?}");
@@ -93,7 +88,7 @@ fn the_true_step_is_one_bump_until_the_stride_is_long() {
 #[test]
 fn more_chains_lower_the_estimate() {
     scene(4, true, |session| {
-        let found = session.measurements.get(Topic::Likelihood).unwrap();
+        let found = session.jobs.measurement(Topic::Likelihood).cloned().unwrap();
         let weights = found.results.iter().flat_map(|found| {
             if let MeasurementResult::LogWeights(weights) = found { weights.clone() } else { Vec::new() }
         });
@@ -106,7 +101,7 @@ fn more_chains_lower_the_estimate() {
 #[test]
 fn the_background_is_cheapest_to_decode() {
     scene(5, true, |session| {
-        let found = session.measurements.get(Topic::Decoder).unwrap();
+        let found = session.jobs.measurement(Topic::Decoder).cloned().unwrap();
         let Some(MeasurementResult::Decoding(decoding)) = found.results.last() else { panic!("nothing was decoded") };
         let cost = |wanted: fn(f32) -> bool| {
             let pixels = decoding.clean.iter().enumerate().filter(|(_, value)| wanted(**value));
@@ -121,7 +116,7 @@ fn noise_is_easiest_to_predict_where_there_is_most() {
     scene(6, false, |session| assert!(session.example().is_some()));
     scene(6, true, |session| {
         for exact in [false, true] {
-            let found = session.measurements.get(Topic::Loss { exact }).unwrap();
+            let found = session.jobs.measurement(Topic::Loss { exact }).cloned().unwrap();
             let scores = found.profile().unwrap().training.as_ref().unwrap();
             let error = |t: usize| scores.noise_errors(&session.training.schedule)[t - 1];
             assert!(error(1000) < 0.01 && error(10) > 0.3, "{} {}", error(1000), error(10));
@@ -133,8 +128,11 @@ fn noise_is_easiest_to_predict_where_there_is_most() {
 fn an_example_has_one_time_and_a_sample_a_step_for_each() {
     scene(8, false, |session| assert!(session.training.example.is_some()));
     scene(8, true, |session| {
-        let steps = session.chains.trace.chain.as_ref().unwrap().request.transitions.len();
-        assert_eq!((steps, session.inspection().unwrap().step.from), (session.training.experiment.sampler.steps, 1000));
+        let steps = session.jobs.chain(Slot::Retrace).unwrap().request.plan.transitions.len();
+        assert_eq!(
+            (steps, session.inspection().unwrap().step.from.time as usize),
+            (session.training.experiment.sampler.steps, 1000)
+        );
     });
 }
 
@@ -161,7 +159,7 @@ fn guidance_makes_threes_that_are_more_alike() {
 fn eight_items_are_copied_and_all_of_mnist_is_not() {
     let [all, eight] = [false, true].map(|tried| {
         scene(10, tried, |session| {
-            let found = session.chains.neighbours().unwrap();
+            let found = session.neighbours().unwrap();
             let count = session.data.as_ref().unwrap().info.count;
             let samples = || found.samples.iter().map(|matches| matches[0].distance);
             let least = found.held_out.iter().copied().fold(f32::MAX, f32::min);
@@ -189,15 +187,17 @@ fn the_quoted_numbers_are_right() {
     assert!(LESSONS[6].source.contains(&format!("{first:.2} at t = 1 and {last:.3} at t = 1000")));
 
     let sampler = Sampler { steps: 1000, ..Experiment::new("moons", Recipe::Ddpm).sampler };
-    let chain = sampler.chain(&linear);
-    let x = 0.3 * linear.signal(500) - 1.2 * linear.spread(500);
+    let chain = sampler.plan(&linear).transitions;
+    let x = 0.3 * linear.level(500).signal() - 1.2 * linear.level(500).noise();
     let [right, wrong] =
-        [chain[500], chain[500].with_plus_sign(&linear)].map(|step| -(step.from_x * x + step.from_estimate * 0.3));
+        [chain[500], chain[500].with_plus_sign()].map(|step| -(step.from_x * x + step.from_estimate * 0.3));
     // For N(0.5, 0.5²) the exact x̂₀ is linear in xₜ, so each step only scales the variance and adds to it.
     let [quiet, noisy] = [0.0, 1.0].map(|noise| {
-        let slope = |t| 0.25 * linear.signal(t) / (0.25 * linear.alpha_bar(t) + linear.noise_variance(t));
+        let slope =
+            |t| 0.25 * linear.level(t).signal() / (0.25 * linear.alpha_bar(t) + linear.level(t).noise_variance());
         let step = |variance: f64, step: &crate::diffusion::Transition| {
-            (step.from_x + step.from_estimate * slope(step.from)).powi(2) * variance + noise * step.sigma.powi(2)
+            (step.from_x + step.from_estimate * slope(step.from.time as usize)).powi(2) * variance
+                + noise * step.sigma.powi(2)
         };
         chain.iter().fold(1.0, step).sqrt()
     });

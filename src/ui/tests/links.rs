@@ -18,8 +18,8 @@ fn a_link_of_format_1_opens_whole() {
     let session = &workspace.main;
     let experiment = &workspace.main.training.experiment;
     assert_eq!(
-        (&session.error, workspace.view.tab, workspace.view.page, session.t()),
-        (&None, Tab::Objective, Page::Schedules, 120)
+        (&session.error, workspace.view.tab, workspace.view.page, session.level().time),
+        (&None, Tab::Objective, Page::Schedules, 120.0)
     );
     assert_eq!(
         (experiment.seed, experiment.width, experiment.schedule.kind, experiment.schedule.timesteps),
@@ -46,14 +46,14 @@ fn any_settings_come_back_from_their_link() {
         });
         rig.settle();
         rig.workspace.main.set_direction([Direction::Forward, Direction::Reverse][random.random_range(0..2)]);
-        rig.workspace.main.seek(random.random_range(0..60));
+        rig.workspace.main.seek(random.random_range(0..60).into());
         rig.workspace.view.page = Page::VARIANTS[random.random_range(0..8)];
         rig.settle();
         let state = |Rig { workspace, .. }: &Rig| {
             (
                 workspace.main.training.experiment.clone(),
                 workspace.view.clone(),
-                workspace.main.t(),
+                workspace.main.level().time,
                 workspace.main.choices.direction,
             )
         };
@@ -66,12 +66,12 @@ fn any_settings_come_back_from_their_link() {
 fn a_link_carries_a_pretrained_chain_and_says_what_it_cannot() {
     let mut rig = Rig::pretrained("spiral", 8);
     rig.workspace.main.choices.count = 2000;
-    rig.workspace.main.seek(375);
+    rig.workspace.main.seek(375.0);
     rig.settle();
     let again = reopened(&mut rig);
     assert_eq!(
-        (again.workspace.main.t(), again.workspace.main.training.step()),
-        (375, rig.workspace.main.training.step())
+        (again.workspace.main.level().time, again.workspace.main.training.step()),
+        (375.0, rig.workspace.main.training.step())
     );
     assert!(ShareLink::of(&rig.workspace).left_out.is_empty());
     rig.train(400);

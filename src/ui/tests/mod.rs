@@ -178,7 +178,7 @@ impl Rig {
     /// One item of the frame at the cursor, as the stage has it.
     fn on_stage(&self, item: usize) -> Vec<f32> {
         let chain = self.workspace.main.main_chain().unwrap();
-        chain.frames[chain.index_at(self.workspace.main.t())].x.items(item..item + 1)
+        chain.frames[chain.timeline.index_of(self.workspace.main.cursor())].x.items(item..item + 1)
     }
 }
 

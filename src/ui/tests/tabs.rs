@@ -24,7 +24,7 @@ fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
         rig.workspace.view.tab = Tab::Network;
         rig.settle();
         for topic in [Topic::Bound, Topic::Decoder, Topic::Likelihood, Topic::Activations, Topic::Gradient] {
-            let found = rig.workspace.main.measurements.get(topic).unwrap();
+            let found = rig.workspace.main.jobs.measurement(topic).cloned().unwrap();
             assert_eq!((found.step(), &found.failure, found.results.is_empty()), (Some(3), &None, false), "{topic:?}");
         }
     }
@@ -34,13 +34,13 @@ fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
 fn an_evaluation_never_mixes_two_models() {
     let mut rig = Rig::open("moons");
     let begin = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.weights_to_measure().is_some());
+        rig.wait(|workspace| workspace.main.measurements().request(Variance::Beta, MeasurementKind::Density).is_some());
         let kind = MeasurementKind::Scores { count: 300, times: (1..=1000).rev().collect() };
-        let request = rig.workspace.main.measurement_request(Variance::Beta, kind).unwrap();
-        rig.workspace.main.measure(Topic::Bound, request);
+        let request = rig.workspace.main.measurements().request(Variance::Beta, kind).unwrap();
+        rig.workspace.main.measurements().start(Topic::Bound, request);
     };
     let measured = |rig: &Rig| {
-        rig.workspace.main.measurements.get(Topic::Bound).map(|found| (found.step(), found.scores().cloned()))
+        rig.workspace.main.jobs.measurement(Topic::Bound).cloned().map(|found| (found.step(), found.scores().cloned()))
     };
     rig.train(20);
     begin(&mut rig);
@@ -59,7 +59,7 @@ fn an_evaluation_never_mixes_two_models() {
 #[test]
 fn a_trained_networks_loss_keeps_to_its_floor() {
     let mut rig = Rig::at(&[("pretrained", "spiral"), ("view", "objective"), ("page", "loss")]);
-    let [floor, network] = [true, false].map(|exact| rig.workspace.main.loss_profile(exact).unwrap());
+    let [floor, network] = [true, false].map(|exact| rig.workspace.main.measurements().loss_profile(exact).unwrap());
     let [floor, network] = [&floor, &network].map(|found| &found.profile().unwrap().training.as_ref().unwrap().times);
     // On separate noise the two would differ by about 10% either way.
     for (floor, network) in floor.iter().zip(network).filter(|(at, _)| (100..800).contains(&at.t)) {
@@ -72,22 +72,26 @@ fn a_trained_networks_loss_keeps_to_its_floor() {
 fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
     let mut rig = Rig::open("moons");
     let chains = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.weights_to_measure().is_some());
+        rig.wait(|workspace| workspace.main.measurements().request(Variance::Beta, MeasurementKind::Density).is_some());
         rig.workspace
             .main
-            .measurement_request(Variance::Beta, MeasurementKind::Likelihood { item: 0, chains: 1 })
+            .measurements()
+            .request(Variance::Beta, MeasurementKind::Likelihood { item: 0, chains: 1 })
             .unwrap()
     };
     let untrained = chains(&mut rig);
     for stopped in [false, true, false] {
-        assert_eq!(rig.workspace.main.density_beside(&untrained, stopped).unwrap().is_running(), !stopped);
+        assert_eq!(
+            rig.workspace.main.measurements().density_beside(&untrained, stopped).unwrap().is_running(),
+            !stopped
+        );
     }
     rig.train(5);
-    let map = rig.workspace.main.density_beside(&untrained, false).unwrap();
+    let map = rig.workspace.main.measurements().density_beside(&untrained, false).unwrap();
     assert!(!map.is_running() && matches!(map.results[..], [crate::lab::MeasurementResult::Density(0, _)]));
     let trained = chains(&mut rig);
-    assert!(rig.workspace.main.density_beside(&trained, true).is_none());
-    assert_eq!(rig.workspace.main.density_beside(&trained, false).unwrap().step(), Some(5));
+    assert!(rig.workspace.main.measurements().density_beside(&trained, true).is_none());
+    assert_eq!(rig.workspace.main.measurements().density_beside(&trained, false).unwrap().step(), Some(5));
 }
 
 #[test]
@@ -150,7 +154,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                     black(&right),
                     black(&wrong)
                 );
-                let forward = breakage.broken.chains.forward.chain.as_ref().unwrap();
+                let forward = breakage.broken.jobs.chain(Slot::Forward).unwrap();
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
             }
             Slip::NoTime => assert!(on_spiral(&wrong) < 0.6, "{}", on_spiral(&wrong)),

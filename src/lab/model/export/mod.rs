@@ -8,6 +8,7 @@ use npyz::WriterBuilder as _;
 use strum::{EnumString, IntoStaticStr};
 
 use crate::data::{DataInfo, Dataset};
+use crate::diffusion::Level;
 use crate::lab::Model;
 
 /// An array in row-major order: N×2 points in the data's own units, or N×C×H×W images.
@@ -29,8 +30,8 @@ impl Samples {
         }
     }
 
-    /// Fills part of a frame with states at `t`, in the data's own units and with channels first.
-    pub(crate) fn fill(&mut self, data: &DataInfo, (frame, first): (usize, usize), t: usize, states: &[f32]) {
+    /// Fills a frame from sample `first` on, in the data's own units and with channels first.
+    pub(crate) fn fill(&mut self, data: &DataInfo, frame: usize, first: usize, level: Level, states: &[f32]) {
         let len = data.shape.len();
         let slots = &mut self.values[(frame * self.shape[1] + first) * len..];
         for (at, &value) in states.iter().enumerate() {
@@ -39,7 +40,7 @@ impl Samples {
             let value = f64::from(value);
             slots[at / len * len + channel * data.shape.pixels() + pixel] = match data.scaling {
                 Some(scaling) => scaling.mean[channel] + scaling.deviation[channel] * value,
-                None if t == 0 => value.clamp(-1.0, 1.0),
+                None if level.is_data() => value.clamp(-1.0, 1.0),
                 None => value,
             };
         }

@@ -25,8 +25,8 @@ impl DecoderPage {
         let pages = ItemPages::of(session);
         paragraph(ui, pages.decoder_text);
         let kind = MeasurementKind::Decoding { item: choices.item };
-        let request = session.measurement_request(choices.variance(session), kind);
-        let measurement = session.follow_measurement(Topic::Decoder, request);
+        let variance = choices.variance(session);
+        let measurement = session.measurements().follow(Topic::Decoder, variance, kind);
         ui.horizontal_wrapped(|ui| {
             choices.choose_item(ui);
             choices.choose_variance(ui, session);

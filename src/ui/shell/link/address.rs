@@ -10,7 +10,7 @@ use crate::data::built_in_names;
 use crate::lab::{BackendSettings, Experiment, PRETRAINED};
 use crate::ui::lessons::LESSONS;
 use crate::ui::session::{Direction, ModelSpec, Shown};
-use crate::ui::view::{Cursor, Region, Tab, View};
+use crate::ui::view::{LinkCursor, Region, Tab, View};
 
 struct ParameterReader<'a> {
     get: &'a dyn Fn(&str) -> Option<String>,
@@ -92,7 +92,8 @@ fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
     }
     if let Some(t) = parameters.number("t", 0, 4000) {
         let direction = if pretrained.is_some() { Direction::Reverse } else { Direction::Forward };
-        startup.cursor.get_or_insert(Cursor { t: 0, direction, shown: Shown::default() }).t = t as usize;
+        startup.cursor.get_or_insert(LinkCursor { t: 0, frame: None, direction, shown: Shown::default() }).t =
+            t as usize;
     }
 }
 

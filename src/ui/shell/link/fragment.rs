@@ -10,7 +10,7 @@ use crate::compute::Shape;
 use crate::data::built_in_names;
 use crate::lab::Experiment;
 use crate::ui::files::Drawing;
-use crate::ui::view::{Cursor, View};
+use crate::ui::view::{LinkCursor, View};
 
 pub const FORMAT: u64 = 1;
 
@@ -22,7 +22,7 @@ pub struct Fragment {
     /// The shipped model that was open, untouched.
     pub pretrained: Option<String>,
     pub view: View,
-    pub cursor: Cursor,
+    pub cursor: LinkCursor,
     pub drawing: Option<Drawing>,
 }
 

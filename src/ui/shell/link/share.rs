@@ -3,7 +3,7 @@
 use super::fragment::{FORMAT, Fragment};
 use crate::lab::runtime::protocol::ModelSource;
 use crate::ui::shell::Workspace;
-use crate::ui::view::Cursor;
+use crate::ui::view::LinkCursor;
 
 pub struct ShareLink {
     /// Only the fragment, where the host has no address.
@@ -25,7 +25,7 @@ impl ShareLink {
                 _ => None,
             },
             view: workspace.view.clone(),
-            cursor: Cursor::of(session),
+            cursor: LinkCursor::of(session),
             drawing: workspace.files.importer.drawing_behind(session),
         };
         let mut left_out = Vec::new();

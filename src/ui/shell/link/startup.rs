@@ -4,13 +4,13 @@ use super::fragment::Fragment;
 use crate::lab::BackendSettings;
 use crate::ui::files::Importer;
 use crate::ui::session::{ModelSpec, Session};
-use crate::ui::view::{Cursor, View};
+use crate::ui::view::{LinkCursor, View};
 
 pub struct Startup {
     pub backend: BackendSettings,
     pub view: View,
     pub model: ModelSpec,
-    pub cursor: Option<Cursor>,
+    pub cursor: Option<LinkCursor>,
     /// The address asks for nothing on the stage.
     pub is_plain: bool,
     pub(super) fragment: Option<Fragment>,

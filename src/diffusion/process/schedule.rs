@@ -1,8 +1,11 @@
+//! DDPM's process: a table of βₜ.
+
 use std::f64::consts::FRAC_PI_2;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::{Level, Process, Stride, strided_times};
 use crate::error::{Error, Result, check_range};
 
 pub const MAX_TIMESTEPS: usize = 4000;
@@ -167,24 +170,14 @@ impl Schedule {
         self.stride(t, t - 1).posterior_variance
     }
 
-    /// 1 − ᾱₜ.
-    pub(crate) fn noise_variance(&self, t: usize) -> f64 {
-        self.log_alpha_bars[t].exp_m1().abs()
+    /// Step t, from 0 to T. Its signal is √ᾱₜ and its noise √(1 − ᾱₜ).
+    pub(crate) fn level(&self, t: usize) -> Level {
+        Level::variance_preserving(self.log_alpha_bars[t], t as f64)
     }
 
-    /// √ᾱₜ, the factor on x₀ in the forward jump.
-    pub(crate) fn signal(&self, t: usize) -> f64 {
-        (self.log_alpha_bars[t] / 2.0).exp()
-    }
-
-    /// √(1 − ᾱₜ), the factor on ε in the forward jump.
-    pub(crate) fn spread(&self, t: usize) -> f64 {
-        self.noise_variance(t).sqrt()
-    }
-
-    /// log(ᾱₜ / (1 − ᾱₜ)).
-    pub(crate) fn log_snr(&self, t: usize) -> f64 {
-        self.log_alpha_bars[t] - self.noise_variance(t).ln()
+    /// The times of steps 0 to T.
+    pub(crate) fn times(&self) -> Vec<f64> {
+        (0..=self.timesteps()).map(|t| t as f64).collect()
     }
 
     /// σₜ² as the bound uses it, where β̃₂ stands in for β̃₁ = 0.
@@ -213,30 +206,46 @@ impl Schedule {
                 "the forward chain ends at ᾱ = {:.3}, so its last state is still {:.2} times the data plus noise. \
                  Sampling starts from pure noise, which the network never saw",
                 self.alpha_bar(last),
-                self.signal(last)
+                self.level(last).signal()
             )
         })
     }
 
     /// The steps between s < t, taken as one.
     pub(crate) fn stride(&self, t: usize, s: usize) -> Stride {
-        let log_alpha = self.log_alpha_bars[t] - self.log_alpha_bars[s];
-        let beta = -log_alpha.exp_m1();
-        let noise_left = self.noise_variance(s) / self.noise_variance(t);
-        Stride {
-            beta,
-            posterior_variance: noise_left * beta,
-            posterior_from_x0: self.signal(s) * beta / self.noise_variance(t),
-            posterior_from_xt: (log_alpha / 2.0).exp() * noise_left,
-        }
+        Stride::between(self.level(t), self.level(s))
     }
 }
 
-/// The forward step q(xₜ | xₛ) = N(√(1 − β) xₛ, β) and its posterior q(xₛ | xₜ, x₀).
-#[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    pub beta: f64,
-    pub posterior_variance: f64,
-    pub posterior_from_x0: f64,
-    pub posterior_from_xt: f64,
+impl Process for Schedule {
+    fn noisiest(&self) -> Level {
+        self.level(self.timesteps())
+    }
+
+    fn least_noisy(&self) -> Level {
+        self.level(1)
+    }
+
+    /// Between two steps, log SNR is linear in time. It is infinite at the data, so there log ᾱ is.
+    fn at_time(&self, time: f64) -> Level {
+        let t = time as usize;
+        let share = time.fract();
+        if share == 0.0 {
+            return self.level(t);
+        }
+        if t == 0 {
+            return Level::variance_preserving(share * self.log_alpha_bars[1], time);
+        }
+        let log_snr = (1.0 - share) * self.level(t).log_snr() + share * self.level(t + 1).log_snr();
+        Level::variance_preserving(log_sigmoid(log_snr), time)
+    }
+
+    fn even_levels(&self, steps: usize) -> Vec<Level> {
+        strided_times(self.timesteps(), steps).into_iter().map(|t| self.level(t)).collect()
+    }
+}
+
+/// log ᾱ from log SNR, without overflow at either end.
+fn log_sigmoid(x: f64) -> f64 {
+    x.min(0.0) - (-x.abs()).exp().ln_1p()
 }

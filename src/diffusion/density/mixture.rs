@@ -2,7 +2,8 @@
 
 use glam::DVec2;
 
-use super::{DensityGrid, Schedule};
+use super::DensityGrid;
+use crate::diffusion::{Level, Stride};
 
 pub struct Mixture {
     /// Each component's centre and weight, in the order of the data.
@@ -12,15 +13,17 @@ pub struct Mixture {
 
 impl Mixture {
     /// q(xₜ): every data point, scaled and blurred alike.
-    pub fn marginal(schedule: &Schedule, data: &[DVec2], t: usize) -> Self {
-        let components = data.iter().map(|&x0| (schedule.signal(t) * x0, 1.0 / data.len() as f64));
-        Self { components: components.collect(), deviation: schedule.spread(t) }
+    pub fn marginal(data: &[DVec2], level: Level) -> Self {
+        let signal = level.signal();
+        let components = data.iter().map(|&x0| (signal * x0, 1.0 / data.len() as f64));
+        Self { components: components.collect(), deviation: level.noise() }
     }
 
     /// q(xₛ | xₜ = x): each data point's posterior, weighted by how likely it is to have led to x.
-    pub fn reverse_step(schedule: &Schedule, data: &[DVec2], x: DVec2, t: usize, s: usize) -> Self {
-        let stride = schedule.stride(t, s);
-        let energy = |x0: DVec2| x.distance_squared(schedule.signal(t) * x0) / (2.0 * schedule.noise_variance(t));
+    pub fn reverse_step(data: &[DVec2], x: DVec2, t: Level, s: Level) -> Self {
+        let stride = Stride::between(t, s);
+        let signal = t.signal();
+        let energy = |x0: DVec2| x.distance_squared(signal * x0) / (2.0 * t.noise_variance());
         let least = data.iter().map(|&x0| energy(x0)).fold(f64::INFINITY, f64::min);
         let total: f64 = data.iter().map(|&x0| (least - energy(x0)).exp()).sum();
         let component = |&x0: &DVec2| {

@@ -7,7 +7,7 @@ pub struct Gaussian {
 
 impl Gaussian {
     pub fn density(self, x: f64) -> f64 {
-        super::bound::log_gaussian(x, self.mean, self.variance).exp()
+        crate::diffusion::bound::log_gaussian(x, self.mean, self.variance).exp()
     }
 
     /// The product of the two densities, normalised.

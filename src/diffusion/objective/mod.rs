@@ -1,0 +1,84 @@
+//! What the network predicts, and how much its error counts at each level.
+
+mod output;
+mod weighting;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Schedule, Variance};
+use crate::error::{Error, Result};
+pub use output::Output;
+pub use weighting::Weighting;
+
+/// A pair is ill-conditioned if its loss is carried by one step and less than this share of the others,
+/// or if it multiplies an error by more than this factor.
+const LEAST_SHARE_OF_STEPS: f64 = 0.03;
+const LARGEST_AMPLIFICATION: f64 = 1e3;
+/// The same in mid-chain, where it is no rare step.
+const LARGEST_USUAL_AMPLIFICATION: f64 = 30.0;
+
+/// What the network predicts, and how its errors count.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Objective {
+    /// What the network predicts.
+    pub output: Output,
+    /// The weight of each t.
+    pub weighting: Weighting,
+    /// Whether a second output learns σₜ² from the bound's terms (Nichol and Dhariwal, 2021).
+    #[serde(default)]
+    pub learned_variance: bool,
+}
+
+impl Objective {
+    pub(crate) fn check_variance(&self, variance: Variance) -> Result<()> {
+        if variance == Variance::Learned && !self.learned_variance {
+            return Err(Error::Setting("this model has not learned a variance; choose beta or posterior".into()));
+        }
+        Ok(())
+    }
+
+    /// The weight on the output's own squared error. The two factors can be 1e9 and 1e-9, so
+    /// they meet here in f64.
+    pub(crate) fn output_weight(&self, schedule: &Schedule, t: usize, variance: Variance) -> f64 {
+        if (self.output, self.weighting) == (Output::V, Weighting::VError) {
+            // Exact, and still defined where ᾱₜ underflows.
+            return 1.0;
+        }
+        let [_, noise_from_output] = self.output.to_noise(schedule, schedule.level(t));
+        self.weighting.weight(schedule, t, variance) * noise_from_output.powi(2)
+    }
+
+    /// Why this output and weighting train or sample badly on this schedule, if they do.
+    pub(crate) fn warning(&self, schedule: &Schedule, variance: Variance) -> Option<String> {
+        let Self { output, weighting, .. } = self;
+        let last = schedule.timesteps();
+        let worst = |value: &dyn Fn(usize) -> f64| (1..=last).map(|t| (value(t), t)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let weight = |t| self.output_weight(schedule, t, variance);
+        let [sum, squares] = [1, 2].map(|power| (1..=last).map(|t| weight(t).powi(power)).sum::<f64>());
+        // The number of equal weights that would have the same sum and sum of squares.
+        let carrying = sum * sum / squares;
+        let mut reasons = Vec::new();
+        if carrying - 1.0 < LEAST_SHARE_OF_STEPS * (last - 1) as f64 {
+            reasons.push(format!(
+                "weighting {weighting} puts nearly all the weight on output {output} into about {carrying:.0} of the {last} \
+                 steps, near t = {}, so most batches teach it little",
+                worst(&weight)?.1
+            ));
+        }
+        let (factor, t) = worst(&|t| output.to_estimate(schedule, schedule.level(t))[1].abs())?;
+        if factor > LARGEST_AMPLIFICATION {
+            reasons.push(format!(
+                "an error in output {output} is {factor:.0} times larger in x̂₀ at t = {t}, so a chain may diverge"
+            ));
+        }
+        let middle = last.div_ceil(2);
+        let factor = output.to_noise(schedule, schedule.level(middle))[1].abs();
+        if factor > LARGEST_USUAL_AMPLIFICATION {
+            reasons.push(format!(
+                "even at t = {middle}, an error in output {output} is {factor:.0} times larger in ε̂, so it learns slowly"
+            ));
+        }
+        (!reasons.is_empty()).then(|| format!("this pair is ill-conditioned: {}", reasons.join("; and ")))
+    }
+}

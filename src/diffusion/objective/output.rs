@@ -1,0 +1,75 @@
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use crate::diffusion::{Level, Process, Stride};
+
+/// What the network predicts.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Output {
+    /// The noise ε.
+    Epsilon,
+    /// v = √ᾱₜ ε − √(1 − ᾱₜ) x₀.
+    V,
+    /// The clean data x₀.
+    X0,
+    /// The posterior's mean μ̃ₜ.
+    Mean,
+}
+
+/// The level one step nearer the data. [`Output::Mean`] is the mean of the state there.
+fn one_step_back(process: &dyn Process, level: Level) -> Level {
+    process.at_time((level.time - 1.0).max(0.0))
+}
+
+impl Output {
+    /// The factors on x₀ and on ε that give the right output.
+    pub(crate) fn target(self, process: &dyn Process, level: Level) -> [f64; 2] {
+        match self {
+            Self::Epsilon => [0.0, 1.0],
+            Self::V => [-level.noise(), level.signal()],
+            Self::X0 => [1.0, 0.0],
+            Self::Mean => {
+                let back = one_step_back(process, level);
+                [back.signal(), Stride::between(level, back).posterior_from_xt * level.noise()]
+            }
+        }
+    }
+
+    /// The factors on xₜ and on the output that give x̂₀.
+    pub(crate) fn to_estimate(self, process: &dyn Process, level: Level) -> [f64; 2] {
+        match self {
+            Self::Epsilon => [1.0 / level.signal(), -level.noise() / level.signal()],
+            Self::V => [level.signal(), -level.noise()],
+            Self::X0 => [0.0, 1.0],
+            Self::Mean => {
+                let step = Stride::between(level, one_step_back(process, level));
+                [-step.posterior_from_xt, 1.0].map(|factor| factor / step.posterior_from_x0)
+            }
+        }
+    }
+
+    /// The factors on xₜ and on the output that give ε̂.
+    pub(crate) fn to_noise(self, process: &dyn Process, level: Level) -> [f64; 2] {
+        match self {
+            Self::Epsilon => [0.0, 1.0],
+            Self::V => [level.noise(), level.signal()],
+            Self::X0 => [1.0, -level.signal()].map(|factor| factor / level.noise()),
+            Self::Mean => {
+                let beta = Stride::between(level, one_step_back(process, level)).beta;
+                [1.0, -(1.0 - beta).sqrt()].map(|factor| factor * level.noise() / beta)
+            }
+        }
+    }
+
+    /// The factors on xₜ and on the output that give μ_θ.
+    pub(crate) fn to_mean(self, process: &dyn Process, level: Level) -> [f64; 2] {
+        let step = Stride::between(level, one_step_back(process, level));
+        let [from_x, from_output] = self.to_estimate(process, level);
+        [step.posterior_from_xt + step.posterior_from_x0 * from_x, step.posterior_from_x0 * from_output]
+    }
+}

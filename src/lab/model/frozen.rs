@@ -1,0 +1,74 @@
+use std::hash::{DefaultHasher, Hasher as _};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compute::{BufferContents, BufferView, Program};
+use crate::diffusion::Output;
+use crate::lab::Model;
+use crate::nn::{Architecture, Conditions, Graph, Network, Outputs, Tensor, time_table};
+
+/// The averaged weights at one step: all that a chain or a measurement needs of a model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frozen {
+    pub architecture: Architecture,
+    pub output: Output,
+    hide_time: bool,
+    pub step: u32,
+    /// A hash of the weights. The step would not do, since a diverged run goes back and takes a step again.
+    version: u64,
+    weights: Arc<[f32]>,
+}
+
+/// Requests are compared on every frame, so weights are compared by their version.
+impl PartialEq for Frozen {
+    fn eq(&self, other: &Self) -> bool {
+        let identity =
+            |frozen: &Self| (frozen.version, frozen.step, frozen.architecture, frozen.output, frozen.hide_time);
+        identity(self) == identity(other)
+    }
+}
+
+/// What a denoiser is shown.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub x: BufferView,
+    /// Every time that the program will be asked about.
+    pub times: &'a [f64],
+    /// Each item's index into `times`. Without it, all share the index that the uniforms name.
+    pub time_rows: Option<BufferView>,
+    /// A pass is made for each of these sets of labels.
+    pub labels: &'a [Option<BufferView>],
+}
+
+impl Frozen {
+    /// `average` is the model's average at its present step.
+    pub fn new(model: &Model, average: Arc<[f32]>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(bytemuck::cast_slice(&average));
+        Self {
+            architecture: model.architecture(),
+            output: model.experiment.objective.output,
+            hide_time: model.experiment.hide_time,
+            step: model.step(),
+            version: hasher.finish(),
+            weights: average,
+        }
+    }
+
+    pub fn weights(&self) -> &Arc<[f32]> {
+        &self.weights
+    }
+
+    /// Records the forward passes. Returns their outputs, and every layer's result.
+    pub fn record(&self, program: &mut Program, inputs: Inputs) -> (Vec<Outputs>, Vec<Tensor>) {
+        let network = Network::new(&self.architecture);
+        let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
+        let time_table = program.buffer(time_table(inputs.times, self.hide_time));
+        let mut graph = Graph::new(program, &network.parameters, weights, None);
+        let x = Tensor { view: inputs.x, shape: self.architecture.shape };
+        let pass =
+            |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels }).0;
+        (inputs.labels.iter().map(pass).collect(), graph.tensors)
+    }
+}

@@ -1,0 +1,111 @@
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::experiment::Experiment;
+use crate::compute::Shape;
+use crate::diffusion::{Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Variance, Weighting};
+use crate::nn::{Optimiser, OptimiserKind};
+
+/// A named set of settings to start from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Recipe {
+    /// The model of the derivation: linear schedule, ε output, simple loss, Adam, guidance 1.
+    Ddpm,
+    /// Whatever measures best. Its settings may change between releases.
+    Fast,
+}
+
+/// The settings that depend on whether the data is points or images.
+struct Tuning {
+    width: usize,
+    batch: usize,
+    clip: bool,
+    fast_optimiser: OptimiserKind,
+    fast_rate: f64,
+    fast_decay_after: u32,
+    fast_label_dropout: f64,
+    fast_guidance: f64,
+}
+
+const POINTS: Tuning = Tuning {
+    width: 128,
+    batch: 256,
+    clip: false,
+    // On this small network, Muon's own matrix products cost more than they save.
+    fast_optimiser: OptimiserKind::Adam,
+    fast_rate: 1.2e-2,
+    fast_decay_after: 200,
+    fast_label_dropout: 0.1,
+    fast_guidance: 1.0,
+};
+
+const IMAGES: Tuning = Tuning {
+    width: 32,
+    batch: 32,
+    clip: true,
+    fast_optimiser: OptimiserKind::Muon,
+    fast_rate: 5e-3,
+    fast_decay_after: 100,
+    fast_label_dropout: 0.05,
+    fast_guidance: 2.0,
+};
+
+impl Recipe {
+    pub(super) fn experiment(self, data: &str, shape: Shape) -> Experiment {
+        let tuning = if shape.is_image() { &IMAGES } else { &POINTS };
+        match self {
+            Self::Ddpm => ddpm(data, tuning),
+            Self::Fast => fast(data, tuning),
+        }
+    }
+}
+
+fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
+    Experiment {
+        data: data.into(),
+        training_items: None,
+        schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
+        width: tuning.width,
+        hide_time: false,
+        objective: Objective { output: Output::Epsilon, weighting: Weighting::Simple, learned_variance: false },
+        optimiser: Optimiser {
+            kind: OptimiserKind::Adam,
+            rate: 3e-3,
+            warm_up: 50,
+            decay_after: 0,
+            gradient_limit: 1.0,
+            average_decay: 0.999,
+            batch: tuning.batch,
+            stratified: false,
+            label_dropout: 0.1,
+        },
+        sampler: Sampler {
+            kind: SamplerKind::Ddpm,
+            steps: 50,
+            variance: Variance::Posterior,
+            eta: 0.0,
+            guidance: 1.0,
+            clip: tuning.clip,
+        },
+        seed: 0,
+    }
+}
+
+fn fast(data: &str, tuning: &Tuning) -> Experiment {
+    let ddpm = ddpm(data, tuning);
+    Experiment {
+        schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
+        objective: Objective { output: Output::V, weighting: Weighting::VError, ..ddpm.objective },
+        optimiser: Optimiser {
+            kind: tuning.fast_optimiser,
+            rate: tuning.fast_rate,
+            decay_after: tuning.fast_decay_after,
+            stratified: true,
+            label_dropout: tuning.fast_label_dropout,
+            ..ddpm.optimiser
+        },
+        sampler: Sampler { guidance: tuning.fast_guidance, ..ddpm.sampler },
+        ..ddpm
+    }
+}

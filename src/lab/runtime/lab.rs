@@ -1,0 +1,152 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::context::RunContext;
+use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, ModelSource, Origin, ShownFrame};
+use crate::data::{Dataset, built_in_names};
+use crate::diffusion::Schedule;
+use crate::error::Result;
+use crate::lab::{
+    ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frame, Host, Model, Precision, Quantised,
+    load_built_in, load_pretrained, run_chain,
+};
+use crate::nn::Architecture;
+
+/// What every run and job shares: the devices, the data last loaded, and the way back to the screen.
+pub struct Lab {
+    pub selector: DeviceSelector,
+    events: Rc<dyn Fn(Event)>,
+    /// With its name or key, so that a reset downloads nothing.
+    last_data: RefCell<Option<(String, Dataset)>>,
+    /// The device that the screen was last told about.
+    announced: RefCell<String>,
+}
+
+impl Lab {
+    pub fn new(selector: DeviceSelector, events: Rc<dyn Fn(Event)>) -> Self {
+        Self { selector, events, last_data: RefCell::default(), announced: RefCell::default() }
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.events)(event);
+    }
+
+    pub fn host(&self) -> &dyn Host {
+        self.selector.host.as_ref()
+    }
+
+    pub fn now(&self) -> f64 {
+        self.host().now()
+    }
+
+    /// The device for this network, or for none, announced to the screen if it is new.
+    pub async fn device(&self, architecture: Option<Architecture>) -> Result<Device> {
+        let device = match architecture {
+            Some(architecture) => self.selector.device_for(architecture).await?,
+            None => self.selector.device().await?,
+        };
+        let description = device.executor.to_string();
+        if self.announced.replace(description.clone()) != description {
+            self.emit(Event::Device {
+                backend: device.executor.name().into(),
+                description,
+                tiles: device.executor.tiles(),
+                lacks_webgpu: self.selector.lacks_webgpu,
+            });
+        }
+        Ok(device)
+    }
+
+    /// A built-in set by its name, or a user's own by its key in the blob store.
+    async fn dataset(&self, name: &str, key: Option<&str>) -> Result<Dataset> {
+        let host = self.host();
+        let wanted = key.unwrap_or(name);
+        if let Some((_, data)) = self.last_data.borrow().as_ref().filter(|(loaded, _)| loaded == wanted) {
+            return Ok(data.clone());
+        }
+        let data = match key {
+            Some(key) => Dataset::from_bytes(&host.fetch(key).await?)?,
+            None => load_built_in(host, name).await?,
+        };
+        self.last_data.replace(Some((wanted.into(), data.clone())));
+        Ok(data)
+    }
+
+    /// The model with its data, or without if what is at hand is not what it was trained on.
+    async fn with_data(&self, model: Model, key: Option<&str>) -> Result<(Model, Dataset)> {
+        let Experiment { data: name, training_items, .. } = &model.experiment;
+        let built_in = built_in_names().contains(&name.as_str());
+        let whole =
+            if built_in || key.is_some() { Some(self.dataset(name, key.filter(|_| !built_in)).await?) } else { None };
+        let candidates =
+            whole.iter().flat_map(|whole| whole.limited(*training_items).into_iter().chain([whole.clone()]));
+        let data = candidates.into_iter().find(|data| {
+            data.info.hash == model.data.hash
+                && data.info.shape == model.data.shape
+                && data.info.classes == model.data.classes
+        });
+        let data = data.unwrap_or_else(|| Dataset::absent(model.data.clone()));
+        Ok((model, data))
+    }
+
+    pub async fn open(self: Rc<Self>, origin: Origin) -> Result<Rc<RunContext>> {
+        let host = self.host();
+        let key = origin.data.as_deref();
+        let (model, data) = match origin.model {
+            ModelSource::Untrained(experiment) => {
+                let data = self.dataset(&experiment.data, key).await?.limited(experiment.training_items)?;
+                (Model::untrained(*experiment, data.info.clone())?, data)
+            }
+            ModelSource::Pretrained(name) => self.with_data(load_pretrained(host, &name).await?, None).await?,
+            ModelSource::Stored(model) => self.with_data(Model::from_bytes(&host.fetch(&model).await?)?, key).await?,
+        };
+        self.selector.prefer(model.tiles).await;
+        self.device(None).await?;
+        Ok(Rc::new(RunContext {
+            schedule: Schedule::new(&model.experiment.schedule)?,
+            data,
+            model,
+            snapshots: origin.snapshots,
+        }))
+    }
+
+    pub async fn job(&self, context: &RunContext, job: Job, report: impl Fn(JobEvent)) -> Result<()> {
+        match job {
+            Job::Chain { request, frames } => {
+                self.chain(context, &request, &frames, |frame| report(JobEvent::Frame(frame))).await
+            }
+            Job::Measurement(request) => {
+                let device = self.device(request.denoiser.architecture()).await?;
+                request.measure(&device, context, |result| report(JobEvent::Result(result))).await
+            }
+        }
+    }
+
+    /// Delivers the frames with these indices, which rise.
+    pub async fn chain(
+        &self,
+        context: &RunContext,
+        request: &ChainRequest,
+        frames: &[usize],
+        mut deliver: impl FnMut(ShownFrame),
+    ) -> Result<()> {
+        if request.denoiser == Denoiser::Exact {
+            context.check_data()?;
+        }
+        let RunContext { data, schedule, .. } = context;
+        let mut delivered = 0_usize;
+        let quantise = |frame: Frame| {
+            let is_keyframe = delivered.is_multiple_of(KEYFRAME_INTERVAL) || delivered + 1 == frames.len();
+            delivered += 1;
+            deliver(ShownFrame {
+                level: frame.level,
+                x: Quantised::new(&frame.x, data.info.shape),
+                estimate: Quantised::new(&frame.estimate, data.info.shape),
+                exact: (is_keyframe || request.precision == Precision::Details).then_some(frame),
+            });
+        };
+        let device = self.device(request.denoiser.architecture()).await?;
+        let context = ChainContext { process: schedule, data: &data.info, training: Some(&data.training) };
+        run_chain(&device, request, context, |index| frames.binary_search(&index).is_ok(), quantise).await
+    }
+}

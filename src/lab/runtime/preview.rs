@@ -1,0 +1,74 @@
+//! Short chains from fixed noise, which show how training is going.
+
+use std::sync::Arc;
+
+use super::context::RunContext;
+use super::lab::Lab;
+use super::protocol::RunEvent;
+use crate::diffusion::Sampler;
+use crate::error::{Error, Result};
+use crate::lab::{ChainRequest, Denoiser, Experiment, Frozen, Workload};
+
+/// Training gets this many seconds for each second of previews.
+const TRAINING_PER_PREVIEW: f64 = 10.0;
+const LEAST_INTERVAL: f64 = 0.25;
+
+#[derive(Default)]
+pub struct Previews {
+    /// The seconds of training still to pass before the next.
+    wait: f64,
+    compiled: bool,
+}
+
+impl Previews {
+    pub fn count_training(&mut self, seconds: f64) {
+        self.wait -= seconds;
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.wait <= 0.0
+    }
+
+    /// Runs one. A chain that diverges is a preview too, which says so.
+    pub async fn run(
+        &mut self,
+        lab: &Lab,
+        context: &RunContext,
+        experiment: &Experiment,
+        frozen: Frozen,
+    ) -> Result<RunEvent> {
+        let step = frozen.step;
+        let request = Box::new(request(context, experiment, frozen));
+        let every_frame = Vec::from_iter(0..=request.plan.transitions.len());
+        let mut start = lab.now();
+        let mut frames = Vec::new();
+        let collect = |frame| {
+            frames.push(frame);
+            // The first step of the first preview waits for its kernels, which later ones will not.
+            if !self.compiled && frames.len() == 2 {
+                start = lab.now();
+            }
+        };
+        let outcome = lab.chain(context, &request, &every_frame, collect).await;
+        self.compiled = true;
+        self.wait = (TRAINING_PER_PREVIEW * (lab.now() - start)).max(LEAST_INTERVAL);
+        let failure = match outcome {
+            Ok(()) => None,
+            Err(Error::Diverged(cause)) => Some(cause),
+            Err(error) => return Err(error),
+        };
+        Ok(RunEvent::Preview { step, request, frames, failure })
+    }
+}
+
+fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen) -> ChainRequest {
+    let data = &context.model.data;
+    let workload = Workload::of(data.shape);
+    let sampler = Sampler { steps: experiment.sampler.steps.min(workload.preview_steps), ..experiment.sampler };
+    let denoiser = Denoiser::Network(Arc::new(frozen));
+    let plan = sampler.plan(&context.schedule);
+    ChainRequest {
+        seed: experiment.seed,
+        ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, None)
+    }
+}

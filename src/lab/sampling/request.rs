@@ -1,0 +1,79 @@
+//! Everything that decides a chain's frames.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::DataInfo;
+use crate::diffusion::{Plan, Sampler};
+use crate::lab::{Denoiser, Precision};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Start {
+    /// x_T ~ N(0, I).
+    Noise,
+    /// These values, with the x̂₀ of the step before them if there was one.
+    Given { x: Vec<f32>, estimate: Vec<f32> },
+    /// These clean values, noised to the first level by the forward jump, with that jump's own ε.
+    Noised(Vec<f32>),
+}
+
+impl Start {
+    /// One item's start, for `count` items.
+    pub fn repeated(&self, count: usize) -> Self {
+        match self {
+            Self::Noise => Self::Noise,
+            Self::Given { x, estimate } => Self::Given { x: x.repeat(count), estimate: estimate.repeat(count) },
+            Self::Noised(clean) => Self::Noised(clean.repeat(count)),
+        }
+    }
+}
+
+/// Where `mask` is not 0, every item keeps `known`, noised to each level.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inpainting {
+    pub known: Arc<[f32]>,
+    pub mask: Arc<[f32]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChainRequest {
+    pub denoiser: Denoiser,
+    pub start: Start,
+    /// The items' numbers, which decide their noise.
+    pub items: std::ops::Range<usize>,
+    pub seed: u32,
+    /// Each item's class. Empty for data without labels.
+    pub labels: Vec<u32>,
+    pub plan: Plan,
+    pub guidance: f64,
+    pub clip: bool,
+    pub inpainting: Option<Inpainting>,
+    pub precision: Precision,
+}
+
+impl ChainRequest {
+    /// A chain from noise. Item i has class i mod the class count, unless `class` is given.
+    pub fn new(
+        denoiser: Denoiser,
+        data: &DataInfo,
+        sampler: &Sampler,
+        plan: Plan,
+        items: std::ops::Range<usize>,
+        class: Option<u32>,
+    ) -> Self {
+        let classes = data.classes.len();
+        Self {
+            denoiser,
+            start: Start::Noise,
+            labels: data.labels_in_turn(items.clone(), class),
+            items,
+            seed: 0,
+            plan,
+            guidance: if classes > 0 { sampler.guidance } else { 1.0 },
+            clip: sampler.clip && data.shape.is_image(),
+            inpainting: None,
+            precision: Precision::Frames,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Where a batch's pairs of data and noise come from. Here each item meets fresh, independent noise.
+
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Shape};
+use crate::data::Items;
+use crate::diffusion::bound::Decoder;
+
+/// The buffers of a batch: each example's x₀, its ε, its t, and the xₜ that they make.
+#[derive(Clone, Copy)]
+pub struct Pairs {
+    pub shape: Shape,
+    pub decoder: Decoder,
+    /// From [`super::target::time_rows`].
+    pub rows: BufferView,
+    /// Each example's item in the data set.
+    pub picks: BufferView,
+    pub times: BufferView,
+    pub clean: BufferView,
+    pub noise: BufferView,
+    pub noisy: BufferView,
+}
+
+impl Pairs {
+    fn new(program: &mut Program, data: &Items, rows: BufferContents) -> Self {
+        let len = data.shape.len();
+        Self {
+            shape: data.shape,
+            decoder: data.decoder(),
+            clean: program.batch(len),
+            noise: program.batch(len),
+            noisy: program.batch(len),
+            rows: program.buffer(rows),
+            picks: program.integers(),
+            times: program.integers(),
+        }
+    }
+
+    /// Records a random choice of items and times, and their noising. Also returns their labels, some of them hidden.
+    pub fn drawn(program: &mut Program, data: &Items, rows: BufferContents) -> (Self, Option<BufferView>) {
+        let pairs = Self::new(program, data, rows);
+        let data_labels = data.labels.clone().map(|labels| program.buffer(BufferContents::Words(labels)));
+        let labels = data_labels.map(|_| program.integers());
+        let draw = Op::new(Kernel::DrawBatch).reads("data_labels", data_labels).writes("labels", labels);
+        program.push(draw.writes("picks", pairs.picks).writes("times", pairs.times));
+        pairs.record_noising(program, data);
+        (pairs, labels)
+    }
+
+    /// Records only the noising. The caller writes the picks and the times.
+    pub fn chosen(program: &mut Program, data: &Items, rows: BufferContents) -> Self {
+        let pairs = Self::new(program, data, rows);
+        pairs.record_noising(program, data);
+        pairs
+    }
+
+    /// The forward jump, in `shaders/noising.wgsl`.
+    fn record_noising(&self, program: &mut Program, data: &Items) {
+        let contents = data.contents();
+        let bytes = matches!(contents, BufferContents::Words(_));
+        let op = Op::new(Kernel::Noising { len: self.shape.len(), bytes })
+            .reads("data", program.buffer(contents))
+            .reads("picks", self.picks)
+            .reads("times", self.times)
+            .reads("rows", self.rows);
+        program.push(op.writes("clean", self.clean).writes("noise", self.noise).writes("noisy", self.noisy));
+    }
+}

@@ -1,0 +1,79 @@
+//! How much of each job is done at a time. An image costs about a thousand times as much as a point.
+
+use crate::compute::Shape;
+
+pub struct Workload {
+    /// The steps that the screen trains for before it stops by itself, and that each extension adds.
+    pub training_budget: u32,
+    /// The samples on the stage, until the user chooses.
+    pub stage_samples: usize,
+    /// The futures of one state that a branch or an inpainting shows.
+    pub futures: usize,
+    /// The training items that the screen is given to draw.
+    pub shown_items: usize,
+    /// The same for a file that has been read but not yet accepted.
+    pub file_preview_items: usize,
+    /// The size of the chain that previews a run while it trains.
+    pub preview_samples: usize,
+    pub preview_steps: usize,
+    /// Hundreds of steps pass between previews of points, so the last may be far behind at a pause. One of images
+    /// is only a few steps old, and would be slow to replace.
+    pub previews_at_pause: bool,
+    /// The rows in a batch when the bound is measured.
+    pub scoring_batch: usize,
+    /// The held-out items whose distances to the training set the samples' are compared with.
+    pub neighbour_baseline: usize,
+    /// The batch whose gradient is shown, and the one that is checked against finite differences.
+    pub gradient_batch: usize,
+    pub gradient_check_batch: usize,
+    /// The samples that go through a chain together, on the command line.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub sampling_batch: usize,
+    /// The items that `eval` measures, unless it is told.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub evaluated_items: usize,
+}
+
+const POINTS: Workload = Workload {
+    training_budget: 10_000,
+    stage_samples: 2000,
+    futures: 300,
+    shown_items: 20_000,
+    file_preview_items: 4000,
+    preview_samples: 500,
+    preview_steps: 50,
+    previews_at_pause: true,
+    scoring_batch: 4000,
+    neighbour_baseline: 1000,
+    gradient_batch: 256,
+    gradient_check_batch: 8,
+    #[cfg(not(target_arch = "wasm32"))]
+    sampling_batch: 4096,
+    #[cfg(not(target_arch = "wasm32"))]
+    evaluated_items: 2000,
+};
+
+const IMAGES: Workload = Workload {
+    training_budget: 2000,
+    stage_samples: 16,
+    futures: 16,
+    shown_items: 64,
+    file_preview_items: 24,
+    preview_samples: 16,
+    preview_steps: 10,
+    previews_at_pause: false,
+    scoring_batch: 50,
+    neighbour_baseline: 64,
+    gradient_batch: 8,
+    gradient_check_batch: 1,
+    #[cfg(not(target_arch = "wasm32"))]
+    sampling_batch: 64,
+    #[cfg(not(target_arch = "wasm32"))]
+    evaluated_items: 32,
+};
+
+impl Workload {
+    pub fn of(shape: Shape) -> &'static Self {
+        if shape.is_image() { &IMAGES } else { &POINTS }
+    }
+}

@@ -1,0 +1,139 @@
+//! The transition at the cursor, typeset: in symbols, with its coefficients, and with one item's values.
+//! Each sampler's own formula is beside its rule, in `src/diffusion/sampler/`.
+
+use egui::Ui;
+
+use super::formula_lines::{line, sum, term, value};
+use crate::diffusion::{Output, Sampler, Symbols, Transition};
+use crate::lab::{ChainRequest, Denoiser, Inspection};
+use crate::ui::figure::formula::tinted;
+use crate::ui::figure::numbers::{number, tex_number};
+use crate::ui::widgets::theme::Palette;
+
+/// `followed` is an inspected item and the index of the value to fill in.
+pub fn show(
+    ui: &mut Ui,
+    sampler: &Sampler,
+    request: &ChainRequest,
+    step: &Transition,
+    followed: Option<(&Inspection, usize)>,
+) {
+    let symbols = symbols(&Palette::of(ui), step);
+    if request.guidance != 1.0 {
+        guidance(ui, &symbols, request.guidance);
+    }
+    estimate(ui, &symbols, request);
+    update(ui, &symbols, sampler, step);
+    coefficients(ui, &symbols, step);
+    if let Some((item, at)) = followed {
+        values(ui, request, item, at);
+    }
+}
+
+fn symbols(palette: &Palette, step: &Transition) -> Symbols {
+    Symbols {
+        x: tinted(palette.state, &step.start().symbol("t")),
+        noise: tinted(palette.noise, r"\hat\varepsilon"),
+        estimate: tinted(palette.estimate, r"\hat x_0"),
+        previous: tinted(palette.estimate, r"\hat x_0'"),
+        to: match step.from.time - step.to.time {
+            0.0 => "t",
+            1.0 => "t-1",
+            _ => "s",
+        },
+    }
+}
+
+fn guidance(ui: &mut Ui, Symbols { noise, .. }: &Symbols, weight: f64) {
+    let none = r"\hat\varepsilon_{\text{none}}";
+    let class = r"\hat\varepsilon_{\text{class}}";
+    let help = "Guidance: start from the prediction without the class, and move toward the one with it, or beyond.";
+    line(ui, &format!(r"{noise} = {none} + {}\,({class} - {none})", tex_number(weight, 2)), help);
+}
+
+/// How x̂₀ comes from the denoiser.
+fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest) {
+    let Symbols { x, estimate, .. } = symbols;
+    let Denoiser::Network(frozen) = &request.denoiser else {
+        let weight = format!(r"e^{{-\|{x} - \sqrt{{\bar\alpha_t}}x_i\|^2 / 2(1-\bar\alpha_t)}}");
+        let help = "The training items, averaged by how likely each is to have led to xₜ.";
+        return line(ui, &format!(r"{estimate} = \textstyle\sum_i w_i x_i,\;\; w_i \propto {weight}"), help);
+    };
+    let (tex, help) = from_output(frozen.output, symbols);
+    let tex = if request.clip { format!(r"\text{{clip}}\big[{tex}\big]") } else { tex };
+    line(ui, &format!("{estimate} = {tex}"), help);
+}
+
+fn from_output(output: Output, Symbols { x, noise, .. }: &Symbols) -> (String, &'static str) {
+    match output {
+        Output::Epsilon => (
+            format!(r"({x} - \sqrt{{1-\bar\alpha_t}}\,{noise})\,/\sqrt{{\bar\alpha_t}}"),
+            "The forward jump, solved for x₀, with the network's ε̂ in the place of the true noise.",
+        ),
+        Output::V => (
+            format!(r"\sqrt{{\bar\alpha_t}}\,{x} - \sqrt{{1-\bar\alpha_t}}\,\hat v"),
+            "The network predicts v, from which follow the estimate x̂₀ of the clean data and the noise ε̂ that it implies.",
+        ),
+        Output::X0 => (format!(r"x_\theta({x}, t)"), "The network predicts the clean data itself."),
+        Output::Mean => (
+            format!(
+                r"\tfrac{{(1-\bar\alpha_t)\,\mu_\theta - \sqrt{{\alpha_t}}(1-\bar\alpha_{{t-1}})\,{x}}}{{\sqrt{{\bar\alpha_{{t-1}}}}\,\beta_t}}"
+            ),
+            "The network predicts the mean of one step. This solves the posterior's mean for x₀.",
+        ),
+    }
+}
+
+/// The sampler's mean, and the noise that it adds.
+fn update(ui: &mut Ui, symbols: &Symbols, sampler: &Sampler, step: &Transition) {
+    let palette = Palette::of(ui);
+    let formula = (sampler.kind.rule().formula)(sampler, step, symbols);
+    let mean = tinted(palette.mean, r"\mu");
+    line(ui, &format!("{mean} = {}", formula.mean), formula.about);
+
+    let next = step.end().symbol(symbols.to);
+    let kick = tinted(palette.kick, r"\sigma z");
+    let variance = if step.sigma == 0.0 { "0" } else { formula.variance };
+    let help = "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.";
+    line(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), help);
+}
+
+fn coefficients(ui: &mut Ui, Symbols { estimate, previous, .. }: &Symbols, step: &Transition) {
+    let palette = Palette::of(ui);
+    let start = tinted(palette.state, &step.start().numbered_symbol());
+    let mut z = tinted(palette.kick, "z");
+    if step.log_variance_gap != 0.0 {
+        z = format!(r"e^{{{}f}}{z}", tex_number(step.log_variance_gap / 2.0, 2));
+    }
+    let right =
+        sum(&[(step.from_x, &start), (step.from_estimate, estimate), (step.from_previous, previous), (step.sigma, &z)]);
+    let help =
+        format!("The same step with the coefficients that run. Here ᾱₜ = {}.", number(step.from.signal().powi(2), 4));
+    line(ui, &format!("{} = {right}", step.end().numbered_symbol()), &help);
+}
+
+fn values(ui: &mut Ui, request: &ChainRequest, item: &Inspection, at: usize) {
+    let palette = Palette::of(ui);
+    let step = &item.step;
+    let (terms, help) = match request.inpainting.as_ref().filter(|inpainting| inpainting.mask[at] != 0.0) {
+        Some(kept) => (
+            vec![(step.to.signal(), palette.text, kept.known[at]), (step.to.noise(), palette.kick, item.z[at])],
+            "This value is kept: the step's result is replaced by the known value, noised to the new time.",
+        ),
+        None => (
+            vec![
+                (step.from_x, palette.state, item.x[at]),
+                (step.from_estimate, palette.estimate, item.estimate[at]),
+                (step.from_previous, palette.estimate, item.previous[at]),
+                (item.sigma[at], palette.kick, item.z[at]),
+            ],
+            "The same step with the values that ran.",
+        ),
+    };
+    let terms = terms.into_iter().map(|(factor, colour, ran)| term(factor, &value(colour, ran)));
+    let terms: Vec<String> = terms.filter(|term| !term.is_empty()).collect();
+    // Two terms to a line keep it legible.
+    let (first, second) = terms.split_at(terms.len().min(2));
+    line(ui, &format!(r"\quad = {}", first.concat().trim_start_matches('+')), help);
+    line(ui, &format!(r"\quad {{}}{} = {}", second.concat(), tex_number(item.next[at].into(), 4)), help);
+}

@@ -1,0 +1,235 @@
+//! Which chains the user's choices need, and the request for each.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::job_cache::JobCache;
+use super::{ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Field, Followed, Slot, Topic, Training};
+use crate::diffusion::{Level, Plan, Process as _, strided_times};
+use crate::lab::runtime::protocol::KEYFRAME_INTERVAL;
+use crate::lab::{
+    ChainRequest, Denoiser, Frozen, MeasurementKind, MeasurementRequest, Precision, Quantised, Start, Workload,
+};
+
+pub const FIELD_ROWS: usize = 17;
+/// The most that the frames on the stage may take.
+const FRAME_BYTES: usize = 128 << 20;
+/// Beyond every sample's number, so that a particle's noise is its own.
+const PARTICLE_ITEM: usize = 50_000;
+
+/// All that the requests depend on.
+pub struct ChainRequests<'a> {
+    pub training: &'a Training,
+    pub data: &'a Data,
+    pub choices: &'a Choices,
+    /// The weights of the reverse chain, once it has its own.
+    pub held: Option<&'a Arc<Frozen>>,
+    pub cursor: Cursor,
+    pub level: Level,
+}
+
+impl ChainRequests<'_> {
+    /// Asks for whatever the stage needs and the cache lacks.
+    pub fn send(&self, jobs: &mut JobCache) {
+        let overlays = self.choices.overlays;
+        // The other direction's chain stays, so that switching back costs nothing.
+        if self.choices.direction == Direction::Forward {
+            jobs.want(Slot::Forward, self.forward_jumps());
+            jobs.want(Slot::Beside, overlays.stepwise.then(|| self.forward_steps()).flatten());
+        } else {
+            let both = self.choices.denoisers == Denoisers::Both && self.held.is_some();
+            jobs.want(Slot::Reverse, self.denoiser().map(|denoiser| self.reverse(denoiser)));
+            jobs.want(Slot::Beside, both.then(|| self.reverse(Denoiser::Exact)));
+        }
+        let forward = jobs.chain(Slot::Forward).filter(|_| self.choices.direction == Direction::Forward);
+        let reverse = jobs.chain(Slot::Reverse).filter(|_| self.choices.direction == Direction::Reverse);
+        let example = forward.and_then(|chain| self.example(chain));
+        let retrace = reverse.and_then(|chain| self.retrace(chain));
+        let neighbours = reverse.and_then(|chain| self.neighbours(chain));
+        jobs.want(Slot::Retrace, retrace);
+        jobs.follow(Slot::Example, example);
+        // The two fields are asked for together, so that their difference is always at one level.
+        if !jobs.is_running(Slot::Field) && !jobs.is_running(Slot::ExactField) {
+            let network = self.newest_network().filter(|_| overlays.field != Field::Off || overlays.field_error);
+            jobs.follow(Slot::Field, network.and_then(|network| self.field(network)));
+            jobs.follow(Slot::ExactField, overlays.field_error.then(|| self.field(Denoiser::Exact)).flatten());
+        }
+        jobs.want(Slot::Measurement(Topic::Neighbours), neighbours);
+    }
+
+    fn denoiser(&self) -> Option<Denoiser> {
+        if self.choices.denoisers == Denoisers::Exact {
+            Some(Denoiser::Exact)
+        } else {
+            self.held.cloned().map(Denoiser::Network)
+        }
+    }
+
+    /// The reverse chain's weights while it is on the stage, and otherwise the latest seen.
+    fn newest_network(&self) -> Option<Denoiser> {
+        let previewed = self.training.newest.as_ref();
+        let newest = match self.choices.direction {
+            Direction::Reverse => self.held.or(previewed),
+            Direction::Forward => self.held.into_iter().chain(previewed).max_by_key(|frozen| frozen.step),
+        };
+        newest.cloned().map(Denoiser::Network)
+    }
+
+    fn request(&self, denoiser: Denoiser, items: Range<usize>, plan: Plan) -> ChainRequest {
+        let experiment = &self.training.experiment;
+        let request =
+            ChainRequest::new(denoiser, &self.data.info, &experiment.sampler, plan, items, self.choices.class);
+        ChainRequest { seed: experiment.seed, ..request }
+    }
+
+    fn within_budget(&self, mut chain: ChainFrames) -> ChainFrames {
+        let panes = if self.choices.denoisers == Denoisers::Both || self.choices.overlays.stepwise { 2 } else { 1 };
+        let bytes =
+            panes * 2 * chain.timeline.visits.len() * chain.count() * Quantised::bytes_for(self.data.info.shape);
+        if bytes > FRAME_BYTES {
+            let needed = bytes >> 20;
+            let allowed = FRAME_BYTES >> 20;
+            chain.stop(format!(
+                "these frames would take {needed} MiB, over the budget of {allowed} MiB. Choose fewer steps or samples"
+            ));
+        }
+        chain
+    }
+
+    pub fn forward_jumps(&self) -> Option<ChainFrames> {
+        let levels = self.training.forward_levels().into_iter().rev().skip(1);
+        Some(self.within_budget(ChainFrames::new(self.forward(Plan::forward_jumps(levels))?)))
+    }
+
+    /// All T steps run, and the frames kept are those at the jumps' levels.
+    fn forward_steps(&self) -> Option<ChainFrames> {
+        let Training { schedule, experiment, .. } = self.training;
+        let kept = strided_times(schedule.timesteps(), experiment.sampler.steps).into_iter().rev().collect();
+        Some(self.within_budget(ChainFrames::only(self.forward(Plan::forward_steps(schedule))?, kept)))
+    }
+
+    fn forward(&self, plan: Plan) -> Option<ChainRequest> {
+        let shown = Some(&self.data.shown).filter(|_| !self.data.is_absent())?;
+        // A small set is shown many times over, each copy with its own noise.
+        let items = shown.select((0..self.choices.count).map(|item| item % shown.count()));
+        let clean = items.values(0..items.count());
+        Some(ChainRequest {
+            start: Start::Given { x: clean.clone(), estimate: clean.clone() },
+            labels: items.labels.as_deref().unwrap_or_default().to_vec(),
+            guidance: 1.0,
+            ..self.request(Denoiser::Known(clean.into()), 0..items.count(), plan)
+        })
+    }
+
+    fn reverse(&self, denoiser: Denoiser) -> ChainFrames {
+        let plan = self.choices.reverse_plan(self.training);
+        let mut request = match &self.choices.intervention {
+            None => self.request(denoiser, 0..self.choices.count, plan),
+            Some(intervention) => {
+                let count = Workload::of(self.data.info.shape).futures;
+                let first = self.choices.first_future();
+                ChainRequest {
+                    start: intervention.start.repeated(count),
+                    labels: intervention.label.map_or_else(Vec::new, |label| vec![label; count]),
+                    inpainting: intervention.inpainting.clone(),
+                    ..self.request(denoiser, first..first + count, plan)
+                }
+            }
+        };
+        request.seed = request.seed.wrapping_add(self.choices.draws);
+        if let Some(slip) = self.choices.slip {
+            request.plan.transitions.iter_mut().for_each(|step| slip.apply_to(step));
+        }
+        self.within_budget(ChainFrames::new(request))
+    }
+
+    /// Noise depends only on an item's number, so one item alone retraces its path in the batch.
+    fn retrace(&self, chain: &ChainFrames) -> Option<ChainFrames> {
+        let whole = ChainRequest {
+            denoiser: chain.request.denoiser.clone(),
+            start: Start::Noise,
+            items: PARTICLE_ITEM..PARTICLE_ITEM + 1,
+            labels: Vec::new(),
+            plan: Plan { transitions: Vec::new() },
+            inpainting: chain.request.inpainting.clone(),
+            precision: Precision::Details,
+            ..chain.request
+        };
+        let request = if let Followed::Particle { at, level } = self.choices.followed? {
+            ChainRequest {
+                start: Start::Given { x: at.to_array().into(), estimate: Vec::new() },
+                labels: Vec::from_iter(chain.request.labels.first().map(|_| self.class_or_none())),
+                plan: self.training.experiment.sampler.plan_from(&self.training.schedule, None, level),
+                ..whole
+            }
+        } else {
+            let item = self.choices.followed_item(chain)?;
+            let first = chain.timeline.transition_of(self.cursor) / KEYFRAME_INTERVAL * KEYFRAME_INTERVAL;
+            let keyframe = chain.exact(first)?;
+            let len = self.data.info.shape.len();
+            let [x, estimate] = [&keyframe.x, &keyframe.estimate].map(|values| values[item * len..][..len].to_vec());
+            let number = chain.request.items.start + item;
+            ChainRequest {
+                start: Start::Given { x, estimate },
+                items: number..number + 1,
+                labels: Vec::from_iter(chain.request.labels.get(item).copied()),
+                plan: chain.request.plan.transitions.iter().skip(first).take(KEYFRAME_INTERVAL).copied().collect(),
+                ..whole
+            }
+        };
+        Some(ChainFrames::new(request))
+    }
+
+    fn class_or_none(&self) -> u32 {
+        self.choices.class.unwrap_or(self.data.info.classes.len() as u32)
+    }
+
+    /// One call of a denoiser at the cursor's level, or at the least noisy one if the cursor is on the data.
+    fn one_call(&self, denoiser: Denoiser, start: Start, items: Range<usize>, label: u32) -> ChainFrames {
+        let level = if self.level.is_data() { self.training.schedule.least_noisy() } else { self.level };
+        let request = self.request(denoiser, items, Plan::one_call(level));
+        ChainFrames::new(ChainRequest {
+            start,
+            labels: vec![label; request.labels.len()],
+            guidance: 1.0,
+            clip: false,
+            precision: Precision::Details,
+            ..request
+        })
+    }
+
+    fn example(&self, forward: &ChainFrames) -> Option<ChainFrames> {
+        let item = self.choices.followed_item(forward)?;
+        let shown = &self.data.shown;
+        let index = item % shown.count();
+        let label = shown.labels.as_ref().map_or(0, |labels| labels[index]);
+        Some(self.one_call(self.newest_network()?, Start::Noised(shown.item(index)), item..item + 1, label))
+    }
+
+    /// Only the plane has a field.
+    fn field(&self, denoiser: Denoiser) -> Option<ChainFrames> {
+        if self.data.info.shape.is_image() {
+            return None;
+        }
+        let [low, high] = self.choices.field_area;
+        let size = high - low;
+        let columns = ((FIELD_ROWS as f32 * size.x / size.y) as usize).clamp(4, 60);
+        let pitch = size / Vec2::new(columns as f32, FIELD_ROWS as f32);
+        let centre = |cell: usize| low + pitch * (Vec2::new((cell % columns) as f32, (cell / columns) as f32) + 0.5);
+        let cells = 0..columns * FIELD_ROWS;
+        let x = cells.clone().flat_map(|cell| centre(cell).to_array()).collect();
+        Some(self.one_call(denoiser, Start::Given { x, estimate: Vec::new() }, cells, self.class_or_none()))
+    }
+
+    fn neighbours(&self, reverse: &ChainFrames) -> Option<MeasurementRequest> {
+        let wanted = self.choices.overlays.neighbours && !self.data.is_absent();
+        let samples = reverse.exact(reverse.timeline.last_index()).filter(|_| wanted)?;
+        Some(MeasurementRequest {
+            denoiser: reverse.request.denoiser.clone(),
+            variance: self.training.experiment.bound_variance(),
+            kind: MeasurementKind::Neighbours(samples.x.clone()),
+        })
+    }
+}

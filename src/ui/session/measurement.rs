@@ -1,0 +1,72 @@
+use super::job_cache::JobState;
+use crate::lab::measure::evaluation::Scores;
+use crate::lab::runtime::protocol::JobEvent;
+use crate::lab::{MeasurementRequest, MeasurementResult, Neighbours, Profile};
+
+/// What a measurement is shown as. A session has at most one on each topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Bound,
+    Loss { exact: bool },
+    Decoder,
+    Likelihood,
+    Density,
+    Activations,
+    Gradient,
+    GradientCheck,
+    Neighbours,
+}
+
+/// A request and what has come of it. Results reach it only from its own job.
+#[derive(Clone)]
+pub struct Measurement {
+    pub request: MeasurementRequest,
+    pub results: Vec<MeasurementResult>,
+    pub failure: Option<String>,
+    pub(super) state: JobState,
+}
+
+impl Measurement {
+    pub(super) fn new(request: MeasurementRequest) -> Self {
+        Self { request, results: Vec::new(), failure: None, state: JobState::Running }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state == JobState::Running
+    }
+
+    /// The training step of the weights behind it.
+    pub fn step(&self) -> Option<u32> {
+        self.request.denoiser.frozen().map(|frozen| frozen.step)
+    }
+
+    pub fn scores(&self) -> Option<&Scores> {
+        if let MeasurementResult::Scores(scores) = self.results.last()? { Some(scores) } else { None }
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        if let MeasurementResult::Profile(profile) = self.results.last()? { Some(profile) } else { None }
+    }
+
+    pub fn values(&self) -> Option<&[f32]> {
+        if let MeasurementResult::Values(values) = self.results.last()? { Some(values) } else { None }
+    }
+
+    pub fn neighbours(&self) -> Option<&Neighbours> {
+        if let MeasurementResult::Neighbours(found) = self.results.last()? { Some(found) } else { None }
+    }
+
+    pub(super) fn take(&mut self, event: JobEvent) {
+        match event {
+            JobEvent::Result(result @ (MeasurementResult::LogWeights(_) | MeasurementResult::Check(_))) => {
+                self.results.push(result)
+            }
+            JobEvent::Result(result) => self.results = vec![result],
+            JobEvent::Finished(failure) => {
+                self.state = JobState::ended(&failure);
+                self.failure = failure;
+            }
+            JobEvent::Frame(_) => {}
+        }
+    }
+}

@@ -1,0 +1,479 @@
+use std::sync::Arc;
+
+use glam::Vec2;
+
+use super::chain_requests::ChainRequests;
+use super::client::Client;
+use super::job_cache::JobCache;
+use super::measurements::Measurements;
+use super::playhead::Playhead;
+use super::{
+    ChainFrames, Choices, Cursor, Data, Denoisers, DeviceStatus, Direction, Followed, Intervention, ModelSpec, Slot,
+    Timeline, Topic, Training,
+};
+use crate::diffusion::{Level, Process as _, Role, Schedule};
+use crate::error::Result;
+use crate::lab::runtime::protocol::{
+    JobId, KEYFRAME_INTERVAL, ModelSource, Opened, RunCommand, RunEvent, snapshot_key,
+};
+use crate::lab::{Example, Experiment, Frozen, Inspection, Neighbours, Start};
+
+/// The weights behind the reverse chain.
+enum Weights {
+    /// The stage follows training's previews.
+    Live,
+    Awaited(JobId),
+    /// As they were when the chain began.
+    Held(Arc<Frozen>),
+}
+
+/// One model on the screen. Its methods are what the user can do to it, and keep its parts in step.
+pub struct Session {
+    pub client: Client,
+    pub device: DeviceStatus,
+    pub jobs: JobCache,
+    pub training: Training,
+    /// Absent while it loads.
+    pub data: Option<Data>,
+    pub choices: Choices,
+    weights: Weights,
+    playhead: Playhead,
+    pub error: Option<String>,
+    /// A model that would replace a trained one, until the user decides.
+    pub proposed: Option<ModelSpec>,
+    snapshots: bool,
+    /// Whether a stored model plays its chain once it is open.
+    pub autoplay: bool,
+    /// Settings for a stored model, which can apply only once it is open.
+    pub on_opening: Option<Experiment>,
+}
+
+/// Opening, training and replacing the model.
+impl Session {
+    /// `snapshots` is for the user's own run, which must survive a fault.
+    pub fn open(client: &Client, spec: ModelSpec, snapshots: bool) -> Self {
+        let training = Training::open(client, spec, snapshots);
+        Self {
+            client: client.clone(),
+            device: DeviceStatus::default(),
+            jobs: JobCache::new(client, training.id),
+            choices: Choices::usual(training.origin.shape),
+            training,
+            data: None,
+            weights: Weights::Live,
+            playhead: Playhead::default(),
+            error: None,
+            proposed: None,
+            snapshots,
+            autoplay: false,
+            on_opening: None,
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.data.is_some() && self.training.parameters.is_some() && !self.device.failed
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.device.failed && (self.training.is_busy() || self.jobs.is_busy())
+    }
+
+    pub fn is_on_images(&self) -> bool {
+        self.training.origin.shape.is_image()
+    }
+
+    pub fn has_classes(&self) -> bool {
+        self.data.as_ref().is_some_and(|data| !data.info.classes.is_empty())
+    }
+
+    pub fn lacks_data(&self) -> bool {
+        self.data.as_ref().is_some_and(Data::is_absent)
+    }
+
+    pub fn measurements(&mut self) -> Measurements<'_> {
+        Measurements { ready: self.is_ready(), training: &mut self.training, jobs: &mut self.jobs }
+    }
+
+    pub fn take_run_event(&mut self, event: RunEvent) {
+        match event {
+            RunEvent::Opened(opened) => return self.take_opened(*opened),
+            RunEvent::Frozen(job, ref frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) => {
+                self.weights = Weights::Held(frozen.clone());
+            }
+            RunEvent::Failed(ref error) => self.error = Some(error.clone()),
+            _ => {}
+        }
+        self.training.take(event);
+    }
+
+    fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out }: Opened) {
+        let stored = !matches!(self.training.origin.model, ModelSource::Untrained(_));
+        if stored {
+            self.training.schedule = Schedule::new(&experiment.schedule).expect("the lab has validated it");
+            self.training.experiment = experiment;
+        }
+        self.training.parameters = Some(parameters);
+        self.choices.class = self.choices.class.filter(|&class| (class as usize) < data.classes.len());
+        self.data = Some(Data { info: data, shown, held_out });
+        if let Some(experiment) = self.on_opening.take() {
+            self.edit(experiment);
+        } else if stored && !self.training.running {
+            self.choices.direction = Direction::Reverse;
+            if self.autoplay { self.restart_playback() } else { self.go_to(self.playhead.cursor) }
+        }
+    }
+
+    pub fn train(&mut self) {
+        self.training.start();
+        self.watch_training();
+    }
+
+    pub fn single_step(&mut self) {
+        self.training.running = false;
+        self.training.send(RunCommand::Step);
+        self.watch_training();
+    }
+
+    /// Shows the finished samples of each preview.
+    fn watch_training(&mut self) {
+        self.weights = Weights::Live;
+        self.playhead = Playhead::default();
+        self.error = None;
+        self.training.example = None;
+        self.choices.leave_chain();
+        self.choices.direction = Direction::Reverse;
+        if self.choices.denoisers == Denoisers::Exact {
+            self.choices.denoisers = Denoisers::Both;
+        }
+    }
+
+    /// Applies edited settings, asks first if they discard a trained model, or says what is wrong with them.
+    pub fn edit(&mut self, mut experiment: Experiment) {
+        if experiment.schedule.timesteps != self.training.experiment.schedule.timesteps {
+            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.timesteps).max(1);
+        }
+        self.error = self.try_edit(experiment).err().map(|error| error.to_string());
+    }
+
+    fn try_edit(&mut self, experiment: Experiment) -> Result<()> {
+        experiment.validate(self.training.origin.shape)?;
+        if !self.training.experiment.keeps_weights(&experiment) {
+            self.propose(self.training.origin.with(experiment));
+            return Ok(());
+        }
+        let resampled = experiment.sampler != self.training.experiment.sampler;
+        self.training.experiment = experiment.clone();
+        self.training.send(RunCommand::Configure(Box::new(experiment)));
+        if resampled {
+            self.hold_weights();
+        }
+        Ok(())
+    }
+
+    /// Opens this model, or asks first if that would lose training.
+    pub fn propose(&mut self, spec: ModelSpec) {
+        if self.training.holds_work() {
+            self.proposed = Some(spec);
+        } else {
+            self.apply(spec);
+        }
+    }
+
+    /// The same settings with random weights.
+    pub fn afresh(&self) -> ModelSpec {
+        self.training.origin.with(self.training.experiment.clone())
+    }
+
+    /// Opens this model in place of the present one.
+    pub fn apply(&mut self, spec: ModelSpec) {
+        let old = &self.training;
+        let same_data = spec.experiment.data == old.experiment.data
+            && spec.experiment.training_items == old.experiment.training_items
+            && spec.own_data == old.origin.own_data;
+        if !same_data {
+            if spec.shape != old.origin.shape {
+                self.choices = Choices { interventions: self.choices.interventions, ..Choices::usual(spec.shape) };
+            }
+            self.data = None;
+            self.choices.direction = Direction::Forward;
+            self.playhead = Playhead::default();
+        }
+        self.training = Training::open(&self.client, spec, self.snapshots);
+        self.jobs = JobCache::new(&self.client, self.training.id);
+        self.weights = Weights::Live;
+        self.playhead.pause();
+        self.error = None;
+        self.proposed = None;
+        self.choices.leave_chain();
+    }
+
+    /// Opens the last snapshot again, with this data, and trains on if it was training.
+    pub fn reopen(&mut self, own_data: Option<String>) {
+        let Training { id, snapshot_step, budget, running, pretrained, .. } = self.training;
+        let model =
+            snapshot_step.map_or_else(|| self.training.origin.model.clone(), |_| ModelSource::Stored(snapshot_key(id)));
+        let pretrained = pretrained && !self.training.holds_work();
+        self.apply(ModelSpec { model, own_data, ..self.afresh() });
+        self.training.budget = budget;
+        self.training.pretrained = pretrained;
+        if running {
+            self.train();
+        }
+    }
+}
+
+/// The chain on the stage, and moving through it.
+impl Session {
+    /// Asks the lab for what is missing, and moves playback on by `seconds`.
+    pub fn update(&mut self, seconds: f32) {
+        self.request_chains();
+        if let Some(playhead) = self.main_chain().and_then(|chain| self.playhead.advanced(seconds, chain)) {
+            self.playhead = playhead;
+        }
+    }
+
+    pub fn request_chains(&mut self) {
+        self.request(|requests, jobs| requests.send(jobs));
+    }
+
+    /// Keeps the forward chain at hand while the reverse one is on the stage.
+    pub fn request_forward_chain(&mut self) {
+        self.request(|requests, jobs| jobs.want(Slot::Forward, requests.forward_jumps()));
+    }
+
+    fn request(&mut self, send: impl FnOnce(&ChainRequests, &mut JobCache)) {
+        let Some(data) = self.data.as_ref().filter(|_| self.is_ready()) else { return };
+        let held = if let Weights::Held(frozen) = &self.weights { Some(frozen) } else { None };
+        let cursor = self.cursor();
+        let level = self.level();
+        send(
+            &ChainRequests { training: &self.training, data, choices: &self.choices, held, cursor, level },
+            &mut self.jobs,
+        );
+    }
+
+    pub fn stop_computing(&mut self) {
+        [Slot::Forward, Slot::Reverse, Slot::Beside].into_iter().for_each(|slot| self.jobs.stop(slot));
+    }
+
+    /// Whether the stage follows training's previews instead of a chain of its own.
+    pub fn is_live(&self) -> bool {
+        self.choices.direction == Direction::Reverse
+            && matches!(self.weights, Weights::Live)
+            && self.choices.denoisers != Denoisers::Exact
+    }
+
+    /// The chain that the cursor moves through.
+    pub fn main_chain(&self) -> Option<&ChainFrames> {
+        match self.choices.direction {
+            Direction::Forward => self.jobs.chain(Slot::Forward),
+            Direction::Reverse if self.is_live() => self.training.preview.as_ref(),
+            Direction::Reverse => self.jobs.chain(Slot::Reverse),
+        }
+    }
+
+    /// The stage's frames from noise to data, whichever way the chain runs.
+    pub fn timeline(&self) -> Timeline {
+        match (self.choices.direction, &self.training.preview) {
+            (Direction::Forward, _) => Timeline::of(self.training.forward_levels()),
+            (Direction::Reverse, Some(preview)) if self.is_live() => preview.timeline.clone(),
+            (Direction::Reverse, _) => Timeline { visits: self.choices.reverse_plan(&self.training).visits() },
+        }
+    }
+
+    /// The cursor, on its frame.
+    pub fn cursor(&self) -> Cursor {
+        let timeline = self.timeline();
+        timeline.cursor(timeline.index_of(self.playhead.cursor))
+    }
+
+    /// The level of the cursor's frame.
+    pub fn level(&self) -> Level {
+        let timeline = self.timeline();
+        timeline.level(timeline.index_of(self.playhead.cursor))
+    }
+
+    /// The two ends of the transition that leaves the cursor toward the data, or of the last.
+    pub fn stride(&self) -> [Level; 2] {
+        let timeline = self.timeline();
+        let index = timeline.transition_of(self.playhead.cursor);
+        [timeline.level(index), timeline.level(index + 1)]
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.playhead.is_playing()
+    }
+
+    /// Gives the reverse chain weights of its own, so that training cannot change frames already seen.
+    pub fn hold_weights(&mut self) {
+        self.training.example = None;
+        if self.choices.direction == Direction::Reverse && matches!(self.weights, Weights::Live) {
+            self.weights = Weights::Awaited(self.training.freeze());
+        }
+    }
+
+    /// Starts a new chain on the newest weights, paused at its noisiest frame.
+    pub fn sample(&mut self) {
+        // The first keeps the previews' noise, so it explains the samples just seen.
+        self.choices.draws += u32::from(!matches!(self.weights, Weights::Live));
+        self.choices.direction = Direction::Reverse;
+        self.choices.intervention = None;
+        self.choices.followed.take_if(|followed| matches!(followed, Followed::Particle { .. }));
+        self.weights = Weights::Live;
+        self.seek_noise();
+    }
+
+    pub fn set_direction(&mut self, direction: Direction) {
+        if direction != self.choices.direction {
+            self.choices.direction = direction;
+            self.choices.followed = None;
+            self.go_to(self.playhead.cursor);
+        }
+    }
+
+    pub fn go_to(&mut self, cursor: Cursor) {
+        self.hold_weights();
+        self.playhead = Playhead::paused_at(cursor);
+    }
+
+    pub fn seek(&mut self, time: f64) {
+        self.go_to(Cursor::at(time));
+    }
+
+    pub fn seek_noise(&mut self) {
+        self.seek(self.training.schedule.noisiest().time);
+    }
+
+    /// Moves by whole frames; positive is toward the data.
+    pub fn move_by(&mut self, frames: isize) {
+        self.hold_weights();
+        let timeline = self.timeline();
+        let index = timeline.index_of(self.playhead.cursor).saturating_add_signed(frames);
+        self.go_to(timeline.cursor(index.min(timeline.last_index())));
+    }
+
+    /// Where this direction begins and ends.
+    fn ends(&self) -> [Level; 2] {
+        let noisiest = self.timeline().level(0);
+        if self.choices.direction == Direction::Forward { [Level::DATA, noisiest] } else { [noisiest, Level::DATA] }
+    }
+
+    pub fn toggle_playback(&mut self) {
+        self.hold_weights();
+        if self.is_playing() {
+            self.playhead.pause();
+        } else if self.level() == self.ends()[1] {
+            self.restart_playback();
+        } else {
+            self.playhead = Playhead::playing_from(self.playhead.cursor);
+        }
+    }
+
+    pub fn restart_playback(&mut self) {
+        self.hold_weights();
+        self.playhead = Playhead::playing_from(Cursor::at(self.ends()[0].time));
+    }
+}
+
+/// Following one sample, and changing its course.
+impl Session {
+    pub fn follow(&mut self, item: usize) {
+        self.hold_weights();
+        self.choices.followed = Some(Followed::Item(item));
+    }
+
+    /// Starts a particle at the cursor's level, or one step before the end if the cursor is there.
+    pub fn drop_particle(&mut self, at: Vec2) {
+        self.hold_weights();
+        let [level, _] = self.stride();
+        self.playhead.cursor = Cursor::at(level.time);
+        self.choices.followed = Some(Followed::Particle { at, level });
+    }
+
+    /// The followed item, if the chain on the stage has it.
+    pub fn followed_item(&self) -> Option<usize> {
+        self.choices.followed_item(self.main_chain()?)
+    }
+
+    /// The label of whatever is followed in the reverse chain, if the data has classes.
+    pub fn followed_label(&self) -> Option<u32> {
+        self.jobs.chain(Slot::Retrace)?.request.labels.first().copied()
+    }
+
+    /// The state, level and label of whatever is followed, or else of the first sample on the stage.
+    pub fn followed_state(&self) -> Option<(Vec<f32>, Level, u32)> {
+        if let Some(inspection) = self.inspection() {
+            return Some((inspection.x, inspection.step.from, self.followed_label().unwrap_or(0)));
+        }
+        let chain = self.main_chain()?;
+        let item = self.followed_item().unwrap_or(0);
+        let timeline = self.timeline();
+        let frame =
+            &chain.frames[chain.computed_index(timeline.cursor(timeline.transition_of(self.playhead.cursor)))?];
+        let level = if frame.level.is_data() { self.training.schedule.least_noisy() } else { frame.level };
+        Some((frame.x.items(item..item + 1), level, chain.request.labels.get(item).copied().unwrap_or(0)))
+    }
+
+    /// The reverse transition at the cursor, for whatever is followed.
+    pub fn inspection(&self) -> Option<Inspection> {
+        let retrace = self.jobs.chain(Slot::Retrace).filter(|_| self.choices.direction == Direction::Reverse)?;
+        let timeline = self.timeline();
+        let index = timeline.transition_of(self.playhead.cursor);
+        let index = match self.choices.followed? {
+            Followed::Item(_) => index % KEYFRAME_INTERVAL,
+            // A particle's chain starts later than the stage's, and they end together.
+            Followed::Particle { .. } => (index + retrace.timeline.last_index()).checked_sub(timeline.last_index())?,
+        };
+        let inspection = retrace.inspect(&self.training.schedule, index)?;
+        ([inspection.step.from, inspection.step.to] == self.stride()).then_some(inspection)
+    }
+
+    /// The followed data item as a training example, and the step of the weights that judged it.
+    pub fn example(&self) -> Option<(Example, u32)> {
+        let chain = self.jobs.chain(Slot::Example)?;
+        let Start::Noised(clean) = &chain.request.start else { return None };
+        let noised = chain.exact(0)?;
+        let parts = [clean.clone(), noised.z.clone(), noised.x.clone()];
+        let Training { experiment, schedule, .. } = &self.training;
+        let example = Example::new(experiment, schedule, noised.level.whole_step()?, parts, &chain.exact(1)?.output);
+        Some((example, chain.training_step()?))
+    }
+
+    /// The finished samples' nearest training items, once they have been asked for and found.
+    pub fn neighbours(&self) -> Option<&Neighbours> {
+        self.jobs.measurement(Topic::Neighbours)?.neighbours()
+    }
+
+    /// A first guess is no state of the chain, so it has no futures.
+    pub fn can_branch(&self) -> bool {
+        !self.level().is_data() && self.inspection().is_some_and(|inspection| inspection.step.role != Role::Corrector)
+    }
+
+    /// Runs several futures of the followed sample from the cursor.
+    pub fn branch(&mut self) {
+        let Some(Inspection { step, x, previous, .. }) = self.inspection().filter(|_| self.can_branch()) else {
+            return;
+        };
+        let earlier = self.timeline().visits.into_iter().rfind(|visit| visit.level.time > step.from.time);
+        self.intervene(Intervention {
+            title: format!("Futures of one sample from t = {}", step.from),
+            start: Start::Given { x, estimate: previous },
+            level: step.from,
+            before: earlier.map(|visit| visit.level).filter(|_| step.from_previous != 0.0),
+            label: self.followed_label(),
+            inpainting: self.jobs.chain(Slot::Retrace).and_then(|retrace| retrace.request.inpainting.clone()),
+        });
+    }
+
+    pub fn intervene(&mut self, intervention: Intervention) {
+        self.choices.intervene(intervention);
+        self.restart_playback();
+    }
+
+    pub fn end_intervention(&mut self) {
+        if let Some(intervention) = self.choices.intervention.take() {
+            self.choices.followed = None;
+            self.seek(intervention.level.time);
+        }
+    }
+}
