@@ -35,6 +35,7 @@ from torch import Tensor, distributed, nn
 FORMAT = 1
 BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purposes.
 IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000}
+SAMPLERS = ("ddpm", "ddim", "dpm++")
 Settings = dict[str, Any]
 
 
@@ -482,8 +483,13 @@ def evaluate(arguments: argparse.Namespace) -> None:
 def sample(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
     classes, scaling = model.header["data"]["classes"], model.header["data"]["scaling"]
-    sampler = model.experiment["sampler"]
+    sampler = {"spacing": "even"} | model.experiment["sampler"]
     sampler |= {key: value for key in sampler if (value := getattr(arguments, key, None)) is not None}
+    if sampler["kind"] not in SAMPLERS or sampler["spacing"] != "even":
+        raise SystemExit(
+            f"this script cannot run the model's {sampler['kind']} sampler with {sampler['spacing']} spacing; "
+            f"add --spacing even, and --sampler with one of {', '.join(SAMPLERS)}"
+        )
     if not 1 <= sampler["steps"] <= model.schedule.timesteps:
         raise SystemExit(f"sampling steps must be from 1 to T = {model.schedule.timesteps}")
     if arguments.label not in (None, *classes):
@@ -521,7 +527,8 @@ def main() -> None:
     sampling.add_argument("model", type=Path)
     sampling.add_argument("--count", type=int, required=True)
     sampling.add_argument("--steps", type=int)
-    sampling.add_argument("--sampler", dest="kind", choices=("ddpm", "ddim", "dpm++"))
+    sampling.add_argument("--sampler", dest="kind", choices=SAMPLERS)
+    sampling.add_argument("--spacing", choices=("even",))
     sampling.add_argument("--eta", type=float)
     sampling.add_argument("--guidance", type=float)
     sampling.add_argument("--class", dest="label")

@@ -7,7 +7,7 @@ use super::flags::{BackendFlags, choice, set};
 use super::model_flags::ModelFlags;
 use super::progress_bar;
 use crate::data::DataInfo;
-use crate::diffusion::{Sampler, SamplerKind, Variance};
+use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
 use crate::native::{DenoiserSource, Replacement, SampleRequest, open_devices, sample_with};
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// The rule for a step [default: the model's]
     #[arg(long, value_parser = choice::<SamplerKind>())]
     sampler: Option<SamplerKind>,
+    /// Which noise levels the steps visit [default: the model's]
+    #[arg(long, value_parser = choice::<Spacing>())]
+    spacing: Option<Spacing>,
     /// DDIM's share of fresh noise, from 0 to 1 [default: the model's]
     #[arg(long)]
     eta: Option<f64>,
@@ -57,6 +60,7 @@ impl Arguments {
     fn request(&self, mut sampler: Sampler, data: &DataInfo) -> Result<SampleRequest> {
         set(&mut sampler.kind, self.sampler);
         set(&mut sampler.steps, self.steps);
+        set(&mut sampler.spacing, self.spacing);
         set(&mut sampler.eta, self.eta);
         set(&mut sampler.variance, self.variance);
         set(&mut sampler.guidance, self.guidance);

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance};
+use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing, Variance};
 
 #[derive(Deserialize)]
 pub struct Reference {
@@ -33,12 +33,24 @@ pub fn reference() -> Reference {
     serde_json::from_str(include_str!("../../tests/fixtures/diffusers.json")).unwrap()
 }
 
+/// Heun's chain in y = x / √ᾱ, over the linear schedule's range of σ. It starts at the first σ times `unit`.
+#[derive(Deserialize)]
+pub struct KarrasChain {
+    pub unit: Vec<f64>,
+    pub sigma: Vec<f64>,
+    pub after_step: Vec<Vec<f64>>,
+}
+
+pub fn karras_chain() -> KarrasChain {
+    serde_json::from_str(include_str!("../../tests/fixtures/diffusers_karras.json")).unwrap()
+}
+
 pub fn schedule(kind: ScheduleKind, timesteps: usize) -> Schedule {
     Schedule::new(&ScheduleSettings::new(kind, timesteps)).unwrap()
 }
 
 pub fn sampler(kind: SamplerKind, steps: usize) -> Sampler {
-    Sampler { kind, steps, variance: Variance::Posterior, eta: 0.0, guidance: 1.0, clip: false }
+    Sampler { kind, steps, spacing: Spacing::Even, variance: Variance::Posterior, eta: 0.0, guidance: 1.0, clip: false }
 }
 
 impl Chain {

@@ -10,7 +10,7 @@ mod sampler;
 pub use density::{DensityGrid, Gaussian, Mixture};
 pub use objective::{Objective, Output, Weighting};
 pub use process::{
-    BetaRange, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Stride, Variance, strided_times,
+    BetaRange, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
 };
 pub use sampler::{Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
 

@@ -1,13 +1,25 @@
+use std::collections::HashSet;
+
 use glam::{DVec2, dvec2};
 use strum::VariantArray as _;
 
 use super::ScheduleKind::{Cosine, Linear};
-use super::diffusers::{gaussian_estimate, reference, sampler, schedule};
+use super::diffusers::{gaussian_estimate, karras_chain, reference, sampler, schedule};
 use super::*;
 
 #[track_caller]
 fn assert_near(actual: f64, expected: f64, relative: f64) {
     assert!((actual - expected).abs() <= relative * expected.abs(), "{actual} is not {expected}");
+}
+
+fn every_sampler(steps: usize) -> impl Iterator<Item = Sampler> {
+    let spaced = move |kind| Spacing::VARIANTS.iter().map(move |&spacing| Sampler { spacing, ..sampler(kind, steps) });
+    SamplerKind::VARIANTS.iter().copied().flat_map(spaced)
+}
+
+/// σ = √((1 − ᾱ)/ᾱ).
+fn sigma(level: Level) -> f64 {
+    level.noise() / level.signal()
 }
 
 #[test]
@@ -64,7 +76,7 @@ fn every_length_gives_finite_tables_and_steps() {
                     "{kind}, T = {last}, t = {t}"
                 );
             }
-            for step in SamplerKind::VARIANTS.iter().flat_map(|&kind| sampler(kind, last).plan(&schedule).transitions) {
+            for step in every_sampler(last).flat_map(|sampler| sampler.plan(&schedule).transitions) {
                 assert!(
                     [step.from_x, step.from_estimate, step.from_previous, step.sigma]
                         .iter()
@@ -111,11 +123,14 @@ fn outputs_convert_back_to_the_data_and_the_noise() {
     let clean = 0.3;
     let noise = -1.2;
     let dot = |[a, b]: [f64; 2], x: f64, y: f64| a * x + b * y;
-    for (&output, t) in Output::VARIANTS.iter().flat_map(|output| [1, 400, 1000].map(|t| (output, t))) {
-        let x = dot([schedule.level(t).signal(), schedule.level(t).noise()], clean, noise);
-        let goal = dot(output.target(&schedule, schedule.level(t)), clean, noise);
-        assert_near(dot(output.to_estimate(&schedule, schedule.level(t)), x, goal), clean, 1e-9);
-        assert_near(dot(output.to_noise(&schedule, schedule.level(t)), x, goal), noise, 1e-9);
+    for (&output, time) in
+        Output::VARIANTS.iter().flat_map(|output| [1.0, 1.5, 400.0, 400.7, 1000.0].map(|time| (output, time)))
+    {
+        let level = schedule.at_time(time);
+        let x = dot([level.signal(), level.noise()], clean, noise);
+        let goal = dot(output.target(&schedule, level), clean, noise);
+        assert_near(dot(output.to_estimate(&schedule, level), x, goal), clean, 1e-9);
+        assert_near(dot(output.to_noise(&schedule, level), x, goal), noise, 1e-9);
     }
 }
 
@@ -137,6 +152,46 @@ fn any_number_of_steps_runs_from_the_end_to_zero() {
     }
     let chain = sampler(SamplerKind::Ddpm, 37).plan(&schedule(Linear, 1000)).transitions;
     assert!(chain.len() == 37 && chain.windows(2).all(|pair| pair[0].to == pair[1].from));
+}
+
+#[test]
+fn a_level_between_two_steps_is_placed_by_log_sigma() {
+    let linear = schedule(Linear, 1000);
+    for (t, expected) in [(1, 0.010_000_5), (500, 3.424_137), (1000, 157.4073)] {
+        assert_near(sigma(linear.level(t)), expected, 1e-6);
+    }
+    let [low, high] = [7, 8].map(|t| sigma(linear.level(t)));
+    assert_near(sigma(linear.at_time(7.25)), low.powf(0.75) * high.powf(0.25), 1e-12);
+    for time in [1.0, 1.001, 7.25, 500.0, 999.9, 1000.0] {
+        let level = linear.at_log_snr(linear.at_time(time).log_snr());
+        assert_near(level.time, time, 1e-10);
+        assert_near(level.signal().hypot(level.noise()), 1.0, 1e-12);
+    }
+}
+
+#[test]
+fn karras_levels_match_diffusers() {
+    let levels = Spacing::Karras.levels(&schedule(Linear, 1000), 6);
+    let expected = karras_chain().sigma;
+    assert_eq!(levels.len(), expected.len());
+    levels.into_iter().zip(expected).for_each(|(level, expected)| assert_near(sigma(level), expected, 1e-4));
+}
+
+#[test]
+fn every_plan_falls_from_the_end_to_the_data_and_never_draws_a_noise_twice() {
+    for (&kind, last) in ScheduleKind::VARIANTS.iter().flat_map(|kind| [2, 9, 1000].map(|last| (kind, last))) {
+        let schedule = schedule(kind, last);
+        for sampler in [1, 2, last.div_ceil(3), last].into_iter().flat_map(every_sampler) {
+            let plan = sampler.plan(&schedule);
+            let states = plan.visits().into_iter().filter(|visit| !visit.predicted);
+            let times: Vec<f64> = states.map(|visit| visit.level.time).collect();
+            assert_eq!((times.len(), times[0], times[sampler.steps]), (sampler.steps + 1, last as f64, 0.0));
+            assert!(times.is_sorted_by(|a, b| a > b), "{kind}, {sampler:?}");
+            assert!(plan.transitions.windows(2).all(|pair| pair[0].end() == pair[1].start()));
+            let draws: HashSet<usize> = plan.transitions.iter().map(|step| step.draw).collect();
+            assert_eq!(draws.len(), plan.transitions.len(), "{kind}, {sampler:?}");
+        }
+    }
 }
 
 /// The analytic denoiser is linear, so a chain's variance follows without sampling.

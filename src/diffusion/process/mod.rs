@@ -2,10 +2,12 @@
 
 mod level;
 mod schedule;
+mod spacing;
 mod stride;
 
 pub use level::Level;
 pub use schedule::{BetaRange, MAX_TIMESTEPS, Schedule, ScheduleKind, ScheduleSettings, Variance};
+pub use spacing::Spacing;
 pub use stride::Stride;
 
 /// Hands out noise levels. Samplers and chains know a model's process only through this.
@@ -20,6 +22,9 @@ pub trait Process {
 
     /// The level at which the network is told this time.
     fn at_time(&self, time: f64) -> Level;
+
+    /// The level with this log SNR, which lies between those of the two ends.
+    fn at_log_snr(&self, log_snr: f64) -> Level;
 
     /// `steps + 1` levels from the noisiest down to the data, evenly spaced in time.
     fn even_levels(&self, steps: usize) -> Vec<Level>;

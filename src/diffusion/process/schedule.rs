@@ -240,6 +240,13 @@ impl Process for Schedule {
         Level::variance_preserving(log_sigmoid(log_snr), time)
     }
 
+    fn at_log_snr(&self, log_snr: f64) -> Level {
+        let log_alpha_bar = log_sigmoid(log_snr);
+        let t = self.log_alpha_bars.partition_point(|&known| known >= log_alpha_bar).clamp(2, self.timesteps()) - 1;
+        let [before, after] = [t, t + 1].map(|t| self.level(t).log_snr());
+        Level::variance_preserving(log_alpha_bar, t as f64 + (log_snr - before) / (after - before))
+    }
+
     fn even_levels(&self, steps: usize) -> Vec<Level> {
         strided_times(self.timesteps(), steps).into_iter().map(|t| self.level(t)).collect()
     }

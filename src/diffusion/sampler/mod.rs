@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::process::MAX_TIMESTEPS;
-use super::{Level, Process, Variance};
+use super::{Level, Process, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::Symbols;
@@ -52,6 +52,9 @@ pub struct Sampler {
     pub kind: SamplerKind,
     /// The number of steps, from 1 to T.
     pub steps: usize,
+    /// Which noise levels those steps visit.
+    #[serde(default)]
+    pub spacing: Spacing,
     /// σₜ² of the DDPM sampler, and of the bound's loss weight.
     pub variance: Variance,
     /// DDIM's share of fresh noise, from 0 (none) to 1 (as DDPM with β̃ₜ).
@@ -78,20 +81,15 @@ impl Sampler {
         step.transitions.iter().any(|transition| transition.sigma > 0.0)
     }
 
-    /// The ends of its steps, from the noisiest level down to the data.
-    fn levels(&self, process: &dyn Process) -> Vec<Level> {
-        process.even_levels(self.steps)
-    }
-
     /// The whole chain.
     pub(crate) fn plan(&self, process: &dyn Process) -> Plan {
-        self.plan_through(None, &self.levels(process))
+        self.plan_through(None, &self.spacing.levels(process, self.steps))
     }
 
     /// The chain from `start` on, by the levels that come after it. `before` is where the step to `start` began,
     /// if the sampler is to go on as though it had taken that step.
     pub(crate) fn plan_from(&self, process: &dyn Process, before: Option<Level>, start: Level) -> Plan {
-        let later = self.levels(process).into_iter().filter(|level| level.time < start.time);
+        let later = self.spacing.levels(process, self.steps).into_iter().filter(|level| level.time < start.time);
         self.plan_through(before, &Vec::from_iter(std::iter::once(start).chain(later)))
     }
 

@@ -2,7 +2,9 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::experiment::Experiment;
 use crate::compute::Shape;
-use crate::diffusion::{Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Variance, Weighting};
+use crate::diffusion::{
+    Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, Variance, Weighting,
+};
 use crate::nn::{Optimiser, OptimiserKind};
 
 /// A named set of settings to start from.
@@ -83,6 +85,7 @@ fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
         sampler: Sampler {
             kind: SamplerKind::Ddpm,
             steps: 50,
+            spacing: Spacing::Even,
             variance: Variance::Posterior,
             eta: 0.0,
             guidance: 1.0,

@@ -3,10 +3,19 @@
 use egui::Ui;
 use strum::VariantArray as _;
 
-use crate::diffusion::{SamplerKind, Variance};
+use crate::diffusion::{SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
 use crate::ui::session::{Denoisers, Session};
 use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, number_row, row, settings_grid};
+
+const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
+    (Spacing::Even, "even in t", "Whole steps, evenly spaced from T to 0."),
+    (
+        Spacing::Karras,
+        "Karras",
+        "Even in the seventh root of σ = √((1 − ᾱ)/ᾱ). Most levels fall between two whole steps.",
+    ),
+];
 
 const VARIANCES: [Choice<Variance>; 3] = [
     (Variance::Beta, "βₜ", "The forward step's variance."),
@@ -55,6 +64,7 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
     menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &kinds);
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
+    menu_row(ui, "Spacing", "Which noise levels the steps visit.", &mut sampler.spacing, &SPACINGS);
     menu_row(
         ui,
         "Variance",
