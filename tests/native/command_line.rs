@@ -60,6 +60,28 @@ fn images_come_out_by_class_as_arrays_and_pictures() {
 }
 
 #[test]
+fn heun_traces_a_frame_for_each_step_and_ends_where_many_ddim_steps_do() {
+    let folder = Folder::new();
+    let chain = |flags: &str| {
+        folder
+            .succeed(&format!("sample pretrained:spiral --count 100 {flags} --backend cpu --trace t.npy --out s.npy"));
+        (read_npy(&folder.path("t.npy")).0[0], read_npy(&folder.path("s.npy")).1)
+    };
+    let (_, solution) = chain("--sampler ddim --steps 1000");
+    let median_error = |samples: Vec<f32>| {
+        let mut errors = Vec::from_iter(samples.iter().zip(&solution).map(|(ours, exact)| (ours - exact).abs()));
+        errors.sort_by(f32::total_cmp);
+        errors[errors.len() / 2]
+    };
+    let (frames, heun) = chain("--sampler heun --spacing karras --steps 40");
+    // The same number of network calls.
+    let (_, euler) = chain("--sampler ddim --spacing karras --steps 79");
+    let heun = median_error(heun);
+    let euler = median_error(euler);
+    assert!(frames == 41 && heun < euler, "{frames} frames; errors of {heun} and {euler}");
+}
+
+#[test]
 fn resuming_continues_the_same_run_and_refuses_conflicts() {
     let folder = Folder::new();
     folder.succeed("train --data moons --steps 9 --seed 3 --backend cpu --out whole");

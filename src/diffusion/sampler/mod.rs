@@ -3,6 +3,7 @@
 mod ddim;
 mod ddpm;
 mod dpm_solver;
+mod heun;
 mod plan;
 mod rule;
 
@@ -32,6 +33,8 @@ pub enum SamplerKind {
     #[serde(rename = "dpm++")]
     #[strum(serialize = "dpm++")]
     DpmSolver,
+    /// Heun's method on the probability-flow ODE (Karras et al., 2022). S steps take 2S − 1 calls of the network.
+    Heun,
 }
 
 impl SamplerKind {
@@ -40,6 +43,7 @@ impl SamplerKind {
             Self::Ddpm => &ddpm::RULE,
             Self::Ddim => &ddim::RULE,
             Self::DpmSolver => &dpm_solver::RULE,
+            Self::Heun => &heun::RULE,
         }
     }
 }

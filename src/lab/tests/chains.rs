@@ -3,9 +3,9 @@ use glam::dvec2;
 use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::diffusion::diffusers::{gaussian_estimate, reference, sampler, schedule};
+use crate::diffusion::diffusers::{gaussian_estimate, karras_chain, reference, sampler, schedule};
 use crate::diffusion::{
-    BetaRange, Level, Output, Plan, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Transition, Variance,
+    BetaRange, Level, Output, Plan, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, Transition, Variance,
 };
 use crate::lab::sampling::chain::ChainProgram;
 
@@ -82,6 +82,50 @@ fn every_sampler_matches_diffusers() {
                 .fold(0.0, |worst: f32, (ours, theirs)| worst.max((ours - theirs).abs()));
             assert!(worst < 1e-4, "{} with output {output} on {executor} is off by {worst}", chain.sampler);
         }
+    }
+}
+
+#[test]
+fn heun_matches_diffusers() {
+    let reference = karras_chain();
+    let schedule = schedule(ScheduleKind::Linear, 1000);
+    let sampler = Sampler { spacing: Spacing::Karras, ..sampler(SamplerKind::Heun, 6) };
+    let plan = sampler.plan(&schedule);
+    assert_eq!(plan.transitions.len(), 2 * 6 - 1);
+    let start = Vec::from_iter(reference.unit.iter().map(|unit| (unit * schedule.level(1000).noise()) as f32));
+    for executor in both_executors() {
+        for output in [Output::Epsilon, Output::V, Output::X0] {
+            let kernel = UpdateKernel { executor: &executor, schedule: &schedule, sampler: &sampler, output };
+            let frames = kernel.run_on_gaussian(plan.clone(), &start, &[9.0; 4]);
+            let states = frames.iter().zip(&plan.transitions).filter(|(_, step)| !step.end().predicted);
+            let ours = Vec::from_iter(states.flat_map(|(x, step)| x.iter().map(|&x| f64::from(x) / step.to.signal())));
+            let theirs = reference.after_step.concat();
+            assert_eq!(ours.len(), theirs.len());
+            for (ours, theirs) in ours.into_iter().zip(theirs) {
+                assert!(
+                    (ours - theirs).abs() < 1e-4 * theirs.abs().max(1.0),
+                    "{output} on {executor}: {ours}, not {theirs}"
+                );
+            }
+        }
+    }
+}
+
+/// For N(m, s²) the ODE keeps (y − m)/√(s² + σ²) constant.
+#[test]
+fn doubling_the_steps_halves_eulers_error_and_quarters_heuns() {
+    let schedule = schedule(ScheduleKind::Linear, 1000);
+    let first = schedule.level(1000);
+    let exact = 0.5 + 0.5 * (-1.5 / first.signal() - 0.5) / 0.5_f64.hypot(first.noise() / first.signal());
+    let error = |kind, steps| {
+        let sampler = Sampler { spacing: Spacing::Karras, ..sampler(kind, steps) };
+        let kernel =
+            UpdateKernel { executor: &Executor::Cpu, schedule: &schedule, sampler: &sampler, output: Output::X0 };
+        f64::from(kernel.run_on_gaussian(sampler.plan(&schedule), &[-1.5; 2], &[0.0; 2]).last().unwrap()[0]) - exact
+    };
+    for (kind, expected) in [(SamplerKind::Ddim, 2.0), (SamplerKind::Heun, 4.0)] {
+        let ratio = error(kind, 20) / error(kind, 40);
+        assert!((ratio / expected - 1.0).abs() < 0.2, "{kind}: {ratio}");
     }
 }
 

@@ -52,6 +52,7 @@ fn the_inspectors_numbers_lead_to_the_next_frame() {
                         SamplerKind::Ddim => {
                             a_next.sqrt() * clean + (1.0 - a_next - sigma * sigma).sqrt() * noise + sigma * z
                         }
+                        SamplerKind::Heun => unreachable!("its step has two transitions"),
                         SamplerKind::DpmSolver => {
                             let h = lambda(a_next) - lambda(a);
                             let slope = if t == 1000 {
