@@ -35,7 +35,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct BoundReport {
     #[serde(flatten)]
     bound: Bound,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,6 +81,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 .await
         })?;
         let terms = arguments.terms.then(|| scores.times.iter().map(TermReport::from).collect());
-        print_json(&Report { bound: Bound::new(&scores, variance), terms })
+        print_json(&BoundReport { bound: Bound::new(&scores, variance), terms })
     })
 }

@@ -52,10 +52,17 @@ fn convolutions_match_the_reference_at_odd_sizes() {
         let mut program = Program::new(items);
         let x_len = items * conv.pixels() * inputs;
         let y_len = items * conv.pixels() * outputs;
-        let [x, gate, dy, addend, weight, bias] =
-            [x_len, x_len, y_len, y_len, conv.weight_len(), outputs].map(|len| program.random(len));
-        let [dx, y, activated, d_weight, d_bias] =
-            [x_len, y_len, y_len, conv.weight_len(), outputs].map(|len| program.zeros(len));
+        let x = program.random(x_len);
+        let gate = program.random(x_len);
+        let dy = program.random(y_len);
+        let addend = program.random(y_len);
+        let weight = program.random(conv.weight_len());
+        let bias = program.random(outputs);
+        let dx = program.zeros(x_len);
+        let y = program.zeros(y_len);
+        let activated = program.zeros(y_len);
+        let d_weight = program.zeros(conv.weight_len());
+        let d_bias = program.zeros(outputs);
         let forward = Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias);
         program.push(forward.reads("addend", addend).writes("y", y).writes("activated", activated));
         program.push(
@@ -100,8 +107,12 @@ fn a_dispatch_may_need_more_workgroups_than_one_dimension_holds() {
 #[test]
 fn fusion_keeps_a_value_that_is_read_again() {
     let mut program = Program::new(2);
-    let [x, other] = [(); 2].map(|()| program.random(16));
-    let [first, second, third, last] = [(); 4].map(|()| program.batch(8));
+    let x = program.random(16);
+    let other = program.random(16);
+    let first = program.batch(8);
+    let second = program.batch(8);
+    let third = program.batch(8);
+    let last = program.batch(8);
     let pointwise = |x| Op::new(Kernel::Pointwise { len: 8 }).reads("x", x);
     program.push(pointwise(x).reads("gate", other).writes("y", first));
     program.push(pointwise(first).reads("addend", other).writes("y", second));

@@ -13,7 +13,7 @@ const FORMAT: u64 = 1;
 const METADATA_KEY: &str = "backstep_data";
 
 #[derive(Serialize, Deserialize)]
-struct Header {
+struct DatasetHeader {
     format: u64,
     data: DataInfo,
 }
@@ -42,8 +42,8 @@ impl Dataset {
         let views = tensors.map(|(name, (dtype, shape), bytes)| {
             (name, TensorView::new(dtype, shape, bytes).expect("a tensor fills its shape"))
         });
-        let header =
-            serde_json::to_string(&Header { format: FORMAT, data: self.info.clone() }).expect("a header is plain data");
+        let header = serde_json::to_string(&DatasetHeader { format: FORMAT, data: self.info.clone() })
+            .expect("a header is plain data");
         safetensors::serialize(views, Some(HashMap::from([(METADATA_KEY.into(), header)])))
             .expect("the tensors are sound")
     }
@@ -61,7 +61,7 @@ impl Dataset {
                 header["format"]
             )));
         }
-        let Header { data: info, .. } = serde_json::from_value(header).map_err(|_| damaged())?;
+        let DatasetHeader { data: info, .. } = serde_json::from_value(header).map_err(|_| damaged())?;
         let file = SafeTensors::deserialize(bytes).map_err(|_| damaged())?;
         let values = file.tensor("values").map_err(|_| damaged())?.data();
         let labels: Vec<u32> = file.tensor("labels").map_or(Vec::new(), |labels| {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing, Variance};
 
 #[derive(Deserialize)]
-pub struct Reference {
+pub struct Computed {
     pub schedules: Vec<ScheduleRows>,
     #[serde(rename = "x_T")]
     pub start: Vec<f32>,
@@ -29,7 +29,7 @@ pub struct Chain {
     pub x_after_step: Vec<Vec<f32>>,
 }
 
-pub fn reference() -> Reference {
+pub fn reference() -> Computed {
     serde_json::from_str(include_str!("../../tests/fixtures/diffusers.json")).unwrap()
 }
 

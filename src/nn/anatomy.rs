@@ -79,7 +79,8 @@ impl Anatomy {
         let shape = architecture.shape;
         let mut program = Program::new(1);
         let parameters = &network.parameters;
-        let [weights, gradients] = [(); 2].map(|()| program.zeros(parameters.buffer_len()));
+        let weights = program.zeros(parameters.buffer_len());
+        let gradients = program.zeros(parameters.buffer_len());
         let x = Tensor { view: program.batch(shape.len()), shape };
         let given = Conditions {
             time_table: program.zeros(1),

@@ -1,8 +1,8 @@
 //! A two-level U-Net. With width c on an h×w image it works at [h/2, w/2, c] and [h/4, w/4, 2c].
 
 use super::layers::{
-    ClassEmbedding, Conv, Normalised, Role, add, fold, group_norm, group_norm_backward, modulate, modulate_backward,
-    silu, silu_backward, unfold,
+    ClassEmbedding, Conv, Normalised, WeightRole, add, fold, group_norm, group_norm_backward, modulate,
+    modulate_backward, silu, silu_backward, unfold,
 };
 use super::parameters::Parameters;
 use super::{Architecture, Conditions, Graph, Outputs, Tensor};
@@ -12,7 +12,7 @@ use crate::compute::{Kernel, Op, Shape};
 const EMBEDDING: usize = 64;
 
 /// y = x + last(SiLU(modulate(first(SiLU(norm(x))))))
-struct Block {
+struct ResidualBlock {
     first: Conv,
     modulation: Conv,
     last: Conv,
@@ -28,12 +28,17 @@ struct BlockPass {
     y: Tensor,
 }
 
-impl Block {
+impl ResidualBlock {
     fn new(parameters: &mut Parameters, name: &str, channels: usize) -> Self {
         Self {
-            first: Conv::new(parameters, &format!("{name}.first"), 3, [channels; 2], Role::Hidden),
-            modulation: Conv::dense(parameters, &format!("{name}.modulation"), [EMBEDDING, 2 * channels], Role::Hidden),
-            last: Conv::new(parameters, &format!("{name}.last"), 3, [channels; 2], Role::ZeroHidden),
+            first: Conv::new(parameters, &format!("{name}.first"), 3, [channels; 2], WeightRole::Hidden),
+            modulation: Conv::dense(
+                parameters,
+                &format!("{name}.modulation"),
+                [EMBEDDING, 2 * channels],
+                WeightRole::Hidden,
+            ),
+            last: Conv::new(parameters, &format!("{name}.last"), 3, [channels; 2], WeightRole::ZeroHidden),
         }
     }
 
@@ -73,7 +78,7 @@ pub struct ImageNetwork {
     time: Conv,
     classes: Option<ClassEmbedding>,
     stem: Conv,
-    blocks: [Block; 4],
+    blocks: [ResidualBlock; 4],
     down: Conv,
     up: Conv,
     head: Conv,
@@ -98,16 +103,18 @@ impl ImageNetwork {
         let c = architecture.width;
         let folded = 4 * architecture.shape.channels;
         Self {
-            time: Conv::dense(parameters, "time", [TIME_FEATURES, EMBEDDING], Role::Outer),
+            time: Conv::dense(parameters, "time", [TIME_FEATURES, EMBEDDING], WeightRole::Outer),
             classes: ClassEmbedding::new(parameters, architecture.classes, EMBEDDING),
-            stem: Conv::new(parameters, "stem", 3, [folded, c], Role::Outer),
-            blocks: std::array::from_fn(|i| Block::new(parameters, &format!("blocks.{i}"), [c, 2 * c, 2 * c, c][i])),
-            down: Conv::new(parameters, "down", 1, [4 * c, 2 * c], Role::Hidden),
-            up: Conv::new(parameters, "up", 1, [2 * c, 4 * c], Role::Hidden),
-            head: Conv::new(parameters, "head", 3, [c, folded], Role::ZeroOuter),
+            stem: Conv::new(parameters, "stem", 3, [folded, c], WeightRole::Outer),
+            blocks: std::array::from_fn(|i| {
+                ResidualBlock::new(parameters, &format!("blocks.{i}"), [c, 2 * c, 2 * c, c][i])
+            }),
+            down: Conv::new(parameters, "down", 1, [4 * c, 2 * c], WeightRole::Hidden),
+            up: Conv::new(parameters, "up", 1, [2 * c, 4 * c], WeightRole::Hidden),
+            head: Conv::new(parameters, "head", 3, [c, folded], WeightRole::ZeroOuter),
             variance: architecture
                 .learned_variance
-                .then(|| Conv::new(parameters, "variance", 3, [c, folded], Role::ZeroOuter)),
+                .then(|| Conv::new(parameters, "variance", 3, [c, folded], WeightRole::ZeroOuter)),
         }
     }
 

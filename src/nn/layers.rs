@@ -8,7 +8,7 @@ use crate::compute::{BufferView, ConvShape, Kernel, Op, Shape};
 
 /// A layer's place in its network, which decides how it starts and how it is trained.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum WeightRole {
     /// Touches the network's inputs or output.
     Outer,
     Hidden,
@@ -27,12 +27,12 @@ pub struct Conv {
 }
 
 impl Conv {
-    pub fn new(parameters: &mut Parameters, name: &str, size: usize, channels: [usize; 2], role: Role) -> Self {
+    pub fn new(parameters: &mut Parameters, name: &str, size: usize, channels: [usize; 2], role: WeightRole) -> Self {
         Self::with_filter(parameters, name, &[size, size], channels, role)
     }
 
     /// Outputs are padded to a multiple of 4 with weights that stay zero.
-    pub fn dense(parameters: &mut Parameters, name: &str, channels: [usize; 2], role: Role) -> Self {
+    pub fn dense(parameters: &mut Parameters, name: &str, channels: [usize; 2], role: WeightRole) -> Self {
         Self::with_filter(parameters, name, &[], channels, role)
     }
 
@@ -41,20 +41,23 @@ impl Conv {
         name: &str,
         filter: &[usize],
         [inputs, outputs]: [usize; 2],
-        role: Role,
+        role: WeightRole,
     ) -> Self {
         let size = filter.first().copied().unwrap_or(1);
         let fan_in = size * size * inputs;
         let padded = outputs.next_multiple_of(4);
-        let init =
-            if matches!(role, Role::ZeroOuter | Role::ZeroHidden) { Init::Zero } else { Init::Uniform { fan_in } };
+        let init = if matches!(role, WeightRole::ZeroOuter | WeightRole::ZeroHidden) {
+            Init::Zero
+        } else {
+            Init::Uniform { fan_in }
+        };
         let weight = parameters.add(Parameter {
             name: format!("{name}.weight"),
             shape: [&[outputs, inputs], filter].concat(),
             strides: [1, padded, size * inputs * padded, inputs * padded][..2 + filter.len()].to_vec(),
             stored: [fan_in, padded],
             init,
-            hidden: matches!(role, Role::Hidden | Role::ZeroHidden),
+            hidden: matches!(role, WeightRole::Hidden | WeightRole::ZeroHidden),
         });
         let bias = Parameter {
             name: format!("{name}.bias"),

@@ -62,7 +62,10 @@ pub fn record(program: &mut Program, parameters: &Parameters, momentum: BufferVi
 }
 
 fn orthogonalising_factors(program: &mut Program, square: MatMul, grams: BufferView) -> BufferView {
-    let [gram, mut factor, mut spare, polynomial] = [(); 4].map(|()| program.zeros(grams.len));
+    let gram = program.zeros(grams.len);
+    let mut factor = program.zeros(grams.len);
+    let mut spare = program.zeros(grams.len);
+    let polynomial = program.zeros(grams.len);
     let normalise = Kernel::NormaliseGram { batch: square.batch, rank: square.rows };
     program.push(Op::new(normalise).reads("x", grams).writes("gram", gram).writes("factor", factor));
     let [diagonal, b_scale, scale] = POLYNOMIAL;

@@ -116,9 +116,12 @@ impl Optimiser {
         let len = weights.len;
         let BufferContents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
         let undo = program.buffer(BufferContents::Reals([&start[..], average].concat().into()));
-        let [average, first, second] =
-            [average, &state.first, &state.second].map(|values| program.buffer(BufferContents::Reals(values.clone())));
-        let [squares, verdict, log] = [2, Verdict::LEN, LOG_LEN].map(|len| program.zeros(len));
+        let average = program.buffer(BufferContents::Reals(average.clone()));
+        let first = program.buffer(BufferContents::Reals(state.first.clone()));
+        let second = program.buffer(BufferContents::Reals(state.second.clone()));
+        let squares = program.zeros(2);
+        let verdict = program.zeros(Verdict::LEN);
+        let log = program.zeros(LOG_LEN);
 
         program.push(Op::new(Kernel::SumSquares { len }).reads("x", gradient).writes("total", squares));
         program.push(

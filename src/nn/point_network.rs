@@ -1,6 +1,6 @@
 //! Features of x and t, then three hidden layers with SiLU. The class is added to the first.
 
-use super::layers::{ClassEmbedding, Conv, Role, add, resize, silu, silu_backward};
+use super::layers::{ClassEmbedding, Conv, WeightRole, add, resize, silu, silu_backward};
 use super::parameters::{Init, Parameter, ParameterId, Parameters};
 use super::{Architecture, Conditions, Graph, Outputs, Tensor};
 use crate::compute::constants::{POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
@@ -37,13 +37,14 @@ impl PointNetwork {
             hidden: false,
         });
         let sizes = [FEATURES, width, width, width, 2];
-        let roles = [Role::Outer, Role::Hidden, Role::Hidden, Role::Outer];
+        let roles = [WeightRole::Outer, WeightRole::Hidden, WeightRole::Hidden, WeightRole::Outer];
         let layers = std::array::from_fn(|i| {
             Conv::dense(parameters, &format!("layers.{i}"), [sizes[i], sizes[i + 1]], roles[i])
         });
         let classes = ClassEmbedding::new(parameters, architecture.classes, width);
-        let variance =
-            architecture.learned_variance.then(|| Conv::dense(parameters, "variance", [width, 2], Role::ZeroOuter));
+        let variance = architecture
+            .learned_variance
+            .then(|| Conv::dense(parameters, "variance", [width, 2], WeightRole::ZeroOuter));
         Self { frequencies, classes, layers, variance }
     }
 

@@ -12,7 +12,8 @@ fn check_gradients(architecture: Architecture) {
     let mut program = Program::new(3);
     let weights = program.buffer(BufferContents::Reals(parameters.scrambled(0).into()));
     let gradients = program.zeros(weights.len);
-    let [x, r] = [(); 2].map(|()| Tensor { view: program.random(3 * shape.len()), shape });
+    let x = Tensor { view: program.random(3 * shape.len()), shape };
+    let r = Tensor { view: program.random(3 * shape.len()), shape };
     let [times, labels] =
         [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(BufferContents::Words(values.into()))));
     let given = Conditions {

@@ -36,8 +36,8 @@ const _: BetaRange = BetaRange::Given { start: 1e-4, end: 0.02 };
 const _: [fn(String) -> Error; 7] =
     [Error::Setting, Error::Data, Error::Checkpoint, Error::Device, Error::Lost, Error::Diverged, Error::File];
 
-const _: fn(Experiment) -> (String, Option<usize>, ScheduleSettings, usize, bool) =
-    |it| (it.data, it.training_items, it.schedule, it.width, it.hide_time);
+const _: fn(Experiment) -> (String, Option<usize>) = |it| (it.data, it.training_items);
+const _: fn(Experiment) -> (ScheduleSettings, usize, bool) = |it| (it.schedule, it.width, it.hide_time);
 const _: fn(Experiment) -> (Objective, Optimiser, Sampler, u32) =
     |it| (it.objective, it.optimiser, it.sampler, it.seed);
 const _: fn(ScheduleSettings) -> (ScheduleKind, usize, BetaRange) = |it| (it.kind, it.timesteps, it.beta_range);
@@ -45,8 +45,8 @@ const _: fn(Objective) -> (Output, Weighting, bool) = |it| (it.output, it.weight
 const _: fn(Optimiser) -> (OptimiserKind, [u32; 2], usize, bool) =
     |it| (it.kind, [it.warm_up, it.decay_after], it.batch, it.stratified);
 const _: fn(Optimiser) -> [f64; 4] = |it| [it.rate, it.gradient_limit, it.average_decay, it.label_dropout];
-const _: fn(Sampler) -> (SamplerKind, usize, Variance, [f64; 2], bool) =
-    |it| (it.kind, it.steps, it.variance, [it.eta, it.guidance], it.clip);
+const _: fn(Sampler) -> (SamplerKind, usize, Variance) = |it| (it.kind, it.steps, it.variance);
+const _: fn(Sampler) -> (f64, f64, bool) = |it| (it.eta, it.guidance, it.clip);
 const _: fn(Samples) -> (Vec<usize>, Vec<f64>) = |it| (it.shape, it.values);
 const _: fn(Bound) -> ([f64; 4], usize, Variance) =
     |it| ([it.prior, it.steps, it.decoder, it.bound], it.count, it.variance);

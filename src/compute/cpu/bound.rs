@@ -39,7 +39,9 @@ fn point_term<T: Real>(miss: T, log_variance: T) -> [T; 2] {
 }
 
 pub fn terms<T: Real>(len: usize, pixels: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
+    let output = reads.reals("output");
+    let clean = reads.reals("clean");
+    let noise = reads.reals("noise");
     let logits = reads.maybe("logits");
     let times = reads.words("times");
     let weight = T::of(f64::from(uniforms.training.variance_weight) / output.len() as f64);

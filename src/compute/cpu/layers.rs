@@ -144,7 +144,8 @@ pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut 
 }
 
 pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let [dy, normalised] = ["dy", "normalised"].map(|name| reads.reals(name).chunks_exact(shape.len()));
+    let dy = reads.reals("dy").chunks_exact(shape.len());
+    let normalised = reads.reals("normalised").chunks_exact(shape.len());
     let scales = reads.reals("scale").chunks_exact(shape.channels / GROUP_CHANNELS);
     let items = dy.zip(normalised).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |(((dy, normalised), scales), out)| {
@@ -176,7 +177,8 @@ pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Wr
 }
 
 pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [x, dy] = ["x", "dy"].map(|name| reads.reals(name).chunks_exact(shape.len()));
+    let x = reads.reals("x").chunks_exact(shape.len());
+    let dy = reads.reals("dy").chunks_exact(shape.len());
     let inputs = x.zip(dy).zip(reads.reals("modulation").chunks_exact(2 * shape.channels));
     let outputs = writes
         .reals("dx")

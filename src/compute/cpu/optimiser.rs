@@ -62,7 +62,8 @@ pub fn momentum<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
 }
 
 pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [grams, factors] = ["gram", "factor"].map(|name| writes.reals(name).chunks_exact_mut(rank * rank));
+    let grams = writes.reals("gram").chunks_exact_mut(rank * rank);
+    let factors = writes.reals("factor").chunks_exact_mut(rank * rank);
     for ((x, gram), factor) in reads.reals("x").chunks_exact(rank * rank).zip(grams).zip(factors) {
         let trace: T = x.iter().step_by(rank + 1).copied().sum();
         let scale = (trace.sqrt() + T::of(MUON_EPSILON)).recip();
@@ -75,7 +76,9 @@ pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Write
 pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
     let factors =
         reads.reals("a").chunks_exact(m.rows * m.depth).zip(reads.reals("b").chunks_exact(m.depth * m.columns));
-    let [scale, b_scale, diagonal] = [m.scale, m.b_scale, m.diagonal].map(A::Real::of);
+    let scale = A::Real::of(m.scale);
+    let b_scale = A::Real::of(m.b_scale);
+    let diagonal = A::Real::of(m.diagonal);
     for ((a, b), y) in factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)) {
         A::product(m, a, b, y);
         y.iter_mut().for_each(|y| *y *= scale);
@@ -87,8 +90,11 @@ pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Wr
 }
 
 pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [weights, average, first, second, undo] =
-        ["weights", "average", "first", "second", "undo"].map(|name| writes.reals(name));
+    let weights = writes.reals("weights");
+    let average = writes.reals("average");
+    let first = writes.reals("first");
+    let second = writes.reals("second");
+    let undo = writes.reals("undo");
     let (old_weights, old_average) = undo.split_at_mut(weights.len());
     let verdict = reads.reals("verdict");
     if halted(verdict) {
@@ -99,13 +105,10 @@ pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>,
     old_weights.copy_from_slice(weights);
     old_average.copy_from_slice(average);
 
-    let [rate, first_correction, second_correction, share] = [
-        uniforms.training.rate,
-        uniforms.training.first_correction,
-        uniforms.training.second_correction,
-        uniforms.training.average_share,
-    ]
-    .map(T::of);
+    let rate = T::of(uniforms.training.rate);
+    let first_correction = T::of(uniforms.training.first_correction);
+    let second_correction = T::of(uniforms.training.second_correction);
+    let share = T::of(uniforms.training.average_share);
     for (weight, &direction) in weights.iter_mut().zip(reads.maybe("direction").unwrap_or_default()) {
         *weight -= rate * direction;
     }

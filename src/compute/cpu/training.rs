@@ -45,7 +45,9 @@ pub fn time_rows<'a, T: Real>(reads: &Reads<'a, T>) -> impl Iterator<Item = [T; 
 }
 
 pub fn noising<T: Real>(len: usize, bytes: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [clean, noise, noisy] = ["clean", "noise", "noisy"].map(|name| writes.reals(name));
+    let clean = writes.reals("clean");
+    let noise = writes.reals("noise");
+    let noisy = writes.reals("noisy");
     fill_normal(noise, Stream::new(uniforms.random.seed, Purpose::TrainingNoise, uniforms.random.counter), 0);
     for (item, (&pick, [signal, noise_scale, ..])) in reads.words("picks").iter().zip(time_rows(reads)).enumerate() {
         let from = pick as usize * len..(pick as usize + 1) * len;
@@ -63,7 +65,9 @@ pub fn noising<T: Real>(len: usize, bytes: bool, uniforms: &Uniforms, reads: &Re
 }
 
 pub fn loss<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let [output, clean, noise] = ["output", "clean", "noise"].map(|name| reads.reals(name));
+    let output = reads.reals("output");
+    let clean = reads.reals("clean");
+    let noise = reads.reals("noise");
     let d_output = writes.reals("d_output");
     let total = writes.reals("total");
     let share = T::of(1.0 / output.len() as f64);

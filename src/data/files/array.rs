@@ -20,6 +20,15 @@ pub struct Array<'a> {
     values: &'a [u8],
 }
 
+/// How an array holds images.
+struct ImageLayout {
+    shape: Shape,
+    /// Of an item, a row, a column and a channel.
+    strides: [usize; 4],
+    /// Whether each image starts with its label.
+    labelled: bool,
+}
+
 impl<'a> Array<'a> {
     /// Reads only the header, so the values may be cut short.
     fn claimed(file: &'a [u8]) -> Outcome<Self> {
@@ -127,26 +136,26 @@ impl<'a> Array<'a> {
         matches!(self.shape[..], [_] | [_, 1])
     }
 
-    /// If it holds images: their shape, the strides of item, row, column and channel, and whether each starts with its label.
-    fn image_layout(&self) -> Option<(Shape, [usize; 4], bool)> {
-        let shape = |height, width, channels| Shape { height, width, channels };
+    fn image_layout(&self) -> Option<ImageLayout> {
+        let unlabelled = |[height, width, channels]: [usize; 3], strides| {
+            Some(ImageLayout { shape: Shape { height, width, channels }, strides, labelled: false })
+        };
         match (&self.shape[..], &self.strides[..]) {
             (&[count, len], &[item, value]) if count != 2 => {
                 let (square, labelled) =
                     square_shape(len).map(|square| (square, false)).or_else(|| Some((square_shape(len - 1)?, true)))?;
-                Some((square, [item, value * square.width, value, value * square.pixels()], labelled))
+                let strides = [item, value * square.width, value, value * square.pixels()];
+                Some(ImageLayout { shape: square, strides, labelled })
             }
             (&[2, len], &[item, value]) if len == 784 && self.kind == TypeChar::Uint => {
-                Some((shape(28, 28, 1), [item, value * 28, value, 0], false))
+                unlabelled([28, 28, 1], [item, value * 28, value, 0])
             }
-            (&[_, height, width], &[item, row, column]) => {
-                Some((shape(height, width, 1), [item, row, column, 0], false))
-            }
+            (&[_, height, width], &[item, row, column]) => unlabelled([height, width, 1], [item, row, column, 0]),
             (&[_, channels @ (1 | 3 | 4), height, width], &[item, channel, row, column]) if !matches!(width, 1 | 3) => {
-                Some((shape(height, width, channels), [item, row, column, channel], false))
+                unlabelled([height, width, channels], [item, row, column, channel])
             }
             (&[_, height, width, channels @ (1 | 3 | 4)], &[item, row, column, channel]) => {
-                Some((shape(height, width, channels), [item, row, column, channel], false))
+                unlabelled([height, width, channels], [item, row, column, channel])
             }
             _ => None,
         }
@@ -154,7 +163,7 @@ impl<'a> Array<'a> {
 
     fn images(
         &self,
-        (shape, strides, labelled): (Shape, [usize; 4], bool),
+        ImageLayout { shape, strides, labelled }: ImageLayout,
         given: Option<&Self>,
         reading: &Reading,
         account: &mut Account,

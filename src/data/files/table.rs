@@ -26,8 +26,9 @@ pub fn read(bytes: &[u8], reading: &Reading, account: &mut Account) -> Outcome<D
         account.notes.push(format!("Rows above the table taken as its title: {}.", layout.titles));
     }
     match pixel_columns(&layout).filter(|_| reading.columns.is_empty() && layout.columns.len() > MOST_POINT_COLUMNS) {
-        Some((shape, first, label)) => {
-            images(text, &layout, (shape, first, label.filter(|_| !reading.unlabelled)), reading, account)
+        Some(pixels) => {
+            let label = pixels.label.filter(|_| !reading.unlabelled);
+            images(text, &layout, PixelColumns { label, ..pixels }, reading, account)
         }
         None => points(text, &layout, reading, account),
     }
@@ -73,7 +74,7 @@ fn each_row(
             && take(&cells).map_err(|cause| format!("at data row {rows}, {cause}"))?;
         let skipped = empty + usize::from(!complete);
         first_skipped = first_skipped.or((skipped > 0).then_some(rows - empty));
-        account.skipped = account.skipped + skipped;
+        account.skipped += skipped;
         empty = 0;
     }
     if let Some(first) = first_skipped {
@@ -105,7 +106,8 @@ fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account)
     let mut points = [Vec::new(), Vec::new()];
     let mut labels = Labels::default();
     // For each decimal mark, the first cell that rules it out. And the first comma that could be either.
-    let (mut against, mut doubtful): ([Option<String>; 2], Option<String>) = Default::default();
+    let mut against: [Option<String>; 2] = Default::default();
+    let mut doubtful: Option<String> = None;
     each_row(text, layout, account, |cells| {
         let [Some(x), Some(y)] = [0, 1].map(|axis| Cell::new(cells.get(chosen[axis])?).values()) else {
             return Ok(false);
@@ -149,26 +151,36 @@ fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account)
     Dataset::from_points(points, points.len(), labels, classes).map_err(|error| error.to_string())
 }
 
-/// The shape of the rows' images, their first pixel's column, and the label's.
-fn pixel_columns(layout: &Layout) -> Option<(Shape, usize, Option<usize>)> {
+/// Where a row holds its image.
+struct PixelColumns {
+    shape: Shape,
+    first: usize,
+    label: Option<usize>,
+}
+
+fn pixel_columns(layout: &Layout) -> Option<PixelColumns> {
     let columns = &layout.columns;
     let last = layout.columns.len() - 1;
     let first = usize::from(columns[0].is_named_index());
     if let Some(shape) = square_shape(columns.len() - first) {
-        return Some((shape, first, None));
+        return Some(PixelColumns { shape, first, label: None });
     }
     let shape = square_shape(last - first)?;
     let is_label = |place: usize| columns[place].is_named_label() || !columns[place].numeric;
     // Unnamed, the label comes first, unless that column is as constant as a corner pixel and the last is not.
     let at_end = !is_label(first)
         && (is_label(last) || (columns[first].distinct == 1 && (2..=16).contains(&columns[last].distinct)));
-    Some(if at_end { (shape, first, Some(last)) } else { (shape, first + 1, Some(first)) })
+    Some(if at_end {
+        PixelColumns { shape, first, label: Some(last) }
+    } else {
+        PixelColumns { shape, first: first + 1, label: Some(first) }
+    })
 }
 
 fn images(
     text: &str,
     layout: &Layout,
-    (shape, first, labelled): (Shape, usize, Option<usize>),
+    PixelColumns { shape, first, label: labelled }: PixelColumns,
     reading: &Reading,
     account: &mut Account,
 ) -> Outcome<Dataset> {

@@ -59,8 +59,13 @@ fn a_table_saved_in_any_usual_way_gives_the_clean_files_points() {
     let mut random = Stream::new(0, Purpose::Data, 0).in_order();
     for _ in 0..1500 {
         let mut chance = |share: f64| random.random_bool(share);
-        let [header, labelled, index, title, quoted, comma, mark] =
-            [0.7, 0.5, 0.3, 0.3, 0.3, 0.3, 0.2].map(&mut chance);
+        let header = chance(0.7);
+        let labelled = chance(0.5);
+        let index = chance(0.3);
+        let title = chance(0.3);
+        let quoted = chance(0.3);
+        let comma = chance(0.3);
+        let mark = chance(0.2);
         let delimiter = [",", ";", "\t", " "][random.random_range(0..4)];
         let end = ["\n", "\r\n", "\r"][random.random_range(0..3)];
         let label_at = random.random_range(0..3);

@@ -8,7 +8,7 @@ use crate::compute::{Kernel, Shape};
 use crate::data::{ImageSet, Items};
 use crate::diffusion::{Plan, Process as _};
 use crate::error::Result;
-use crate::lab::runtime::device_check::trial;
+use crate::lab::runtime::device_check::synthetic_model;
 use crate::lab::training::program::TrainingProgram;
 use crate::lab::{
     ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe, Trainer, run_chain,
@@ -86,7 +86,7 @@ impl Benchmark {
         experiment.sampler.guidance = 1.0;
         experiment.validate(shape)?;
         let architecture = Architecture::new(shape, classes, experiment.width);
-        let (model, items) = trial(architecture, experiment.optimiser.batch);
+        let (model, items) = synthetic_model(architecture, experiment.optimiser.batch);
         Ok(Self { device: selector.device_for(architecture).await?, model: Model { experiment, ..model }, items })
     }
 
@@ -139,8 +139,8 @@ impl Benchmark {
             let taken = self.device.time(loaded.as_mut(), index..index + 1, seconds).await?;
             match totals.iter_mut().find(|(kernel, ..)| *kernel == op.kernel) {
                 Some((_, calls, total)) => {
-                    *calls = *calls + 1;
-                    *total = *total + taken;
+                    *calls += 1;
+                    *total += taken;
                 }
                 None => totals.push((op.kernel, 1, taken)),
             }

@@ -101,7 +101,9 @@ impl Scores {
         let mut steps = 0.0;
         let mut decoder = 0.0;
         for (index, at) in self.times.iter_mut().enumerate() {
-            let [error, nats, share] = [Term::ERROR, Term::NATS, Term::SHARE].map(|term| f64::from(terms(index)[term]));
+            let error = f64::from(terms(index)[Term::ERROR]);
+            let nats = f64::from(terms(index)[Term::NATS]);
+            let share = f64::from(terms(index)[Term::SHARE]);
             let bits = (nats + if at.t == 1 { unit_cost(data) } else { 0.0 }) / LN_2;
             *(if at.t == 1 { &mut decoder } else { &mut steps }) += bits;
             at.noise_error.add(

@@ -127,8 +127,9 @@ pub async fn density(subject: Subject<'_>, mut report: impl FnMut(usize, &Densit
             let x: Vec<f64> = cells.iter().flat_map(|&cell| grid.centre(cell).to_array()).collect();
             let step = scorer.step_from(&vec![ScoredRow { item: 0, t }; cells.len()], &x).await?;
             for (index, &cell) in cells.iter().enumerate() {
-                let [x, estimate, share] =
-                    [&x, &step.estimates, &step.shares].map(|values| DVec2::from_slice(&values[2 * index..]));
+                let x = DVec2::from_slice(&x[2 * index..]);
+                let estimate = DVec2::from_slice(&step.estimates[2 * index..]);
+                let share = DVec2::from_slice(&step.shares[2 * index..]);
                 let deviation =
                     share.map(|share| (stride.posterior_variance.powf(1.0 - share) * stride.beta.powf(share)).sqrt());
                 let centre = stride.posterior_from_x0 * estimate + stride.posterior_from_xt * x;

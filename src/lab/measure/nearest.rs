@@ -7,7 +7,7 @@ use crate::data::{Dataset, Items};
 use crate::lab::{Host, Workload};
 
 const NEIGHBOURS: usize = 3;
-/// Values compared between looks at the inbox.
+/// Values compared before messages and other jobs get a turn.
 const SLICE: usize = 4 << 20;
 
 /// A training item, and the root mean square of its difference from some other item.

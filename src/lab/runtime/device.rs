@@ -61,7 +61,8 @@ impl Device {
     pub async fn time_convolution(&self, items: usize) -> Result<f64> {
         let conv = ConvShape { height: 14, width: 14, size: 3, inputs: 32, outputs: 32 };
         let mut program = Program::new(items);
-        let [x, y] = [(); 2].map(|()| program.batch(conv.pixels() * conv.inputs));
+        let x = program.batch(conv.pixels() * conv.inputs);
+        let y = program.batch(conv.pixels() * conv.inputs);
         let [weight, bias] = [conv.weight_len(), conv.outputs].map(|len| program.zeros(len));
         // The same operands as in the network, which then finds these pipelines compiled.
         program

@@ -12,7 +12,7 @@ const CHECK_TOLERANCE: f32 = 5e-3;
 const CHECK_BATCH: usize = 3;
 
 /// A model with no layer at zero, and a few items of its shape to train on.
-pub fn trial(architecture: Architecture, batch: usize) -> (Model, Items) {
+pub fn synthetic_model(architecture: Architecture, batch: usize) -> (Model, Items) {
     let items = Items::patterned(architecture.shape, 16, architecture.classes);
     let mut experiment = Experiment { width: architecture.width, ..Experiment::new("", Recipe::Fast) };
     experiment.optimiser.batch = batch;
@@ -26,7 +26,7 @@ pub fn trial(architecture: Architecture, batch: usize) -> (Model, Items) {
 
 /// Takes one small training step on `executor` and on the CPU, and compares every gradient and update.
 pub async fn check(executor: &Executor, architecture: Architecture) -> Result<()> {
-    let (mut model, items) = trial(architecture, CHECK_BATCH);
+    let (mut model, items) = synthetic_model(architecture, CHECK_BATCH);
     let parameters = Network::new(&architecture).parameters;
     model.experiment.optimiser.kind = Experiment::for_shape("", architecture.shape, Recipe::Fast).optimiser.kind;
     // From no moments, either optimiser would blow up the rounding in a gradient that is nearly zero.

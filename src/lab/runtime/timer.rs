@@ -31,12 +31,12 @@ impl Timer {
 
 /// Samples a second, over the last one to two spans.
 pub struct RateMeter {
-    older: Reading,
-    newer: Reading,
+    older: SampleCount,
+    newer: SampleCount,
 }
 
 #[derive(Clone, Copy)]
-struct Reading {
+struct SampleCount {
     at: f64,
     samples: u64,
 }
@@ -45,13 +45,13 @@ impl RateMeter {
     const SPAN: f64 = 10.0;
 
     pub fn new(now: f64, samples: u64) -> Self {
-        let reading = Reading { at: now, samples };
-        Self { older: reading, newer: reading }
+        let count = SampleCount { at: now, samples };
+        Self { older: count, newer: count }
     }
 
     pub fn rate(&mut self, now: f64, samples: u64) -> Option<f64> {
         if now - self.newer.at >= Self::SPAN {
-            self.older = std::mem::replace(&mut self.newer, Reading { at: now, samples });
+            self.older = std::mem::replace(&mut self.newer, SampleCount { at: now, samples });
         }
         (samples > self.older.samples).then(|| (samples - self.older.samples) as f64 / (now - self.older.at))
     }

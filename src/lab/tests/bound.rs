@@ -32,8 +32,10 @@ fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
 #[test]
 fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
     let shape = Shape { height: 4, width: 8, channels: 1 };
-    let (mut model, _) =
-        runtime::device_check::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) }, 1);
+    let (mut model, _) = runtime::device_check::synthetic_model(
+        Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) },
+        1,
+    );
     model.average = model.weights.clone();
     // Both open bins, and levels between.
     let items =
@@ -81,7 +83,7 @@ fn one_chains_log_weight_averages_to_the_bound() {
     let (mut points, data) = point_model("labelled-pinwheel", Recipe::Fast);
     points.experiment.schedule.timesteps = 40;
     points.experiment.sampler.steps = 40;
-    let (mut images, pixels) = runtime::device_check::trial(
+    let (mut images, pixels) = runtime::device_check::synthetic_model(
         Architecture { learned_variance: true, ..Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 2, 8) },
         8,
     );

@@ -156,7 +156,7 @@ fn an_untrained_epsilon_network_on_the_cosine_schedule_is_reported_or_bounded() 
     let (mut model, _) = point_model("moons", Recipe::Fast);
     model.experiment.objective.output = Output::Epsilon;
     let architecture = crate::nn::Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8);
-    let (mut images, _) = runtime::device_check::trial(architecture, 1);
+    let (mut images, _) = runtime::device_check::synthetic_model(architecture, 1);
     images.experiment.objective.output = Output::Epsilon;
     images.experiment.sampler.clip = true;
     for executor in both_executors() {
@@ -301,6 +301,7 @@ fn the_exact_denoiser_copies_its_training_set() {
     let request = exact_request(&data, &schedule, &crate::diffusion::strided_times(1000, 1000), 21);
     let samples = frames(&Executor::Cpu, &request, exact_context(&schedule, &data)).unwrap().pop().unwrap().x;
     let found = block_on(Neighbours::find(NativeHost::shared().as_ref(), &data, &samples));
+    assert_eq!(found.samples.len(), 21);
     for (sample, matches) in samples.chunks(2).zip(&found.samples) {
         let distance = |index| {
             glam::Vec2::from_slice(sample).distance(glam::Vec2::from_slice(&data.training.item(index))) / 2_f32.sqrt()

@@ -166,7 +166,7 @@ fn no_shader_needs_more_workgroup_memory_than_webgpu_promises() {
     use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
     let colour = Shape { height: 32, width: 32, channels: 3 };
     for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
-        let (model, items) = runtime::device_check::trial(Architecture::new(shape, 10, width), 2);
+        let (model, items) = runtime::device_check::synthetic_model(Architecture::new(shape, 10, width), 2);
         let step = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
         for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
             for (name, source) in step.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {

@@ -14,8 +14,10 @@ const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
 /// T is so small that a stratified batch holds every t, the decoder's too, and the variance's
 /// loss is not lost beside the mean's. Some of the logits are far enough out to be penalised.
 fn trial(shape: Shape, output: Output) -> (Model, Items) {
-    let (mut model, items) =
-        runtime::device_check::trial(Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) }, 5);
+    let (mut model, items) = runtime::device_check::synthetic_model(
+        Architecture { learned_variance: true, ..Architecture::new(shape, 2, 8) },
+        5,
+    );
     let experiment = &mut model.experiment;
     experiment.schedule.timesteps = 5;
     experiment.sampler.steps = 5;

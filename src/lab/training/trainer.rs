@@ -146,8 +146,10 @@ impl Trainer {
         let experiment = &self.model.experiment;
         // Stratified times rise through the batch, so the choice moves on with each step.
         let item = (self.queued_step() as usize * 11) % experiment.optimiser.batch;
-        let [clean, noise, noisy, output] = [views.pairs.clean, views.pairs.noise, views.pairs.noisy, views.output]
-            .map(|view| view.slice(item * len, len));
+        let clean = views.pairs.clean.slice(item * len, len);
+        let noise = views.pairs.noise.slice(item * len, len);
+        let noisy = views.pairs.noisy.slice(item * len, len);
+        let output = views.output.slice(item * len, len);
         let read = self.loaded.read(&[views.pairs.times.slice(item, 1), clean, noise, noisy, output]).await?;
         let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
         Ok(Example::new(
