@@ -5,6 +5,9 @@ import { ADAPTER, launch, serveSite, Tab } from "../tests/browser/harness.mjs";
 const WINDOW_MS = 20_000;
 const site = await serveSite();
 
+/** @param {number} bytes */
+const megabytes = (bytes) => (bytes / 1e6).toFixed(0);
+
 /**
  * Runs before the worker's own script: counts the device's bytes, and delays its answers.
  * @param {number} delay
@@ -12,11 +15,16 @@ const site = await serveSite();
 function instrument(delay) {
   const scope = /** @type {any} */ (self);
   if (!scope.GPUDevice) return;
-  const [device, buffer] = [scope.GPUDevice.prototype, scope.GPUBuffer.prototype];
-  const [create, destroy, map] = [device.createBuffer, buffer.destroy, buffer.mapAsync];
-  scope.deviceBytes = scope.peakBytes = 0;
+  const device = scope.GPUDevice.prototype;
+  const buffer = scope.GPUBuffer.prototype;
+  const create = device.createBuffer;
+  const destroy = buffer.destroy;
+  const map = buffer.mapAsync;
+  scope.deviceBytes = 0;
+  scope.peakBytes = 0;
   device.createBuffer = function (/** @type {{size: number}} */ descriptor) {
-    scope.peakBytes = Math.max(scope.peakBytes, (scope.deviceBytes += descriptor.size));
+    scope.deviceBytes += descriptor.size;
+    scope.peakBytes = Math.max(scope.peakBytes, scope.deviceBytes);
     return create.call(this, descriptor);
   };
   buffer.destroy = function () {
@@ -46,9 +54,10 @@ async function report(query, delay, measure) {
     const { processInfo } = await (await browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
     const resident = (/** @type {{id: number}} */ { id }) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))?.[1]);
     const tabBytes = 1024 * Math.max(...processInfo.filter(({ type }) => type === "renderer").map(resident));
-    const device = await tab.page.workers()[0].evaluate("[self.deviceBytes ?? 0, self.peakBytes ?? 0]");
-    const [inTab, now, peak] = [tabBytes, .../** @type {number[]} */ (device)].map((bytes) => (bytes / 1e6).toFixed(0));
-    return `tab ${inTab} MB, device ${now} MB (peak ${peak})`;
+    const worker = tab.page.workers()[0];
+    const deviceBytes = await worker.evaluate("self.deviceBytes ?? 0");
+    const peakBytes = await worker.evaluate("self.peakBytes ?? 0");
+    return `tab ${megabytes(tabBytes)} MB, device ${megabytes(deviceBytes)} MB (peak ${megabytes(peakBytes)})`;
   };
   console.log(`${query}${delay ? `, answers ${delay} ms late` : ""}: ${await measure(tab, memory)}`);
   await browser.close();

@@ -24,7 +24,8 @@ function ours(report) {
 
 /** @param {"gpu" | "cpu"} backend */
 async function oursInChromium(backend) {
-  const [site, browser] = [await serveSite(), await launch(backend === "gpu" ? ADAPTER : "none")];
+  const site = await serveSite();
+  const browser = await launch(backend === "gpu" ? ADAPTER : "none");
   const tab = await Tab.open(browser, `${site.url}?data=spiral&backend=${backend}`);
   await tab.idle();
   await tab.send("bench");
@@ -42,7 +43,8 @@ async function oursInChromium(backend) {
  * @param {boolean[]} tunings The best of these counts.
  */
 async function peer(library, backend, tunings) {
-  const [modules, own] = ["node_modules", ""].map((folder) => sirv(`${ROOT}benches/peers/${folder}`, { dev: true }));
+  const modules = sirv(`${ROOT}benches/peers/node_modules`, { dev: true });
+  const own = sirv(`${ROOT}benches/peers`, { dev: true });
   const server = await listen((request, response) => {
     // Isolation gives the wasm backends their threads.
     response.setHeader("Cross-Origin-Opener-Policy", "same-origin");
@@ -97,5 +99,9 @@ for (const [where, name, { image, point }] of peers) {
 
 const small = backstep["Native, CPU"];
 const large = ours(json(binary, "bench", "--backend", "cpu", "--scale", "10"));
-const [image, point, sampling] = /** @type {const} */ (["image", "point", "sampling"]).map((key) => show((10 * small[key]) / large[key]));
-console.log(`\nTen times the batch on the native CPU takes ${image}× as long for images, ${point}× for points, ${sampling}× for sampling.`);
+/** @param {"image" | "point" | "sampling"} work */
+const slowdown = (work) => show((10 * small[work]) / large[work]);
+console.log(
+  `\nTen times the batch on the native CPU takes ${slowdown("image")}× as long for images, ` +
+    `${slowdown("point")}× for points, ${slowdown("sampling")}× for sampling.`,
+);

@@ -4,13 +4,13 @@
   const FORMAT = 1;
   const LOCK = "backstep-autosave-";
   /** A database that neither opens nor fails must not keep the page from starting. */
-  const PATIENCE_MS = 3000;
+  const OPEN_TIMEOUT_MS = 3000;
 
   const ownSlot = `${Date.now()}-${Math.random().toString(36).slice(2)}`;
-  const desk = window.backstepDesk;
-  /** The shelf's key for the data in our slot, "" for none, or undefined if the slot is empty. @type {string | undefined} */
+  const files = window.backstepFiles;
+  /** The blob store's key for the data in our slot, "" for none, or undefined if the slot is empty. @type {string | undefined} */
   let storedData;
-  let complained = false;
+  let failureReported = false;
   navigator.locks?.request(LOCK + ownSlot, () => new Promise(() => {})).catch(() => {});
 
   /**
@@ -47,10 +47,10 @@
   }
 
   /** @param {Error | null} error */
-  function complain(error) {
+  function reportFailure(error) {
     const cause = error?.name === "QuotaExceededError" ? "is full" : `is not available (${error?.message})`;
-    if (!complained) desk.announce({ notice: `autosave is off: this browser's storage ${cause}. Use Save to keep your work` });
-    complained = true;
+    if (!failureReported) files.announce({ notice: `autosave is off: this browser's storage ${cause}. Use Save to keep your work` });
+    failureReported = true;
   }
 
   /** @param {{slot: string, about: object}} record */
@@ -70,32 +70,34 @@
     const [record, data] = await transact("readonly", (...stores) => Promise.all(stores.map((store) => result(store.get(slot)))));
     if (!record) throw Error("another tab has restored or deleted it");
     // Copies, since the record goes once its run has been saved again.
-    const copy = async (/** @type {string} */ name, /** @type {Blob} */ blob) => desk.shelve(name, new Blob([await blob.arrayBuffer()]));
+    const copy = async (/** @type {string} */ name, /** @type {Blob} */ blob) => files.add(name, new Blob([await blob.arrayBuffer()]));
     const inputs = [copy("model.safetensors", record.model), ...(data ? [copy("data.safetensors", data)] : [])];
-    desk.announce({ restored: [described(record), await Promise.all(inputs)] });
+    files.announce({ restored: [described(record), await Promise.all(inputs)] });
   }
 
   window.backstepAutosave = {
-    list: () => Promise.race([list().catch(() => []), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, []))]),
+    list: () => Promise.race([list().catch(() => []), new Promise((resolve) => setTimeout(resolve, OPEN_TIMEOUT_MS, []))]),
     store(run, modelKey, dataKey = "") {
       const { slot: replaced, ...about } = JSON.parse(run);
-      const [model, blob, changed] = [desk.shelf.get(modelKey), desk.shelf.get(dataKey), dataKey !== storedData];
+      const model = files.blobs.get(modelKey);
+      const ownData = files.blobs.get(dataKey);
+      const dataChanged = dataKey !== storedData;
       storedData = dataKey;
       transact("readwrite", async (runs, data) => {
-        if (changed) data.delete(ownSlot);
-        if (blob && !(await result(data.count(ownSlot)))) data.put(blob, ownSlot);
+        if (dataChanged) data.delete(ownSlot);
+        if (ownData && !(await result(data.count(ownSlot)))) data.put(ownData, ownSlot);
         runs.put({ format: FORMAT, slot: ownSlot, time: Date.now(), about, model }, ownSlot);
         [runs, data].forEach((store) => store.delete(replaced));
       }).catch((error) => {
         storedData = "unknown";
-        complain(error);
+        reportFailure(error);
       });
     },
-    restore: (slot) => restore(slot).catch((error) => desk.announce({ notice: `that run could not be restored: ${error.message}` })),
+    restore: (slot) => restore(slot).catch((error) => files.announce({ notice: `that run could not be restored: ${error.message}` })),
     discard(slot) {
       if (!slot && storedData === undefined) return;
       if (!slot) storedData = undefined;
-      transact("readwrite", (...stores) => stores.forEach((store) => store.delete(slot ?? ownSlot))).catch(complain);
+      transact("readwrite", (...stores) => stores.forEach((store) => store.delete(slot ?? ownSlot))).catch(reportFailure);
     },
   };
 })();

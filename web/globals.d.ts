@@ -37,10 +37,10 @@ interface Window {
     start(loader: string, module: WebAssembly.Module, onEvent: (bytes: Uint8Array) => void, onLoss: (cause: string) => void): void;
     post(bytes: Uint8Array<ArrayBuffer>): void;
   };
-  backstepDesk: {
-    shelf: Map<string, Blob>;
-    /** Returns the file as the lab's `Input`. */
-    shelve(name: string, blob: Blob): object;
+  backstepFiles: {
+    blobs: Map<string, Blob>;
+    /** Puts a file in the blob store, and returns it as the lab's `Input`. */
+    add(name: string, blob: Blob): object;
     /** Takes the screen's `Arrival`. */
     announce(arrival: object): void;
     nextArrival(): string | undefined;

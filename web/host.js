@@ -90,7 +90,7 @@
     started(repaint) {
       wake = repaint;
       element("cover").hidden = !failed;
-      },
+    },
     repaint: () => wake(),
     nextCommand: () => queue.shift(),
     publish(newStatus, newDiagnostics) {

@@ -1,4 +1,4 @@
-// The worker that holds the lab. Its messages are bytes, apart from those about the desk's shelf.
+// The worker that holds the lab. Its messages are bytes, apart from those about the blob store.
 (() => {
   /** @type {Worker | undefined} */
   let worker;
@@ -6,7 +6,8 @@
   window.backstepLab = {
     start(loader, module, onEvent, onLoss) {
       worker?.terminate();
-      const own = (worker = new Worker("BUILD/worker.js", { type: "module" }));
+      const own = new Worker("BUILD/worker.js", { type: "module" });
+      worker = own;
       /** @param {string} cause */
       const lose = (cause) => own === worker && onLoss(cause);
       own.onerror = (event) => {
@@ -14,11 +15,11 @@
         lose(event.message ?? "its script could not be loaded");
       };
       own.onmessage = ({ data }) => {
-        const { shelf } = window.backstepDesk;
+        const { blobs } = window.backstepFiles;
         if (own !== worker) return;
         if (data instanceof Uint8Array) onEvent(data);
-        else if (data.keep) shelf.set(data.keep, data.blob);
-        else if (data.fetch) data.port.postMessage(shelf.get(data.fetch));
+        else if (data.store) blobs.set(data.store, data.blob);
+        else if (data.fetch) data.port.postMessage(blobs.get(data.fetch));
         // A worker that dies says nothing, but it lets go of its lock.
         else navigator.locks.request(data.lock, () => lose("it ended without a word"));
       };

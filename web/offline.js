@@ -9,7 +9,8 @@ const prefix = `backstep ${scope.registration.scope} `;
 const cache = () => caches.open(prefix + build);
 
 async function install() {
-  const [own, page] = [await cache(), await fetch("./", { cache: "no-cache" })];
+  const own = await cache();
+  const page = await fetch("./", { cache: "no-cache" });
   if (!(await page.clone().text()).includes(build)) throw Error("the site changed during this update");
   await own.addAll(files);
   await own.put("./", page);
@@ -27,10 +28,10 @@ async function answer(request) {
     const page = new URL(request.url).pathname.replace(/index\.html$/, "");
     return fetch(request).catch(async () => (await own.match(page)) ?? Response.error());
   }
-  const kept = await own.match(request);
-  if (kept) return kept;
+  const cached = await own.match(request);
+  if (cached) return cached;
   const response = await fetch(request);
-  // Data sets are kept once they have been chosen. A full cache only means fetching them again.
+  // Data sets are cached once they have been chosen. A full cache only means fetching them again.
   if (response.ok && request.url.includes("/build-")) own.put(request, response.clone()).catch(() => {});
   return response;
 }

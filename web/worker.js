@@ -1,13 +1,13 @@
 // The lab's worker. The first message brings the page's own compiled module; the rest are commands.
 
-/** @type {Uint8Array[]} */
+/** Commands that arrive before the module has started. @type {Uint8Array[]} */
 const early = [];
 
-/** @type {(() => void)[]} */
-const breathing = [];
+/** Tasks that have yielded, in the order in which they go on. @type {(() => void)[]} */
+const yielded = [];
 // A message to oneself yields to the inbox and, unlike a timer, is not throttled in a hidden tab.
 const channel = new MessageChannel();
-channel.port1.onmessage = () => breathing.shift()?.();
+channel.port1.onmessage = () => yielded.shift()?.();
 
 Object.assign(self, {
   backstepWorker: {
@@ -19,9 +19,9 @@ Object.assign(self, {
     /** @param {Uint8Array<ArrayBuffer>} bytes */
     post: (bytes) => self.postMessage(bytes, { transfer: [bytes.buffer] }),
     now: () => performance.now() / 1000,
-    breathe: () =>
+    yieldNow: () =>
       new Promise((resume) => {
-        breathing.push(() => resume(null));
+        yielded.push(() => resume(null));
         channel.port2.postMessage(null);
       }),
     /** @param {string} path */
@@ -34,7 +34,7 @@ Object.assign(self, {
      * @param {string} key
      * @param {Uint8Array<ArrayBuffer>} bytes
      */
-    keep: (key, bytes) => self.postMessage({ keep: key, blob: new Blob([bytes]) }),
+    store: (key, bytes) => self.postMessage({ store: key, blob: new Blob([bytes]) }),
     /** @param {string} key */
     async fetch(key) {
       const { port1, port2 } = new MessageChannel();

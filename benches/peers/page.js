@@ -67,7 +67,8 @@ async function tfjs({ backend, network, n, tuned }, { weights, batch }) {
   const convolveTuned = tf.customGrad((x, kernel, save) => {
     save([x, kernel]);
     const gradFunc = (dy, [x, kernel]) => {
-      const k = kernel.shape[0], edge = [k >> 1, k >> 1];
+      const k = kernel.shape[0];
+      const edge = [k >> 1, k >> 1];
       const padded = x.pad([[0, 0], edge, edge, [0, 0]]);
       const taps = Array.from({ length: k * k }, (_, i) => padded.slice([0, Math.floor(i / k), i % k, 0], x.shape));
       const columns = tf.concat(taps, 3).reshape([-1, k * k * x.shape[3]]);
@@ -107,7 +108,8 @@ async function tfjs({ backend, network, n, tuned }, { weights, batch }) {
     image(time) {
       const e = silu(dense(time, "time").add(b.oneHot.matMul(w.classes)));
       const block = (x, i) => {
-        const [gain, shift] = [`gain${i}`, `shift${i}`].map((name) => dense(e, name).reshape([n, 1, 1, -1]));
+        const gain = dense(e, `gain${i}`).reshape([n, 1, 1, -1]);
+        const shift = dense(e, `shift${i}`).reshape([n, 1, 1, -1]);
         const h = conv(silu(groupNorm(x)), `first${i}`);
         return x.add(conv(silu(h.mul(gain.add(1)).add(shift)), `last${i}`));
       };
@@ -139,7 +141,9 @@ async function jaxjs({ backend, network, n, tuned }, { weights, batch }) {
 
   // Tuned: a convolution is a matrix product of patches and an HWIO kernel.
   const convolveTuned = (x, kernel) => {
-    const [k, , c, outputs] = kernel.shape, s = x.shape[2], edge = [k >> 1, k >> 1];
+    const [k, , c, outputs] = kernel.shape;
+    const s = x.shape[2];
+    const edge = [k >> 1, k >> 1];
     const padded = np.pad(x.transpose([0, 2, 3, 1]), [[0, 0], edge, edge, [0, 0]]);
     const span = (from) => [from, from + s];
     const taps = Array.from({ length: k * k }, (_, i) => padded.ref.slice([], span(Math.floor(i / k)), span(i % k)));
@@ -167,7 +171,8 @@ async function jaxjs({ backend, network, n, tuned }, { weights, batch }) {
       image(time) {
         const e = nn.silu(dense(time, "time").add(np.matmul(b.oneHot, w.classes)));
         const block = (x, i) => {
-          const [gain, shift] = [`gain${i}`, `shift${i}`].map((name) => dense(e.ref, name).reshape([n, -1, 1, 1]));
+          const gain = dense(e.ref, `gain${i}`).reshape([n, -1, 1, 1]);
+          const shift = dense(e.ref, `shift${i}`).reshape([n, -1, 1, 1]);
           const h = conv(nn.silu(groupNorm(x.ref)), `first${i}`);
           return x.add(conv(nn.silu(h.mul(gain.add(1)).add(shift)), `last${i}`));
         };
@@ -192,7 +197,8 @@ async function jaxjs({ backend, network, n, tuned }, { weights, batch }) {
   const b = mapValues(batch, upload([0, 3, 1, 2]));
   const w = mapValues(weights, upload(tuned ? [0, 1, 2, 3] : [3, 2, 0, 1]));
   const zeros = () => mapValues(w, (x) => np.zeros(x.shape));
-  let state = { w, m: zeros(), v: zeros() }, count = 0;
+  let state = { w, m: zeros(), v: zeros() };
+  let count = 0;
   return async (steps) => {
     let value;
     for (let i = 0; i < steps; i++) {

@@ -7,8 +7,8 @@ use wasm_bindgen_futures::JsFuture;
 use crate::lab::model::import::FileContents;
 use crate::ui::{FileEvent, FileHost, SavedRun};
 
-// These are in `web/desk.js`.
-#[wasm_bindgen(js_namespace = backstepDesk)]
+// These are in `web/file-host.js`.
+#[wasm_bindgen(js_namespace = backstepFiles)]
 extern "C" {
     fn choose(folder: bool);
     fn download(name: &str, contents: JsValue);

@@ -19,9 +19,10 @@ extern "C" {
     fn listen(on_message: JsValue);
     fn post(bytes: Uint8Array);
     fn now() -> f64;
+    #[wasm_bindgen(js_name = yieldNow)]
     fn yield_now() -> Promise;
     fn asset(path: &str) -> Promise;
-    fn keep(key: &str, bytes: Uint8Array);
+    fn store(key: &str, bytes: Uint8Array);
     fn fetch(key: &str) -> Promise;
 }
 
@@ -41,7 +42,7 @@ impl Host for WorkerHost {
     }
 
     fn store(&self, key: &str, bytes: Vec<u8>) {
-        keep(key, bytes.as_slice().into());
+        store(key, bytes.as_slice().into());
     }
 
     fn fetch(&self, key: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {

@@ -1,10 +1,10 @@
-// Files in and out. The shelf holds each by a key, so that only the worker ever reads one.
+// Files in and out. The blob store holds each file under a key, so that only the worker ever reads one.
 (() => {
   /** @type {Map<string, Blob>} */
-  const shelf = new Map();
+  const blobs = new Map();
   /** @type {string[]} */
   const arrivals = [];
-  let files = 0;
+  let fileCount = 0;
 
   /** @param {object} arrival */
   function announce(arrival) {
@@ -12,21 +12,23 @@
     window.backstepHost.repaint();
   }
 
-  /** @type {Window["backstepDesk"]["shelve"]} */
-  function shelve(name, blob) {
-    const key = `file-${++files}`;
-    shelf.set(key, blob);
+  /** @type {Window["backstepFiles"]["add"]} */
+  function add(name, blob) {
+    fileCount += 1;
+    const key = `file-${fileCount}`;
+    blobs.set(key, blob);
     return { name, size: blob.size, contents: { Stored: key } };
   }
 
   /**
+   * Adds a file, or every file under a folder.
    * @param {FileSystemEntry} entry
    * @returns {Promise<object[]>}
    */
-  async function walk(entry) {
+  async function addEntry(entry) {
     if (entry.isFile) {
       const file = await new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (entry).file(resolve, reject));
-      return [shelve(entry.fullPath.slice(1), file)];
+      return [add(entry.fullPath.slice(1), file)];
     }
     const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
     /** @type {object[][][]} */
@@ -36,14 +38,16 @@
       /** @type {FileSystemEntry[]} */
       const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
       if (batch.length === 0) return found.flat(2);
-      found.push(await Promise.all(batch.map(walk)));
+      found.push(await Promise.all(batch.map(addEntry)));
     }
   }
 
   /** @param {DataTransferItem} item */
-  function take(item) {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
-    return entry?.isDirectory ? walk(entry) : file ? [shelve(file.name, file)] : [];
+  function addDropped(item) {
+    const entry = item.webkitGetAsEntry();
+    if (entry?.isDirectory) return addEntry(entry);
+    const file = item.getAsFile();
+    return file ? [add(file.name, file)] : [];
   }
 
   // These come before eframe's own listeners, which would read every file on this thread.
@@ -52,7 +56,7 @@
       event.preventDefault();
       event.stopPropagation();
       if (type !== "drop" || !event.dataTransfer?.files.length) return;
-      Promise.all(Array.from(event.dataTransfer.items, take)).then(
+      Promise.all(Array.from(event.dataTransfer.items, addDropped)).then(
         (inputs) => announce({ files: inputs.flat() }),
         (error) => announce({ notice: `what was dropped could not be read (${error.message})` }),
       );
@@ -60,24 +64,24 @@
     addEventListener(type, listener, true);
   }
 
-  window.backstepDesk = {
-    shelf,
-    shelve,
+  window.backstepFiles = {
+    blobs,
+    add,
     announce,
     nextArrival: () => arrivals.shift(),
-    forget: (key) => shelf.delete(key),
+    forget: (key) => blobs.delete(key),
     address: () => location.origin + location.pathname,
     choose(folder) {
       const input = /** @type {HTMLInputElement} */ (document.getElementById("chooser"));
       input.webkitdirectory = folder;
       input.onchange = () => {
-        announce({ files: Array.from(input.files ?? [], (file) => shelve(file.webkitRelativePath || file.name, file)) });
+        announce({ files: Array.from(input.files ?? [], (file) => add(file.webkitRelativePath || file.name, file)) });
         input.value = "";
       };
       input.click();
     },
     download(name, contents) {
-      const href = URL.createObjectURL(new Blob([typeof contents === "string" ? (shelf.get(contents) ?? "") : contents]));
+      const href = URL.createObjectURL(new Blob([typeof contents === "string" ? (blobs.get(contents) ?? "") : contents]));
       Object.assign(document.createElement("a"), { href, download: name }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     },
