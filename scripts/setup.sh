@@ -35,8 +35,8 @@ need_program() { # COMMAND CONDA_PACKAGE DEBIAN_PACKAGE
   if [ -n "$CONDA" ]; then conda_install programs "$2"; else apt_install "$3"; fi
 }
 
-# Rust with the wasm target, Trunk, wasm-opt and wasm-bindgen.
-need_toolchain() {
+# Rust with the wasm target, and the project's crates.
+need_rust() {
   have cc || apt_install build-essential
   if [ -n "$CONDA" ]; then
     # This way needs no downloads from rustup, and Trunk comes ready built.
@@ -47,9 +47,15 @@ need_toolchain() {
     say "Adding the wasm target, clippy and rustfmt with rustup, unless they are there"
     { rustup target add wasm32-unknown-unknown && rustup component add clippy rustfmt; } ||
       die "rustup cannot download; install micromamba and run this again"
-    # Trunk fetches wasm-opt itself.
-    have trunk || { say "Installing Trunk" && cargo install trunk --locked --root "$CACHE/tools"; }
   fi
+  cargo fetch --locked --quiet
+}
+
+# Rust, Trunk, wasm-opt and wasm-bindgen.
+need_site_tools() {
+  need_rust
+  # Without conda, Trunk fetches wasm-opt itself.
+  have trunk || { say "Installing Trunk" && cargo install trunk --locked --root "$CACHE/tools"; }
   local version
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
@@ -58,7 +64,6 @@ need_toolchain() {
     CARGO_PROFILE_DEV_DEBUG=false cargo install wasm-bindgen-cli --version "$version" --root "$CACHE/tools" \
       --bin wasm-bindgen --debug --no-default-features --force
   fi
-  cargo fetch --locked --quiet
 }
 
 # On Linux, WGSL runs on lavapipe unless BACKSTEP_ADAPTER=system. Elsewhere the system has an adapter.
@@ -80,7 +85,10 @@ need_adapter() {
 }
 
 need_browser() {
-  [ -n "${CHROMIUM:-}" ] || have chromium || have chromium-browser || have google-chrome || apt_install chromium
+  if ! { [ -n "${CHROMIUM:-}" ] || have chromium-headless-shell || have chromium || have chromium-browser || have google-chrome; }; then
+    # Not every distribution has the headless shell, which is smaller and quicker.
+    apt_install --no-install-recommends chromium-headless-shell || apt_install chromium
+  fi
   need_node_packages .
 }
 

@@ -2,11 +2,14 @@
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import sirv from "sirv";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+// The headless shell has no window to draw around each tab, so it is the quickest.
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"];
 const SOFTWARE_WEBGPU = [
   "--enable-unsafe-webgpu",
@@ -17,7 +20,9 @@ const SOFTWARE_WEBGPU = [
 ];
 // Where the set-up has installed lavapipe, it draws WebGL several times faster than SwiftShader.
 const LAVAPIPE_WEBGL = ["--use-angle=vulkan", "--ignore-gpu-blocklist", "--disable-vulkan-surface"];
-const PATIENCE_MS = 240_000;
+// The benchmarks wait while SwiftShader compiles the U-Net, which can take a minute.
+const TIMEOUT_MS = 240_000;
+const POLL_MS = 100;
 /** The WebGPU that tests and benchmarks run on. */
 export const ADAPTER = process.env.BACKSTEP_ADAPTER === "system" ? "hardware" : "software";
 
@@ -36,7 +41,8 @@ export async function listen(listener) {
 export async function serveSite() {
   const folder = process.env.BACKSTEP_DIST ?? path.join(ROOT, "dist");
   if (!existsSync(path.join(folder, "index.html"))) throw Error("no site to test: run scripts/serve --build-only");
-  const [files, base] = [sirv(folder), "course/week-3/"];
+  const files = sirv(folder);
+  const base = "course/week-3/";
   const { url, close } = await listen((request, response) => {
     request.url = request.url?.startsWith(`/${base}`) ? request.url.slice(base.length) : "/outside";
     files(request, response);
@@ -49,9 +55,8 @@ export async function serveSite() {
  * @param {number} scale Device pixels for each of the page's. A tab must be opened with the same.
  */
 export function launch(webgpu, scale = 1) {
-  const onPath = (process.env.PATH ?? "").split(path.delimiter).flatMap((folder) => {
-    return ["chromium", "chromium-browser", "google-chrome"].map((name) => path.join(folder, name));
-  });
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const onPath = BROWSERS.flatMap((name) => folders.map((folder) => path.join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
   if (!executablePath) throw Error("no Chromium on PATH, and CHROMIUM is not set");
   const none = process.env.VK_ICD_FILENAMES?.includes("lvp_icd") ? LAVAPIPE_WEBGL : [];
@@ -68,8 +73,7 @@ export class Tab {
   /** @param {import("playwright-core").Page} page */
   constructor(page) {
     this.page = page;
-    // SwiftShader draws nothing while it compiles a network, which can take a minute.
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(TIMEOUT_MS);
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
     page.on("pageerror", (error) => this.errors.push(error.message));
   }
@@ -87,8 +91,22 @@ export class Tab {
   }
 
   /** @returns {Promise<State>} The public status, with the private diagnostics. */
-  state() {
-    return this.page.evaluate(() => ({ ...window.backstepHost.diagnostics(), ...window.backstep.status() }));
+  async state() {
+    // As text, since Playwright is slow to pass a large object.
+    return JSON.parse(await this.page.evaluate(() => JSON.stringify({ ...window.backstepHost.diagnostics(), ...window.backstep.status() })));
+  }
+
+  /**
+   * Calls `find` until it returns something, and fails if that takes too long.
+   * @template T
+   * @param {() => Promise<T | undefined | false>} find
+   */
+  async poll(find) {
+    for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+      const found = await find();
+      if (found) return found;
+    }
+    throw Error(`never found ${find} ${this.errors}`);
   }
 
   /**
@@ -96,7 +114,7 @@ export class Tab {
    * @param {(state: State) => unknown} reached
    */
   async until(reached) {
-    for (const deadline = Date.now() + PATIENCE_MS; ; await this.page.waitForTimeout(50)) {
+    for (const deadline = Date.now() + TIMEOUT_MS; ; await sleep(POLL_MS)) {
       const state = await this.state();
       if (reached(state)) return state;
       if (state.error || Date.now() > deadline) {
@@ -114,13 +132,11 @@ export class Tab {
     return this.page.evaluate((names) => names.forEach(window.backstep.send), names);
   }
 
-  /** Waits until the screen has drawn twice, and so has acted on any input and reported it. */
+  /** Waits for `count` frames. After two, the screen has acted on any input and reported it. */
   async drawn(count = 2) {
-    for (let frames = 0; frames < count; frames++) {
-      const { frame } = await this.state();
-      await this.page.evaluate(() => window.backstepHost.repaint());
-      await this.page.waitForFunction((frame) => window.backstepHost.diagnostics().frame > frame, frame);
-    }
+    const { frame } = await this.state();
+    const reached = (/** @type {number} */ goal) => window.backstepHost.diagnostics().frame >= goal || window.backstepHost.repaint();
+    await this.page.waitForFunction(reached, frame + count);
   }
 
   /**
@@ -130,11 +146,14 @@ export class Tab {
    */
   async place(name, across = 0.5, down = 0.5) {
     // Menus and folds move as they open, so the control must hold still first.
-    for (let last = "", tries = 0; tries < 30; tries++) {
+    let last = "";
+    for (let tries = 0; tries < 30; tries++) {
       await this.drawn(1);
       const box = (await this.state()).controls[name];
       if (box && String(box) === last) {
-        const [x, y, { height = 0 } = {}] = [box[0] + across * box[2], box[1] + down * box[3], this.page.viewportSize() ?? undefined];
+        const x = box[0] + across * box[2];
+        const y = box[1] + down * box[3];
+        const height = this.page.viewportSize()?.height ?? 0;
         // The status bar covers the last of a panel that scrolls.
         if (y > 0 && (y < height - 30 || (y < height && tries > 5))) return [x, y];
         await this.page.mouse.move(Math.max(8, box[0] - 4), height / 2);
@@ -152,24 +171,13 @@ export class Tab {
   }
 
   /**
-   * Types into a number field.
-   * @param {string} name
-   * @param {string} text
-   */
-  async enter(name, text) {
-    await this.click(name);
-    await this.page.keyboard.type(text);
-    await this.page.keyboard.press("Enter");
-    await this.drawn();
-  }
-
-  /**
    * The pixels of a named control, with the pointer out of the way.
    * @param {string} name
    */
   async pixels(name) {
     await this.page.mouse.move(600, 10);
-    const [[x, y], [right, bottom]] = [await this.place(name, 0, 0), await this.place(name, 1, 1)];
+    const [x, y] = await this.place(name, 0, 0);
+    const [right, bottom] = await this.place(name, 1, 1);
     return this.page.screenshot({ clip: { x, y, width: right - x, height: bottom - y } });
   }
 }

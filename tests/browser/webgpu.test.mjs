@@ -1,55 +1,44 @@
+// WGSL in Chromium, and devices that are lost.
 import assert from "node:assert/strict";
-import { inBrowser, surviveLostContext, trainAndStep, walkEverything } from "./fixture.mjs";
+import { readFileSync } from "node:fs";
 import { ADAPTER } from "./harness.mjs";
+import { checkTraining, inBrowser, makeSnapshotDue, SITE_URL, smallModel, surviveLostContext, TINY } from "./setup.mjs";
 
-const { pageTest, url } = await inBrowser(ADAPTER);
-const OTHER_TILES = ["small-register", "small-workgroup", "large-workgroup"];
+const pageTest = inBrowser(ADAPTER);
+// The tile set that SwiftShader compiles soonest.
+const GPU = "?embed=none&backend=gpu&tiles=small-register";
 
-pageTest("points train in WGSL, and their chain steps both ways", "?data=spiral&backend=gpu", (tab) => trainAndStep(tab, "gpu", 200));
-pageTest("MNIST trains in WGSL, and its chain steps both ways", "?data=mnist&backend=gpu&tiles=large-register", (tab) => trainAndStep(tab, "gpu", 20));
+// Chromium checks barrier uniformity, which the native compiler does not. That takes no pipeline, so it is quick.
+pageTest("every variant of every kernel compiles", "lessons.html", async (tab, context) => {
+  assert.ok(process.env.BACKSTEP_WGSL, "run this through scripts/test, which has the Rust tests write out the WGSL");
+  const kernels = readFileSync(process.env.BACKSTEP_WGSL, "utf8");
+  const racy = `@compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) { if i == 0u { workgroupBarrier(); } }`;
+  const compile = (json) =>
+    tab.page.evaluate(async (json) => {
+      const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+      const messages = async ({ file, code }) => {
+        const info = await device.createShaderModule({ code }).getCompilationInfo();
+        return info.messages.map(({ lineNum, message }) => `${file}: ${message} in "${code.split("\n")[lineNum - 1]}"`);
+      };
+      return Promise.all(JSON.parse(json).map(messages));
+    }, json);
+  const results = await compile(kernels);
+  context.diagnostic(`${results.length} variants`);
+  assert.notEqual(results.length, 0);
+  assert.deepEqual(results.flat(), []);
+  assert.match(String(await compile(JSON.stringify([{ file: "racy", code: racy }]))), /uniform control flow/);
+}, TINY);
 
-// Chromium checks barrier uniformity, which the native compiler does not. The test above covers the pair left out.
-for (const [data, sets] of [["labelled-pinwheel", ["large-register", ...OTHER_TILES]], ["mnist", OTHER_TILES]]) {
-  for (const tiles of sets) {
-    pageTest(`on ${data}, ${tiles} tiles compile and pass the check against the CPU`, `?data=${data}&backend=gpu&tiles=${tiles}&embed=none`, async (tab) => {
-      // A run checks its device before it takes any command, and this one cuts its first preview short.
-      await tab.send("pause");
-      const { executor, notices } = await tab.idle();
-      assert.deepEqual([executor.includes(tiles), notices], [true, []]);
-    }, { viewport: { width: 320, height: 240 } });
-  }
-}
-
-// From here on, the tile set that compiles soonest.
-const GPU = "backend=gpu&tiles=small-register";
-
-pageTest("the exact denoiser and inpainting compile, for points and images", `?data=labelled-pinwheel&${GPU}`, async (tab) => {
-  await tab.idle();
-  await tab.click("Sampler settings");
-  await tab.enter("Steps", "2");
-  await tab.click("Denoiser");
-  await tab.click("exact");
-  for (const data of ["labelled-pinwheel", "fashion"]) {
-    await tab.click(data);
-    await tab.idle();
-    if (data === "fashion") {
-      await tab.enter("Steps", "2");
-      await tab.click("Denoiser");
-      await tab.click("exact");
-    }
-    await tab.click("Intervene");
-    await tab.click("Noise or inpaint…");
-    await tab.click("Canvas");
-    await tab.click("Inpaint");
-    const { frames, failure, intervention } = await tab.idle();
-    assert.deepEqual({ frames, failure, intervention }, { frames: 3, failure: null, intervention: "Inpainting" });
-  }
-});
-
-pageTest("every lesson and tab opens with WebGPU", `?${GPU}`, walkEverything);
+pageTest("points pass the check against the CPU, train and sample in WGSL", GPU + smallModel("labelled-pinwheel"), async (tab) => {
+  await checkTraining(tab, "gpu", 30);
+  await tab.send("sample", "next");
+  const { executor, frames, failure } = await tab.until((state) => state.t === 750 && !state.busy);
+  assert.match(executor, /small-register/);
+  assert.deepEqual({ frames, failure }, { frames: 5, failure: null });
+}, TINY);
 
 /** Runs in the worker: destroys its device just before the next call of a WebGPU method. */
-function destroyDeviceBefore([type, method]) {
+function destroyDeviceBefore({ type, method }) {
   let device;
   const create = self.GPUDevice.prototype.createCommandEncoder;
   self.GPUDevice.prototype.createCommandEncoder = function (descriptor) {
@@ -63,33 +52,33 @@ function destroyDeviceBefore([type, method]) {
   };
 }
 
-const SENDING = ["GPUQueue", "submit"];
+const SENDING = { type: "GPUQueue", method: "submit" };
 // An answer that has arrived but is not yet read goes with its device.
-const READING = ["GPUBuffer", "getMappedRange"];
+const READING = { type: "GPUBuffer", method: "getMappedRange" };
 
-pageTest("a destroyed device is replaced, and after two the CPU takes over", `?data=moons&${GPU}`, async (tab) => {
-  await tab.idle();
+pageTest("a destroyed device is replaced, and after two the CPU takes over", GPU + smallModel("moons"), async (tab) => {
   await tab.send("train");
-  for (const [moment, backend, news] of [[READING, "gpu", /goes on from its snapshot/], [SENDING, "cpu", /the CPU has taken over/]]) {
-    const { step } = await tab.state();
-    await tab.until((state) => state.step > step && state.kept > 0);
+  await tab.until((state) => state.step > 0);
+  await makeSnapshotDue(tab);
+  await tab.until((state) => state.kept > 0);
+  for (const [moment, backend, notice] of [[READING, "gpu", /goes on from its snapshot/], [SENDING, "cpu", /the CPU has taken over/]]) {
     await tab.page.workers().at(-1).evaluate(destroyDeviceBefore, moment);
-    const lost = await tab.until((state) => news.test(state.notices) && state.backend === backend && state.ready && state.step > 0);
+    const lost = await tab.until((state) => notice.test(state.notices) && state.backend === backend && state.ready && state.step > 0);
     await tab.until((state) => state.step > lost.step && state.training);
   }
-});
+}, TINY);
 
-pageTest("a device that is always lost at the start gives way to the CPU", "lessons.html", async (tab) => {
+pageTest("a device that is always lost at the start gives way to the CPU", null, async (tab) => {
   await tab.page.context().route("**/worker.js*", async (route) => {
     const response = await route.fetch();
     await route.fulfill({ response, body: `(${destroyDeviceBefore})(${JSON.stringify(SENDING)});${await response.text()}` });
   });
-  await tab.page.goto(`${url}?data=moons&seed=7`);
+  await tab.page.goto(`${SITE_URL}?embed=none${smallModel("moons", { seed: 7 })}`);
   await tab.send("train");
   const { backend, data, experiment, notices } = await tab.until((state) => state.step > 0);
   assert.deepEqual([backend, data, experiment.seed], ["cpu", "moons", 7]);
   assert.match(String(notices), /the CPU has taken over/);
-}, { serviceWorkers: "block" });
+}, TINY);
 
-pageTest("a lost WebGPU drawing context is replaced", "?data=moons&backend=cpu", (tab) =>
+pageTest("a lost WebGPU drawing context is replaced", `?backend=cpu${smallModel("moons")}`, (tab) =>
   surviveLostContext(tab, () => document.querySelector("canvas").getContext("webgpu").getConfiguration().device.destroy()));

@@ -10,5 +10,7 @@ pub use device::Gpu;
 #[cfg(test)]
 pub use launch::scratch_len;
 pub use loaded_program::GpuProgram;
+#[cfg(test)]
+pub use shaders::variants;
 pub use shaders::wgsl;
 pub use tiles::Tiles;

@@ -3,7 +3,7 @@
 use minijinja::{Environment, Value};
 
 use super::Tiles;
-use super::launch::launches;
+use super::launch::{Launch, launches};
 use crate::compute::Op;
 
 macro_rules! sources {
@@ -47,14 +47,30 @@ impl Templates {
         let template = self.0.get_template(&format!("{kernel}.wgsl")).expect("the kernel is listed above");
         template.render(values).expect("a kernel's template renders")
     }
+
+    fn source(&self, launch: &Launch) -> (String, String) {
+        (format!("{}.wgsl", launch.shader), self.render(launch.shader, &launch.template_values()))
+    }
 }
 
 /// The WGSL that the device is given for an op: each dispatch's file name and text.
 pub fn wgsl(op: &Op, items: usize, tiles: Tiles) -> Vec<(String, String)> {
     let templates = Templates::new();
-    let launches = launches(op, items, tiles);
-    launches
-        .iter()
-        .map(|launch| (format!("{}.wgsl", launch.shader), templates.render(launch.shader, &launch.template_values())))
-        .collect()
+    launches(op, items, tiles).iter().map(|launch| templates.source(launch)).collect()
+}
+
+/// The file name and text of each distinct shader that these programs need, with any tile set.
+#[cfg(test)]
+pub fn variants(programs: &[crate::compute::Program]) -> Vec<(String, String)> {
+    let templates = Templates::new();
+    let mut variants = std::collections::BTreeMap::new();
+    for program in programs {
+        for &tiles in <Tiles as strum::VariantArray>::VARIANTS {
+            for launch in program.ops.iter().flat_map(|op| launches(op, program.items, tiles)) {
+                let key = format!("{} {}", launch.shader, launch.template_values());
+                variants.entry(key).or_insert_with(|| templates.source(&launch));
+            }
+        }
+    }
+    variants.into_values().collect()
 }

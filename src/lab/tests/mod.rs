@@ -3,6 +3,7 @@ mod chains;
 mod checkpoints;
 mod devices;
 mod gradients;
+mod kernel_variants;
 mod training;
 mod twin;
 
