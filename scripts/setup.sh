@@ -82,6 +82,7 @@ need_adapter() {
   fi
   VK_ICD_FILENAMES=$(compgen -G "$drivers/lvp_icd*.json" | head -n 1)
   export VK_ICD_FILENAMES
+  export MESA_SHADER_CACHE_DIR=$CACHE/shaders
 }
 
 need_browser() {
