@@ -1,9 +1,14 @@
 //! What the screen calls points and images, and how many of each it uses. Images cost far more to compute.
 
 use crate::compute::Shape;
+use crate::ui::widgets::Choice;
 
 pub struct ItemOptions {
     pub plural: &'static str,
+    /// How many samples the user can put through a chain.
+    pub sample_counts: &'static [Choice<'static, usize>],
+    /// Whether the values have a range that x̂₀ can be clipped to.
+    pub can_clip: bool,
     /// In a data set's thumbnail.
     pub picker_items: usize,
     /// In each chain of the Break it tab.
@@ -12,10 +17,23 @@ pub struct ItemOptions {
     pub comparison_items: usize,
 }
 
-const POINTS: ItemOptions =
-    ItemOptions { plural: "points", picker_items: 300, slip_samples: 1000, comparison_items: 48 };
+const POINTS: ItemOptions = ItemOptions {
+    plural: "points",
+    sample_counts: &[(200, "200", ""), (2000, "2,000", ""), (10_000, "10,000", "")],
+    can_clip: false,
+    picker_items: 300,
+    slip_samples: 1000,
+    comparison_items: 48,
+};
 
-const IMAGES: ItemOptions = ItemOptions { plural: "images", picker_items: 1, slip_samples: 12, comparison_items: 2 };
+const IMAGES: ItemOptions = ItemOptions {
+    plural: "images",
+    sample_counts: &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")],
+    can_clip: true,
+    picker_items: 1,
+    slip_samples: 12,
+    comparison_items: 2,
+};
 
 impl ItemOptions {
     pub fn of(shape: Shape) -> &'static Self {

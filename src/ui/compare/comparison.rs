@@ -1,10 +1,9 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
 use crate::diffusion::Level;
-use crate::lab::Workload;
 use crate::lab::measure::evaluation::Mean;
 use crate::lab::runtime::protocol::RunCommand;
-use crate::lab::{Experiment, MeasurementKind, Quantised};
+use crate::lab::{Experiment, MeasurementKind, Quantised, Workload};
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Session, Topic};
 
@@ -15,10 +14,16 @@ pub const SNAPSHOT_MIB: usize = 32;
 pub struct Snapshot {
     pub step: u32,
     /// From noise to data, as far as the chain came before any divergence.
-    pub frames: Vec<(Level, Quantised)>,
+    pub frames: Vec<SnapshotFrame>,
     pub labels: Vec<u32>,
     pub count: usize,
     pub bound: Option<Mean>,
+}
+
+#[derive(PartialEq)]
+pub struct SnapshotFrame {
+    pub level: Level,
+    pub x: Quantised,
 }
 
 pub struct Side {
@@ -64,11 +69,11 @@ impl Side {
         let measured = session
             .measurements()
             .follow(Topic::Bound, variance, MeasurementKind::Scores { count, times })
-            .filter(|found| !found.is_running() && found.step() == Some(goal));
+            .filter(|measured| !measured.is_running() && measured.step() == Some(goal));
         let Some((measured, chain)) = measured.zip(session.training.preview.as_ref()) else { return };
         self.snapshots.push(Snapshot {
             step: goal,
-            frames: chain.states().map(|frame| (frame.level, frame.x.clone())).collect(),
+            frames: chain.states().map(|frame| SnapshotFrame { level: frame.level, x: frame.x.clone() }).collect(),
             labels: chain.request.labels.clone(),
             count: chain.count(),
             bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),

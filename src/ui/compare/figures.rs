@@ -2,6 +2,7 @@
 
 use egui::{Color32, RichText, Ui, vec2};
 
+use super::comparison::SnapshotFrame;
 use super::{Comparison, SIDE_NAMES};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::titled_samples;
@@ -45,16 +46,16 @@ fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrub
     let side = &comparison.sides[column];
     let name = SIDE_NAMES[column];
     let t = (scrubbers.depth * side.session.training.schedule.timesteps() as f32) as usize;
+    let distance = |frame: &SnapshotFrame| (frame.level.time - t as f64).abs();
     let mut title = format!("{name} at t = {t}");
     let mut values = Vec::new();
     let mut labels = &[][..];
     if let Some(snapshot) = side.snapshots.get(scrubbers.snapshot_index(&comparison.steps()))
-        && let Some(frame) =
-            snapshot.frames.iter().min_by(|a, b| (a.0.time - t as f64).abs().total_cmp(&(b.0.time - t as f64).abs()))
+        && let Some(frame) = snapshot.frames.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
     {
-        let diverged = snapshot.frames.last().is_some_and(|last| last.0.time > t as f64);
-        title = format!("{name} at t = {}{}", frame.0, if diverged { ", then diverges" } else { "" });
-        values = frame.1.items(0..snapshot.count);
+        let diverged = snapshot.frames.last().is_some_and(|last| last.level.time > t as f64);
+        title = format!("{name} at t = {}{}", frame.level, if diverged { ", then diverges" } else { "" });
+        values = frame.x.items(0..snapshot.count);
         labels = &snapshot.labels;
     }
     let title = RichText::new(title).color(side_colours(ui)[column]);

@@ -2,7 +2,8 @@
 
 use egui::{Rect, Sense, Ui, Vec2, vec2};
 
-use super::stage::point_colours;
+use super::items::ItemPane;
+use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Direction, Session, Shown};
 use crate::ui::widgets::Named as _;
@@ -23,7 +24,7 @@ pub fn height(width: f32) -> f32 {
     side(width) + LABEL_HEIGHT
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
     let palette = Palette::of(ui);
     let width = ui.available_width();
     let timeline = session.timeline();
@@ -34,34 +35,15 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let shown: Vec<usize> =
         (0..count).map(|cell| states[(cell * (states.len() - 1) + (count - 1) / 2) / (count - 1)]).collect();
     let pitch = (width - side) / (count - 1) as f32;
-    let estimates = session.choices.shown == Shown::Estimate && session.choices.direction == Direction::Reverse;
     let time = session.level().time;
     let distance = |&frame: &usize| (timeline.level(frame).time - time).abs();
     let current = shown.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
 
     for (cell, &frame) in shown.iter().enumerate() {
         let rect = Rect::from_min_size((area.min + vec2(cell as f32 * pitch, 0.0)).round(), Vec2::splat(side));
-        let picture = session.main_chain().zip(session.data.as_ref()).and_then(|(chain, data)| {
-            let index = chain.timeline.index_of(timeline.cursor(frame));
-            let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
-            let followed = session.followed_item().filter(|_| data.info.shape.is_image());
-            let items =
-                followed.map_or(0..pictures::thumbnail_count(data.info.shape, chain.count()), |item| item..item + 1);
-            Some((chain, data.info.shape, values.items(items)))
-        });
-        match picture {
-            Some((chain, shape, values)) => {
-                let colour = point_colours(chain, if estimates { palette.estimate } else { palette.state }, palette);
-                pictures::thumbnail(
-                    ui.painter(),
-                    rect,
-                    shape,
-                    &values,
-                    |item| colour(item).gamma_multiply(0.7),
-                    &palette,
-                );
-            }
-            None => drop(ui.painter().rect_filled(rect, 4, palette.control)),
+        let index = session.main_chain().map(|chain| chain.timeline.index_of(timeline.cursor(frame)));
+        if index.and_then(|index| thumbnail(ui, rect, session, items, index)).is_none() {
+            ui.painter().rect_filled(rect, 4, palette.control);
         }
         let here = current == Some(frame);
         if here {
@@ -77,4 +59,19 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         let cell = ((pointer.x - area.left() - side / 2.0) / pitch).round() as usize;
         session.go_to(timeline.cursor(shown[cell.min(count - 1)]));
     }
+}
+
+/// Draws one frame of the main chain, or returns `None` if it has not been computed.
+fn thumbnail(ui: &Ui, rect: Rect, session: &Session, items: &dyn ItemPane, index: usize) -> Option<()> {
+    let palette = Palette::of(ui);
+    let chain = session.main_chain()?;
+    let painter = item_painter(session.data.as_ref()?.info.shape);
+    let estimates = session.choices.shown == Shown::Estimate && session.choices.direction == Direction::Reverse;
+    let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
+    let followed = session.followed_item().filter(|_| items.filmstrip_follows());
+    let shown = followed.map_or(0..painter.thumbnail_count(chain.count()), |item| item..item + 1);
+    let colour =
+        class_colours(&chain.request.labels, if estimates { palette.estimate } else { palette.state }, palette);
+    painter.thumbnail(ui.painter(), rect, &values.items(shown), &|item| colour(item).gamma_multiply(0.7), &palette);
+    Some(())
 }

@@ -1,13 +1,11 @@
 //! The step at the cursor, and everything inside it for the followed sample.
 
 use egui::{RichText, Ui};
-use glam::Vec2;
 
-use super::step_values::{StepValues, part};
-use super::{forward_check, forward_formula, memorisation, point_step, reverse_formula};
+use super::items::{ItemDetails, Quantity};
+use super::{forward_check, forward_formula, memorisation, reverse_formula};
 use crate::compute::Shape;
-
-use crate::lab::{Example, Inspection};
+use crate::lab::{Example, Inspection, Start};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Direction, Session};
 use crate::ui::widgets::theme::Palette;
@@ -15,36 +13,43 @@ use crate::ui::widgets::{heading, note, theme};
 
 #[derive(Default)]
 pub struct Inspector {
-    step_values: StepValues,
-    posterior_choice: u32,
+    picked: Option<PickedValue>,
+}
+
+/// The pixel or the coordinate that the formulas are filled in with.
+#[derive(Clone, Copy)]
+struct PickedValue {
+    /// Of the item that it was picked on.
+    shape: Shape,
+    index: usize,
 }
 
 impl Inspector {
     /// Whether it shows more than the formulas, though no sample is followed.
-    pub fn is_tall(&self, session: &Session) -> bool {
+    pub fn is_tall(session: &Session) -> bool {
         let overlays = session.choices.overlays;
         session.training.example.is_some()
             || if session.choices.direction == Direction::Forward { overlays.stepwise } else { overlays.neighbours }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let Some(shape) = session.data.as_ref().map(|data| data.info.shape) else {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, details: &mut dyn ItemDetails) {
+        if session.data.is_none() {
             return title(ui, "This step", "");
-        };
+        }
         if let Some(example) = &session.training.example {
             title(ui, "One example of the batch", &format!("t = {}", example.t));
-            return self.example(ui, session, shape, example);
+            return self.example(ui, session, details, example);
         }
         match session.choices.direction {
-            Direction::Forward => self.forward(ui, session, shape),
-            Direction::Reverse => self.reverse(ui, session, shape),
+            Direction::Forward => self.forward(ui, session, details),
+            Direction::Reverse => self.reverse(ui, session, details),
         }
     }
 
-    fn forward(&mut self, ui: &mut Ui, session: &mut Session, shape: Shape) {
+    fn forward(&mut self, ui: &mut Ui, session: &mut Session, details: &mut dyn ItemDetails) {
         if let Some((example, step)) = session.example() {
             title(ui, "A training example", &format!("t = {}", example.t));
-            self.example(ui, session, shape, &example);
+            self.example(ui, session, details, &example);
             note(ui, format!("The prediction is that of the averaged weights of step {}.", count(step)));
         } else {
             title(ui, "This step", &format!("0 → {}", session.level()));
@@ -61,48 +66,39 @@ impl Inspector {
         }
     }
 
-    fn example(&mut self, ui: &mut Ui, session: &Session, shape: Shape, example: &Example) {
+    fn example(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails, example: &Example) {
         let palette = Palette::of(ui);
-        forward_formula::show(
-            ui,
-            session,
-            session.training.schedule.level(example.t),
-            Some((example, self.step_values.at(shape))),
-        );
-        if !shape.is_image() {
-            let spread = session.training.schedule.level(example.t).noise() as f32;
-            let [clean, noisy, error] =
-                [&example.clean, &example.noisy, &example.error].map(|values| Vec2::from_slice(values));
-            let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
-            let plane = point_step::close_up(ui, 140.0, &[clean, noisy, shrunk, noisy - spread * error]);
-            point_step::example_arrows(&plane, session, example, &palette);
-        }
-        self.step_values.show(
-            ui,
-            shape,
-            &[
-                part("x_0", palette.estimate, &example.clean, "The clean training item."),
-                part(r"\varepsilon", palette.noise, &example.noise, "The noise that was drawn."),
-                part(
-                    "x_t",
-                    palette.state,
-                    &example.noisy,
-                    "Their mixture. This and t are all that the network is shown, with any label.",
-                ),
-                part(r"\varepsilon_\theta", palette.mean, &example.predicted, "The network's guess at the noise."),
-                part(r"\varepsilon-\varepsilon_\theta", palette.text, &example.error, "Its error."),
-            ],
-        );
+        let level = session.training.schedule.level(example.t);
+        forward_formula::show(ui, session, level, Some((example, self.picked_index(session))));
+        details.example_figure(ui, session, example);
+        let quantities = [
+            Quantity::item("x_0", palette.estimate, &example.clean, "The clean training item."),
+            Quantity::noise(r"\varepsilon", palette.noise, &example.noise, "The noise that was drawn."),
+            Quantity::item(
+                "x_t",
+                palette.state,
+                &example.noisy,
+                "Their mixture. This and t are all that the network is shown, with any label.",
+            ),
+            Quantity::noise(
+                r"\varepsilon_\theta",
+                palette.mean,
+                &example.predicted,
+                "The network's guess at the noise.",
+            ),
+            Quantity::noise(r"\varepsilon-\varepsilon_\theta", palette.text, &example.error, "Its error."),
+        ];
+        self.quantities(ui, session, details, &quantities);
     }
 
-    fn reverse(&mut self, ui: &mut Ui, session: &Session, shape: Shape) {
+    fn reverse(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails) {
         let [t, s] = session.stride();
         title(ui, if session.level().is_data() { "The last step" } else { "This step" }, &format!("t = {t} → {s}"));
         let inspection = session.inspection();
         let Some(chain) = session.main_chain() else { return };
         let step = inspection.as_ref().map_or_else(|| chain.transition(session.cursor()), |item| &item.step);
         if session.choices.overlays.neighbours && !session.is_live() {
-            memorisation::summary(ui, session, shape);
+            memorisation::summary(ui, session, details);
             ui.separator();
         }
         reverse_formula::show(
@@ -110,68 +106,78 @@ impl Inspector {
             &session.training.experiment.sampler,
             &chain.request,
             step,
-            inspection.as_ref().map(|item| (item, self.step_values.at(shape))),
+            inspection.as_ref().map(|item| (item, self.picked_index(session))),
         );
 
-        if !session.training.experiment.sampler.adds_noise(&session.training.schedule)
-            && session
-                .choices
-                .intervention
-                .as_ref()
-                .is_some_and(|intervention| matches!(intervention.start, crate::lab::Start::Given { .. }))
-        {
+        let intervention = session.choices.intervention.as_ref();
+        let is_branching = intervention.is_some_and(|intervention| matches!(intervention.start, Start::Given { .. }));
+        if is_branching && !session.training.experiment.sampler.adds_noise(&session.training.schedule) {
             note(ui, "This sampler adds no noise, so every future is the same. Choose DDPM to see them part.");
         }
-        match &inspection {
-            Some(item) => self.inside_step(ui, session, shape, item),
-            None if session.choices.followed.is_some() && !session.jobs.is_busy() => {
-                drop(note(ui, "What you follow has no step at this t."))
-            }
-            None if session.choices.followed.is_some() => drop(note(ui, "Retracing the followed sample…")),
-            None if shape.is_image() => drop(note(ui, "Click an image, or press F, to see inside its step.")),
-            None => drop(note(
-                ui,
-                "Click a point, or press F, to see inside its step. Click empty space to start a particle there.",
-            )),
+        if let Some(item) = &inspection {
+            return self.inside_step(ui, session, details, item);
         }
+        let hint = match session.choices.followed {
+            Some(_) if session.jobs.is_busy() => "Retracing the followed sample…",
+            Some(_) => "What you follow has no step at this t.",
+            None => details.follow_hint(),
+        };
+        note(ui, hint);
     }
 
-    fn inside_step(&mut self, ui: &mut Ui, session: &Session, shape: Shape, item: &Inspection) {
+    fn inside_step(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails, item: &Inspection) {
         let palette = Palette::of(ui);
-        if !shape.is_image() {
-            point_step::inset(ui, session, item, &mut self.posterior_choice);
-        }
-        let mut parts = vec![
-            part(&item.step.start().symbol("t"), palette.state, &item.x, "The state before the step."),
-            part(
+        details.step_figure(ui, session, item);
+        let mut quantities = vec![
+            Quantity::item(&item.step.start().symbol("t"), palette.state, &item.x, "The state before the step."),
+            Quantity::noise(
                 r"\hat\varepsilon",
                 palette.noise,
                 &item.noise,
                 "The noise that the denoiser sees in it. Where x̂₀ is clipped, this follows from the clipped value.",
             ),
-            part(
+            Quantity::item(
                 r"\hat x_0",
                 palette.estimate,
                 &item.estimate,
                 "What is left without that noise: the estimate of the clean data.",
             ),
-            part(r"\mu", palette.mean, &item.mean, "The mean of the next state."),
-            part(r"\sigma z", palette.kick, &item.kick, "The fresh noise that is added to it."),
-            part(&item.step.end().numbered_symbol(), palette.text, &item.next, "The state after the step."),
+            Quantity::item(r"\mu", palette.mean, &item.mean, "The mean of the next state."),
+            Quantity::noise(r"\sigma z", palette.kick, &item.kick, "The fresh noise that is added to it."),
+            Quantity::item(&item.step.end().numbered_symbol(), palette.text, &item.next, "The state after the step."),
         ];
         if let Some([with, without]) = &item.guidance_pair {
-            parts.insert(
+            quantities.insert(
                 3,
-                part(r"\hat\varepsilon_{\text{class}}", palette.noise, with, "The prediction when told the class."),
+                Quantity::noise(
+                    r"\hat\varepsilon_{\text{class}}",
+                    palette.noise,
+                    with,
+                    "The prediction when told the class.",
+                ),
             );
-            parts.push(part(
+            quantities.push(Quantity::noise(
                 r"\hat\varepsilon_{\text{none}}",
                 palette.noise,
                 without,
                 "The prediction when not told the class.",
             ));
         }
-        self.step_values.show(ui, shape, &parts);
+        self.quantities(ui, session, details, &quantities);
+    }
+
+    fn quantities(&mut self, ui: &mut Ui, session: &Session, details: &dyn ItemDetails, quantities: &[Quantity]) {
+        let shape = session.training.origin.shape;
+        if let Some(index) = details.quantities(ui, shape, quantities, self.picked_index(session)) {
+            self.picked = Some(PickedValue { shape, index });
+        }
+    }
+
+    /// Until one is picked, the first value of the middle pixel.
+    fn picked_index(&self, session: &Session) -> usize {
+        let shape = session.training.origin.shape;
+        let middle = (shape.height / 2 * shape.width + shape.width / 2) * shape.channels;
+        self.picked.filter(|picked| picked.shape == shape).map_or(middle, |picked| picked.index)
     }
 }
 

@@ -2,9 +2,9 @@
 
 use egui::{Rect, Sense, Ui, Vec2, vec2};
 
-use super::stage::point_colours;
 use crate::lab::recent_loss;
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::figure::pictures;
 use crate::ui::session::Session;
@@ -55,18 +55,12 @@ fn previews(ui: &mut Ui, session: &Session) {
     heading(ui, "Samples so far").on_hover_text("A short chain from the same noise, at several points in training.");
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), SIDE + 16.0), Sense::hover());
     let Some((chain, data)) = session.training.preview.as_ref().zip(session.data.as_ref()) else { return };
-    let colour = point_colours(chain, palette.state, palette);
+    let painter = item_painter(data.info.shape);
+    let colour = class_colours(&chain.request.labels, palette.state, palette);
     for (place, (step, samples)) in session.training.milestones.iter().enumerate() {
         let rect = Rect::from_min_size(area.min + vec2(place as f32 * (SIDE + 6.0), 0.0), Vec2::splat(SIDE));
-        let values = samples.items(0..pictures::thumbnail_count(data.info.shape, chain.count()));
-        pictures::thumbnail(
-            ui.painter(),
-            rect,
-            data.info.shape,
-            &values,
-            |item| colour(item).gamma_multiply(0.7),
-            &palette,
-        );
+        let values = samples.items(0..painter.thumbnail_count(chain.count()));
+        painter.thumbnail(ui.painter(), rect, &values, &|item| colour(item).gamma_multiply(0.7), &palette);
         let label = if place == 0 && *step < 1000 { format!("step {step}") } else { count(*step) };
         pictures::caption(ui.painter(), rect, label, palette.muted);
     }

@@ -34,7 +34,7 @@ fn signal(ui: &mut Ui, session: &mut Session) {
     );
 }
 
-pub fn variances(ui: &mut Ui, session: &mut Session) {
+fn variances(ui: &mut Ui, session: &mut Session) {
     let learned = session.measurements().learned_variance();
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
@@ -76,11 +76,9 @@ fn weights(ui: &mut Ui, session: &mut Session) {
     let schedule = &session.training.schedule;
     let experiment = &session.training.experiment;
     let series = WEIGHTINGS.map(|(weighting, name, _)| {
-        let (colour, mark) = if weighting == experiment.objective.weighting {
-            (palette.mean, Mark::Solid)
-        } else {
-            (palette.muted, Mark::Faint)
-        };
+        let in_use = weighting == experiment.objective.weighting;
+        let colour = if in_use { palette.mean } else { palette.muted };
+        let mark = if in_use { Mark::Solid } else { Mark::Faint };
         Series::over_time(name, colour, mark, schedule.timesteps(), |t| {
             weighting.weight(schedule, t, experiment.sampler.variance)
         })

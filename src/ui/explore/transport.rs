@@ -3,8 +3,7 @@
 use egui::{Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::diffusion::Level;
-use crate::ui::session::Slot;
-use crate::ui::session::{Direction, Session};
+use crate::ui::session::{Direction, Session, Slot};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Icon, Named as _, button, icon_button, segmented, theme};
 
@@ -66,7 +65,8 @@ fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
     if icon_button(ui, Icon::Step, true, "Previous", "One frame toward noise (←).") {
         session.move_by(-1);
     }
-    let (icon, label) = if session.is_playing() { (Icon::Pause, "Pause playback") } else { (Icon::Play, "Play") };
+    let icon = if session.is_playing() { Icon::Pause } else { Icon::Play };
+    let label = if session.is_playing() { "Pause playback" } else { "Play" };
     if icon_button(ui, icon, direction == Direction::Forward, label, "Play or pause the chain (Space).") {
         session.toggle_playback();
     }

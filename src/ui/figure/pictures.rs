@@ -136,18 +136,3 @@ pub fn caption(painter: &Painter, rect: Rect, text: String, colour: Color32) {
     let font = egui::FontId::proportional(10.5);
     painter.text(rect.center_bottom() + vec2(0.0, 2.5), egui::Align2::CENTER_TOP, text, font, colour);
 }
-
-pub fn thumbnail(
-    painter: &Painter,
-    rect: Rect,
-    shape: Shape,
-    values: &[f32],
-    colour: impl Fn(usize) -> Color32,
-    palette: &Palette,
-) {
-    super::items::item_painter(shape).thumbnail(painter, rect, values, &colour, palette);
-}
-
-pub fn thumbnail_count(shape: Shape, available: usize) -> usize {
-    super::items::item_painter(shape).thumbnail_count(available)
-}

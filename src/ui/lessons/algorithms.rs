@@ -3,7 +3,7 @@
 use egui::{Frame, Ui};
 use glam::Vec2;
 
-use crate::ui::explore::point_step;
+use crate::ui::explore::point_arrows;
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{count, fixed, number};
 use crate::ui::figure::plane::{Plane, reach_of};
@@ -132,8 +132,8 @@ impl AlgorithmStepper {
         plane.axes(&palette);
         plane.dots(&cloud, 1.4, |_| palette.muted.gamma_multiply(0.25));
         match &session.training.example {
-            _ if sampling => point_step::on_stage(&plane, session, &palette),
-            Some(example) if self.line >= 3 => point_step::example_arrows(&plane, session, example, &palette),
+            _ if sampling => point_arrows::followed(&plane, session, &palette),
+            Some(example) if self.line >= 3 => point_arrows::example(&plane, session, example, &palette),
             Some(example) => plane.marker(Vec2::from_slice(&example.clean), "x_0", palette.estimate, &palette),
             None => {}
         }

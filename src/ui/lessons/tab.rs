@@ -93,7 +93,7 @@ impl DemoPanels {
     }
 
     fn details(&mut self, ui: &mut Ui, session: &mut Session) {
-        self.explore.inspector.show(ui, session);
+        self.explore.inspector(ui, session);
         ui.separator();
         self.draft.edit(ui, session, sampler::show);
     }

@@ -8,7 +8,7 @@ use super::measuring::{
 };
 use crate::lab::MeasurementKind;
 use crate::lab::measure::evaluation::{Mean, Scores};
-use crate::ui::explore::schedule_plots::over_time;
+use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::number;

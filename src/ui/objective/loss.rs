@@ -6,7 +6,7 @@ use super::item_pages::ItemPages;
 use super::measuring::progress_note;
 use crate::lab::Profile;
 use crate::lab::measure::evaluation::{AtTime, Scores};
-use crate::ui::explore::schedule_plots::over_time;
+use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::session::{Measurement, Session};
 use crate::ui::widgets::layout::{figures, paragraph};

@@ -3,7 +3,7 @@
 use egui::{RichText, Ui};
 
 use crate::diffusion::{Level, Output, Process};
-use crate::ui::explore::schedule_plots::over_time;
+use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::session::Session;
 use crate::ui::settings::model::{OUTPUTS, WEIGHTINGS};

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note};
 use crate::diffusion::Variance;
-use crate::ui::explore::schedule_plots::over_time;
+use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::session::Session;
 use crate::ui::settings::model::WEIGHTINGS;

@@ -5,6 +5,7 @@ use strum::VariantArray as _;
 
 use crate::diffusion::{SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Denoisers, Session};
 use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, number_row, row, settings_grid};
 
@@ -37,8 +38,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
                 session.toggle_playback();
             }
             let last = draft.schedule.timesteps;
-            let (label, steps) =
-                if draft.sampler.steps < last { ("All T steps", last) } else { ("50 steps", last.min(50)) };
+            let is_strided = draft.sampler.steps < last;
+            let label = if is_strided { "All T steps" } else { "50 steps" };
+            let steps = if is_strided { last } else { last.min(50) };
             if steps != draft.sampler.steps
                 && button(ui, label, "Switch between every one of the T steps and a chain of 50 strides.")
             {
@@ -58,7 +60,6 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
 
 /// The rows that are part of the experiment.
 pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
-    let images = session.is_on_images();
     let variances = variances(draft);
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
@@ -75,7 +76,7 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     if sampler.kind == SamplerKind::Ddim {
         number_row(ui, "η", "DDIM's share of fresh noise: 0 is none, and 1 is DDPM with β̃ₜ.", &mut sampler.eta, 0.01);
     }
-    if images {
+    if ItemOptions::of(session.training.origin.shape).can_clip {
         row(ui, "Clipping", "Pixels lie in [−1, 1], so an estimate outside that is certainly wrong.", |ui| {
             checkbox(ui, &mut sampler.clip, "clip x̂₀", "Clip x̂₀ to [−1, 1] at each step.")
         });
@@ -94,7 +95,6 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
 
 fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     rule(ui, session, draft);
-    let images = session.is_on_images();
     let choices = &mut session.choices;
     let mut changed = false;
     if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
@@ -102,11 +102,7 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         let options: Vec<Choice<_>> = std::iter::once((None, "each in turn", "")).chain(named).collect();
         changed |= menu_row(ui, "Class", "The class that each sample is asked to be.", &mut choices.class, &options);
     }
-    let counts: &[Choice<usize>] = if images {
-        &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")]
-    } else {
-        &[(200, "200", ""), (2000, "2,000", ""), (10_000, "10,000", "")]
-    };
+    let counts = ItemOptions::of(session.training.origin.shape).sample_counts;
     changed |= menu_row(ui, "Samples", "How many samples go through the chain.", &mut choices.count, counts);
     let denoisers = [
         (Denoisers::Network, "network", "The network that you train."),

@@ -109,7 +109,7 @@ fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
         assert_eq!(comparison.steps()[..5], [0, 50, 100, 200, 350]);
         let [a, b] = comparison.sides.each_ref().map(|side| &side.snapshots);
         assert!(
-            a[4].frames[0].1 == b[0].frames[0].1 && a[4].frames.last().unwrap().1 != b[4].frames.last().unwrap().1,
+            a[4].frames[0].x == b[0].frames[0].x && a[4].frames.last().unwrap().x != b[4].frames.last().unwrap().x,
             "{preset:?} starts from the same noise"
         );
         assert!([a, b].iter().all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value), "{preset:?}");

@@ -1,0 +1,60 @@
+use egui::{Pos2, Rect, Response, Sense, StrokeKind, Ui};
+
+use super::neighbour_image;
+use crate::compute::Shape;
+use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+use crate::ui::figure::pictures;
+use crate::ui::session::{Choices, Session};
+use crate::ui::widgets::theme::Palette;
+
+#[derive(Default)]
+pub struct ImagePane;
+
+impl ItemPane for ImagePane {
+    fn sense(&self) -> Sense {
+        Sense::CLICK
+    }
+
+    fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
+        let palette = Palette::of(ui);
+        let cells = pictures::grid(response.rect.shrink(2.0), frame.chain.count(), 4.0);
+        if frame.content == PaneContent::Nearest {
+            nearest_images(ui, &cells, frame.shape, session);
+        } else {
+            pictures::images(ui.painter(), &cells, frame.shape, &frame.values());
+        }
+        let outline = |item: Option<usize>, colour| {
+            if let Some(&cell) = item.and_then(|item| cells.get(item)) {
+                ui.painter().rect_stroke(cell, 1, (3.0, colour), StrokeKind::Outside);
+            }
+        };
+        let under = |position: Pos2| cells.iter().position(|cell| cell.expand(2.0).contains(position));
+        outline(response.hover_pos().and_then(under), palette.muted);
+        outline(session.followed_item(), palette.state);
+        let clicked_at = response.interact_pointer_pos().filter(|_| response.clicked());
+        let click = clicked_at.map(|position| under(position).map_or(PaneClick::Nothing, PaneClick::Item));
+        PaneResponse { top: cells[0].top() - 2.0, click, field_area: None }
+    }
+
+    fn has_nearest_pane(&self) -> bool {
+        true
+    }
+
+    fn filmstrip_follows(&self) -> bool {
+        true
+    }
+
+    /// Nothing can be drawn over an image.
+    fn overlay_menu(&self, _: &mut Ui, _: &mut Choices) {}
+}
+
+fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) {
+    for (sample, &cell) in cells.iter().enumerate() {
+        if let Some(neighbours) = session.neighbours().filter(|neighbours| sample < neighbours.samples.len()) {
+            let values = &neighbours.values[sample][..shape.len()];
+            neighbour_image(ui, cell, shape, values, neighbours.samples[sample][0].distance);
+        } else {
+            ui.painter().rect_filled(cell, 0, Palette::of(ui).control);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! All that Explore does differently for points and for images. Each concern is a trait, which `points` and `images`
+//! implement in a file of the same name, and [`ItemViews::of`] chooses between them.
+
+mod details;
+mod editor;
+mod images;
+mod pane;
+pub mod points;
+
+pub use details::{ItemDetails, Quantity};
+pub use editor::{CANVAS, EditedItem, ItemEditor};
+pub use pane::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+
+use crate::ui::session::Session;
+use images::{ImageDetails, ImageEditor, ImagePane};
+use points::{PointDetails, PointEditor, PointPane};
+
+/// It holds both kinds, so that the plane's zoom outlasts a look at some images.
+#[derive(Default)]
+pub struct ItemViews {
+    point_pane: PointPane,
+    point_details: PointDetails,
+    image_pane: ImagePane,
+    image_details: ImageDetails,
+}
+
+pub struct ItemView<'a> {
+    pub pane: &'a mut dyn ItemPane,
+    pub details: &'a mut dyn ItemDetails,
+    pub new_editor: fn() -> Box<dyn ItemEditor>,
+}
+
+impl ItemViews {
+    pub fn of(&mut self, session: &Session) -> ItemView<'_> {
+        if session.is_on_images() {
+            let new_editor = || Box::new(ImageEditor::default()) as _;
+            ItemView { pane: &mut self.image_pane, details: &mut self.image_details, new_editor }
+        } else {
+            let new_editor = || Box::new(PointEditor) as _;
+            ItemView { pane: &mut self.point_pane, details: &mut self.point_details, new_editor }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+use egui::{Align2, Label, RichText, Sense, Ui, vec2};
+use glam::Vec2;
+
+use super::{arrows, step_close_up};
+use crate::compute::Shape;
+use crate::lab::measure::nearest::Neighbours;
+use crate::lab::{Example, Inspection};
+use crate::ui::explore::items::{ItemDetails, Quantity};
+use crate::ui::figure::formula;
+use crate::ui::figure::numbers::{fixed, number};
+use crate::ui::session::Session;
+use crate::ui::widgets::note;
+use crate::ui::widgets::theme::Palette;
+
+#[derive(Default)]
+pub struct PointDetails {
+    /// Which x₀'s posterior the true step marks.
+    posterior_draw: u32,
+}
+
+impl ItemDetails for PointDetails {
+    fn follow_hint(&self) -> &'static str {
+        "Click a point, or press F, to see inside its step. Click empty space to start a particle there."
+    }
+
+    fn example_figure(&self, ui: &mut Ui, session: &Session, example: &Example) {
+        let spread = session.training.schedule.level(example.t).noise() as f32;
+        let [clean, noisy, error] =
+            [&example.clean, &example.noisy, &example.error].map(|values| Vec2::from_slice(values));
+        let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
+        let plane = step_close_up::plane_around(ui, 140.0, &[clean, noisy, shrunk, noisy - spread * error]);
+        arrows::example(&plane, session, example, &Palette::of(ui));
+    }
+
+    fn step_figure(&mut self, ui: &mut Ui, session: &Session, step: &Inspection) {
+        step_close_up::show(ui, session, step, &mut self.posterior_draw);
+    }
+
+    /// A table of each quantity's two coordinates, in two columns.
+    fn quantities(&self, ui: &mut Ui, _: Shape, quantities: &[Quantity], picked: usize) -> Option<usize> {
+        let mut hovered = None;
+        ui.spacing_mut().interact_size.y = 15.0;
+        egui::Grid::new("point values").spacing([6.0, 3.0]).min_col_width(18.0).show(ui, |ui| {
+            let rows = quantities.len().div_ceil(2);
+            for row in 0..rows {
+                for quantity in quantities.iter().skip(row).step_by(rows) {
+                    hovered = cells(ui, quantity, picked).or(hovered);
+                }
+                ui.end_row();
+            }
+        });
+        hovered
+    }
+
+    fn nearest(&self, ui: &mut Ui, _: Shape, neighbours: &Neighbours, sample: usize) {
+        let distances: Vec<String> =
+            neighbours.samples[sample].iter().map(|nearby| number(nearby.distance.into(), 2)).collect();
+        note(ui, format!("The followed sample's nearest training points are at {}.", distances.join(", ")));
+    }
+}
+
+/// A quantity's symbol and its coordinates. Returns any axis under the pointer.
+fn cells(ui: &mut Ui, quantity: &Quantity, picked: usize) -> Option<usize> {
+    let (rect, response) = ui.allocate_exact_size(vec2(36.0, 15.0), Sense::hover());
+    formula::paint(ui.painter(), rect.right_center(), Align2::RIGHT_CENTER, &quantity.symbol, 14.0, quantity.colour);
+    response.on_hover_text(quantity.help);
+    let mut hovered = None;
+    for (axis, &value) in quantity.values.iter().enumerate() {
+        let text = if value.abs() < 100.0 { fixed(value, 3) } else { number(value.into(), 3) };
+        let text = RichText::new(text).small();
+        if ui.add_sized([44.0, 15.0], Label::new(if axis == picked { text } else { text.weak() })).contains_pointer() {
+            hovered = Some(axis);
+        }
+    }
+    hovered
+}

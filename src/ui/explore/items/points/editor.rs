@@ -1,0 +1,30 @@
+use egui::{Sense, Ui, vec2};
+use glam::Vec2;
+
+use crate::ui::explore::items::{CANVAS, EditedItem, ItemEditor};
+use crate::ui::figure::plane::Plane;
+use crate::ui::session::Data;
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, note};
+
+pub struct PointEditor;
+
+impl ItemEditor for PointEditor {
+    /// The height, always.
+    fn first_hole(&self, _: usize) -> Vec<bool> {
+        vec![false, true]
+    }
+
+    fn show(&mut self, ui: &mut Ui, data: &Data, item: &mut EditedItem) {
+        let palette = Palette::of(ui);
+        note(ui, "Click to place the point. Inpainting keeps its horizontal position and redraws its height.");
+        let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::click_and_drag());
+        let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 2.8);
+        plane.axes(&palette);
+        plane.dots(&data.shown.values(0..data.shown.count()), 1.4, |_| palette.muted.gamma_multiply(0.35));
+        plane.marker(Vec2::from_slice(&item.values), "x_0", palette.estimate, &palette);
+        if let Some(pointer) = response.named("Canvas", "").interact_pointer_pos() {
+            item.values = plane.point(rect.clamp(pointer)).to_array().into();
+        }
+    }
+}

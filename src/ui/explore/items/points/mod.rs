@@ -1,0 +1,13 @@
+//! Points: a cloud on a plane, a step as arrows, and its values as a table.
+
+pub mod arrows;
+mod details;
+mod editor;
+mod fields;
+mod overlays;
+mod pane;
+mod step_close_up;
+
+pub use details::PointDetails;
+pub use editor::PointEditor;
+pub use pane::PointPane;

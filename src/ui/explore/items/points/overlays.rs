@@ -1,0 +1,98 @@
+//! What can be drawn under a cloud of points, and the menu of every overlay that only points have.
+
+use egui::Ui;
+use glam::{DVec2, Vec2};
+
+use crate::diffusion::Mixture;
+use crate::ui::explore::items::{PaneContent, PaneFrame};
+use crate::ui::figure::plane::{Plane, points};
+use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{checkbox, segmented};
+
+const TRAILS: usize = 12;
+/// A trail shows this share of the chain.
+const TRAIL_SHARE: usize = 4;
+
+/// The training points, of one class if `label` names one.
+pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
+    let Some(data) = &session.data else { return Vec::new() };
+    let class = label.filter(|&label| (label as usize) < data.info.classes.len()).zip(data.shown.labels.as_ref());
+    let values = data.shown.values(0..data.shown.count());
+    points(&values)
+        .enumerate()
+        .filter(|(index, _)| class.is_none_or(|(label, labels)| labels[*index] == label))
+        .map(|(_, point)| point.as_dvec2())
+        .collect()
+}
+
+pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, palette: &Palette) {
+    let PaneFrame { chain, index, content, .. } = *frame;
+    let state = content == PaneContent::State;
+    let Some(data) = &session.data else { return };
+    let overlays = session.choices.overlays;
+    if overlays.density && state {
+        let class = session.choices.class.filter(|_| session.choices.direction == Direction::Reverse);
+        let marginal = Mixture::marginal(&training_points(session, class), chain.frames[index].level);
+        plane.density(&marginal, palette.muted.gamma_multiply(0.6));
+    }
+    if overlays.data || (overlays.neighbours && session.choices.direction == Direction::Reverse) {
+        let few = data.shown.count() <= 64;
+        plane.dots(&data.shown.values(0..data.shown.count()), if few { 4.5 } else { 1.4 }, |_| {
+            palette.muted.gamma_multiply(if few { 0.6 } else { 0.3 })
+        });
+    }
+    if overlays.trails && state {
+        for item in 0..chain.count().min(TRAILS) {
+            plane.path(trail(chain, item, index), (1.2, palette.text.gamma_multiply(0.55)));
+        }
+    }
+    let finished =
+        chain.frames[index].level.is_data() && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain));
+    if let Some(neighbours) = session.neighbours().filter(|_| state && finished) {
+        for (sample, nearest) in points(&chain.frames[index].x.items(0..chain.count())).zip(&neighbours.values) {
+            plane.path([sample, Vec2::from_slice(nearest)].into_iter(), (1.0, palette.noise.gamma_multiply(0.6)));
+        }
+    }
+}
+
+/// One item's places, over the frames that lead up to `last`.
+pub fn trail(chain: &ChainFrames, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
+    let first = last.saturating_sub((chain.timeline.visits.len() / TRAIL_SHARE).max(5));
+    chain.frames.iter().take(last + 1).skip(first).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
+}
+
+pub fn menu(ui: &mut Ui, choices: &mut Choices) {
+    let overlays = &mut choices.overlays;
+    checkbox(ui, &mut overlays.data, "Training data", "The points that the network trains on, in grey.");
+    checkbox(ui, &mut overlays.trails, "Trails", "The recent paths of some of the points.");
+    checkbox(
+        ui,
+        &mut overlays.density,
+        "True density q(xₜ)",
+        "Where the forward process puts the data at this t. A perfect chain follows it.",
+    );
+    ui.horizontal(|ui| {
+        ui.label("Learned field");
+        let fields = [
+            (Field::Off, "off", ""),
+            (Field::Noise, "ε̂", "The noise that the network predicts at each place."),
+            (Field::Score, "score", "−ε̂ / √(1 − ᾱₜ): the network's estimate of the gradient of log q(xₜ)."),
+        ];
+        segmented(ui, &mut overlays.field, &fields);
+    });
+    checkbox(
+        ui,
+        &mut overlays.field_error,
+        "Exact field",
+        "The exact denoiser's field beside the learned one, shaded where they differ.",
+    );
+    if choices.direction == Direction::Reverse {
+        checkbox(
+            ui,
+            &mut overlays.true_step,
+            "True reverse step",
+            "For the followed point: the true mixture q(xₛ|xₜ) under the model's Gaussian. Try a chain of 5 steps.",
+        );
+    }
+}
