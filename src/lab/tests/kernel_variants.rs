@@ -9,7 +9,7 @@ use serde_json::json;
 use super::*;
 use crate::compute::{Program, Shape, Term, gpu};
 use crate::data::ImageSet;
-use crate::lab::runtime::device_check::trial;
+use crate::lab::runtime::device_check::synthetic_model;
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::training::loss::bound_terms;
 use crate::lab::training::pairs::Pairs;
@@ -19,7 +19,7 @@ use crate::nn::{Architecture, OptimiserKind};
 
 /// Training with each optimiser, sampling with each denoiser, and measuring the bound.
 fn programs(architecture: Architecture) -> Vec<Program> {
-    let (mut model, items) = trial(architecture, 2);
+    let (mut model, items) = synthetic_model(architecture, 2);
     let mut programs = Vec::new();
     for kind in [OptimiserKind::Adam, OptimiserKind::Muon] {
         model.experiment.optimiser.kind = kind;
