@@ -49,7 +49,7 @@ impl EditorDialog {
                     );
                 }
                 row(ui, "Noise to t", "The further it goes, the less of the item comes back.", |ui| {
-                    ui.add(egui::Slider::new(&mut self.t, 1..=last))
+                    ui.add(egui::Slider::new(&mut self.t, 1..=last)).accessible_name("Noise to t")
                 });
             });
             let label = (!classes.is_empty()).then_some(self.item.label);

@@ -77,7 +77,7 @@ fn predict(ui: &mut Ui, prediction: &Prediction, tried: &mut bool) {
         for (index, (answer, _)) in prediction.answers.iter().enumerate() {
             ui.scope(|ui| {
                 ui.visuals_mut().widgets.inactive.bg_stroke = egui::Stroke::new(1.0, palette.muted);
-                ui.radio_value(&mut guess, Some(index), *answer).named(&format!("Answer {}", index + 1), "");
+                ui.radio_value(&mut guess, Some(index), *answer).named(answer, "");
             });
         }
         if !*tried {

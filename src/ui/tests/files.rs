@@ -1,129 +1,170 @@
-use super::*;
-use crate::data::files::Reading;
-use crate::lab::Model;
-use crate::lab::model::export::Format;
-use crate::lab::model::import::Input;
-use crate::lab::runtime::protocol::Saving;
+//! Bringing data in, and taking work out.
 
-fn table() -> String {
-    (0..40)
-        .map(|row| {
-            format!(
-                "{},{},{}\n",
-                100.5 + f64::from(row * 7 % 40),
-                f64::from(row * 3 % 40) + 0.25,
-                ["=A1", "b"][row as usize % 2]
-            )
-        })
-        .collect()
+use super::host::ADDRESS;
+use super::*;
+use crate::lab::Model;
+
+fn labelled_table() -> String {
+    let line = |row: u32| {
+        let label = ["=A1", "b"][row as usize % 2];
+        format!("{},{},{label}\n", 100.5 + f64::from(row * 7 % 40), f64::from(row * 3 % 40) + 0.25)
+    };
+    (0..40).map(line).collect()
 }
 
-impl Rig {
-    fn drop_file(&mut self, name: &str, bytes: impl Into<Vec<u8>>) {
-        let bytes = bytes.into();
-        self.workspace.files.importer.open_files(vec![Input {
-            name: name.into(),
-            size: bytes.len() as u64,
-            contents: FileContents::Inline(bytes),
-        }]);
-        self.settle();
-        self.draw();
-    }
+/// Opens a file on a new page, and accepts what was understood of it.
+fn open_afresh(app: &mut TestApp, name: &str, bytes: impl Into<Vec<u8>>) {
+    app.open_with("data=moons", shrink);
+    accept(app, name, bytes);
+}
 
-    fn accept(&mut self) {
-        self.workspace.files.accept_import(&mut self.workspace.main, &mut self.workspace.view);
-        self.settle();
-    }
+fn accept(app: &mut TestApp, name: &str, bytes: impl Into<Vec<u8>>) {
+    app.drop_file(name, bytes);
+    app.click("Use it");
+    app.idle();
+}
 
-    fn saved(&mut self, saving: Saving) -> (String, Vec<u8>) {
-        export::request_model_file(&mut self.workspace.main, saving);
-        self.settle();
-        self.host.files.borrow_mut().pop().unwrap()
-    }
+fn checkpoint(app: &mut TestApp) -> Vec<u8> {
+    app.download("Save", "Checkpoint").1
+}
+
+fn text((_, bytes): host::File) -> String {
+    String::from_utf8(bytes).unwrap()
 }
 
 #[test]
-fn a_file_is_previewed_and_replaces_nothing_until_it_is_accepted() {
-    let mut rig = Rig::open("moons");
-    rig.train(5);
-    rig.drop_file("broken.png", b"\x89PNG\r\n");
-    let failure =
-        |rig: &Rig| rig.workspace.files.importer.pending.as_ref().unwrap().preview.as_ref().unwrap().failure.clone();
-    assert!(failure(&rig).unwrap().contains("cut short"));
-    rig.drop_file("three.csv", "a,b,c\n1.5,2.5,3.5\n0.5,7.5,1.25\n");
-    assert!(failure(&rig).unwrap().contains("unclear"));
-    rig.workspace
-        .files
-        .importer
-        .pending
-        .as_mut()
-        .unwrap()
-        .read_again(Reading { columns: vec!["c".into(), "a".into()], ..Reading::default() });
-    rig.settle();
-    rig.accept();
-    assert_eq!(rig.workspace.main.training.step(), 5);
-    let change = rig.workspace.main.proposed.clone().unwrap();
-    rig.workspace.main.apply(change);
-    rig.settle();
-    assert_eq!(rig.workspace.main.data.as_ref().unwrap().info.scaling.unwrap().mean, [2.375, 1.0]);
+fn a_drawing_trains_at_once_and_travels_in_a_link() {
+    let mut app = TestApp::small("spiral");
+    app.click("Draw…");
+    let mut counts = Vec::new();
+    for (tool, down) in [("Colour 1", 0.2), ("Colour 2", 0.5), ("Colour 3", 0.8), ("Eraser", 0.8)] {
+        app.click(tool);
+        app.drag("Canvas", [0.1, down], [0.9, down]);
+        let note = app.text_with(" of at most 3,000 points").unwrap();
+        counts.push(note.split(' ').next().unwrap().parse::<usize>().unwrap());
+    }
+    assert!(counts[0] > 200 && counts == [1, 2, 3, 2].map(|strokes| strokes * counts[0]), "{counts:?}");
+    app.click("Train on it");
+    app.until(|status| status.data == "drawing" && status.step > 20);
+    app.send("pause");
+    app.idle();
+    let drawn = app.data();
+    assert_eq!((&drawn.classes, drawn.count), (&vec!["1".to_owned(), "2".to_owned()], counts[3]));
+
+    app.click("Share");
+    app.assert_shows("The trained weights: save a checkpoint for those.");
+    app.click("Copy link");
+    let link = app.clipboard.clone();
+    app.open(link.strip_prefix(ADDRESS).unwrap().strip_prefix('#').unwrap());
+    assert_eq!((app.idle().step, app.data()), (0, drawn));
+}
+
+#[test]
+fn a_dropped_file_is_previewed_trained_on_saved_and_opened_again() {
+    let mut app = TestApp::small("moons");
+    app.train(5);
+    app.drop_file("broken.png", b"\x89PNG\r\n");
+    app.assert_shows("cut short");
+    app.drop_file("three.csv", "a,b,c\n1.5,2.5,3.5\n0.5,7.5,1.25\n");
+    app.assert_shows("unclear which columns");
+    app.choose("x column", "c");
+    app.idle();
+    app.assert_shows("with mean 2.3750, 1.0000.");
+
+    let rows: String =
+        (0..50).map(|row| format!("{row},5;{},25;{},5\r\n", row * 7 % 11, 1000 + row * 3 % 50)).collect();
+    app.drop_file("mine.csv", format!("a;b;c\r\n{rows}1,5;2,5;\r\n"));
+    app.assert_shows("unclear which columns");
+    app.choose("y column", "c");
+    assert_eq!(app.idle().data, "moons");
+    assert!(!app.has("Warning"));
+    app.assert_shows("Skipped 1 of 51 rows");
+    app.click("Use it");
+    assert_eq!(app.idle().step, 5, "nothing is replaced until the model may be discarded");
+    app.click("Discard");
+    assert_eq!(app.idle().data, "mine.csv");
+    assert_eq!(app.data().scaling.unwrap().mean, [25.0, 1025.0]);
+
+    app.edit(|experiment| experiment.sampler.steps = 5);
+    app.train(21);
+    let saved = app.download("Save", "Checkpoint");
+    assert_eq!(saved.0, "mine-21.safetensors");
+    let svg = text(app.download("Save loss", "Plot as SVG"));
+    assert!(svg.split_once("<svg").is_some_and(|(_, body)| body.contains("<polyline")), "{svg}");
+    assert_eq!(text(app.download("Save loss", "Plot as CSV")).lines().count(), 1 + 21);
+
+    app.open_with("data=rings", shrink);
+    app.idle();
+    app.host.to_choose.replace(Some(saved));
+    app.choose("Open", "Files…");
+    app.idle();
+    app.click("Use it");
+    assert_eq!(app.idle().step, 21);
+    let samples = text(app.download("Save", "Samples as CSV"));
+    let mut heights: Vec<f64> =
+        samples.lines().skip(1).map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect();
+    heights.sort_by(f64::total_cmp);
+    assert!((heights[heights.len() / 2] - 1025.0).abs() < 15.0, "samples are in the file's own units");
 }
 
 #[test]
 fn a_saved_model_samples_without_its_data_and_trains_on_with_it() {
-    let mut first = Rig::open("moons");
-    first.drop_file("mine.csv", table());
-    first.accept();
-    first.train(30);
-    let (name, checkpoint) = first.saved(Saving::Checkpoint);
-    let (_, bundle) = first.saved(Saving::ForPytorch);
-    first.train(10);
-    let unbroken = first.saved(Saving::Checkpoint).1;
-    assert_eq!(name, "mine-30.safetensors");
+    let mut app = TestApp::blank();
+    open_afresh(&mut app, "mine.csv", labelled_table());
+    // A GIF is slow to encode in a test build.
+    app.edit(|experiment| experiment.sampler.steps = 2);
+    app.train(30);
+    let (name, saved) = app.download("Save", "Checkpoint");
+    let (bundle_name, bundle) = app.download("Save", "For PyTorch");
+    assert_eq!([name.as_str(), &bundle_name], ["mine-30.safetensors", "mine-30-pytorch.zip"]);
+    app.train(10);
+    let unbroken = checkpoint(&mut app);
 
-    let mut second = Rig::open("moons");
-    second.drop_file(&name, checkpoint);
-    second.accept();
-    assert!(second.workspace.main.lacks_data());
-    for (tab, direction) in
-        [(Tab::Explore, Direction::Forward), (Tab::Objective, Direction::Forward), (Tab::Network, Direction::Reverse)]
-    {
-        second.workspace.view.tab = tab;
-        second.workspace.main.set_direction(direction);
-        second.settle();
-    }
-    let csv = String::from_utf8(export::chain_file(&second.workspace.main, Format::Csv).unwrap().bytes).unwrap();
+    open_afresh(&mut app, &name, saved);
+    app.assert_shows("To train or measure it, open its data, mine.csv.");
+    app.click("Forward");
+    app.assert_shows("The forward chain needs the model's data.");
+    app.click("Objective");
+    app.settle();
+    assert!(app.has("Warning"));
+    app.click("Network");
+    app.click("Reverse");
+    app.settle();
+    app.assert_shows("This needs the model's data.");
+    let csv = text(app.download("Save", "Samples as CSV"));
     assert!(csv.lines().count() == 2001 && csv.lines().nth(1).unwrap().ends_with(",'=A1"), "{}", &csv[..200]);
-    for format in [Format::Png, Format::Gif, Format::Strip] {
-        image::load_from_memory(&export::chain_file(&second.workspace.main, format).unwrap().bytes).unwrap();
+    for (item, start) in
+        [("Samples as PNG", &b"\x89PNG"[..]), ("Chain as GIF", b"GIF89a"), ("Chain as a strip", b"\x89PNG")]
+    {
+        let (_, bytes) = app.download("Save", item);
+        assert!(bytes.starts_with(start), "{item}");
+        image::load_from_memory(&bytes).unwrap();
     }
-    second.drop_file("renamed.csv", table());
-    second.accept();
-    second.train(10);
-    assert!(second.saved(Saving::Checkpoint).1 == unbroken);
+    assert!(app.download("Save", "Samples as NPY").1.starts_with(b"\x93NUMPY"));
+    accept(&mut app, "renamed.csv", labelled_table());
+    app.train(10);
+    assert!(checkpoint(&mut app) == unbroken);
 
-    let mut third = Rig::open("moons");
-    third.drop_file("bundle.zip", bundle);
-    third.accept();
-    third.train(10);
-    assert!(third.saved(Saving::Checkpoint).1 == unbroken);
+    open_afresh(&mut app, "bundle.zip", bundle);
+    app.train(10);
+    assert!(checkpoint(&mut app) == unbroken);
 }
 
 #[test]
 fn a_lost_lab_goes_on_from_its_snapshot_until_it_has_failed_too_often() {
-    let mut rig = Rig::open("moons");
-    rig.workspace.files.importer.train_on(Drawing((0..200).map(|x| [x, x / 2 + x % 7, 0]).collect()));
-    rig.until(|session| session.training.step() > 10);
-    rig.workspace.main.training.pause();
-    rig.settle();
-    let before = rig.saved(Saving::Checkpoint).1;
+    // This link's data is a drawing, which a new lab can find only in the blob store.
+    let mut app = TestApp::at(&format!("s={FORMAT_1}&embed=tabs&view=explore"));
+    app.train(10);
+    let before = checkpoint(&mut app);
     for _ in 0..3 {
-        rig.host.staged.replace(Some(Event::Lost("it fell over.".into())));
-        rig.settle();
-        assert!(rig.workspace.notice.take().unwrap().starts_with("it fell over. It was started again"));
-        assert!(rig.saved(Saving::Checkpoint).1 == before);
+        app.host.lose_lab("it fell over.");
+        assert!(app.idle().notices[0].starts_with("it fell over. It was started again"));
+        app.click("OK");
+        assert_eq!(app.status().notices, [""; 0]);
+        assert!(checkpoint(&mut app) == before);
     }
-    rig.train(2);
-    assert_eq!(rig.workspace.main.training.step(), Model::from_bytes(&before).unwrap().step() + 2);
-    rig.host.staged.replace(Some(Event::Lost("it fell over".into())));
-    rig.until(|session| session.error.as_ref().is_some_and(|error| error.contains("has not helped")));
+    app.train(2);
+    assert_eq!(app.status().step, Model::from_bytes(&before).unwrap().step() + 2);
+    app.host.lose_lab("it fell over");
+    app.until(|status| status.error.as_ref().is_some_and(|error| error.contains("has not helped")));
 }

@@ -30,7 +30,7 @@ fn the_plain_page_is_made_from_the_lessons() {
         .unwrap()
         + "\n";
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/web/lessons.html");
-    if std::env::var_os("BACKSTEP_REWRITE").is_some() {
+    if super::is_rewriting() {
         std::fs::write(path, &page).unwrap();
     }
     assert!(std::fs::read_to_string(path).unwrap() == page, "run BACKSTEP_REWRITE=1 cargo test plain_page");

@@ -1,68 +1,216 @@
+//! The Objective, Network, Compare and Break it tabs.
+
+use egui::Role;
 use strum::VariantArray as _;
 
 use super::*;
 use crate::data::PointSet;
-use crate::diffusion::Variance;
-use crate::lab::MeasurementKind;
+use crate::diffusion::{Output, Variance};
+use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
+use crate::nn::Anatomy;
+use crate::ui::break_it::ChainPair;
+use crate::ui::compare::Comparison;
+use crate::ui::lessons::text::{SLIPS, title};
+use crate::ui::session::{Slip, Slot};
+use crate::ui::view::Page;
+
+/// The number that follows `before` on the screen, once there is one.
+pub fn number_after(app: &mut TestApp, before: &str) -> Option<f64> {
+    let text = app.text_with(before)?;
+    let digits = text.split_once(before)?.1.split([' ', ',']).next()?;
+    let raised = "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().zip('0'..='9');
+    let digits = digits.replace("×10", "e").replace(['−', '⁻'], "-");
+    raised.fold(digits, |digits, (raised, digit)| digits.replace(raised, &digit.to_string())).parse().ok()
+}
+
+/// A model of a few steps, on which every measurement is quick.
+fn open_tiny(address: &str, size: Vec2) -> TestApp {
+    let mut app = TestApp::blank();
+    app.resize(size);
+    app.open_with(address, |experiment| {
+        shrink(experiment);
+        experiment.schedule.timesteps = 12;
+        experiment.sampler.steps = 4;
+        experiment.objective.output = Output::V;
+        experiment.set_variance(Variance::Learned);
+    });
+    app.idle();
+    app.train(3);
+    app
+}
+
+/// A page's label, and what it says once it has its results.
+fn page_texts(page: Page) -> [&'static str; 2] {
+    match page {
+        Page::Bound => ["The bound", "items, each at every t · averaged weights of step 3"],
+        Page::Loss => ["Loss by t", "network, held-out"],
+        Page::Weightings => ["Weightings", "held-out data · averaged weights of step 3"],
+        Page::Outputs => ["Outputs", "error in μ ÷ error in the output"],
+        Page::Decoder => ["Decoder", "the Gaussian"],
+        Page::Likelihood => ["Likelihood", "held-out item · averaged weights of step 3"],
+        Page::Variance => ["Learned variance", "The mean f on held-out data · averaged weights of step 3"],
+        Page::Schedules => ["Schedules", "log SNR"],
+    }
+}
+
+fn open_every_page(app: &mut TestApp) {
+    app.click("Objective");
+    for &page in Page::VARIANTS {
+        let [label, result] = page_texts(page);
+        app.click(label);
+        app.settle();
+        app.assert_shows(result);
+        app.assert_complete();
+    }
+}
+
+fn choose_every_layer(app: &mut TestApp) {
+    app.click("Network");
+    // A click would scroll the page, and the diagram can only scroll itself back sideways.
+    app.activate("The WGSL that runs");
+    let mut layers = app.controls(Role::RadioButton);
+    layers.retain(|(_, help)| help.contains(", giving "));
+    assert_eq!(layers.len(), Anatomy::new(&app.experiment().architecture(&app.data())).layers.len());
+    for (layer, _) in layers {
+        app.click(&layer);
+        app.settle();
+        assert!(app.is_selected(&layer), "{layer}");
+        app.assert_shows("FORWARD: ");
+        app.assert_shows("@compute");
+        app.assert_complete();
+    }
+}
+
+#[track_caller]
+fn assert_measured(app: &TestApp, topics: &[Topic]) {
+    for &topic in topics {
+        let found = app.measurement(topic).unwrap();
+        let step = (topic != Topic::Loss { exact: true }).then_some(3);
+        assert_eq!((found.step(), &found.failure, found.results.is_empty()), (step, &None, false), "{topic:?}");
+    }
+}
+
+const MEASURED_ON_ANY_DATA: [Topic; 7] = [
+    Topic::Bound,
+    Topic::Loss { exact: false },
+    Topic::Loss { exact: true },
+    Topic::Decoder,
+    Topic::Likelihood,
+    Topic::Activations,
+    Topic::Gradient,
+];
 
 #[test]
-fn every_page_and_every_layer_draws_on_a_phone_and_a_laptop() {
-    for (data, size) in [("labelled-pinwheel", [390.0, 844.0]), ("fashion", [1280.0, 720.0])] {
-        let mut rig = Rig::open(data);
-        rig.size = size.into();
-        rig.edit(|experiment| {
-            experiment.width = 8;
-            experiment.schedule.timesteps = 12;
-            experiment.set_variance(Variance::Learned);
-        });
-        rig.train(3);
-        for &page in Page::VARIANTS {
-            rig.workspace.view.tab = Tab::Objective;
-            rig.workspace.view.page = page;
-            rig.settle();
-        }
-        rig.workspace.view.tab = Tab::Network;
-        rig.settle();
-        for topic in [Topic::Bound, Topic::Decoder, Topic::Likelihood, Topic::Activations, Topic::Gradient] {
-            let found = rig.workspace.main.jobs.measurement(topic).cloned().unwrap();
-            assert_eq!((found.step(), &found.failure, found.results.is_empty()), (Some(3), &None, false), "{topic:?}");
-        }
-    }
+fn every_page_and_layer_draws_for_images_on_a_laptop() {
+    // Without the controls at the side, each of its many frames is quicker to draw.
+    let mut app = open_tiny("data=fashion&embed=tabs", LAPTOP);
+    open_every_page(&mut app);
+    choose_every_layer(&mut app);
+    assert_measured(&app, &MEASURED_ON_ANY_DATA);
+}
+
+/// So every kind of job runs in WGSL.
+#[test]
+fn every_page_and_layer_draws_for_points_on_a_phone_with_the_gpu() {
+    let mut app = open_tiny("data=labelled-pinwheel&backend=gpu&tiles=small-register", PHONE);
+    app.click("Sampler settings");
+    app.choose("Samples", "200");
+    app.choose("Denoiser", "side by side");
+    app.choose("Intervene", "Noise or inpaint…");
+    app.click("Inpaint");
+    app.choose("Overlays", "Did it memorise?");
+    app.press(Key::Escape);
+    app.idle();
+    app.click_at("Pane 1", [0.45, 0.45]);
+    app.settle();
+    app.assert_shows("Distance to the nearest training item");
+    app.assert_complete();
+    assert!(app.chain().unwrap().is_complete() && app.inspection().is_some());
+
+    open_every_page(&mut app);
+    choose_every_layer(&mut app);
+    app.click("Check the backward pass");
+    let status = app.settle();
+    app.assert_shows("layers agree at step 3");
+    assert_measured(&app, &MEASURED_ON_ANY_DATA);
+    assert_measured(&app, &[Topic::Density, Topic::GradientCheck]);
+    assert!(status.backend.as_deref() == Some("gpu") && status.executor.contains("small-register"), "{status:?}");
+}
+
+#[test]
+fn the_bound_is_measured_a_schedule_tried_and_the_gradients_checked() {
+    let mut app = TestApp::pretrained("spiral", 2);
+    app.click("Objective");
+    app.settle();
+    app.assert_shows("400 of 400 held-out items");
+    // An arm of length 7 with a deviation of 0.015 has −0.6 bits/dim, and the standard error is 0.06.
+    let bound = number_after(&mut app, "=  bound ").unwrap();
+    assert!((-0.8..-0.35).contains(&bound), "{bound} bits/dim");
+
+    app.click("Schedules");
+    assert!(!app.has("Warning"));
+    let usual = app.picture_of("Strips");
+    app.click("A short chain");
+    assert!(app.has("Warning"));
+    assert!(app.picture_of("Strips") != usual);
+
+    app.click("Network");
+    app.settle();
+    app.click("Check the backward pass");
+    let status = app.settle();
+    app.assert_shows("All 4 layers agree");
+    assert!(number_after(&mut app, "worst error ").unwrap() < 1e-3);
+    assert_eq!((app.experiment().schedule.timesteps, status.step), (1000, 20_000));
+}
+
+/// Waits for the newest weights, and asks this of them.
+fn request(app: &mut TestApp, kind: MeasurementKind) -> MeasurementRequest {
+    let mut request = None;
+    app.wait(|app| {
+        request = app.session_mut().measurements().request(Variance::Beta, kind.clone());
+        request.is_some()
+    });
+    request.unwrap()
 }
 
 #[test]
 fn an_evaluation_never_mixes_two_models() {
-    let mut rig = Rig::open("moons");
-    let begin = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.measurements().request(Variance::Beta, MeasurementKind::Density).is_some());
-        let kind = MeasurementKind::Scores { count: 300, times: (1..=1000).rev().collect() };
-        let request = rig.workspace.main.measurements().request(Variance::Beta, kind).unwrap();
-        rig.workspace.main.measurements().start(Topic::Bound, request);
+    let mut app = TestApp::small("moons");
+    let begin = |app: &mut TestApp| {
+        let request = request(app, MeasurementKind::Scores { count: 300, times: (1..=1000).rev().collect() });
+        app.session_mut().measurements().start(Topic::Bound, request);
     };
-    let measured = |rig: &Rig| {
-        rig.workspace.main.jobs.measurement(Topic::Bound).cloned().map(|found| (found.step(), found.scores().cloned()))
-    };
-    rig.train(20);
-    begin(&mut rig);
-    rig.settle();
-    let alone = measured(&rig);
-    begin(&mut rig);
-    rig.train(50);
-    assert_eq!((measured(&rig), rig.workspace.main.training.step()), (alone, 70));
+    let measured = |app: &TestApp| app.measurement(Topic::Bound).map(|found| (found.step(), found.scores().cloned()));
+    app.train(20);
+    begin(&mut app);
+    app.idle();
+    let alone = measured(&app);
+    assert!(matches!(alone, Some((Some(20), Some(_)))));
+    begin(&mut app);
+    app.train(50);
+    assert_eq!((measured(&app), app.status().step), (alone, 70));
 
-    begin(&mut rig);
-    rig.workspace.main.apply(ModelSpec::built_in("rings"));
-    rig.settle();
-    assert_eq!(measured(&rig), None);
+    begin(&mut app);
+    app.send("reset");
+    app.idle();
+    assert_eq!(measured(&app), None);
 }
 
 #[test]
 fn a_trained_networks_loss_keeps_to_its_floor() {
-    let mut rig = Rig::at(&[("pretrained", "spiral"), ("view", "objective"), ("page", "loss")]);
-    let [floor, network] = [true, false].map(|exact| rig.workspace.main.measurements().loss_profile(exact).unwrap());
-    let [floor, network] = [&floor, &network].map(|found| &found.profile().unwrap().training.as_ref().unwrap().times);
+    let mut app = TestApp::pretrained("spiral", 2);
+    let mut profile = |exact| {
+        app.session_mut().measurements().loss_profile(exact);
+        app.idle();
+        app.measurement(Topic::Loss { exact }).unwrap().profile().unwrap().training.clone().unwrap().times
+    };
+    let floor = profile(true);
+    let network = profile(false);
+    assert!(floor.iter().map(|at| at.t).eq(network.iter().map(|at| at.t)));
+    let middle: Vec<_> = floor.iter().zip(&network).filter(|(at, _)| (100..800).contains(&at.t)).collect();
+    assert!(middle.len() >= 10);
     // On separate noise the two would differ by about 10% either way.
-    for (floor, network) in floor.iter().zip(network).filter(|(at, _)| (100..800).contains(&at.t)) {
+    for (floor, network) in middle {
         let ratio = network.noise_error.value / floor.noise_error.value;
         assert!((0.985..1.03).contains(&ratio), "{ratio} at t = {}", floor.t);
     }
@@ -70,57 +218,72 @@ fn a_trained_networks_loss_keeps_to_its_floor() {
 
 #[test]
 fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
-    let mut rig = Rig::open("moons");
-    let chains = |rig: &mut Rig| {
-        rig.wait(|workspace| workspace.main.measurements().request(Variance::Beta, MeasurementKind::Density).is_some());
-        rig.workspace
-            .main
-            .measurements()
-            .request(Variance::Beta, MeasurementKind::Likelihood { item: 0, chains: 1 })
-            .unwrap()
-    };
-    let untrained = chains(&mut rig);
+    let mut app = TestApp::blank();
+    app.open_with("data=moons", |experiment| {
+        shrink(experiment);
+        experiment.schedule.timesteps = 4;
+        experiment.sampler.steps = 4;
+    });
+    let chains = |app: &mut TestApp| request(app, MeasurementKind::Likelihood { item: 0, chains: 1 });
+    let map = |app: &mut TestApp, chains, stopped| app.session_mut().measurements().density_beside(chains, stopped);
+    let untrained = chains(&mut app);
     for stopped in [false, true, false] {
-        assert_eq!(
-            rig.workspace.main.measurements().density_beside(&untrained, stopped).unwrap().is_running(),
-            !stopped
-        );
+        assert_eq!(map(&mut app, &untrained, stopped).unwrap().is_running(), !stopped);
     }
-    rig.train(5);
-    let map = rig.workspace.main.measurements().density_beside(&untrained, false).unwrap();
-    assert!(!map.is_running() && matches!(map.results[..], [crate::lab::MeasurementResult::Density(0, _)]));
-    let trained = chains(&mut rig);
-    assert!(rig.workspace.main.measurements().density_beside(&trained, true).is_none());
-    assert_eq!(rig.workspace.main.measurements().density_beside(&trained, false).unwrap().step(), Some(5));
+    app.train(5);
+    let finished = map(&mut app, &untrained, false).unwrap();
+    assert!(!finished.is_running() && matches!(finished.results[..], [MeasurementResult::Density(0, _)]));
+    let trained = chains(&mut app);
+    assert!(map(&mut app, &trained, true).is_none());
+    assert_eq!(map(&mut app, &trained, false).unwrap().step(), Some(5));
+}
+
+/// Starts the pair that is being compared again, with small models.
+fn shrink_comparison(app: &mut TestApp) {
+    let mut workspace = app.workspace_mut();
+    let sides = workspace.comparison.as_ref().unwrap().sides.each_ref();
+    let mut experiments = sides.map(|side| side.session.training.experiment.clone());
+    for experiment in &mut experiments {
+        experiment.width = 8;
+        experiment.optimiser.batch = 64;
+    }
+    workspace.comparison = Some(Comparison::open(&workspace.main, experiments));
 }
 
 #[test]
 fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
-    let mut rig = Rig::at(&[("data", "moons"), ("view", "compare")]);
-    for preset in [Preset::Schedules, Preset::Outputs, Preset::Weightings, Preset::Variances] {
-        rig.workspace.comparison = Some(Comparison::open(&rig.workspace.main, preset.experiments(&rig.workspace.main)));
+    let mut app = TestApp::small("moons");
+    app.click("Compare");
+    let mut presets = app.controls(Role::Button);
+    presets.retain(|(label, _)| label.contains(" against "));
+    assert!(presets.len() >= 4, "{presets:?}");
+    for (preset, _) in presets {
+        app.click(&preset);
+        shrink_comparison(&mut app);
         for reach in [2, 5] {
-            rig.workspace.comparison.as_mut().unwrap().running = true;
-            rig.wait(|workspace| workspace.comparison.as_ref().unwrap().steps().len() >= reach);
-            rig.workspace.comparison.as_mut().unwrap().pause();
-            rig.settle();
+            app.click("Train both");
+            app.wait(|app| app.workspace().comparison.as_ref().unwrap().steps().len() >= reach);
+            app.click("Pause both");
+            app.idle();
         }
-        let comparison = rig.workspace.comparison.as_ref().unwrap();
+        app.assert_complete();
+        assert!(app.marks() > 0 && !app.has("Warning"), "{preset}");
+
+        let workspace = app.workspace();
+        let comparison = workspace.comparison.as_ref().unwrap();
         assert_eq!(comparison.steps()[..5], [0, 50, 100, 200, 350]);
         let [a, b] = comparison.sides.each_ref().map(|side| &side.snapshots);
-        assert!(
-            a[4].frames[0].x == b[0].frames[0].x && a[4].frames.last().unwrap().x != b[4].frames.last().unwrap().x,
-            "{preset:?} starts from the same noise"
-        );
-        assert!([a, b].iter().all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value), "{preset:?}");
+        assert!(a[4].frames[0].x == b[0].frames[0].x, "{preset} starts from the same noise");
+        assert!(a[4].frames.last().unwrap().x != b[4].frames.last().unwrap().x, "{preset} ends apart");
+        assert!([a, b].iter().all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value), "{preset}");
         let [a, b] = comparison.sides.each_ref().map(|side| &side.session.training.losses[..350]);
-        assert_eq!(a == b, preset == Preset::Variances, "only that pair is one model");
+        assert_eq!(a == b, preset == "βₜ against β̃ₜ", "only that pair is one model");
     }
-    assert_eq!(rig.workspace.main.training.step(), 0);
+    assert_eq!(app.status().step, 0);
 }
 
 /// The share of these points that lie on the spiral.
-fn on_spiral(values: &[f32]) -> f64 {
+pub fn on_spiral(values: &[f32]) -> f64 {
     let data = PointSet::named("spiral").unwrap().dataset().training.values(0..4000);
     let near = |point: &[f32]| data.chunks(2).any(|item| (item[0] - point[0]).hypot(item[1] - point[1]) < 0.03);
     mean(values.chunks(2).map(|point| f32::from(near(point))))
@@ -128,12 +291,25 @@ fn on_spiral(values: &[f32]) -> f64 {
 
 #[test]
 fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
-    let mut rig = Rig::at(&[("data", "moons"), ("view", "break-it")]);
+    let mut app = TestApp::small("moons");
+    app.click("Break it");
+    app.assert_shows(title(SLIPS));
     for &slip in Slip::VARIANTS {
-        rig.workspace.view.slip = Some(slip);
-        rig.settle();
-        let breakage = rig.workspace.slip_demo.as_ref().unwrap();
-        let ChainPair { correct, broken, index } = breakage.chains().unwrap();
+        app.click(match slip {
+            Slip::NoNoise => "No fresh noise",
+            Slip::PlusSign => "A plus sign",
+            Slip::ShortChain => "A short chain",
+            Slip::NoTime => "No t",
+        });
+        app.settle();
+        app.assert_shows("correct, t = ");
+        app.assert_shows(if slip == Slip::PlusSign { "broken, stopped at t = " } else { "broken, t = 0" });
+        app.assert_complete();
+        assert!(app.marks() > 0);
+
+        let workspace = app.workspace();
+        let demo = workspace.slip_demo.as_ref().unwrap();
+        let ChainPair { correct, broken, index } = demo.chains().unwrap();
         let right = last_frame(correct);
         let wrong = last_frame(broken);
         assert!(correct.frames[0].x == broken.frames[0].x && correct.is_complete());
@@ -154,28 +330,10 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                     black(&right),
                     black(&wrong)
                 );
-                let forward = breakage.broken.jobs.chain(Slot::Forward).unwrap();
+                let forward = demo.broken.jobs.chain(Slot::Forward).unwrap();
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
             }
             Slip::NoTime => assert!(on_spiral(&wrong) < 0.6, "{}", on_spiral(&wrong)),
         }
     }
-}
-
-#[test]
-fn the_first_visit_shows_a_pretrained_chain_until_the_tour_takes_over() {
-    let mut rig = Rig::at(&[]);
-    let staged = rig.workspace.explored_session();
-    assert!(staged.training.pretrained && on_spiral(&last_frame(export::finished_chain(staged).unwrap())) > 0.8);
-    rig.workspace.main.training.budget = 300;
-    let seen: Vec<_> = (0..TOUR_STOPS.len())
-        .map(|stop| {
-            rig.workspace.go_to_tour_stop(stop);
-            rig.settle();
-            let session = rig.workspace.explored_session();
-            (session.training.step(), session.example().is_some(), session.inspection().is_some())
-        })
-        .collect();
-    assert_eq!(seen[..4], [(0, false, false), (0, true, false), (300, false, false), (300, false, true)]);
-    assert_eq!(rig.workspace.tour.stop(), Some(TOUR_STOPS.len() - 1));
 }

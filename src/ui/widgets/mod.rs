@@ -21,7 +21,7 @@ pub fn control_positions(context: &Context) -> Positions {
 }
 
 pub trait Named {
-    /// Gives a control a name that tests find it by, and a sentence that explains it on hover.
+    /// Gives a control the name that screen readers and tests know it by, and a sentence that explains it on hover.
     fn named(self, name: &str, help: &str) -> Self;
 }
 
@@ -34,6 +34,13 @@ fn record(context: &Context, name: &str, rect: egui::Rect) {
 impl Named for Response {
     fn named(self, name: &str, help: &str) -> Self {
         record(&self.ctx, name, self.rect);
+        self.ctx.accesskit_node_builder(self.id, |node| {
+            node.set_label(name);
+            // egui gives no bounds to a figure that takes no input.
+            let [x0, y0, x1, y1] =
+                [self.rect.left(), self.rect.top(), self.rect.right(), self.rect.bottom()].map(f64::from);
+            node.set_bounds(egui::accesskit::Rect { x0, y0, x1, y1 });
+        });
         if help.is_empty() { self } else { self.on_hover_text(help).on_disabled_hover_text(help) }
     }
 }
