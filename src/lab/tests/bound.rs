@@ -129,6 +129,7 @@ fn on_mnist_a_learned_variance_beats_both_fixed_ones_at_equal_training() {
     let [fixed, learning] = [Variance::Beta, Variance::Learned].map(|variance| {
         let mut experiment = Experiment { width: 16, ..Experiment::new("mnist", Recipe::Fast) };
         experiment.schedule.timesteps = 100;
+        experiment.optimiser.batch = 8;
         experiment.set_variance(variance);
         train(&Executor::Cpu, Model::untrained(experiment, data.info.clone()).unwrap(), &data.training, 300)
     });

@@ -27,15 +27,15 @@ fn both_recipes_lower_the_loss() {
 
 #[test]
 fn resuming_from_a_file_equals_an_unbroken_run() {
-    for executor in both_executors() {
+    // Adam's steps are the quicker, so its run is the one in which the device's loss log wraps around.
+    let runs = [(crate::OptimiserKind::Muon, 30), (crate::OptimiserKind::Adam, LOG_LEN as u32 + 10)];
+    for (executor, (kind, steps)) in both_executors().iter().flat_map(|executor| runs.map(|run| (executor, run))) {
         let (mut model, data) = point_model("labelled-pinwheel", Recipe::Fast);
         model.experiment.optimiser.batch = 4;
-        model.experiment.optimiser.kind = crate::OptimiserKind::Muon;
-        // Long enough for the device's loss log to wrap around.
-        let steps = LOG_LEN as u32 + 10;
-        let saved = train(&executor, model.clone(), &data.training, 7).to_bytes();
-        let resumed = train(&executor, Model::from_bytes(&saved).unwrap(), &data.training, steps - 7);
-        assert!(resumed == train(&executor, model, &data.training, steps), "{executor}");
+        model.experiment.optimiser.kind = kind;
+        let saved = train(executor, model.clone(), &data.training, 7).to_bytes();
+        let resumed = train(executor, Model::from_bytes(&saved).unwrap(), &data.training, steps - 7);
+        assert!(resumed == train(executor, model, &data.training, steps), "{kind} on {executor}");
         assert_eq!((resumed.step(), resumed.samples_seen), (steps, 4 * u64::from(steps)));
     }
 }
