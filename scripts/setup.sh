@@ -60,8 +60,9 @@ need_site_tools() {
   version=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
   if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $version" ]; then
     say "Installing wasm-bindgen $version"
-    # Unoptimised and without TLS, it builds far sooner.
-    CARGO_PROFILE_DEV_DEBUG=false cargo install wasm-bindgen-cli --version "$version" --root "$CACHE/tools" \
+    # Unoptimised and without TLS, it builds far sooner. In a folder of its own, it waits for no other build.
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_PROFILE_DEV_DEBUG_ASSERTIONS=false \
+      cargo install wasm-bindgen-cli --version "$version" --root "$CACHE/tools" --target-dir "$CACHE/tool-builds" \
       --bin wasm-bindgen --debug --no-default-features --force
   fi
 }

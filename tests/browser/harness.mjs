@@ -134,7 +134,7 @@ export class Tab {
 
   /** Waits for `count` frames. After two, the screen has acted on any input and reported it. */
   async drawn(count = 2) {
-    const { frame } = await this.state();
+    const { frame = 0 } = await this.state();
     const reached = (/** @type {number} */ goal) => window.backstepHost.diagnostics().frame >= goal || window.backstepHost.repaint();
     await this.page.waitForFunction(reached, frame + count);
   }
