@@ -1,6 +1,7 @@
 //! The binary and the library from outside, as users and their programs meet them. One test crate links sooner than several.
 
 mod command_line;
+mod docs;
 mod folder;
 mod public_items;
 mod released;
