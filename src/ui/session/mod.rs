@@ -28,3 +28,6 @@ pub use model_spec::ModelSpec;
 pub use slip::Slip;
 pub use timeline::{Cursor, Timeline};
 pub use training::Training;
+
+#[cfg(test)]
+mod tests;
