@@ -100,6 +100,9 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
     let mut request = arguments.request(sampler, source.data())?;
     request.trace |= format.shows_chain();
     request.validate(source)?;
+    if let Some(warning) = request.sampler.warning(&source.schedule()?) {
+        eprintln!("warning: {warning}");
+    }
     if let Some(trace) = &arguments.trace {
         if format_of(trace) != Ok(Format::Npy) || *trace == arguments.out {
             return Err(Error::Setting("--trace needs a .npy file of its own".into()));

@@ -194,6 +194,16 @@ fn every_plan_falls_from_the_end_to_the_data_and_never_draws_a_noise_twice() {
     }
 }
 
+/// The cosine schedule's first even stride divides σ by 600, and Heun's correction grows with that ratio.
+#[test]
+fn only_steps_that_overshoot_are_warned_of() {
+    let cosine = schedule(Cosine, 1000);
+    let warned = Vec::from_iter(every_sampler(50).filter(|sampler| sampler.warning(&cosine).is_some()));
+    assert_eq!(warned, [sampler(SamplerKind::Heun, 50)]);
+    assert!(warned[0].warning(&cosine).unwrap().contains("1.3 times too wide. Choose Karras's spacing"));
+    assert!(every_sampler(50).all(|sampler| sampler.warning(&schedule(Linear, 1000)).is_none()));
+}
+
 /// The analytic denoiser is linear, so a chain's variance follows without sampling.
 #[test]
 fn the_chain_keeps_the_datas_spread_only_with_its_noise() {

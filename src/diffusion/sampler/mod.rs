@@ -17,6 +17,8 @@ pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::Symbols;
 use rule::{Rule, StepLevels};
 
+const LARGEST_OVERSHOOT: f64 = 1.15;
+
 /// The rule that takes xₜ to the next frame.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
@@ -83,6 +85,25 @@ impl Sampler {
     pub(crate) fn adds_noise(&self, process: &dyn Process) -> bool {
         let step = self.plan_through(None, &[process.noisiest(), process.least_noisy()]);
         step.transitions.iter().any(|transition| transition.sigma > 0.0)
+    }
+
+    /// Says so if its steps are too long for it. The test is data from N(0, 1), whose exact x̂₀ is signal · x.
+    pub(crate) fn warning(&self, process: &dyn Process) -> Option<String> {
+        let mut x = 1.0;
+        let mut previous = 0.0;
+        for step in self.plan(process).transitions {
+            let estimate = step.from.signal() * x;
+            x = step.from_x * x + step.from_estimate * estimate + step.from_previous * previous;
+            previous = estimate;
+        }
+        let remedy = if self.spacing == Spacing::Karras { "more steps" } else { "Karras's spacing, or more steps" };
+        (x.abs() > LARGEST_OVERSHOOT).then(|| {
+            format!(
+                "these steps are too long for this sampler: even with a perfect denoiser, Gaussian data would come out \
+                 {:.1} times too wide. Choose {remedy}",
+                x.abs()
+            )
+        })
     }
 
     /// The whole chain.

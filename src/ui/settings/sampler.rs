@@ -7,6 +7,7 @@ use crate::diffusion::{SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Denoisers, Session};
+use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, number_row, row, settings_grid};
 
 const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
@@ -48,6 +49,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
             }
         });
     });
+    if let Some(text) = session.training.experiment.sampler.warning(&session.training.schedule) {
+        warning(ui, &text);
+    }
     folded(
         ui,
         "Sampler settings",

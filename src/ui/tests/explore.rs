@@ -1,88 +1,11 @@
-use strum::VariantArray as _;
-
 use super::*;
 use crate::compute::testing::assert_close;
-use crate::diffusion::{SamplerKind, Variance};
+use crate::diffusion::SamplerKind;
 use crate::lab::{Inpainting, Start};
 use crate::ui::session::{Denoisers, Field, Intervention, Session};
 
 /// A budget that training does not reach before a test pauses it.
 const ENDLESS: u32 = 10_000_000;
-
-/// The textbook's form of each step, from the inspector's xₜ, ε̂ and z, gives the stage's next frame.
-#[test]
-fn the_inspectors_numbers_lead_to_the_next_frame() {
-    for data in ["spiral", "mnist"] {
-        let mut app = TestApp::pretrained(data, 8);
-        let start = app.on_stage(2);
-        app.follow(2);
-        for (&kind, variance) in
-            SamplerKind::VARIANTS.iter().zip([Variance::Beta, Variance::Posterior, Variance::Posterior])
-        {
-            app.edit(|Experiment { sampler, .. }| {
-                sampler.kind = kind;
-                sampler.variance = variance;
-                sampler.eta = 0.5;
-                sampler.guidance = 2.0;
-            });
-            app.seek(1000.0);
-            app.settle();
-            assert_eq!(app.on_stage(2), start, "x_T stays");
-            for t in (1..=8).rev().map(|eighths| 125 * eighths) {
-                let seen = app.inspection().unwrap();
-                let schedule = app.session().training.schedule.clone();
-                assert_eq!((seen.step.from.time as usize, seen.guidance_pair.is_some()), (t, data == "mnist"));
-                let a = schedule.alpha_bar(t);
-                let a_next = schedule.alpha_bar(t - 125);
-                let beta = 1.0 - a / a_next;
-                let lambda = |a: f64| (a / (1.0 - a)).ln() / 2.0;
-                let next = |at: usize| {
-                    let [x, noise, clean, previous, z] =
-                        [&seen.x, &seen.noise, &seen.estimate, &seen.previous, &seen.z]
-                            .map(|values| f64::from(values[at]));
-                    assert!((x - a.sqrt() * clean - (1.0 - a).sqrt() * noise).abs() < 1e-5);
-                    let sigma = 0.5 * (beta * (1.0 - a_next) / (1.0 - a)).sqrt();
-                    match kind {
-                        _ if t == 125 => clean,
-                        // At T this form divides by √α = 2.5e-4, which f32's ε̂ cannot bear; the posterior's form is equal.
-                        SamplerKind::Ddpm if t == 1000 => {
-                            (a_next.sqrt() * beta * clean + (1.0 - beta).sqrt() * (1.0 - a_next) * x) / (1.0 - a)
-                                + beta.sqrt() * z
-                        }
-                        SamplerKind::Ddpm => {
-                            (x - beta / (1.0 - a).sqrt() * noise) / (1.0 - beta).sqrt() + beta.sqrt() * z
-                        }
-                        SamplerKind::Ddim => {
-                            a_next.sqrt() * clean + (1.0 - a_next - sigma * sigma).sqrt() * noise + sigma * z
-                        }
-                        SamplerKind::Heun => unreachable!("its step has two transitions"),
-                        SamplerKind::DpmSolver => {
-                            let h = lambda(a_next) - lambda(a);
-                            let slope = if t == 1000 {
-                                0.0
-                            } else {
-                                h / (2.0 * (lambda(a) - lambda(schedule.alpha_bar(t + 125))))
-                            };
-                            ((1.0 - a_next) / (1.0 - a)).sqrt() * x
-                                - a_next.sqrt() * (-h).exp_m1() * (clean + slope * (clean - previous))
-                        }
-                    }
-                };
-                let expected: Vec<f32> = (0..seen.x.len()).map(|at| next(at) as f32).collect();
-                assert_close(&seen.next, &expected, 1e-5, format_args!("{kind} on {data} at {t}"));
-                assert_close(
-                    &seen.mean.iter().zip(&seen.kick).map(|(mean, kick)| mean + kick).collect::<Vec<_>>(),
-                    &expected,
-                    1e-5,
-                    "μ + σz",
-                );
-                app.send("next");
-                app.settle();
-                assert_close(&app.on_stage(2), &expected, 5e-3, "the stage's quantised frame");
-            }
-        }
-    }
-}
 
 #[test]
 fn any_order_of_scrubbing_gives_the_frames_of_playing_through() {

@@ -9,6 +9,7 @@ mod links;
 mod parameters;
 mod pictures;
 mod plain_page;
+mod samplers;
 mod snapshots;
 mod tabs;
 mod visit;
