@@ -37,8 +37,10 @@ impl Named for Response {
         self.ctx.accesskit_node_builder(self.id, |node| {
             node.set_label(name);
             // egui gives no bounds to a figure that takes no input.
-            let [x0, y0, x1, y1] =
-                [self.rect.left(), self.rect.top(), self.rect.right(), self.rect.bottom()].map(f64::from);
+            let x0 = f64::from(self.rect.left());
+let y0 = f64::from(self.rect.top());
+let x1 = f64::from(self.rect.right());
+let y1 = f64::from(self.rect.bottom());
             node.set_bounds(egui::accesskit::Rect { x0, y0, x1, y1 });
         });
         if help.is_empty() { self } else { self.on_hover_text(help).on_disabled_hover_text(help) }
