@@ -3,12 +3,12 @@
   /** @type {Map<string, Blob>} */
   const blobs = new Map();
   /** @type {string[]} */
-  const arrivals = [];
+  const events = [];
   let fileCount = 0;
 
-  /** @param {object} arrival */
-  function announce(arrival) {
-    arrivals.push(JSON.stringify(arrival));
+  /** @param {object} event */
+  function announce(event) {
+    events.push(JSON.stringify(event));
     window.backstepHost.repaint();
   }
 
@@ -68,7 +68,7 @@
     blobs,
     add,
     announce,
-    nextArrival: () => arrivals.shift(),
+    nextEvent: () => events.shift(),
     forget: (key) => blobs.delete(key),
     address: () => location.origin + location.pathname,
     choose(folder) {

@@ -21,7 +21,7 @@ interface Window {
   /** Private: the module's side of the page. */
   backstepHost: {
     parameter(name: string): string | undefined;
-    prefersCalm(): boolean;
+    prefersReducedMotion(): boolean;
     newCanvas(): HTMLElement;
     canvasLost(): Promise<null>;
     loseCanvas(): void;
@@ -41,9 +41,9 @@ interface Window {
     blobs: Map<string, Blob>;
     /** Puts a file in the blob store, and returns it as the lab's `Input`. */
     add(name: string, blob: Blob): object;
-    /** Takes the screen's `Arrival`. */
-    announce(arrival: object): void;
-    nextArrival(): string | undefined;
+    /** Takes the screen's `FileEvent`. */
+    announce(event: object): void;
+    nextEvent(): string | undefined;
     forget(key: string): void;
     address(): string;
     choose(folder: boolean): void;

@@ -73,7 +73,7 @@
 
   window.backstepHost = {
     parameter: (name) => new URLSearchParams(name === "s" ? location.hash.slice(1) : location.search).get(name) ?? undefined,
-    prefersCalm: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
+    prefersReducedMotion: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
     newCanvas() {
       const canvas = Object.assign(document.createElement("canvas"), { id: "screen" });
       element("screen").replaceWith(canvas);

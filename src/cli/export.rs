@@ -6,7 +6,7 @@ use super::flags::DataFlags;
 use crate::error::{Error, Result};
 use crate::lab::Model;
 use crate::lab::model::export::for_pytorch;
-use crate::native::Replacement;
+use crate::native::AtomicFile;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -29,5 +29,5 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if data.info != model.data {
         return Err(Error::Data(format!("{name} is not the data that this model was trained on")));
     }
-    Replacement::new(&arguments.out)?.write(&for_pytorch(&model, &data))
+    AtomicFile::new(&arguments.out)?.write(&for_pytorch(&model, &data))
 }

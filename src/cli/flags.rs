@@ -10,7 +10,7 @@ use strum::VariantArray;
 use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
 use crate::data::Dataset;
-use crate::data::files::{Account, DecimalMark, Reading};
+use crate::data::files::{DecimalMark, ReadReport, Reading};
 use crate::diffusion::{BetaRange, ScheduleKind, ScheduleSettings};
 use crate::error::{Error, Result};
 use crate::lab::{Backend, BackendSettings, Model};
@@ -102,17 +102,17 @@ pub struct DataFlags {
 
 impl DataFlags {
     /// Says on standard error how the file was read. Images are resized to `shape` if it is given.
-    pub fn open(&self, name: &str, shape: Option<Shape>) -> Result<(Option<Model>, Option<Dataset>, Account)> {
+    pub fn open(&self, name: &str, shape: Option<Shape>) -> Result<(Option<Model>, Option<Dataset>, ReadReport)> {
         let reading = Reading {
             columns: self.columns.iter().map(|name| name.trim().into()).collect(),
             unlabelled: self.no_labels,
             decimal: self.decimal,
             shape,
         };
-        let mut account = Account::default();
-        let (model, data) = native::open(name, self.labels.as_deref(), &reading, &mut account).map_err(|error| {
+        let mut report = ReadReport::default();
+        let (model, data) = native::open(name, self.labels.as_deref(), &reading, &mut report).map_err(|error| {
             match error.to_string() {
-                cause if account.decimal_unclear => {
+                cause if report.decimal_unclear => {
                     Error::Data(format!("{cause}; add --decimal comma or --decimal point"))
                 }
                 cause if cause.contains("Its columns are") => {
@@ -122,8 +122,8 @@ impl DataFlags {
                 _ => error,
             }
         })?;
-        account.notes.iter().for_each(|note| eprintln!("{name}: {note}"));
-        Ok((model, data, account))
+        report.notes.iter().for_each(|note| eprintln!("{name}: {note}"));
+        Ok((model, data, report))
     }
 
     pub fn load(&self, name: &str, shape: Option<Shape>) -> Result<Dataset> {

@@ -32,7 +32,7 @@ pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
     }
     print_json(&match reading.open(file, None)? {
         (Some(model), ..) => describe(&model),
-        (None, data, account) => {
+        (None, data, report) => {
             let data = data.expect("a file holds a model or data");
             let info = &data.info;
             let mean = data.mean();
@@ -43,7 +43,7 @@ pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
                 "classes": info.classes.len(),
                 "class_names": info.classes,
                 "mean": if info.shape.is_image() { json!(mean[0]) } else { json!(mean) },
-                "skipped_rows": account.skipped,
+                "skipped_rows": report.skipped,
             })
         }
     })

@@ -27,11 +27,11 @@ use flags::{BackendFlags, ScheduleFlags};
 #[command(name = "backstep", version)]
 struct Arguments {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Action>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Action {
     /// Print a schedule and the loss weights as CSV, with σₜ² = βₜ
     #[command(allow_negative_numbers = true)]
     Schedule(ScheduleFlags),
@@ -68,13 +68,13 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         None => open_window(),
-        Some(Command::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
-        Some(Command::Train(arguments)) => train::run(&arguments),
-        Some(Command::Sample(arguments)) => sample::run(&arguments),
-        Some(Command::Eval(arguments)) => eval::run(&arguments),
-        Some(Command::Export(arguments)) => export::run(&arguments),
-        Some(Command::Inspect(arguments)) => inspect::run(&arguments),
-        Some(Command::Bench { seconds, scale, backend, .. }) => block_on(async {
+        Some(Action::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
+        Some(Action::Train(arguments)) => train::run(&arguments),
+        Some(Action::Sample(arguments)) => sample::run(&arguments),
+        Some(Action::Eval(arguments)) => eval::run(&arguments),
+        Some(Action::Export(arguments)) => export::run(&arguments),
+        Some(Action::Inspect(arguments)) => inspect::run(&arguments),
+        Some(Action::Bench { seconds, scale, backend, .. }) => block_on(async {
             let report = bench::measure(&open_devices(backend.settings()).await?, seconds.into(), scale).await?;
             print_json(&report)
         }),

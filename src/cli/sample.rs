@@ -10,7 +10,7 @@ use crate::data::DataInfo;
 use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
-use crate::native::{DenoiserSource, Replacement, SampleRequest, open_devices, sample_with};
+use crate::native::{AtomicFile, DenoiserSource, SampleRequest, open_devices, sample_with};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -107,9 +107,9 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
         if format_of(trace) != Ok(Format::Npy) || *trace == arguments.out {
             return Err(Error::Setting("--trace needs a .npy file of its own".into()));
         }
-        Replacement::new(trace)?;
+        AtomicFile::new(trace)?;
     }
-    Replacement::new(&arguments.out)?;
+    AtomicFile::new(&arguments.out)?;
 
     let frames = block_on(async {
         let selector = open_devices(arguments.backend.settings()).await?;
@@ -121,9 +121,9 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
         sample_with(&selector, source, &request, progress).await
     })?;
     if let Some(trace) = &arguments.trace {
-        Replacement::new(trace)?.write(&frames.npy())?;
+        AtomicFile::new(trace)?.write(&frames.npy())?;
     }
-    Replacement::new(&arguments.out)?.write(&format.encode(
+    AtomicFile::new(&arguments.out)?.write(&format.encode(
         &frames,
         source.data(),
         &source.data().labels_in_turn(0..request.count, request.class),

@@ -12,7 +12,7 @@ use crate::data::Dataset;
 use crate::diffusion::{Output, Schedule, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Backend, Experiment, Model, Recipe, recent_loss};
-use crate::native::{Replacement, open_devices, train_with};
+use crate::native::{AtomicFile, open_devices, train_with};
 use crate::nn::OptimiserKind;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -171,7 +171,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         eprintln!("warning: {warning}");
     }
     // Dropped at once: a killed run should leave no draft behind.
-    Replacement::new(&arguments.out)?;
+    AtomicFile::new(&arguments.out)?;
     let mut settings = arguments.backend.settings();
     if settings.backend == Backend::Gpu {
         settings.tiles = settings.tiles.or(model.tiles);

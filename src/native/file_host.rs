@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rfd::AsyncFileDialog;
 
-use super::Replacement;
+use super::AtomicFile;
 use super::host::BlobStore;
 use super::lab_thread::Wake;
 use crate::error::Result;
@@ -76,7 +76,7 @@ impl FileHost for NativeFileHost {
         let dialog = AsyncFileDialog::new().set_file_name(name).save_file();
         self.in_background(async move {
             let Some(file) = dialog.await else { return Ok(None) };
-            Replacement::new(file.path())?.write(&bytes?).map(|()| None)
+            AtomicFile::new(file.path())?.write(&bytes?).map(|()| None)
         });
     }
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use futures::executor::block_on;
 
 use super::NativeHost;
-use crate::data::files::{Account, File, Reading, check_sizes, is_stray};
+use crate::data::files::{File, ReadReport, Reading, check_sizes, is_stray};
 use crate::data::{Dataset, built_in_names};
 use crate::error::{Error, Result};
-use crate::lab::model::import::understand;
+use crate::lab::model::import::read_files;
 use crate::lab::{Experiment, Model, load_built_in, load_pretrained};
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -56,7 +56,7 @@ pub fn open(
     name: &str,
     labels: Option<&Path>,
     reading: &Reading,
-    account: &mut Account,
+    report: &mut ReadReport,
 ) -> Result<(Option<Model>, Option<Dataset>)> {
     let path = Path::new(name);
     let names = built_in_names();
@@ -72,7 +72,7 @@ pub fn open(
     check_sizes(listed.iter().map(|(name, size, _)| (name.as_str(), *size))).map_err(Error::File)?;
     let files =
         listed.into_iter().map(|(name, _, path)| Ok(File { name, bytes: read(&path)? })).collect::<Result<_>>()?;
-    understand(files, reading, account).map_err(|error| Error::Data(format!("cannot use {name}: {error}")))
+    read_files(files, reading, report).map_err(|error| Error::Data(format!("cannot use {name}: {error}")))
 }
 
 /// Refuses what [`open`] found if it has no data.
@@ -81,13 +81,13 @@ pub fn only_data(name: &str, data: Option<Dataset>) -> Result<Dataset> {
 }
 
 pub fn load_data(experiment: &Experiment) -> Result<Dataset> {
-    let (_, data) = open(&experiment.data, None, &Reading::default(), &mut Account::default())?;
+    let (_, data) = open(&experiment.data, None, &Reading::default(), &mut ReadReport::default())?;
     only_data(&experiment.data, data)?.limited(experiment.training_items)
 }
 
 /// A file that takes the place of `path` only once it is whole. Making one before long work
 /// finds out early whether the path can be written.
-pub struct Replacement {
+pub struct AtomicFile {
     path: PathBuf,
     draft: tempfile::NamedTempFile,
 }
@@ -96,7 +96,7 @@ fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::File(format!("cannot write {}: {cause}", path.display()))
 }
 
-impl Replacement {
+impl AtomicFile {
     pub fn new(path: &Path) -> Result<Self> {
         if path.is_dir() {
             return Err(unwritable(path, "it is a folder"));
@@ -129,6 +129,6 @@ impl Model {
 
     /// Writes a checkpoint. A file already there is replaced only once the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Replacement::new(path.as_ref())?.write(&self.to_bytes())
+        AtomicFile::new(path.as_ref())?.write(&self.to_bytes())
     }
 }

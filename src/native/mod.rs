@@ -9,7 +9,7 @@ mod lab_thread;
 mod window;
 
 pub use evaluation::{Bound, evaluate, evaluate_with, held_out};
-pub use files::{Replacement, load_data, only_data, open};
+pub use files::{AtomicFile, load_data, only_data, open};
 pub use host::{NativeHost, open_devices};
 pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};
 pub use window::open_window;

@@ -13,7 +13,7 @@ extern "C" {
     fn choose(folder: bool);
     fn download(name: &str, contents: JsValue);
     fn forget(key: &str);
-    #[wasm_bindgen(js_name = nextArrival)]
+    #[wasm_bindgen(js_name = nextEvent)]
     fn next_file_event() -> Option<String>;
     fn address() -> String;
 }

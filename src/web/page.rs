@@ -23,7 +23,7 @@ const MOST_CANVASES: usize = 4;
 #[wasm_bindgen(js_namespace = backstepHost)]
 extern "C" {
     fn parameter(name: &str) -> Option<String>;
-    #[wasm_bindgen(js_name = prefersCalm)]
+    #[wasm_bindgen(js_name = prefersReducedMotion)]
     fn prefers_reduced_motion() -> bool;
     /// A fresh canvas, in place of any before it.
     #[wasm_bindgen(js_name = newCanvas)]

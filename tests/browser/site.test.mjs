@@ -14,7 +14,7 @@ pageTest("a chain plays with no click, within the size budget, and then the page
   const fetched = new Set();
   tab.page.context().on("request", (request) => fetched.add(request.url()));
   await tab.page.goto(SITE_URL);
-  await tab.until((state) => state.showcase && state.t > 0 && state.t < 1000);
+  await tab.until((state) => state.intro && state.t > 0 && state.t < 1000);
   await tab.until((state) => state.t === 0 && !state.busy);
   let bytes = 0;
   for (const address of fetched) {
@@ -34,7 +34,7 @@ pageTest("a chain plays with no click, within the size budget, and then the page
   });
   await tab.click("Train your own");
   const own = await tab.until((state) => state.step > 0);
-  assert.equal(own.showcase, false);
+  assert.equal(own.intro, false);
   assert.ok(own.step < 5000, "the run starts from random weights");
 }, { reducedMotion: "no-preference" });
 

@@ -37,7 +37,9 @@ fn a_csv_trains_and_its_samples_come_back_in_its_own_units() {
         assert!(near[0] > 60 && near[1] > 60 && near[0] + near[1] > 180, "{backend}: {near:?}");
     }
     folder.succeed("sample exact:points.csv --schedule linear --timesteps 30 --count 3 --backend cpu --out exact.csv");
-    for line in std::fs::read_to_string(folder.path("exact.csv")).unwrap().lines().skip(1) {
+    let exact = std::fs::read_to_string(folder.path("exact.csv")).unwrap();
+    assert_eq!(exact.lines().count(), 4);
+    for line in exact.lines().skip(1) {
         let y: f64 = line.split_once(',').unwrap().1.parse().unwrap();
         assert!((y + 40.0).abs().min((y + 42.0).abs()) < 1e-5, "{line}");
     }

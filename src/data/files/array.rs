@@ -6,7 +6,7 @@ use npyz::{DType, Endianness, Order, TypeChar};
 use super::columns::{self, Column};
 use super::labels::Labels;
 use super::pixels::{Images, Levels, square_shape};
-use super::{Account, File, MAX_POINTS, Outcome, Reading, check_sizes, too_many_points};
+use super::{File, MAX_POINTS, Outcome, ReadReport, Reading, check_sizes, too_many_points};
 use crate::compute::Shape;
 use crate::data::Dataset;
 
@@ -166,7 +166,7 @@ impl<'a> Array<'a> {
         ImageLayout { shape, strides, labelled }: ImageLayout,
         given: Option<&Self>,
         reading: &Reading,
-        account: &mut Account,
+        report: &mut ReadReport,
     ) -> Outcome<Dataset> {
         let count = self.shape[0];
         Images::check(count, shape)?;
@@ -180,10 +180,10 @@ impl<'a> Array<'a> {
         let places: Vec<usize> = (0..shape.len()).map(place).collect();
         let values = |item: usize| places.iter().map(move |place| self.number(item * strides[0] + place));
         let levels = match self.as_bytes().filter(|_| !labelled) {
-            Some(bytes) => Levels::of(bytes.iter().max().map(|&level| level.into()).into_iter(), account),
-            None => Levels::of((0..count).flat_map(values), account),
+            Some(bytes) => Levels::of(bytes.iter().max().map(|&level| level.into()).into_iter(), report),
+            None => Levels::of((0..count).flat_map(values), report),
         };
-        let mut images = Images::new(count, &[[shape.width, shape.height]], reading, account)?;
+        let mut images = Images::new(count, &[[shape.width, shape.height]], reading, report)?;
         let mut labels = Labels::default();
         for item in 0..count {
             let pixels = match self.as_bytes().filter(|_| levels.are_bytes()) {
@@ -191,7 +191,7 @@ impl<'a> Array<'a> {
                 None => values(item).map(|value| value.is_finite().then(|| levels.byte(value))).collect(),
             };
             let Some(pixels) = pixels else {
-                account.skipped += 1;
+                report.skipped += 1;
                 continue;
             };
             images.push_values(shape, pixels)?;
@@ -203,7 +203,7 @@ impl<'a> Array<'a> {
         images.finish(labels)
     }
 
-    fn points(&self, given: Option<&Self>, reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+    fn points(&self, given: Option<&Self>, reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
         let (count, width, [row, column]) = match (&self.shape[..], &self.strides[..]) {
             (&[2, count], &[column, row]) if count > 3 => (count, 2, [row, column]),
             (&[count, width @ 2..64], &[row, column]) => (count, width, [row, column]),
@@ -228,14 +228,14 @@ impl<'a> Array<'a> {
         let chosen = if width == 2 && reading.columns.is_empty() {
             vec![0, 1]
         } else {
-            columns::choose(&(0..width).map(glance).collect::<Vec<_>>(), reading, account)?
+            columns::choose(&(0..width).map(glance).collect::<Vec<_>>(), reading, report)?
         };
         let mut points = Vec::new();
         let mut labels = Labels::default();
         for item in 0..count {
             let value = |role: usize| self.number(item * row + chosen[role] * column);
             if !(0..chosen.len()).all(|role| value(role).is_finite()) {
-                account.skipped += 1;
+                report.skipped += 1;
                 continue;
             }
             points.push(DVec2::new(value(0), value(1)));
@@ -251,7 +251,7 @@ impl<'a> Array<'a> {
 }
 
 /// Reads the largest array, with the array of labels that is as long, if there is one.
-pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+pub fn read(files: &[&File], reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
     let named = |file: &File, cause: String| if files.len() > 1 { format!("{}: {cause}", file.name) } else { cause };
     let arrays = files.iter().map(|&file| Ok((file, Array::claimed(&file.bytes).map_err(|cause| named(file, cause))?)));
     let (labels, data): (Vec<_>, Vec<_>) =
@@ -265,7 +265,7 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
     match (matching, labels.first()) {
         (Some((labels_file, labels)), _) => {
             labels.check_whole().map_err(|cause| named(labels_file, cause))?;
-            account
+            report
                 .notes
                 .push(format!("The items are those of {}, with the labels of {}.", file.name, labels_file.name));
         }
@@ -278,16 +278,16 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
                 labels.len()
             ));
         }
-        _ if data.len() > 1 => account.notes.push(format!("Of several arrays, the largest is read: {}.", file.name)),
+        _ if data.len() > 1 => report.notes.push(format!("Of several arrays, the largest is read: {}.", file.name)),
         _ => {}
     }
     let labels = matching.map(|(_, labels)| labels);
     let data = match array.image_layout() {
-        Some(layout) => array.images(layout, labels, reading, account),
-        None => array.points(labels, reading, account),
+        Some(layout) => array.images(layout, labels, reading, report),
+        None => array.points(labels, reading, report),
     };
-    if account.skipped > 0 {
-        account.notes.push(format!("Skipped {} of its items for a value that is not finite.", account.skipped));
+    if report.skipped > 0 {
+        report.notes.push(format!("Skipped {} of its items for a value that is not finite.", report.skipped));
     }
     data.map_err(|cause| named(file, cause))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Account, Outcome, Reading};
+use super::{Outcome, ReadReport, Reading};
 
 const AXES: [[&[&str]; 2]; 2] = [[&["x"], &["y"]], [&["lon", "lng", "long", "longitude"], &["lat", "latitude"]]];
 const LABELS: [&str; 12] = [
@@ -98,13 +98,13 @@ fn guess_axes(columns: &[Column], candidates: &[usize]) -> Option<Vec<usize>> {
     }
 }
 
-/// The places of x, y and any label. `account` lists the columns, also when the choice is unclear.
-pub fn choose(columns: &[Column], reading: &Reading, account: &mut Account) -> Outcome<Vec<usize>> {
+/// The places of x, y and any label. `report` lists the columns, also when the choice is unclear.
+pub fn choose(columns: &[Column], reading: &Reading, report: &mut ReadReport) -> Outcome<Vec<usize>> {
     let name = |(place, column): (usize, &Column)| {
         column.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("column {}", place + 1))
     };
-    account.columns = columns.iter().enumerate().map(name).collect();
-    let listed = format!("Its columns are {}", account.columns[..columns.len().min(40)].join(", "));
+    report.columns = columns.iter().enumerate().map(name).collect();
+    let listed = format!("Its columns are {}", report.columns[..columns.len().min(40)].join(", "));
     let indexed = columns.len() > 2 && columns[0].is_named_index();
     let candidates: Vec<usize> =
         (usize::from(indexed)..columns.len()).filter(|&place| columns[place].filled > 0).collect();
@@ -118,7 +118,7 @@ pub fn choose(columns: &[Column], reading: &Reading, account: &mut Account) -> O
         chosen = guess_axes(columns, &candidates)
             .ok_or_else(|| format!("it is unclear which columns are x and y. {listed}"))?;
     }
-    account.chosen.clone_from(&chosen);
+    report.chosen.clone_from(&chosen);
     if !(2..=3).contains(&chosen.len()) || chosen.iter().collect::<HashSet<_>>().len() < chosen.len() {
         return Err(format!("choose two different columns for x and y, and perhaps a third for the label. {listed}"));
     }
@@ -142,12 +142,12 @@ pub fn choose(columns: &[Column], reading: &Reading, account: &mut Account) -> O
             _ => {}
         }
     }
-    account.chosen.clone_from(&chosen);
+    report.chosen.clone_from(&chosen);
     let roles: Vec<String> = ["x", "y", "the label"]
         .iter()
         .zip(&chosen)
-        .map(|(role, &place)| format!("{role} is {:?}", account.columns[place]))
+        .map(|(role, &place)| format!("{role} is {:?}", report.columns[place]))
         .collect();
-    account.notes.push(format!("Of {} columns, {}.", columns.len(), roles.join(", ")));
+    report.notes.push(format!("Of {} columns, {}.", columns.len(), roles.join(", ")));
     Ok(chosen)
 }

@@ -71,7 +71,7 @@ pub struct Reading {
 
 /// How the files were read, as far as they were.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Account {
+pub struct ReadReport {
     /// Rows or images that were left out.
     pub skipped: usize,
     pub notes: Vec<String>,
@@ -86,7 +86,7 @@ pub struct Account {
 type Outcome<T> = Result<T, String>;
 
 /// Reads files that have been through [`unpack`].
-pub fn read(files: &[File], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+pub fn read(files: &[File], reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
     let of = |kind| files.iter().filter(|file| file.kind() == kind).collect::<Vec<_>>();
     let pictures = of(Kind::Picture);
     let arrays = of(Kind::Array);
@@ -96,9 +96,9 @@ pub fn read(files: &[File], reading: &Reading, account: &mut Account) -> Outcome
     }
     let (data, used) = match (files, &tables[..]) {
         ([], _) => return Err("there are no files in it".into()),
-        _ if pictures.len() > arrays.len() => (picture::read(&pictures, reading, account)?, pictures.len()),
-        _ if !arrays.is_empty() => (array::read(&arrays, reading, account)?, arrays.len()),
-        (_, [file]) => (table::read(&file.bytes, reading, account)?, 1),
+        _ if pictures.len() > arrays.len() => (picture::read(&pictures, reading, report)?, pictures.len()),
+        _ if !arrays.is_empty() => (array::read(&arrays, reading, report)?, arrays.len()),
+        (_, [file]) => (table::read(&file.bytes, reading, report)?, 1),
         (_, [first, second, ..]) => {
             return Err(format!(
                 "there are several tables, such as {} and {}; open one at a time",
@@ -112,7 +112,7 @@ pub fn read(files: &[File], reading: &Reading, account: &mut Account) -> Outcome
         }
     };
     if used < files.len() {
-        account.notes.push(format!("Other files ignored: {}.", files.len() - used));
+        report.notes.push(format!("Other files ignored: {}.", files.len() - used));
     }
     Ok(data)
 }

@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader, ImageResult};
 
 use super::labels::Labels;
 use super::pixels::Images;
-use super::{Account, File, Outcome, Reading, check_sizes};
+use super::{File, Outcome, ReadReport, Reading, check_sizes};
 use crate::data::Dataset;
 
 fn decoder(file: &File) -> ImageResult<(impl ImageDecoder, Orientation)> {
@@ -38,7 +38,7 @@ fn folder(file: &File) -> &str {
     file.name.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+pub fn read(files: &[&File], reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
     let class = |file| folder(file).rsplit('/').next().unwrap_or("");
     let shallowest = files.iter().map(|file| folder(file)).min_by_key(|folder| folder.len()).unwrap_or("");
     let within = |file: &File| {
@@ -67,7 +67,7 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
             }
         }
     }
-    let mut images = Images::new(sound.len(), &sizes, reading, account)?;
+    let mut images = Images::new(sound.len(), &sizes, reading, report)?;
     let mut labels = Labels::default();
     for file in sound {
         match decode(file) {
@@ -78,11 +78,11 @@ pub fn read(files: &[&File], reading: &Reading, account: &mut Account) -> Outcom
             Err(error) => failures.push(format!("{} is cut short or damaged ({error})", file.name)),
         }
     }
-    account.skipped = failures.len();
+    report.skipped = failures.len();
     match failures.first() {
         Some(first) if failures.len() == files.len() => return Err(first.clone()),
         Some(first) => {
-            account.notes.push(format!("Skipped {} of {} images: for one, {first}.", failures.len(), files.len()))
+            report.notes.push(format!("Skipped {} of {} images: for one, {first}.", failures.len(), files.len()))
         }
         None => {}
     }

@@ -4,7 +4,7 @@ use image::imageops::FilterType;
 use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
 
 use super::labels::Labels;
-use super::{Account, Outcome, Reading};
+use super::{Outcome, ReadReport, Reading};
 use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 
@@ -24,7 +24,7 @@ pub struct Levels([f64; 2]);
 
 impl Levels {
     /// The narrowest usual range that holds all the finite values.
-    pub fn of(values: impl Iterator<Item = f64>, account: &mut Account) -> Self {
+    pub fn of(values: impl Iterator<Item = f64>, report: &mut ReadReport) -> Self {
         let (low, high) = values
             .filter(|value| value.is_finite())
             .fold((0.0, 0.0), |(low, high): (f64, f64), value| (low.min(value), high.max(value)));
@@ -32,7 +32,7 @@ impl Levels {
             .into_iter()
             .find(|&[black, white]| black <= low + 1e-3 && high <= white + 1e-3);
         let [black, white] = usual.unwrap_or([low, high]);
-        account.notes.push(format!("{black} is read as black and {white} as white."));
+        report.notes.push(format!("{black} is read as black and {white} as white."));
         Self([black, white])
     }
 
@@ -77,18 +77,18 @@ impl Images {
         }
     }
 
-    pub fn new(count: usize, sizes: &[[usize; 2]], reading: &Reading, account: &mut Account) -> Outcome<Self> {
+    pub fn new(count: usize, sizes: &[[usize; 2]], reading: &Reading, report: &mut ReadReport) -> Outcome<Self> {
         let given = reading.shape.filter(|shape| shape.is_image());
         let shape = given.unwrap_or_else(|| Self::shape_for(sizes));
         let crop = sizes.iter().any(|size| *size != sizes[0]);
         Self::check(count, shape)?;
         match sizes {
-            _ if crop => account.notes.push(format!(
+            _ if crop => report.notes.push(format!(
                 "The images differ in size, so each is cut to its middle and resized to {}×{}.",
                 shape.width, shape.height
             )),
             [[width, height], ..] if [*width, *height] != [shape.width, shape.height] => {
-                account
+                report
                     .notes
                     .push(format!("The images are resized from {width}×{height} to {}×{}.", shape.width, shape.height));
             }

@@ -7,30 +7,30 @@ use super::cell::{Cell, DecimalMark};
 use super::labels::Labels;
 use super::pixels::{Images, Levels, square_shape};
 use super::table_layout::{Layout, cells, is_comment, reader};
-use super::{Account, MAX_POINTS, Outcome, Reading, columns, table_summary, too_many_points};
+use super::{MAX_POINTS, Outcome, ReadReport, Reading, columns, table_summary, too_many_points};
 use crate::compute::Shape;
 use crate::data::Dataset;
 
 /// A wider table can only be of pixels.
 const MOST_POINT_COLUMNS: usize = 63;
 
-pub fn read(bytes: &[u8], reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
+pub fn read(bytes: &[u8], reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut layout = Layout::of(&text)?;
     let (text, summaries) = table_summary::split_off(&text, &layout);
     if !summaries.is_empty() {
-        account.notes.push(format!("Rows below the table taken as its summary: {}.", summaries.join(", ")));
+        report.notes.push(format!("Rows below the table taken as its summary: {}.", summaries.join(", ")));
         layout = Layout::of(text)?;
     }
     if layout.titles > 0 {
-        account.notes.push(format!("Rows above the table taken as its title: {}.", layout.titles));
+        report.notes.push(format!("Rows above the table taken as its title: {}.", layout.titles));
     }
     match pixel_columns(&layout).filter(|_| reading.columns.is_empty() && layout.columns.len() > MOST_POINT_COLUMNS) {
         Some(pixels) => {
             let label = pixels.label.filter(|_| !reading.unlabelled);
-            images(text, &layout, PixelColumns { label, ..pixels }, reading, account)
+            images(text, &layout, PixelColumns { label, ..pixels }, reading, report)
         }
-        None => points(text, &layout, reading, account),
+        None => points(text, &layout, reading, report),
     }
 }
 
@@ -38,7 +38,7 @@ pub fn read(bytes: &[u8], reading: &Reading, account: &mut Account) -> Outcome<D
 fn each_row(
     text: &str,
     layout: &Layout,
-    account: &mut Account,
+    report: &mut ReadReport,
     mut take: impl FnMut(&[&str]) -> Outcome<bool>,
 ) -> Outcome<()> {
     let mut reader = reader(text, layout.delimiter);
@@ -74,13 +74,13 @@ fn each_row(
             && take(&cells).map_err(|cause| format!("at data row {rows}, {cause}"))?;
         let skipped = empty + usize::from(!complete);
         first_skipped = first_skipped.or((skipped > 0).then_some(rows - empty));
-        account.skipped += skipped;
+        report.skipped += skipped;
         empty = 0;
     }
     if let Some(first) = first_skipped {
-        account.notes.push(format!(
+        report.notes.push(format!(
             "Skipped {} of {rows} rows for a missing or non-finite value; the first is data row {first}.",
-            account.skipped
+            report.skipped
         ));
     }
     Ok(())
@@ -101,14 +101,14 @@ fn label(cells: &[&str], place: usize, layout: &Layout) -> Outcome<Option<String
     })
 }
 
-fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account) -> Outcome<Dataset> {
-    let chosen = columns::choose(&layout.columns, reading, account)?;
+fn points(text: &str, layout: &Layout, reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
+    let chosen = columns::choose(&layout.columns, reading, report)?;
     let mut points = [Vec::new(), Vec::new()];
     let mut labels = Labels::default();
     // For each decimal mark, the first cell that rules it out. And the first comma that could be either.
     let mut against: [Option<String>; 2] = Default::default();
     let mut doubtful: Option<String> = None;
-    each_row(text, layout, account, |cells| {
+    each_row(text, layout, report, |cells| {
         let [Some(x), Some(y)] = [0, 1].map(|axis| Cell::new(cells.get(chosen[axis])?).values()) else {
             return Ok(false);
         };
@@ -135,7 +135,7 @@ fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account)
         (None, [Some(_), None], _) => DecimalMark::Comma,
         (None, [None, None], Some(_)) if layout.delimiter == b';' => DecimalMark::Comma,
         (None, [None, None], Some(cell)) => {
-            account.decimal_unclear = true;
+            report.decimal_unclear = true;
             return Err(format!("it is unclear whether the comma in {cell} marks decimals or thousands"));
         }
         (None, [None, _], _) => DecimalMark::Point,
@@ -144,7 +144,7 @@ fn points(text: &str, layout: &Layout, reading: &Reading, account: &mut Account)
         return Err(format!("{cell} is no number with a decimal {}", <&str>::from(mark)));
     }
     if mark == DecimalMark::Comma {
-        account.notes.push("Commas are read as decimal marks.".into());
+        report.notes.push("Commas are read as decimal marks.".into());
     }
     let (labels, classes) = labels.sorted();
     let points = &points[mark as usize];
@@ -182,12 +182,12 @@ fn images(
     layout: &Layout,
     PixelColumns { shape, first, label: labelled }: PixelColumns,
     reading: &Reading,
-    account: &mut Account,
+    report: &mut ReadReport,
 ) -> Outcome<Dataset> {
     // Half precision holds every byte exactly.
     let mut values = Vec::<f16>::new();
     let mut labels = Labels::default();
-    each_row(text, layout, account, |cells| {
+    each_row(text, layout, report, |cells| {
         let pixel = |cell: &&str| {
             cell.parse::<u8>()
                 .map_or_else(|_| Cell::new(cell).value(), |level| Some(level.into()))
@@ -207,8 +207,8 @@ fn images(
         values.extend(row);
         Images::check(values.len() / shape.len(), shape).map(|()| true)
     })?;
-    let levels = Levels::of(values.iter().map(|value| value.to_f64()), account);
-    let mut images = Images::new(values.len() / shape.len(), &[[shape.width, shape.height]], reading, account)?;
+    let levels = Levels::of(values.iter().map(|value| value.to_f64()), report);
+    let mut images = Images::new(values.len() / shape.len(), &[[shape.width, shape.height]], reading, report)?;
     for row in values.chunks_exact(shape.len()) {
         // Rows of colour hold one channel after another, as CIFAR's and our own do.
         images.push_values(

@@ -6,10 +6,10 @@ use rand::RngExt as _;
 use super::*;
 use crate::compute::random::{Purpose, Stream};
 
-fn open(files: Vec<(&str, Vec<u8>)>, reading: &Reading) -> Outcome<(Dataset, Account)> {
+fn open(files: Vec<(&str, Vec<u8>)>, reading: &Reading) -> Outcome<(Dataset, ReadReport)> {
     let files = files.into_iter().map(|(name, bytes)| File { name: name.into(), bytes }).collect();
-    let mut account = Account::default();
-    Ok((read(&unpack(files)?, reading, &mut account)?, account))
+    let mut report = ReadReport::default();
+    Ok((read(&unpack(files)?, reading, &mut report)?, report))
 }
 
 fn one(bytes: impl Into<Vec<u8>>) -> Outcome<Dataset> {
@@ -99,8 +99,8 @@ fn a_table_saved_in_any_usual_way_gives_the_clean_files_points() {
 #[test]
 fn incomplete_rows_are_counted_and_tiny_spreads_keep_their_digits() {
     let text = "lat,lon\n52.3700001,4.8900003\nNA,4.9\n52.3700003,4.8900001\n,\n52.37,inf\n52.3700002,4.8900002\n";
-    let (data, account) = open(vec![("file", text.into())], &Reading::default()).unwrap();
-    assert_eq!((data.info.count, account.skipped), (3, 3));
+    let (data, report) = open(vec![("file", text.into())], &Reading::default()).unwrap();
+    assert_eq!((data.info.count, report.skipped), (3, 3));
     crate::compute::testing::assert_close(
         &data.training.item(0),
         &[1.5_f32.sqrt(), -(1.5_f32.sqrt())],
@@ -194,9 +194,9 @@ fn pictures_are_upright_flattened_and_classed_by_folder() {
         ("__MACOSX/set/a/._deep.png", vec![0; 9]),
     ];
     for files in [vec![("set.zip", zipped(&files))], files.to_vec()] {
-        let (data, account) = open(files, &Reading::default()).unwrap();
+        let (data, report) = open(files, &Reading::default()).unwrap();
         assert_eq!(
-            (data.info.item_shape(), data.training.labels.as_deref(), account.skipped),
+            (data.info.item_shape(), data.training.labels.as_deref(), report.skipped),
             (vec![3, 32, 32], Some(&[0, 0, 1, 1][..]), 1)
         );
         for image in data.training.bytes().chunks(3072) {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::files::{Account, File, Kind, Reading};
+use crate::data::files::{File, Kind, ReadReport, Reading};
 use crate::data::{DataInfo, Dataset, Items, files};
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Host, Model, Workload};
@@ -27,7 +27,7 @@ pub enum FileContents {
 pub struct Preview {
     pub model: Option<ModelPreview>,
     pub data: Option<DataPreview>,
-    pub account: Account,
+    pub report: ReadReport,
     pub failure: Option<String>,
 }
 
@@ -48,10 +48,10 @@ pub struct DataPreview {
 }
 
 /// At least one of the two comes back.
-pub fn understand(
+pub fn read_files(
     files: Vec<File>,
     reading: &Reading,
-    account: &mut Account,
+    report: &mut ReadReport,
 ) -> Result<(Option<Model>, Option<Dataset>)> {
     // One that is cut short or damaged can only be told by its name.
     let is_stored = |file: &File| {
@@ -69,7 +69,7 @@ pub fn understand(
     let data = match sets.first() {
         Some(file) => Some(Dataset::from_bytes(&file.bytes)?),
         None if model.is_some() && (others.is_empty() || others.iter().any(is_script)) => None,
-        None => Some(files::read(&others, reading, account).map_err(Error::Data)?),
+        None => Some(files::read(&others, reading, report).map_err(Error::Data)?),
     };
     Ok((model, data))
 }
@@ -102,7 +102,7 @@ impl Preview {
                 futures::future::try_join_all(some.iter().cloned().map(load)).await.map_err(|error: Error| error)?,
             );
         }
-        let (model, data) = understand(loaded, reading, &mut self.account)?;
+        let (model, data) = read_files(loaded, reading, &mut self.report)?;
         if let Some(data) = data {
             let key = format!("data-{id}");
             host.store(&key, data.to_bytes());

@@ -74,13 +74,15 @@ fn every_sampler_matches_diffusers() {
             assert!(plan.transitions.iter().map(|step| step.from.time).eq(chain.t.iter().map(|&t| t as f64)));
             let kernel = UpdateKernel { executor: &executor, schedule: &schedule, sampler: &sampler, output };
             let frames = kernel.run_on_gaussian(plan, &reference.start, &reference.z);
-            assert_eq!(frames.concat().len(), chain.x_after_step.concat().len());
-            let worst = frames
-                .concat()
-                .iter()
-                .zip(chain.x_after_step.concat())
-                .fold(0.0, |worst: f32, (ours, theirs)| worst.max((ours - theirs).abs()));
-            assert!(worst < 1e-4, "{} with output {output} on {executor} is off by {worst}", chain.sampler);
+            let theirs = chain.x_after_step.concat();
+            assert_eq!(frames.concat().len(), theirs.len());
+            for (ours, theirs) in frames.concat().into_iter().zip(theirs) {
+                assert!(
+                    (ours - theirs).abs() < 1e-4,
+                    "{} with {output} on {executor}: {ours}, not {theirs}",
+                    chain.sampler
+                );
+            }
         }
     }
 }
@@ -205,6 +207,7 @@ fn the_exact_denoiser_matches_a_brute_force_sum() {
             let estimates =
                 frames(&executor, &request, exact_context(&schedule, data)).unwrap().pop().unwrap().estimate;
 
+            assert_eq!(estimates.len(), x.len());
             for ((x, label), estimate) in x.chunks(len).zip(labels).zip(estimates.chunks(len)) {
                 let eligible =
                     (0..items.count()).filter(|&i| label == no_class || items.labels.as_ref().unwrap()[i] == label);
@@ -265,9 +268,9 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
         );
         let request = ChainRequest { start: Start::Given { x: clean, estimate: Vec::new() }, ..request };
         let context = ChainContext { process: &schedule, data: &data, training: None };
-        for (t, Frame { x, .. }) in
-            frames(executor, &request, context).unwrap().into_iter().enumerate().skip(1).step_by(9)
-        {
+        let frames = frames(executor, &request, context).unwrap();
+        assert_eq!(frames.len(), 101);
+        for (t, Frame { x, .. }) in frames.into_iter().enumerate().skip(1).step_by(9) {
             let mean = x.iter().map(|&x| f64::from(x)).sum::<f64>() / x.len() as f64;
             let variance = x.iter().map(|&x| (f64::from(x) - mean).powi(2)).sum::<f64>() / x.len() as f64;
             let expected = 1.0 - schedule.alpha_bar(t);
@@ -287,6 +290,7 @@ fn inpainting_leaves_the_kept_pixels_as_they_were() {
     let request = ChainRequest { inpainting, ..exact_request(&data, &schedule, &[1000, 600, 200, 0], 5) };
     for executor in both_executors() {
         let end = frames(&executor, &request, exact_context(&schedule, &data)).unwrap().pop().unwrap().x;
+        assert_eq!(end.len(), 5 * 16);
         assert!(
             end.iter().enumerate().all(|(at, &value)| (value == known[at % 16]) == (mask[at % 16] == 1.0)),
             "{executor}"

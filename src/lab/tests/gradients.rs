@@ -62,9 +62,9 @@ fn a_step_with_a_learned_variance_matches_the_reference() {
 fn an_untrained_network_is_checked_in_earnest() {
     let (model, items) = trial(IMAGE, Output::V);
     let untrained = Model::untrained(model.experiment, model.data).unwrap();
-    assert!(
-        checks(&Executor::Cpu, &untrained, &items).iter().all(|layer| layer.pairs[0][1] != 0.0 && layer.error < 1e-3)
-    );
+    let checks = checks(&Executor::Cpu, &untrained, &items);
+    assert_eq!(checks.len(), Network::new(&untrained.architecture()).parameters.layers().len());
+    assert!(checks.iter().all(|layer| layer.pairs[0][1] != 0.0 && layer.error < 1e-3));
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use serde_json::json;
 
+use strum::VariantArray as _;
+
 use super::*;
 use crate::compute::{Program, Shape, Term, gpu};
 use crate::data::ImageSet;
@@ -21,7 +23,7 @@ use crate::nn::{Architecture, OptimiserKind};
 fn programs(architecture: Architecture) -> Vec<Program> {
     let (mut model, items) = synthetic_model(architecture, 2);
     let mut programs = Vec::new();
-    for kind in [OptimiserKind::Adam, OptimiserKind::Muon] {
+    for &kind in OptimiserKind::VARIANTS {
         model.experiment.optimiser.kind = kind;
         programs.push(TrainingProgram::new(&model, &items).unwrap().fused().program);
     }

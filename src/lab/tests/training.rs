@@ -1,3 +1,5 @@
+use strum::VariantArray as _;
+
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{both_executors, gpu};
@@ -9,7 +11,7 @@ use crate::nn::{Architecture, LOG_LEN};
 #[test]
 fn both_recipes_lower_the_loss() {
     for (executor, recipe) in
-        both_executors().iter().flat_map(|executor| [(executor, Recipe::Ddpm), (executor, Recipe::Fast)])
+        both_executors().iter().flat_map(|executor| Recipe::VARIANTS.iter().map(move |&recipe| (executor, recipe)))
     {
         let (model, data) = point_model("gaussians", recipe);
         let losses = train(executor, model, &data.training, 600).losses;
@@ -78,7 +80,7 @@ fn a_diverged_run_stops_and_keeps_its_last_good_weights() {
 
 #[test]
 fn a_steps_example_is_the_one_that_was_scored() {
-    for recipe in [Recipe::Ddpm, Recipe::Fast] {
+    for &recipe in Recipe::VARIANTS {
         let (mut model, data) = point_model("moons", recipe);
         model.experiment.optimiser.batch = 1;
         model.experiment.objective.weighting = Weighting::Bound;

@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 use safetensors::SafeTensors;
+use strum::VariantArray as _;
 
 use super::*;
 use crate::compute::gpu::Tiles;
@@ -50,7 +51,7 @@ fn check(executors: &[Executor], file: &[u8]) {
                 format_args!("{} on {executor}", parameter.name),
             );
         }
-        for kind in [OptimiserKind::Adam, OptimiserKind::Muon] {
+        for &kind in OptimiserKind::VARIANTS {
             let mut start = model.clone();
             start.experiment.optimiser.kind = kind;
             let trained = train(executor, start, &items, 10);

@@ -151,9 +151,9 @@ mod tests {
 
     #[test]
     fn the_largest_snapshots_fit_their_budget() {
-        for (shape, items, frames) in [(Shape::POINT, 500, 51), (Shape { height: 32, width: 32, channels: 3 }, 16, 11)]
-        {
-            let last = Workload::of(shape).training_budget;
+        for shape in [Shape::POINT, Shape { height: 32, width: 32, channels: 3 }] {
+            let Workload { training_budget: last, preview_samples: items, preview_steps, .. } = *Workload::of(shape);
+            let frames = preview_steps + 1;
             let snapshots =
                 std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step, last))).count();
             assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);

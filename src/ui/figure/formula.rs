@@ -48,8 +48,8 @@ pub fn paint(painter: &Painter, at: Pos2, anchor: Align2, tex: &str, size: f32, 
     let place = |x: f64, y: f64| rect.min + size * vec2(x as f32, y as f32);
     let paint = |colour: &Color| {
         let r = (255.0 * colour.r).round() as u8;
-let g = (255.0 * colour.g).round() as u8;
-let b = (255.0 * colour.b).round() as u8;
+        let g = (255.0 * colour.g).round() as u8;
+        let b = (255.0 * colour.b).round() as u8;
         if *colour == Color::BLACK { ink } else { Color32::from_rgb(r, g, b) }
     };
     for item in &list.items {

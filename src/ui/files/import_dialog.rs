@@ -3,7 +3,7 @@
 use egui::{Context, Sense, Ui, vec2};
 
 use super::Files;
-use crate::data::files::{Account, DecimalMark, Reading};
+use crate::data::files::{DecimalMark, ReadReport, Reading};
 use crate::lab::model::import::{DataPreview, Preview};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{count, number};
@@ -60,12 +60,12 @@ fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
         );
     }
     preview.data.iter().for_each(|data| data_summary(ui, data));
-    preview.account.notes.iter().for_each(|text| drop(note(ui, text)));
+    preview.report.notes.iter().for_each(|text| drop(note(ui, text)));
     let labelled = preview.data.as_ref().is_none_or(|data| !data.info.classes.is_empty());
-    if preview.account.columns.is_empty() && preview.model.is_none() && (labelled || reading.unlabelled) {
+    if preview.report.columns.is_empty() && preview.model.is_none() && (labelled || reading.unlabelled) {
         checkbox(ui, &mut reading.unlabelled, "Ignore any labels", "Train without classes.");
     }
-    settings_grid(ui, "reading", |ui| reading_choices(ui, &preview.account, preview.failure.is_some(), reading));
+    settings_grid(ui, "reading", |ui| reading_choices(ui, &preview.report, preview.failure.is_some(), reading));
 }
 
 fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
@@ -86,20 +86,20 @@ fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview)
     }
 }
 
-fn reading_choices(ui: &mut Ui, account: &Account, failed: bool, reading: &mut Reading) {
-    if account.decimal_unclear || reading.decimal.is_some() {
+fn reading_choices(ui: &mut Ui, report: &ReadReport, failed: bool, reading: &mut Reading) {
+    if report.decimal_unclear || reading.decimal.is_some() {
         let marks = [
             (Some(DecimalMark::Comma), "decimals", "1,5 is one and a half."),
             (Some(DecimalMark::Point), "thousands", "1,500 is fifteen hundred."),
         ];
         row(ui, "Commas mark", "", |ui| segmented(ui, &mut reading.decimal, &marks));
     }
-    if account.columns.is_empty() {
+    if report.columns.is_empty() {
         return;
     }
-    let named = account.columns.iter().enumerate().map(|(place, name)| (Some(place), name.as_str(), ""));
+    let named = report.columns.iter().enumerate().map(|(place, name)| (Some(place), name.as_str(), ""));
     let columns: Vec<Choice<Option<usize>>> = named.chain([(None, "none", "")]).collect();
-    let mut chosen = [0, 1, 2].map(|role| account.chosen.get(role).copied());
+    let mut chosen = [0, 1, 2].map(|role| report.chosen.get(role).copied());
     let mut changed = false;
     for (role, label) in ["x column", "y column", "Label column"].into_iter().enumerate() {
         let offered = &columns[..columns.len() - usize::from(role < 2)];
@@ -107,14 +107,14 @@ fn reading_choices(ui: &mut Ui, account: &Account, failed: bool, reading: &mut R
     }
     // Where it is only the labels that are unclear, having none is an answer too.
     changed |= failed
-        && account.chosen.len() == 2
-        && !account.decimal_unclear
+        && report.chosen.len() == 2
+        && !report.decimal_unclear
         && row(ui, "", "", |ui| button(ui, "No labels", "Train without classes."));
     if changed {
         // An axis that is still to be chosen takes the first column that is free.
         for role in 0..2 {
             chosen[role] =
-                chosen[role].or_else(|| (0..account.columns.len()).find(|&place| !chosen.contains(&Some(place))));
+                chosen[role].or_else(|| (0..report.columns.len()).find(|&place| !chosen.contains(&Some(place))));
         }
         reading.columns = chosen.iter().flatten().map(|place| format!("column {}", place + 1)).collect();
         reading.unlabelled = chosen[2].is_none();

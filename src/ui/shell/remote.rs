@@ -87,9 +87,9 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "confirming": session.proposed.is_some(),
         "bound": session.jobs.measurement(Topic::Bound).cloned().and_then(|measurement| Some(measurement.scores()?.bound)),
         "checks": checks,
-        "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.account.skipped })),
+        "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
-        "showcase": workspace.intro.is_some(),
+        "intro": workspace.intro.is_some(),
         "snapshots": workspace.comparison.as_ref().map(|comparison| comparison.steps().len()),
     })
 }

@@ -11,7 +11,7 @@ use egui_kittest::{Harness, Node};
 use image::RgbaImage;
 use serde::Deserialize;
 
-use super::host::{File, TestHost};
+use super::host::{NamedFile, TestHost};
 use super::{LAPTOP, pictures, shrink};
 use crate::data::DataInfo;
 use crate::lab::{BackendSettings, Experiment, Inspection};
@@ -239,7 +239,7 @@ impl TestApp {
 
     /// Chooses an item of a menu, and returns the file that it gives.
     #[track_caller]
-    pub fn download(&mut self, menu: &str, item: &str) -> File {
+    pub fn download(&mut self, menu: &str, item: &str) -> NamedFile {
         self.choose(menu, item);
         self.idle();
         self.host.download.take().expect("a file was saved")

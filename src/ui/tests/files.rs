@@ -28,7 +28,7 @@ fn checkpoint(app: &mut TestApp) -> Vec<u8> {
     app.download("Save", "Checkpoint").1
 }
 
-fn text((_, bytes): host::File) -> String {
+fn text((_, bytes): host::NamedFile) -> String {
     String::from_utf8(bytes).unwrap()
 }
 

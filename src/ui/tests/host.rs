@@ -12,7 +12,7 @@ use crate::ui::{FileEvent, FileHost, LabLink};
 pub const ADDRESS: &str = "https://example.org/backstep/";
 
 /// A file's name and contents.
-pub type File = (String, Vec<u8>);
+pub type NamedFile = (String, Vec<u8>);
 
 /// A lab whose loss can be staged, and a file host that keeps what it is handed. The default one has no lab.
 #[derive(Default)]
@@ -25,10 +25,10 @@ pub struct TestHost {
     pub events_taken: Cell<usize>,
     staged_event: RefCell<Option<Event>>,
     /// What the user picks when the screen next asks for files.
-    pub to_choose: RefCell<Option<File>>,
+    pub to_choose: RefCell<Option<NamedFile>>,
     file_event: RefCell<Option<FileEvent>>,
     /// The last file that the user was handed.
-    pub download: RefCell<Option<File>>,
+    pub download: RefCell<Option<NamedFile>>,
 }
 
 impl TestHost {
@@ -41,7 +41,7 @@ impl TestHost {
         self.staged_event.replace(Some(Event::Lost(cause.into())));
     }
 
-    pub fn deliver(&self, (name, bytes): File) {
+    pub fn deliver(&self, (name, bytes): NamedFile) {
         let input = Input { name, size: bytes.len() as u64, contents: FileContents::Inline(bytes) };
         self.file_event.replace(Some(FileEvent::Files(vec![input])));
     }

@@ -38,9 +38,9 @@ impl Named for Response {
             node.set_label(name);
             // egui gives no bounds to a figure that takes no input.
             let x0 = f64::from(self.rect.left());
-let y0 = f64::from(self.rect.top());
-let x1 = f64::from(self.rect.right());
-let y1 = f64::from(self.rect.bottom());
+            let y0 = f64::from(self.rect.top());
+            let x1 = f64::from(self.rect.right());
+            let y1 = f64::from(self.rect.bottom());
             node.set_bounds(egui::accesskit::Rect { x0, y0, x1, y1 });
         });
         if help.is_empty() { self } else { self.on_hover_text(help).on_disabled_hover_text(help) }

@@ -93,8 +93,8 @@ pub fn small() -> FontId {
     FontId::proportional(11.5)
 }
 
-/// With `calm`, menus and folds open without motion.
-pub fn install(context: &Context, calm: bool) {
+/// With `reduced_motion`, menus and folds open without motion.
+pub fn install(context: &Context, reduced_motion: bool) {
     let mut fonts = FontDefinitions::empty();
     for (name, bytes) in MATHS_FONTS.into_iter().chain([
         ("text", font!("Inter-Regular.otf")),
@@ -123,7 +123,7 @@ pub fn install(context: &Context, calm: bool) {
             style.spacing.scroll.floating_allocated_width = 7.0;
             style.interaction.selectable_labels = false;
             style.interaction.tooltip_delay = 0.3;
-            if calm {
+            if reduced_motion {
                 style.animation_time = 0.0;
                 style.scroll_animation = egui::style::ScrollAnimation::none();
             }

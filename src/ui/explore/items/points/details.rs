@@ -26,8 +26,8 @@ impl ItemDetails for PointDetails {
     fn example_figure(&self, ui: &mut Ui, session: &Session, example: &Example) {
         let spread = session.training.schedule.level(example.t).noise() as f32;
         let clean = Vec2::from_slice(&example.clean);
-let noisy = Vec2::from_slice(&example.noisy);
-let error = Vec2::from_slice(&example.error);
+        let noisy = Vec2::from_slice(&example.noisy);
+        let error = Vec2::from_slice(&example.error);
         let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
         let plane = step_close_up::plane_around(ui, 140.0, &[clean, noisy, shrunk, noisy - spread * error]);
         arrows::example(&plane, session, example, &Palette::of(ui));
