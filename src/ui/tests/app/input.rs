@@ -1,0 +1,127 @@
+//! Clicks, taps and keys. The pointer leaves after each act, so that nothing is left hovered.
+
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Vec2, WidgetRect};
+use egui_kittest::kittest::NodeT as _;
+
+use super::{MOST_FRAMES_TO_SETTLE, TestApp};
+
+fn press(pos: Pos2, pressed: bool) -> Event {
+    Event::PointerButton { pos, button: PointerButton::Primary, pressed, modifiers: Modifiers::NONE }
+}
+
+impl TestApp {
+    fn act(&mut self, events: impl IntoIterator<Item = Event>) {
+        self.harness.state_mut().clicked = None;
+        self.harness.input_mut().events.extend(events);
+        self.draw();
+        self.stale = true;
+    }
+
+    fn lift_pointer(&mut self) {
+        self.harness.input_mut().events.push(Event::PointerGone);
+    }
+
+    fn widget(&self, label: &str) -> Option<WidgetRect> {
+        let id = self.node(label)?.accesskit_node().locate().0;
+        self.harness.ctx.viewport(|viewport| {
+            let mut widgets = viewport.prev_pass.widgets.layers().flat_map(|(_, widgets)| widgets);
+            widgets.find(|widget| widget.id.accesskit_id() == id).copied()
+        })
+    }
+
+    /// An enabled control, scrolled into view.
+    #[track_caller]
+    fn reach(&mut self, label: &str) -> WidgetRect {
+        self.refresh();
+        for _ in 0..MOST_FRAMES_TO_SETTLE {
+            match self.widget(label).filter(|widget| widget.enabled) {
+                Some(widget) if widget.interact_rect.contains(widget.rect.center()) => return widget,
+                Some(_) => self.node(label).unwrap().scroll_to_me(),
+                None => {}
+            }
+            self.draw();
+        }
+        panic!("{label:?} is absent, disabled or out of reach, among {:?}", self.texts());
+    }
+
+    /// Turns the mouse wheel over a control until that is this far below the top of the screen.
+    pub fn scroll(&mut self, label: &str, top: f32) {
+        let rect = self.reach(label).rect;
+        let wheel = Event::MouseWheel {
+            unit: egui::MouseWheelUnit::Point,
+            delta: Vec2::new(0.0, top - rect.top()),
+            phase: egui::TouchPhase::Move,
+            source: egui::MouseWheelSource::Trackpad,
+            modifiers: Modifiers::NONE,
+        };
+        self.act([Event::PointerMoved(rect.center())]);
+        self.act([wheel]);
+        self.draw_to_rest();
+        self.lift_pointer();
+    }
+
+    #[track_caller]
+    pub fn click(&mut self, label: &str) {
+        self.click_at(label, [0.5, 0.5]);
+    }
+
+    /// `place` is in shares of the control's width and height.
+    #[track_caller]
+    pub fn click_at(&mut self, label: &str, place: [f32; 2]) {
+        let widget = self.reach(label);
+        let pos = widget.rect.lerp_inside(Vec2::from(place));
+        self.act([Event::PointerMoved(pos), press(pos, true), press(pos, false)]);
+        assert_eq!(self.harness.state().clicked, Some(widget.id), "something covers {label:?}");
+        self.lift_pointer();
+    }
+
+    #[track_caller]
+    pub fn choose(&mut self, menu: &str, item: &str) {
+        self.click(menu);
+        self.click(item);
+    }
+
+    /// As a screen reader does, which need not bring it into view.
+    pub fn activate(&mut self, label: &str) {
+        self.refresh();
+        self.node(label).unwrap_or_else(|| panic!("there is no {label:?}")).click_accesskit();
+        self.act([]);
+    }
+
+    /// With the events that eframe makes of a finger.
+    #[track_caller]
+    pub fn tap(&mut self, label: &str) {
+        let pos = self.reach(label).rect.center();
+        let touch =
+            |phase| Event::Touch { device_id: egui::TouchDeviceId(0), id: egui::TouchId(0), phase, pos, force: None };
+        self.act([press(pos, true), touch(egui::TouchPhase::Start)]);
+        self.act([press(pos, false), Event::PointerGone, touch(egui::TouchPhase::End)]);
+    }
+
+    /// Between two places, in shares of the control's width and height.
+    #[track_caller]
+    pub fn drag(&mut self, label: &str, from: [f32; 2], to: [f32; 2]) {
+        let rect = self.reach(label).rect;
+        let [from, to] = [from, to].map(|place| rect.lerp_inside(Vec2::from(place)));
+        self.act([Event::PointerMoved(from), press(from, true)]);
+        self.act([Event::PointerMoved(to)]);
+        self.act([press(to, false)]);
+        self.lift_pointer();
+    }
+
+    pub fn press(&mut self, key: Key) {
+        self.refresh();
+        let event =
+            |pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers: Modifiers::NONE };
+        self.act([true, false].map(event));
+    }
+
+    /// Types into a number field.
+    #[track_caller]
+    pub fn enter(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.refresh();
+        self.harness.input_mut().events.push(Event::Text(text.into()));
+        self.press(Key::Enter);
+    }
+}

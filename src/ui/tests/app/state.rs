@@ -1,0 +1,110 @@
+//! What neither the screen nor the status gives, and settings that no control offers exactly.
+
+use std::cell::{Ref, RefCell, RefMut};
+
+use super::TestApp;
+use crate::data::DataInfo;
+use crate::lab::{Experiment, Inspection};
+use crate::ui::Workspace;
+use crate::ui::session::{ChainFrames, Direction, Measurement, Session, Topic};
+use crate::ui::shell::ShareLink;
+
+impl TestApp {
+    pub(super) fn shared_workspace(&self) -> &RefCell<Workspace> {
+        self.workspace.as_ref().expect("an address is open")
+    }
+
+    pub fn workspace(&self) -> Ref<'_, Workspace> {
+        self.shared_workspace().borrow()
+    }
+
+    pub fn workspace_mut(&mut self) -> RefMut<'_, Workspace> {
+        self.stale = true;
+        self.shared_workspace().borrow_mut()
+    }
+
+    /// The user's own.
+    pub fn session(&self) -> Ref<'_, Session> {
+        Ref::map(self.workspace(), |workspace| &workspace.main)
+    }
+
+    pub fn session_mut(&mut self) -> RefMut<'_, Session> {
+        RefMut::map(self.workspace_mut(), |workspace| &mut workspace.main)
+    }
+
+    pub fn lesson_session(&self) -> Ref<'_, Session> {
+        Ref::map(self.workspace(), |workspace| workspace.lesson_demo.as_ref().unwrap().session.as_ref().unwrap())
+    }
+
+    /// Those of every session.
+    pub(super) fn errors(&self) -> Vec<String> {
+        self.shared_workspace().borrow_mut().sessions().filter_map(|session| session.error.clone()).collect()
+    }
+
+    /// The fragment of a link to what is open, as an address, and what it leaves out.
+    pub fn share(&self) -> (String, Vec<String>) {
+        let link = ShareLink::of(&self.workspace());
+        (link.url.split_once('#').unwrap().1.into(), link.left_out)
+    }
+
+    pub fn experiment(&self) -> Experiment {
+        self.session().training.experiment.clone()
+    }
+
+    pub fn edit(&mut self, change: impl FnOnce(&mut Experiment)) {
+        let mut experiment = self.experiment();
+        change(&mut experiment);
+        self.session_mut().edit(experiment);
+    }
+
+    pub fn data(&self) -> DataInfo {
+        self.session().data.as_ref().unwrap().info.clone()
+    }
+
+    /// The step at which training stops by itself.
+    pub fn set_budget(&mut self, step: u32) {
+        self.session_mut().training.budget = step;
+    }
+
+    pub fn direction(&self) -> Direction {
+        self.session().choices.direction
+    }
+
+    pub fn seek(&mut self, t: f64) {
+        self.session_mut().seek(t);
+    }
+
+    pub fn follow(&mut self, item: usize) {
+        self.session_mut().follow(item);
+    }
+
+    /// The chain on the stage.
+    pub fn chain(&self) -> Option<Ref<'_, ChainFrames>> {
+        Ref::filter_map(self.session(), Session::main_chain).ok()
+    }
+
+    /// The t of each of its frames.
+    pub fn times(&self) -> Vec<f64> {
+        self.chain().unwrap().timeline.visits.iter().map(|visit| visit.level.time).collect()
+    }
+
+    /// One item of the frame at the cursor, as the stage has it.
+    pub fn on_stage(&self, item: usize) -> Vec<f32> {
+        let chain = self.chain().unwrap();
+        chain.frames[chain.timeline.index_of(self.session().cursor())].x.items(item..item + 1)
+    }
+
+    /// The reverse step that the inspector shows.
+    pub fn inspection(&self) -> Option<Inspection> {
+        self.session().inspection()
+    }
+
+    /// The t that it starts from.
+    pub fn inspected_t(&self) -> Option<f64> {
+        self.inspection().map(|inspection| inspection.step.from.time)
+    }
+
+    pub fn measurement(&self, topic: Topic) -> Option<std::sync::Arc<Measurement>> {
+        self.session().jobs.measurement(topic).cloned()
+    }
+}
