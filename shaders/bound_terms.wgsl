@@ -13,6 +13,8 @@ const FREE_LOGIT = {{ free_logit }};
 const PENALTY = {{ penalty }};
 
 // Each term is returned with its derivative by log sigma^2. `miss` is the model's mean less the true one.
+
+// The KL from the posterior to the model's step. `above` is the model's log variance less the posterior's.
 fn step_term(miss: f32, log_variance: f32, above: f32) -> vec2f {
     let squares = miss * miss * exp(-log_variance);
     // above + e^-above - 1 cancels to nothing in f32 where the two variances nearly agree.

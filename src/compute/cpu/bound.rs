@@ -9,6 +9,8 @@ use crate::compute::{Term, Uniforms};
 
 const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
 
+/// The KL from the posterior to the model's step, and its derivative by log σ². `miss` is the difference of their
+/// means, and `above` the model's log variance less the posterior's.
 fn step_term<T: Real>(miss: T, log_variance: T, above: T) -> [T; 2] {
     let squares = miss * miss * (-log_variance).exp();
     let mismatch = above + (-above).exp_m1();

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     formula,
 };
 
-/// The forward jump from x̂₀ to `to`, whose noise is σz and for the rest ε̂. That ε̂ is the one which x̂₀ implies, so
+/// The forward jump from x̂₀ to `to`, whose noise is σz and for the rest ε̂. That ε̂ is (x − √ᾱ x̂₀)/√(1 − ᾱ), so
 /// clipping x̂₀ changes it too.
 pub fn transition(from: Level, to: Level, sigma: f64) -> Transition {
     let from_x = (to.noise_variance() - sigma * sigma).max(0.0).sqrt() / from.noise();

@@ -177,6 +177,29 @@ fn a_sample_does_not_depend_on_the_batch_that_holds_it() {
     }
 }
 
+#[test]
+fn guidance_goes_past_the_class_away_from_no_class() {
+    let (model, data) = point_model("labelled-pinwheel", Recipe::Fast);
+    let model = train(&Executor::Cpu, model, &data.training, 30);
+    let schedule = Schedule::new(&model.experiment.schedule).unwrap();
+    let context = ChainContext { process: &schedule, data: &data.info, training: None };
+    for executor in both_executors() {
+        let estimate = |class: usize, guidance: f64| {
+            let denoiser = Denoiser::Network(model.frozen().into());
+            let sampler = Sampler { guidance, ..sampler(SamplerKind::Ddim, 1) };
+            let plan = Plan::one_call(schedule.level(500));
+            let request = ChainRequest::new(denoiser, &data.info, &sampler, plan, 0..4, Some(class as u32));
+            frames(&executor, &request, context).unwrap().pop().unwrap().estimate
+        };
+        let with_class = estimate(2, 1.0);
+        let without = estimate(data.info.classes.len(), 1.0);
+        assert!(with_class.iter().zip(&without).any(|(with, without)| (with - without).abs() > 1e-3));
+        // x̂₀ is linear in ε̂, so it is guided by the same formula.
+        let guided = with_class.iter().zip(&without).map(|(with, without)| without + 3.0 * (with - without));
+        assert_close(&estimate(2, 3.0), &Vec::from_iter(guided), 1e-5, &executor);
+    }
+}
+
 fn exact_request(data: &Dataset, schedule: &Schedule, times: &[usize], count: usize) -> ChainRequest {
     let sampler = Sampler { clip: true, ..sampler(SamplerKind::Ddpm, 1) };
     ChainRequest::new(Denoiser::Exact, &data.info, &sampler, through(&sampler, schedule, times), 0..count, None)

@@ -2,7 +2,7 @@ use strum::VariantArray as _;
 
 use super::*;
 use crate::compute::gpu::Tiles;
-use crate::compute::testing::{both_executors, gpu};
+use crate::compute::testing::{assert_close, both_executors, gpu};
 use crate::compute::{MAX_BUFFER_WORDS, Shape};
 use crate::diffusion::{BetaRange, Weighting};
 use crate::lab::training::program::TrainingProgram;
@@ -75,6 +75,23 @@ fn a_diverged_run_stops_and_keeps_its_last_good_weights() {
         let mut calmer = kept;
         calmer.experiment.optimiser.rate = 1e-3;
         train(&executor, calmer, &data.training, 1);
+    }
+}
+
+#[test]
+fn training_noises_its_data_by_the_forward_jump() {
+    let (mut model, data) = point_model("moons", Recipe::Ddpm);
+    model.experiment.optimiser.batch = 1;
+    for executor in both_executors() {
+        let mut trainer = Trainer::new(device(&executor), model.clone(), &data.training).unwrap();
+        for _ in 0..5 {
+            block_on(trainer.step()).unwrap();
+            let Example { t, clean, noise, noisy, .. } = block_on(trainer.example()).unwrap();
+            // Ho et al.'s linear schedule.
+            let alpha_bar: f64 = (0..t).map(|step| 1.0 - (1e-4 + (0.02 - 1e-4) * step as f64 / 999.0)).product();
+            let jump = |at: usize| alpha_bar.sqrt() as f32 * clean[at] + (1.0 - alpha_bar).sqrt() as f32 * noise[at];
+            assert_close(&noisy, &[0, 1].map(jump), 1e-5, format_args!("t = {t} on {executor}"));
+        }
     }
 }
 
