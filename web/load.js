@@ -2,7 +2,7 @@
 // and hosts add scripts and pictures of theirs, which may fail without harm.
 (() => {
   /** `scripts/finish_site.py` fills these in. */
-  const { script, module, size } = { script: "", module: "", size: 0 };
+  const { script, module, size, relaxedBody } = { script: "", module: "", size: 0, relaxedBody: [0, 0] };
   const host = window.backstepHost;
 
   /** @param {unknown} error */
@@ -34,6 +34,24 @@
     return new Response(response.body.pipeThrough(counter), { headers: { "content-type": "application/wasm" } });
   }
 
+  /** Whether a module is valid whose one function is `unreachable; f32x4.relaxed_madd; drop`. */
+  function hasRelaxedSimd() {
+    const declarations = [0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0];
+    return WebAssembly.validate(Uint8Array.of(...declarations, 10, 9, 1, 7, 0, 0, 253, 133, 2, 26, 11));
+  }
+
+  /**
+   * Makes the one function with relaxed SIMD return false, and its caller then does without.
+   * @param {Response} response
+   */
+  async function withoutRelaxedSimd(response) {
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    const [start, end] = relaxedBody;
+    // No locals, `i32.const 0`, and `nop` up to the body's own `end`.
+    bytes.fill(1, start, end - 1).set([0, 65, 0], start);
+    return bytes;
+  }
+
   /** @param {Error} error */
   function scriptFailed(error) {
     // A failed import cannot be tried again, but the next visit need not meet the same answer in the cache.
@@ -41,7 +59,7 @@
     throw error;
   }
 
-  Promise.all([import(`./${script}`).catch(scriptFailed), downloadModule()])
+  Promise.all([import(`./${script}`).catch(scriptFailed), downloadModule().then(hasRelaxedSimd() ? null : withoutRelaxedSimd)])
     .then(([bindings, response]) => bindings.default({ module_or_path: response }))
     .catch((error) => {
       const advice = error instanceof WebAssembly.CompileError ? "It needs a browser with WebAssembly SIMD" : "Reload to try again";

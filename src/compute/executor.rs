@@ -18,6 +18,11 @@ pub trait LoadedProgram {
     fn write(&mut self, view: BufferView, values: &[f32]);
     /// Queues some of the program's ops.
     fn run(&mut self, ops: Range<usize>);
+    /// Runs some ops several times, and gives the seconds that this took by the device's own clock, if it has one.
+    fn run_timed(&mut self, _ops: Range<usize>, _runs: usize) -> Option<Pending<f64>> {
+        None
+    }
+
     /// The views' values as they stand now. Integers are converted. With no views it only waits.
     ///
     /// A GPU starts on queued work at such a bare wait, or when an answer that needs the work is first polled.

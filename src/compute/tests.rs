@@ -124,3 +124,15 @@ fn fusion_keeps_a_value_that_is_read_again() {
         |program: &Program| run(Executor::Cpu.load(program).unwrap().as_mut(), program, Uniforms::default(), &[last]);
     assert_eq!(result(&fused), result(&program));
 }
+
+#[test]
+fn timestamps_lie_within_the_wait_for_their_pass() {
+    let mut program = Program::new(4096);
+    let x = program.random(4096);
+    let y = program.batch(64);
+    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads("x", x).writes("y", y));
+    let mut loaded = Executor::Gpu(gpu(), gpu::Tiles::SmallRegister).load(&program).unwrap();
+    let start = std::time::Instant::now();
+    let seconds = futures::executor::block_on(loaded.run_timed(0..1, 20).expect("the adapter has a clock")).unwrap();
+    assert!(seconds > 0.0 && seconds < start.elapsed().as_secs_f64(), "{seconds}");
+}

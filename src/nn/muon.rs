@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::parameters::Parameters;
+use super::parameters::{ParameterId, Parameters};
 use crate::compute::{BufferView, Kernel, MatMul, Op, Program};
 
 const POLYNOMIAL: [f64; 3] = [3.4445, -4.7750, 2.0315];
@@ -21,41 +21,47 @@ fn product(program: &mut Program, shape: MatMul, a: BufferView, b: BufferView, y
 
 /// Records the orthogonalisation of every hidden matrix in `momentum`, and returns the directions.
 pub fn record(program: &mut Program, parameters: &Parameters, momentum: BufferView) -> BufferView {
-    let mut by_rank = BTreeMap::<usize, Vec<_>>::new();
+    let mut by_rank = BTreeMap::<usize, BTreeMap<[usize; 2], Vec<ParameterId>>>::new();
     for (id, parameter) in parameters.iter().filter(|(_, parameter)| parameter.hidden) {
         let [rows, columns] = parameter.stored;
-        by_rank.entry(rows.min(columns)).or_default().push((id, rows, columns));
+        by_rank.entry(rows.min(columns)).or_default().entry(parameter.stored).or_default().push(id);
     }
     let direction = program.zeros(momentum.len);
-    for (rank, matrices) in by_rank {
-        let slot = |batch: BufferView, index: usize| batch.slice(index * rank * rank, rank * rank);
-        let one = MatMul { batch: 1, rows: rank, depth: rank, columns: rank, scale: 1.0, ..MatMul::default() };
-        let grams = program.zeros(matrices.len() * rank * rank);
-        for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
-            let x = parameters.view(id, momentum);
+    for (rank, shapes) in by_rank {
+        let square = MatMul {
+            batch: shapes.values().map(Vec::len).sum(),
+            rows: rank,
+            depth: rank,
+            columns: rank,
+            scale: 1.0,
+            ..MatMul::default()
+        };
+        let grams = program.zeros(square.batch * rank * rank);
+        // The matrices of one shape, and their place among those of this rank.
+        let matrices = |ids: &[ParameterId], buffer: BufferView| {
+            let first = parameters.view(ids[0], buffer);
+            buffer.slice(first.offset - buffer.offset, ids.len() * first.len)
+        };
+        let squares = |shape: [usize; 2], buffer: BufferView| {
+            let earlier: usize = shapes.range(..shape).map(|(_, ids)| ids.len()).sum();
+            buffer.slice(earlier * rank * rank, shapes[&shape].len() * rank * rank)
+        };
+        for (&shape @ [rows, columns], ids) in &shapes {
+            let x = matrices(ids, momentum);
             let tall = rows >= columns;
-            product(
-                program,
-                MatMul { depth: rows.max(columns), transpose_a: tall, transpose_b: !tall, ..one },
-                x,
-                x,
-                slot(grams, index),
-            );
+            let gram =
+                MatMul { batch: ids.len(), depth: rows.max(columns), transpose_a: tall, transpose_b: !tall, ..square };
+            product(program, gram, x, x, squares(shape, grams));
         }
-        let factors = orthogonalising_factors(program, MatMul { batch: matrices.len(), ..one }, grams);
-        for (index, &(id, rows, columns)) in matrices.iter().enumerate() {
-            let x = parameters.view(id, momentum);
-            let factor = slot(factors, index);
+        let factors = orthogonalising_factors(program, square, grams);
+        for (&shape @ [rows, columns], ids) in &shapes {
+            let x = matrices(ids, momentum);
+            let factor = squares(shape, factors);
             let (a, b) = if rows >= columns { (x, factor) } else { (factor, x) };
+            let scale = STEP_SIZE * (rows.max(columns) as f64).sqrt();
             // The factor is symmetric but for rounding, and this keeps it on the side it was built for.
-            let shape = MatMul {
-                rows,
-                columns,
-                transpose_a: rows < columns,
-                scale: STEP_SIZE * (rows.max(columns) as f64).sqrt(),
-                ..one
-            };
-            product(program, shape, a, b, parameters.view(id, direction));
+            let step = MatMul { batch: ids.len(), rows, columns, transpose_a: rows < columns, scale, ..square };
+            product(program, step, a, b, matrices(ids, direction));
         }
     }
     direction

@@ -121,8 +121,7 @@ fn the_anatomy_has_every_weight_and_each_layers_backward_pass() {
         let counted: usize = anatomy.layers.iter().map(|layer| anatomy.parameter_count(layer)).sum();
         assert_eq!(counted + fixed, anatomy.parameters.count());
         for layer in &anatomy.layers {
-            let needs_none =
-                layer.reads_x || matches!(layer.kind, LayerKind::Add | LayerKind::Features | LayerKind::OneHot);
+            let needs_none = layer.inputs.is_empty() || layer.kind == LayerKind::Add;
             assert_eq!(layer.backward.is_empty(), needs_none, "{:?} {:?}", layer.kind, layer.name);
         }
     }

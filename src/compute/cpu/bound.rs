@@ -1,7 +1,7 @@
 //! The bound's terms and their gradient. `shaders/bound_terms.wgsl` explains the arithmetic.
 
-use super::fast::in_parallel;
 use super::layers::sigmoid;
+use super::threads::in_parallel;
 use super::training::time_rows;
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{ERFC_FIT, FREE_LOGIT, LOGIT_PENALTY};

@@ -1,8 +1,8 @@
 //! The sampler's step, and the exact denoiser.
 
-use super::fast::in_parallel;
 use super::layers::sigmoid;
 use super::optimiser::lane_sum;
+use super::threads::in_parallel;
 use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
 use crate::compute::random::Stream;

@@ -1,14 +1,17 @@
-//! The hot ops in f32, as SIMD matrix products. Work is cut by shape alone, so the number of
-//! threads never changes the order of a sum.
+//! The hot ops in f32, each as matrix [`Product`]s.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
+use super::layers::transposed;
+use super::product::{Product, strided};
+use super::threads::{in_parallel, vectorised};
 use super::{Arithmetic, Epilogue, Real};
 use crate::compute::{ConvShape, MatMul};
 
-/// Pixels whose patches are laid out at once: few enough to stay in cache.
-const CHUNK_PIXELS: usize = 96;
+/// About this many pixels are convolved at once: enough to repay the packing of the weights.
+const CONV_PIXELS: usize = 200;
+/// About this many are added into a weight gradient at once: few enough to stay in the first cache.
+const GRADIENT_PIXELS: usize = 128;
 const MAX_SPLITS: usize = 8;
 
 pub struct Fast;
@@ -34,114 +37,117 @@ impl Real for f32 {
     }
 }
 
-/// Runs `work` on each task, on every core where there are threads.
-pub fn in_parallel<T: Send>(tasks: Vec<T>, work: impl Fn(T) + Sync + Send) {
-    #[cfg(not(target_arch = "wasm32"))]
-    rayon::iter::ParallelIterator::for_each(rayon::iter::IntoParallelIterator::into_par_iter(tasks), work);
-    #[cfg(target_arch = "wasm32")]
-    tasks.into_iter().for_each(work);
+/// Some items with a border of zeros, and where each pixel's patch lies among them.
+struct Patches {
+    conv: ConvShape,
+    /// How many pixels are taken at once.
+    chunk: usize,
+    /// Of each pixel's patch.
+    corners: Vec<usize>,
+    /// Of each value in a patch, from its corner.
+    offsets: Vec<usize>,
 }
 
-/// y = a b, or y += a b if `add`. Matrices are row-major, or column-major if transposed.
-fn multiply(m: &MatMul, a: &[f32], b: &[f32], y: &mut [f32], add: bool) {
-    assert_eq!([a.len(), b.len(), y.len()], [m.rows * m.depth, m.depth * m.columns, m.rows * m.columns]);
-    let strides =
-        |transposed, rows: usize, columns: usize| if transposed { (rows as isize, 1) } else { (1, columns as isize) };
-    let (a_column, a_row) = strides(m.transpose_a, m.rows, m.depth);
-    let (b_column, b_row) = strides(m.transpose_b, m.depth, m.columns);
-    // SAFETY: the assertion shows that each slice holds exactly its matrix, and `y` is borrowed alone.
-    #[rustfmt::skip]
-    unsafe {
-        gemm::gemm(
-            m.rows, m.columns, m.depth,
-            y.as_mut_ptr(), 1, m.columns as isize, add,
-            a.as_ptr(), a_column, a_row,
-            b.as_ptr(), b_column, b_row,
-            1.0, 1.0, false, false, false, gemm::Parallelism::None,
-        );
-    };
-}
-
-/// Calls `work` with a matrix that has a row for each pixel: the values under the filter there.
-fn with_patches(conv: ConvShape, x: &[f32], pixels: Range<usize>, work: impl FnOnce(&[f32])) {
-    thread_local!(static PATCHES: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
-    let channels = conv.inputs;
-    if conv.size == 1 {
-        return work(&x[pixels.start * channels..pixels.end * channels]);
-    }
-    PATCHES.with_borrow_mut(|patches| {
-        let len = pixels.len() * conv.patch_len();
-        patches.resize(patches.len().max(len), 0.0);
-        for (pixel, patch) in pixels.zip(patches.chunks_exact_mut(conv.patch_len())) {
-            let row = pixel / conv.width % conv.height;
-            let column = pixel % conv.width;
-            let inside = usize::from(column == 0) * channels..(2 + usize::from(column + 1 < conv.width)) * channels;
-            for (tap_row, taps) in patch.chunks_exact_mut(3 * channels).enumerate() {
-                let row_inside = (row + tap_row).wrapping_sub(1) < conv.height;
-                if !row_inside || inside.len() < taps.len() {
-                    taps.fill(0.0);
-                }
-                if row_inside {
-                    let start = (pixel + tap_row * conv.width) * channels + inside.start - (conv.width + 1) * channels;
-                    taps[inside.clone()].copy_from_slice(&x[start..start + inside.len()]);
-                }
-            }
+impl Patches {
+    /// For at most `wanted` pixels at once, or else one whole image.
+    fn new(conv: ConvShape, wanted: usize) -> Self {
+        let ConvShape { height, width, size, inputs, .. } = conv;
+        if size == 1 {
+            return Self { conv, chunk: wanted, corners: strided(wanted, inputs), offsets: strided(inputs, 1) };
         }
-        work(&patches[..len]);
-    });
-}
+        let items = (wanted / conv.pixels()).max(1);
+        let line = (width + 2) * inputs;
+        let rows = (0..items).flat_map(|item| (0..height).map(move |row| (item * (height + 2) + row) * line));
+        Self {
+            conv,
+            chunk: items * conv.pixels(),
+            corners: rows.flat_map(|start| (0..width).map(move |column| start + column * inputs)).collect(),
+            offsets: (0..size).flat_map(|row| row * line..row * line + size * inputs).collect(),
+        }
+    }
 
-fn chunks(pixels: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    pixels.clone().step_by(CHUNK_PIXELS).map(move |start| start..pixels.end.min(start + CHUNK_PIXELS))
+    /// Calls `work` with one chunk's padded values, and its corners.
+    fn with(&self, x: &[f32], work: impl FnOnce(&[f32], &[usize])) {
+        thread_local!(static PADDED: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
+        let ConvShape { height, width, size, inputs, .. } = self.conv;
+        let corners = &self.corners[..x.len() / inputs];
+        if size == 1 {
+            return work(x, corners);
+        }
+        PADDED.with_borrow_mut(|padded| {
+            let line = (width + 2) * inputs;
+            padded.clear();
+            padded.resize(corners.len() / self.conv.pixels() * (height + 2) * line, 0.0);
+            for (row, corner) in x.chunks_exact(width * inputs).zip(corners.iter().step_by(width)) {
+                padded[corner + line + inputs..][..row.len()].copy_from_slice(row);
+            }
+            work(padded, corners);
+        });
+    }
 }
 
 impl Arithmetic for Fast {
     type Real = f32;
 
     fn conv(conv: ConvShape, x: &[f32], weight: &[f32], bias: Option<&[f32]>, out: Epilogue<f32>) {
-        let tasks = chunks(0..x.len() / conv.inputs).zip(out.split(CHUNK_PIXELS * conv.outputs));
-        in_parallel(tasks.collect(), |(pixels, out)| {
-            let shape =
-                MatMul { rows: pixels.len(), depth: conv.patch_len(), columns: conv.outputs, ..MatMul::default() };
+        // A small batch is still shared between two threads.
+        let patches = Patches::new(conv, CONV_PIXELS.min((x.len() / conv.inputs / 2).max(32)));
+        let tasks = x.chunks(patches.chunk * conv.inputs).zip(out.split(patches.chunk * conv.outputs));
+        in_parallel(tasks.collect(), |(x, out)| {
             out.finish(|y| {
-                if let Some(bias) = bias {
-                    y.chunks_exact_mut(conv.outputs).for_each(|pixel| pixel.copy_from_slice(bias));
+                match bias {
+                    Some(bias) => y.chunks_exact_mut(conv.outputs).for_each(|pixel| pixel.copy_from_slice(bias)),
+                    None => y.fill(0.0),
                 }
-                with_patches(conv, x, pixels, |patches| multiply(&shape, patches, weight, y, bias.is_some()));
+                patches.with(x, |a, rows| Product { a, rows, terms: &patches.offsets, b: weight }.add_to(y));
             });
         });
     }
 
-    fn weight_gradient(conv: ConvShape, x: &[f32], dy: &[f32], d_weight: &mut [f32]) {
+    fn weight_gradient(conv: ConvShape, x: &[f32], dy: &[f32], d_weight: &mut [f32], d_bias: Option<&mut [f32]>) {
         thread_local!(static PARTIALS: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
-        let pixels = x.len() / conv.inputs;
-        let split = pixels.div_ceil(MAX_SPLITS).next_multiple_of(CHUNK_PIXELS);
-        let spare_len = (pixels.div_ceil(split) - 1) * d_weight.len();
+        let patches = Patches::new(conv, GRADIENT_PIXELS);
+        let chunks = Vec::from_iter(x.chunks(patches.chunk * conv.inputs).zip(dy.chunks(patches.chunk * conv.outputs)));
+        // A browser's threads each take a shard of the batch instead.
+        let splits = chunks.chunks(chunks.len().div_ceil(if cfg!(target_arch = "wasm32") { 1 } else { MAX_SPLITS }));
+        let len = d_weight.len() + conv.outputs;
         // Taken, not borrowed: a waiting thread may pick up another op.
-        let mut partials = PARTIALS.take();
-        partials.resize(partials.len().max(spare_len), 0.0);
-        let sums = std::iter::once(&mut *d_weight).chain(partials[..spare_len].chunks_exact_mut(conv.weight_len()));
-        in_parallel((0..pixels).step_by(split).zip(sums).collect(), |(start, sum)| {
-            for chunk in chunks(start..pixels.min(start + split)) {
-                let shape = MatMul {
-                    rows: conv.patch_len(),
-                    depth: chunk.len(),
-                    columns: conv.outputs,
-                    transpose_a: true,
-                    ..MatMul::default()
-                };
-                let dy = &dy[chunk.start * conv.outputs..chunk.end * conv.outputs];
-                let add = chunk.start > start;
-                with_patches(conv, x, chunk, |patches| multiply(&shape, patches, dy, sum, add));
+        let mut memory = PARTIALS.take();
+        memory.resize(memory.len().max(splits.len() * len), 0.0);
+        let partials = &mut memory[..splits.len() * len];
+        in_parallel(splits.zip(partials.chunks_exact_mut(len)).collect(), |(chunks, partial)| {
+            partial.fill(0.0);
+            let (weights, biases) = partial.split_at_mut(conv.weight_len());
+            for &(x, dy) in chunks {
+                patches.with(x, |a, terms| Product { a, rows: &patches.offsets, terms, b: dy }.add_to(weights));
+                add_rows(dy, biases);
             }
         });
-        for partial in partials[..spare_len].chunks_exact(conv.weight_len()) {
-            d_weight.iter_mut().zip(partial).for_each(|(sum, value)| *sum += value);
-        }
-        PARTIALS.set(partials);
+        let (total, others) = partials.split_at_mut(len);
+        add_rows(others, total);
+        let (weights, biases) = total.split_at(d_weight.len());
+        d_weight.copy_from_slice(weights);
+        d_bias.into_iter().for_each(|d_bias| d_bias.copy_from_slice(biases));
+        PARTIALS.set(memory);
     }
 
-    fn product(shape: &MatMul, a: &[f32], b: &[f32], y: &mut [f32]) {
-        multiply(shape, a, b, y, false);
+    fn product(m: &MatMul, a: &[f32], b: &[f32], y: &mut [f32]) {
+        let [row_step, term_step] = if m.transpose_a { [1, m.rows] } else { [m.depth, 1] };
+        let by_rows = m.transpose_b.then(|| transposed(b, m.depth));
+        let b = by_rows.as_deref().unwrap_or(b);
+        y.fill(0.0);
+        Product { a, rows: &strided(m.rows, row_step), terms: &strided(m.depth, term_step), b }.add_to(y);
     }
+}
+
+/// Adds each row of a matrix into `sums`.
+fn add_rows(matrix: &[f32], sums: &mut [f32]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for row in matrix.chunks_exact(sums.len()) {
+                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+            }
+        },
+    );
 }

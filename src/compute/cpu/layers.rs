@@ -1,6 +1,6 @@
 //! The network's ops, apart from the convolutions' products.
 
-use super::fast::in_parallel;
+use super::threads::{TASK_LEN, in_parallel, vectorised};
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{GROUP_CHANNELS, NORM_EPSILON, POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
 use crate::compute::{ConvShape, Shape, Uniforms};
@@ -49,10 +49,12 @@ impl<'a, T: Real> Epilogue<'a, T> {
 
     /// Has `compute` write the kernel's result, then takes it through the stages.
     pub fn finish(mut self, compute: impl FnOnce(&mut [T])) {
-        compute(self.result());
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
-            || self.run_stages(),
+            || {
+                compute(self.result());
+                self.run_stages();
+            },
         );
     }
 
@@ -82,13 +84,35 @@ impl<'a, T: Real> Epilogue<'a, T> {
     }
 }
 
+pub fn pointwise<'a, T: Real>(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
+    let tasks = reads.reals("x").chunks(TASK_LEN).zip(Epilogue::new(reads, writes).split(TASK_LEN));
+    in_parallel(tasks.collect(), |(x, out)| out.finish(|y| y.copy_from_slice(x)));
+}
+
+/// Of a row-major matrix with this many columns. Both sides are multiples of 4.
+pub fn transposed<T: Real>(matrix: &[T], columns: usize) -> Vec<T> {
+    let mut result = vec![T::zero(); matrix.len()];
+    transpose(matrix, columns, &mut result);
+    result
+}
+
+fn transpose<T: Real>(matrix: &[T], columns: usize, result: &mut [T]) {
+    let (result, _) = result.as_chunks_mut::<4>();
+    let line = result.len() / columns;
+    for (block, rows) in matrix.chunks_exact(4 * columns).enumerate() {
+        let rows = [0, 1, 2, 3].map(|row| &rows[row * columns..][..columns]);
+        for (column, line) in (0..columns).zip(result.chunks_exact_mut(line)) {
+            line[block] = [rows[0][column], rows[1][column], rows[2][column], rows[3][column]];
+        }
+    }
+}
+
 /// The weights of the convolution that carries gradients back: taps reversed, channels swapped.
 pub fn reversed_weight<T: Real>(conv: ConvShape, weight: &[T]) -> Vec<T> {
-    let mut reversed = Vec::with_capacity(weight.len());
-    for tap in weight.chunks_exact(conv.inputs * conv.outputs).rev() {
-        for output in 0..conv.outputs {
-            reversed.extend(tap.chunks_exact(conv.outputs).map(|row| row[output]));
-        }
+    let mut reversed = vec![T::zero(); weight.len()];
+    let len = conv.inputs * conv.outputs;
+    for (tap, result) in weight.chunks_exact(len).rev().zip(reversed.chunks_exact_mut(len)) {
+        transpose(tap, conv.outputs, result);
     }
     reversed
 }
@@ -192,31 +216,47 @@ pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut W
     });
 }
 
+/// Calls `rearrange` on each two rows of pixels, and their place in the result.
+fn by_row_pairs<T: Real>(
+    shape: Shape,
+    reads: &Reads<T>,
+    writes: &mut Writes<T>,
+    rearrange: impl Fn(&[T], &mut [T]) + Sync + Send,
+) {
+    let pair = 2 * shape.width * shape.channels;
+    let items = reads.reals("x").chunks_exact(shape.len()).zip(writes.reals("y").chunks_exact_mut(shape.len()));
+    in_parallel(items.collect(), |(x, y)| {
+        x.chunks_exact(pair).zip(y.chunks_exact_mut(pair)).for_each(|(x, y)| rearrange(x, y))
+    });
+}
+
 pub fn fold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
     let line = shape.width * shape.channels;
     let channels = shape.channels;
-    for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
-        for (block, y) in y.chunks_exact_mut(4 * channels).enumerate() {
-            let corners =
-                [0, channels, line, line + channels].map(|offset| &x[2 * block * channels + offset..][..channels]);
-            for (channel, y) in y.chunks_exact_mut(4).enumerate() {
-                y.copy_from_slice(&corners.map(|corner| corner[channel]));
+    by_row_pairs(shape, reads, writes, |x, y| {
+        let (upper, lower) = x.split_at(line);
+        let blocks = upper.chunks_exact(2 * channels).zip(lower.chunks_exact(2 * channels));
+        for ((upper, lower), y) in blocks.zip(y.chunks_exact_mut(4 * channels)) {
+            let left = upper.iter().zip(lower);
+            let right = upper[channels..].iter().zip(&lower[channels..]);
+            for (y, ((&a, &c), (&b, &d))) in y.as_chunks_mut::<4>().0.iter_mut().zip(left.zip(right)) {
+                *y = [a, b, c, d];
             }
         }
-    }
+    });
 }
 
 pub fn unfold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
     let line = shape.width * shape.channels;
     let channels = shape.channels;
-    for (x, y) in reads.reals("x").chunks_exact(2 * line).zip(writes.reals("y").chunks_exact_mut(2 * line)) {
+    by_row_pairs(shape, reads, writes, |x, y| {
         for (block, x) in x.chunks_exact(4 * channels).enumerate() {
             for (corner, offset) in [0, channels, line, line + channels].into_iter().enumerate() {
                 let pixel = &mut y[2 * block * channels + offset..][..channels];
                 pixel.iter_mut().zip(x.chunks_exact(4)).for_each(|(y, x)| *y = x[corner]);
             }
         }
-    }
+    });
 }
 
 pub fn resize<T: Real>(old: usize, new: usize, reads: &Reads<T>, writes: &mut Writes<T>) {

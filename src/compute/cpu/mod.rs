@@ -7,7 +7,9 @@ mod fast;
 mod layers;
 mod operands;
 mod optimiser;
+mod product;
 mod reference;
+mod threads;
 mod training;
 
 use std::ops::Range;
@@ -42,7 +44,13 @@ pub trait Arithmetic {
         bias: Option<&[Self::Real]>,
         out: Epilogue<Self::Real>,
     );
-    fn weight_gradient(conv: ConvShape, x: &[Self::Real], dy: &[Self::Real], d_weight: &mut [Self::Real]);
+    fn weight_gradient(
+        conv: ConvShape,
+        x: &[Self::Real],
+        dy: &[Self::Real],
+        d_weight: &mut [Self::Real],
+        d_bias: Option<&mut [Self::Real]>,
+    );
     /// y = a b, for one matrix of the batch.
     fn product(shape: &MatMul, a: &[Self::Real], b: &[Self::Real], y: &mut [Self::Real]);
 }
@@ -87,10 +95,13 @@ impl<A: Arithmetic> LoadedProgram for CpuProgram<A> {
     }
 
     fn run(&mut self, ops: Range<usize>) {
-        for op in &self.ops[ops] {
-            let (reads, writes) = operands::borrow(op, &mut self.buffers);
-            run_kernel::<A>(op.kernel, &self.uniforms, &reads, writes);
-        }
+        let Self { buffers, ops: all, uniforms } = self;
+        threads::in_pool(|| {
+            for op in &all[ops] {
+                let (reads, writes) = operands::borrow(op, buffers);
+                run_kernel::<A>(op.kernel, uniforms, &reads, writes);
+            }
+        });
     }
 
     fn read(&mut self, views: &[BufferView]) -> Pending<Vec<Vec<f32>>> {
@@ -124,16 +135,19 @@ fn run_kernel<'a, A: Arithmetic>(
             A::conv(conv.reversed(), reads.reals("x"), &weight, None, Epilogue::new(reads, writes));
         }
         Kernel::ConvWeightGradient(conv) => {
-            A::weight_gradient(conv, reads.reals("x"), reads.reals("dy"), writes.reals("d_weight"));
-            if let Some(d_bias) = writes.maybe("d_bias") {
-                layers::sum_rows(reads.reals("dy"), d_bias);
-            }
+            A::weight_gradient(
+                conv,
+                reads.reals("x"),
+                reads.reals("dy"),
+                writes.reals("d_weight"),
+                writes.maybe("d_bias"),
+            );
         }
         Kernel::GroupNorm(shape) => layers::group_norm(shape, reads, writes),
         Kernel::GroupNormBackward(shape) => layers::group_norm_backward(shape, reads, writes),
         Kernel::Modulate(shape) => layers::modulate(shape, reads, writes),
         Kernel::ModulateBackward(shape) => layers::modulate_backward(shape, reads, writes),
-        Kernel::Pointwise { .. } => Epilogue::new(reads, writes).finish(|y| y.copy_from_slice(reads.reals("x"))),
+        Kernel::Pointwise { .. } => layers::pointwise(reads, writes),
         Kernel::Fold(shape) => layers::fold(shape, reads, writes),
         Kernel::Unfold(shape) => layers::unfold(shape, reads, writes),
         Kernel::Resize { old, new } => layers::resize(old, new, reads, writes),

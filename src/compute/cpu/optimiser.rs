@@ -1,5 +1,6 @@
 //! Gradient clipping, Adam, Muon's pieces and the weight average.
 
+use super::threads::{TASK_LEN, in_parallel, vectorised};
 use super::{Arithmetic, Reads, Real, Writes};
 use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON};
 use crate::compute::{MatMul, Uniforms, Verdict};
@@ -79,14 +80,14 @@ pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Wr
     let scale = A::Real::of(m.scale);
     let b_scale = A::Real::of(m.b_scale);
     let diagonal = A::Real::of(m.diagonal);
-    for ((a, b), y) in factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)) {
+    in_parallel(factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)).collect(), |((a, b), y)| {
         A::product(m, a, b, y);
         y.iter_mut().for_each(|y| *y *= scale);
         if m.is_square() {
             y.iter_mut().zip(b).for_each(|(y, &b)| *y += b_scale * b);
             y.iter_mut().step_by(m.rows + 1).for_each(|y| *y += diagonal);
         }
-    }
+    });
 }
 
 pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
@@ -102,27 +103,46 @@ pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>,
         average.copy_from_slice(old_average);
         return;
     }
-    old_weights.copy_from_slice(weights);
-    old_average.copy_from_slice(average);
-
     let rate = T::of(uniforms.training.rate);
     let first_correction = T::of(uniforms.training.first_correction);
     let second_correction = T::of(uniforms.training.second_correction);
     let share = T::of(uniforms.training.average_share);
-    for (weight, &direction) in weights.iter_mut().zip(reads.maybe("direction").unwrap_or_default()) {
-        *weight -= rate * direction;
-    }
     let scale = verdict[Verdict::GRADIENT_SCALE];
     let [keep_first, keep_second] = ADAM_BETAS.map(T::of);
     let [take_first, take_second] = ADAM_BETAS.map(|beta| T::of(1.0 - beta));
-    let moments = first[orthogonal..].iter_mut().zip(&mut second[orthogonal..]);
-    for ((weight, &gradient), (m, v)) in
-        weights[orthogonal..].iter_mut().zip(&reads.reals("gradient")[orthogonal..]).zip(moments)
-    {
-        let g = gradient * scale;
-        *m = flushed(keep_first * *m + take_first * g);
-        *v = flushed(keep_second * *v + take_second * g * g);
-        *weight -= rate * *m * first_correction / ((*v * second_correction).sqrt() + T::of(ADAM_EPSILON));
-    }
-    average.iter_mut().zip(&*weights).for_each(|(average, &weight)| *average += share * (weight - *average));
+    let gradient = reads.reals("gradient");
+    let direction = reads.maybe("direction").unwrap_or_default();
+
+    let len = weights.len();
+    let mut buffers =
+        [weights, average, first, second, old_weights, old_average].map(|buffer| buffer.chunks_mut(TASK_LEN));
+    let tasks = (0..len)
+        .step_by(TASK_LEN)
+        .map(|start| (start, buffers.each_mut().map(|parts| parts.next().unwrap_or_default())));
+    in_parallel(tasks.collect(), |(start, [weights, average, first, second, old_weights, old_average])| {
+        old_weights.copy_from_slice(weights);
+        old_average.copy_from_slice(average);
+        let adam = orthogonal.saturating_sub(start).min(weights.len());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (weight, &direction) in weights.iter_mut().zip(direction.get(start..).unwrap_or_default()) {
+                    *weight -= rate * direction;
+                }
+                let moments = first[adam..].iter_mut().zip(&mut second[adam..]);
+                for ((weight, &gradient), (m, v)) in
+                    weights[adam..].iter_mut().zip(&gradient[start + adam..]).zip(moments)
+                {
+                    let g = gradient * scale;
+                    *m = flushed(keep_first * *m + take_first * g);
+                    *v = flushed(keep_second * *v + take_second * g * g);
+                    *weight -= rate * *m * first_correction / ((*v * second_correction).sqrt() + T::of(ADAM_EPSILON));
+                }
+                average
+                    .iter_mut()
+                    .zip(&*weights)
+                    .for_each(|(average, &weight)| *average += share * (weight - *average));
+            },
+        );
+    });
 }

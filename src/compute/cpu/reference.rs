@@ -1,5 +1,6 @@
 //! The hot ops as their definitions, in f64.
 
+use super::layers::sum_rows;
 use super::{Arithmetic, Epilogue, Real};
 use crate::compute::{ConvShape, MatMul};
 
@@ -50,7 +51,8 @@ impl Arithmetic for Reference {
         });
     }
 
-    fn weight_gradient(conv: ConvShape, x: &[f64], dy: &[f64], d_weight: &mut [f64]) {
+    fn weight_gradient(conv: ConvShape, x: &[f64], dy: &[f64], d_weight: &mut [f64], d_bias: Option<&mut [f64]>) {
+        d_bias.into_iter().for_each(|d_bias| sum_rows(dy, d_bias));
         d_weight.fill(0.0);
         for_each_term(conv, x.len() / conv.inputs, |to, from, w| d_weight[w] += x[from] * dy[to]);
     }

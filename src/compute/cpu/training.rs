@@ -1,5 +1,6 @@
 //! Drawing a batch, noising it, and scoring the network's answer.
 
+use super::threads::in_parallel;
 use super::{Reads, Real, Writes};
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::{TimeRow, Uniforms};
@@ -32,9 +33,12 @@ pub fn pixel_value<T: Real>(byte: u8) -> T {
 
 /// Fills `values` from the stream's pair `first` on.
 pub fn fill_normal<T: Real>(values: &mut [T], stream: Stream, first: u32) {
-    for (index, pair) in (0..).zip(values.chunks_exact_mut(2)) {
-        pair.copy_from_slice(&stream.normal_pair(first.wrapping_add(index)).map(T::of));
-    }
+    const PAIRS_IN_TASK: usize = 512;
+    in_parallel((0..).step_by(PAIRS_IN_TASK).zip(values.chunks_mut(2 * PAIRS_IN_TASK)).collect(), |(start, values)| {
+        for (index, pair) in (start..).zip(values.chunks_exact_mut(2)) {
+            pair.copy_from_slice(&stream.normal_pair(first.wrapping_add(index)).map(T::of));
+        }
+    });
 }
 
 /// The [`TimeRow`] of each item.

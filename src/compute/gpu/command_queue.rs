@@ -23,7 +23,19 @@ pub struct Dispatch {
 
 enum Command {
     Pass(Vec<Rc<Dispatch>>),
-    Copy { from: wgpu::Buffer, start: usize, to: wgpu::Buffer, offset: usize, len: usize },
+    /// A pass, with the times of its start and end left in a buffer.
+    TimedPass {
+        dispatches: Vec<Rc<Dispatch>>,
+        timestamps: wgpu::QuerySet,
+        to: wgpu::Buffer,
+    },
+    Copy {
+        from: wgpu::Buffer,
+        start: usize,
+        to: wgpu::Buffer,
+        offset: usize,
+        len: usize,
+    },
 }
 
 /// A buffer to map after the next submit, and where its bytes are wanted.
@@ -89,6 +101,10 @@ impl CommandQueue {
         }
     }
 
+    pub fn timed_pass(&mut self, dispatches: Vec<Rc<Dispatch>>, timestamps: wgpu::QuerySet, to: &wgpu::Buffer) {
+        self.commands.push(Command::TimedPass { dispatches, timestamps, to: to.clone() });
+    }
+
     /// The receiver gets the buffer's future bytes as soon as the commands so far are submitted.
     pub fn map_after_submit(&mut self, buffer: Rc<Owned>) -> oneshot::Receiver<Pending<wgpu::BufferView>> {
         let (sender, receiver) = oneshot::channel();
@@ -137,15 +153,30 @@ impl Command {
             Self::Copy { from, start, to, offset, len } => {
                 encoder.copy_buffer_to_buffer(from, bytes(*start), to, bytes(*offset), bytes(*len));
             }
-            Self::Pass(dispatches) => {
-                let mut pass = encoder.begin_compute_pass(&Default::default());
-                for dispatch in dispatches {
-                    pass.set_pipeline(&dispatch.pipeline);
-                    pass.set_bind_group(0, &dispatch.bindings, &[]);
-                    let down = dispatch.groups.div_ceil(MAX_GROUPS_ACROSS);
-                    pass.dispatch_workgroups(dispatch.groups.div_ceil(down), down, 1);
-                }
+            Self::Pass(dispatches) => encode_pass(encoder, dispatches, None),
+            Self::TimedPass { dispatches, timestamps, to } => {
+                let writes = wgpu::ComputePassTimestampWrites {
+                    query_set: timestamps,
+                    beginning_of_pass_write_index: Some(0),
+                    end_of_pass_write_index: Some(1),
+                };
+                encode_pass(encoder, dispatches, Some(writes));
+                encoder.resolve_query_set(timestamps, 0..2, to, 0);
             }
         }
+    }
+}
+
+fn encode_pass(
+    encoder: &mut wgpu::CommandEncoder,
+    dispatches: &[Rc<Dispatch>],
+    timestamp_writes: Option<wgpu::ComputePassTimestampWrites>,
+) {
+    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+    for dispatch in dispatches {
+        pass.set_pipeline(&dispatch.pipeline);
+        pass.set_bind_group(0, &dispatch.bindings, &[]);
+        let down = dispatch.groups.div_ceil(MAX_GROUPS_ACROSS);
+        pass.dispatch_workgroups(dispatch.groups.div_ceil(down), down, 1);
     }
 }

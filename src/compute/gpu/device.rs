@@ -1,4 +1,4 @@
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
@@ -25,6 +25,8 @@ struct Shared {
     /// The device's loss, or the first error outside a scope. wgpu tells a callback, so the next read returns it.
     fault: Arc<OnceLock<String>>,
     templates: Templates,
+    /// Made on first use. One pair serves every timing, since each is resolved before the next begins.
+    timestamps: OnceCell<wgpu::QuerySet>,
     pipelines: RefCell<HashMap<String, wgpu::ComputePipeline>>,
     #[cfg(test)]
     submits: std::cell::Cell<usize>,
@@ -44,6 +46,7 @@ impl Gpu {
             .map_err(|_| Error::Device("no WebGPU adapter was found".into()))?;
         let offered = adapter.limits();
         let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: required_limits(&offered),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -68,6 +71,7 @@ impl Gpu {
             offered,
             fault,
             templates: Templates::new(),
+            timestamps: OnceCell::new(),
             pipelines: RefCell::default(),
             #[cfg(test)]
             submits: Default::default(),
@@ -101,6 +105,12 @@ impl Gpu {
 
     pub(super) fn queue(&self) -> &wgpu::Queue {
         &self.0.queue
+    }
+
+    pub(super) fn timestamps(&self) -> Option<wgpu::QuerySet> {
+        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        let is_offered = self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        is_offered.then(|| self.0.timestamps.get_or_init(|| self.device().create_query_set(&descriptor)).clone())
     }
 
     pub(super) fn submit(&self, commands: wgpu::CommandBuffer) {

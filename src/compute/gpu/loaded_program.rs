@@ -127,6 +127,27 @@ impl LoadedProgram for GpuProgram {
         self.ops[ops].iter().flatten().for_each(|dispatch| queue.dispatch(dispatch.clone()));
     }
 
+    fn run_timed(&mut self, ops: Range<usize>, runs: usize) -> Option<Pending<f64>> {
+        const WORDS: usize = 4;
+        let mut queue = self.queue.borrow_mut();
+        let timestamps = queue.scoped(Gpu::timestamps)?;
+        let resolved = queue.scoped(|gpu| Owned::new(gpu, WORDS, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC));
+        let readback = Rc::new(queue.scoped(|gpu| Owned::new(gpu, WORDS, BufferUsages::MAP_READ)));
+        let dispatches = std::iter::repeat_n(&self.ops[ops], runs).flatten().flatten().cloned().collect();
+        queue.timed_pass(dispatches, timestamps, &resolved.0);
+        queue.copy(&resolved.0, 0, &readback.0, 0, WORDS);
+        let submitted = queue.map_after_submit(readback.clone());
+        queue.submit();
+        let seconds_a_tick = 1e-9 * f64::from(self.gpu.queue().get_timestamp_period());
+        let answer = async move {
+            let bytes = submitted.await.expect("the queue answers every read").await?;
+            let [start, end] = [0, 1].map(|index| u64::from_le_bytes(bytes.as_chunks::<8>().0[index]));
+            drop((bytes, resolved, readback));
+            Ok(end.saturating_sub(start) as f64 * seconds_a_tick)
+        };
+        Some(answer.boxed_local())
+    }
+
     fn read(&mut self, views: &[BufferView]) -> Pending<Vec<Vec<f32>>> {
         // Mapping waits only for work that uses the buffer, so a bare wait still copies a word.
         let fence = [BufferView { buffer: 0, offset: 0, len: 1 }];

@@ -4,6 +4,7 @@
 //! same, bit for bit, for any number of threads.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +24,8 @@ pub struct ShardRequest {
     /// Its batch is that of one shard.
     experiment: Experiment,
     data: DataInfo,
-    weights: Vec<f32>,
+    #[serde(with = "crate::lab::runtime::raw_floats")]
+    weights: Arc<[f32]>,
     /// For each shard, the values of [`TrainingProgram::batch_views`].
     shards: Vec<Vec<Vec<f32>>>,
 }
@@ -31,8 +33,10 @@ pub struct ShardRequest {
 /// Over some shards, the sums of their gradients and of their losses, and all their outputs.
 #[derive(Serialize, Deserialize)]
 pub struct ShardSums {
+    #[serde(with = "crate::lab::runtime::raw_floats")]
     gradients: Vec<f32>,
     loss: Vec<f32>,
+    #[serde(with = "crate::lab::runtime::raw_floats")]
     outputs: Vec<f32>,
 }
 
@@ -121,10 +125,12 @@ impl SharedBatch {
     ) -> Result<()> {
         let views = step.views;
         loaded.run(0..step.network_ops().start);
-        let weights = loaded.read(&[views.weights]).await?.remove(0);
+        let weights: Arc<[f32]> = loaded.read(&[views.weights]).await?.remove(0).into();
         let batch = loaded.read(&step.batch_views()).await?;
         let mut experiment = model.experiment.clone();
         experiment.optimiser.batch /= self.shards;
+        // A shard draws nothing, so runs that differ only in their seed share a program.
+        experiment.seed = 0;
         let cut = |values: &Vec<f32>, shard| {
             values.chunks(values.len() / self.shards).nth(shard).unwrap_or_default().to_vec()
         };
