@@ -27,6 +27,7 @@ static ASSETS: &[(&str, &[u8])] = assets!(
     #[cfg(has_fashion)]
     "fashion/labels.idx.gz.bin",
     "models/spiral.safetensors",
+    "models/spiral-epsilon.safetensors",
     "models/mnist.safetensors",
     "models/fashion.safetensors",
     "models/spiral-ddpm.safetensors",

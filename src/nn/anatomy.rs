@@ -1,5 +1,7 @@
 //! A network's layers, read back from the ops that it records.
 
+use std::ops::Range;
+
 use super::{Architecture, Conditions, Graph, Network, ParameterId, Parameters, Tensor};
 use crate::compute::{BufferView, Kernel, Op, Program, Shape};
 
@@ -26,15 +28,25 @@ pub struct Layer {
     pub shape: Shape,
     /// The earlier layers whose results it reads.
     pub inputs: Vec<usize>,
-    pub reads_x: bool,
+
     /// The ops that run for it in training, after fusion.
     pub forward: Op,
     pub backward: Vec<Op>,
 }
 
+/// Consecutive layers that a diagram draws as one.
+pub struct Block {
+    /// That of its first layer with weights, up to any part within a residual block.
+    pub name: String,
+    pub layers: Range<usize>,
+    /// The layer whose result goes on to the next block, or is the network's output.
+    pub result: usize,
+}
+
 /// Layer i is op i of the forward pass.
 pub struct Anatomy {
     pub layers: Vec<Layer>,
+    pub blocks: Vec<Block>,
     pub parameters: Parameters,
 }
 
@@ -71,6 +83,24 @@ fn undoes(backward: &Op, forward: &Op) -> bool {
         (Kernel::Resize { .. }, Kernel::Resize { .. }) => true,
         _ => false,
     }
+}
+
+fn blocks(layers: &[Layer], output: usize) -> Vec<Block> {
+    let name = |index: usize| layers.get(index).and_then(|layer| layer.name.as_deref()).unwrap_or("");
+    let is_start = |&index: &usize| {
+        index == 0
+            || layers[index].kind == LayerKind::Fold
+            || name(index).starts_with("layers.")
+            || name(index).ends_with(".modulation")
+            || name(index) == "up"
+            || name(index + 1) == "head"
+    };
+    let starts = Vec::from_iter((0..layers.len()).filter(is_start).chain([layers.len()]));
+    let block = |&[start, end]: &[usize; 2]| {
+        let first = (start..end).map(name).find(|name| !name.is_empty()).unwrap_or("features");
+        Block { name: first.trim_end_matches(".modulation").into(), layers: start..end, result: output.min(end - 1) }
+    };
+    starts.array_windows().map(block).collect()
 }
 
 impl Anatomy {
@@ -111,12 +141,30 @@ impl Anatomy {
                 parameters: trained.map_or_else(Vec::new, |(_, ids)| ids.clone()),
                 shape: result.shape,
                 inputs: (0..index).filter(|&earlier| reads(results[earlier].view)).collect(),
-                reads_x: reads(x.view),
+
                 forward: running[index].clone(),
                 backward: backward.into_iter().cloned().collect(),
             }
         };
-        Self { layers: results.iter().enumerate().map(layer).collect(), parameters: parameters.clone() }
+        let layers = Vec::from_iter(results.iter().enumerate().map(layer));
+        let output = results.iter().position(|result| result.view == outputs.output.view).expect("a layer gives it");
+        Self { blocks: blocks(&layers, output), layers, parameters: parameters.clone() }
+    }
+
+    /// For each layer, where the gradient of its result is in an unfused program that starts with the forward pass.
+    pub fn gradient_views(&self, program: &Program) -> Vec<Option<BufferView>> {
+        let (forward, backward) = program.ops.split_at(self.layers.len());
+        let output = self.blocks.last().map_or(0, |block| block.result);
+        let mut views: Vec<Option<BufferView>> = Vec::new();
+        for (index, op) in forward.iter().enumerate() {
+            let first = backward.iter().find(|later| index <= output && undoes(later, op));
+            views.push(match kind_of(op) {
+                // A sum hands its gradient unchanged to the term just before it.
+                LayerKind::Add => views[index - 1],
+                _ => first.and_then(|later| later.operand("dy").or(later.operand("x"))),
+            });
+        }
+        views
     }
 
     pub fn parameter_count(&self, layer: &Layer) -> usize {

@@ -11,7 +11,7 @@ mod optimiser;
 mod parameters;
 mod point_network;
 
-pub use anatomy::{Anatomy, Layer, LayerKind};
+pub use anatomy::{Anatomy, Block, Layer, LayerKind};
 pub use graph::{Conditions, Graph, Tensor, time_table};
 pub use network::{Architecture, Network, Outputs};
 pub use optimiser::{LOG_LEN, Optimiser, OptimiserKind, OptimiserState, OptimiserViews};

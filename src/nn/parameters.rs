@@ -44,7 +44,7 @@ impl Parameter {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ParameterId(usize);
 
-/// Hidden matrices come first in the buffer, so that Muon's share is one run.
+/// Hidden matrices come first in the buffer, those of one shape together, so that Muon takes each shape as one batch.
 #[derive(Clone, Debug, Default)]
 pub struct Parameters(Vec<Parameter>);
 
@@ -79,7 +79,8 @@ impl Parameters {
     }
 
     fn offset(&self, id: ParameterId) -> usize {
-        self.room(|index, other| (!other.hidden, index) < (!self.0[id.0].hidden, id.0))
+        let place = |index: usize, it: &Parameter| (!it.hidden, it.hidden.then_some(it.stored), index);
+        self.room(|index, other| place(index, other) < place(id.0, self.get(id)))
     }
 
     /// The parameter's part of a buffer that is laid out like the weights.

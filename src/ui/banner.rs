@@ -18,6 +18,10 @@ pub fn titled_message(ui: &mut Ui, tint: Color32, title: &str, text: &str, butto
         if !title.is_empty() {
             ui.label(RichText::new(title).font(theme::bold(13.0)));
         }
+        if title.is_empty() {
+            // Level with the buttons' own words.
+            ui.add_space(3.0);
+        }
         ui.add(egui::Label::new(text).wrap());
     };
     banner(ui, tint, |ui| {

@@ -9,6 +9,8 @@ pub struct ItemOptions {
     pub sample_counts: &'static [Choice<'static, usize>],
     /// Whether the values have a range that x̂₀ can be clipped to.
     pub can_clip: bool,
+    /// The ratio of noise to signal at which their picture changes fastest.
+    pub telling_noise: f64,
     /// In a data set's thumbnail.
     pub picker_items: usize,
     /// In each chain of the Break it tab.
@@ -21,6 +23,7 @@ const POINTS: ItemOptions = ItemOptions {
     plural: "points",
     sample_counts: &[(200, "200", ""), (2000, "2,000", ""), (10_000, "10,000", "")],
     can_clip: false,
+    telling_noise: 0.3,
     picker_items: 300,
     slip_samples: 1000,
     comparison_items: 48,
@@ -30,6 +33,7 @@ const IMAGES: ItemOptions = ItemOptions {
     plural: "images",
     sample_counts: &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")],
     can_clip: true,
+    telling_noise: 1.0,
     picker_items: 1,
     slip_samples: 12,
     comparison_items: 2,

@@ -61,6 +61,12 @@ pub struct View {
     /// Whether the lesson's prediction has been tried.
     #[serde(default)]
     pub tried: bool,
+    /// Whether the slip's outcome is hidden until the user has predicted it.
+    #[serde(default)]
+    pub predicting: bool,
+    /// A bit for each lesson whose prediction has been tried. The page's address keeps it, and a shared link does not.
+    #[serde(default)]
+    pub lessons_done: u64,
     /// The only regions to show, if the page is embedded.
     #[serde(skip)]
     pub embedded: Option<Vec<Region>>,

@@ -136,6 +136,19 @@ export class Tab {
     return this.until((state) => state.ready && !state.busy);
   }
 
+  /**
+   * When the page first reports this training step or a later one.
+   * @param {number} goal
+   */
+  async reached(goal) {
+    const report = (/** @type {number} */ goal) => {
+      const { step, samples_seen: samples } = window.backstep.status();
+      return step >= goal && { samples, at: performance.now() };
+    };
+    const found = await this.page.waitForFunction(report, goal, { polling: 20 });
+    return /** @type {{samples: number, at: number}} */ (await found.jsonValue());
+  }
+
   /** @param {string[]} names */
   send(...names) {
     return this.page.evaluate((names) => names.forEach(window.backstep.send), names);

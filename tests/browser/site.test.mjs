@@ -22,7 +22,7 @@ pageTest("a chain plays with no click, within the size budget, and then the page
     bytes += gzipSync(await (await fetch(address)).arrayBuffer()).length;
   }
   context.diagnostic(`${bytes} bytes, gzipped`);
-  for (const ending of [".wasm", "worker.js", "spiral.safetensors"]) {
+  for (const ending of [".wasm", "worker.js", "spiral-epsilon.safetensors"]) {
     assert.ok([...fetched].some((address) => address.endsWith(ending)), `${ending} was not counted`);
   }
   assert.ok(bytes <= BUDGET_BYTES, `${bytes} bytes`);
@@ -32,10 +32,14 @@ pageTest("a chain plays with no click, within the size budget, and then the page
     await tab.page.waitForTimeout(REST_MS);
     return (await tab.state()).frame === frame;
   });
+  const session = await tab.page.context().newCDPSession(tab.page);
+  await session.send("Emulation.setCPUThrottlingRate", { rate: 4 });
   await tab.click("Train your own");
   const own = await tab.until((state) => state.step > 0);
   assert.equal(own.intro, false);
   assert.ok(own.step < 5000, "the run starts from random weights");
+  const { previews } = await tab.until((state) => state.step > 1000);
+  assert.deepEqual(previews.slice(0, 12), [0, 5, 10, 15, 25, 40, 60, 100, 150, 250, 400, 600]);
 }, { reducedMotion: "no-preference" });
 
 pageTest("after one visit it works offline, and so do the plain lessons", null, async (tab) => {

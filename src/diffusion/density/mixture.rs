@@ -1,5 +1,7 @@
 //! For a finite set of points, q(xₜ) and q(xₛ | xₜ) are mixtures of round Gaussians.
 
+use std::collections::BTreeMap;
+
 use glam::DVec2;
 
 use super::DensityGrid;
@@ -40,6 +42,18 @@ impl Mixture {
             sum > share
         };
         self.components.iter().position(passes).unwrap_or(self.components.len() - 1)
+    }
+
+    /// Components within a third of a deviation of each other become one, which narrows it by under half a percent.
+    pub fn merged(&self) -> Self {
+        let mut cells = BTreeMap::<[i64; 2], (DVec2, f64)>::new();
+        for &(centre, weight) in self.components.iter().filter(|(_, weight)| *weight > 1e-9) {
+            let cell = (3.0 * centre / self.deviation.max(1e-6)).round().as_i64vec2();
+            let (moment, total) = cells.entry(cell.into()).or_default();
+            *moment += weight * centre;
+            *total += weight;
+        }
+        Self { components: cells.into_values().map(|(moment, total)| (moment / total, total)).collect(), ..*self }
     }
 
     pub fn on_grid(&self, corners: [DVec2; 2], cells: [usize; 2]) -> DensityGrid {

@@ -3,10 +3,12 @@
 pub mod bench;
 pub mod device_report;
 pub mod evaluation;
+pub mod floor;
 pub mod gradient_check;
 pub mod kernel_errors;
 pub mod likelihood;
 pub mod nearest;
+pub mod passes;
 pub mod profile;
 pub mod quality;
 pub mod request;

@@ -3,15 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::evaluation::{Batching, Scores, score};
+use super::floor::loss_floor;
 use super::gradient_check::{LayerCheck, check, gradient};
 use super::likelihood::{Decoding, density, log_weights};
+use super::passes::{PassRequest, Passes};
 use super::quality::{Quality, QualityRequest};
 use super::scorer::Subject;
-use crate::compute::{BufferContents, Program};
 use crate::data::Items;
-use crate::diffusion::{DensityGrid, Level, Variance};
+use crate::diffusion::{DensityGrid, Variance};
 use crate::error::Result;
-use crate::lab::model::frozen::Inputs;
+
 use crate::lab::runtime::context::RunContext;
 use crate::lab::runtime::timer::Timer;
 use crate::lab::{ChainContext, Denoiser, Device, Experiment, Frozen, Model, Neighbours, Profile, Workload};
@@ -44,13 +45,9 @@ pub enum MeasurementKind {
         chains: usize,
     },
     Density,
-    /// The result of one layer of the network's anatomy.
-    Activations {
-        layer: usize,
-        x: Vec<f32>,
-        level: Level,
-        label: u32,
-    },
+    Passes(PassRequest),
+    /// Under the training loss of this experiment.
+    Floor(Box<Experiment>),
     /// On a batch of this experiment's.
     Gradient(Box<Experiment>),
     GradientCheck(Box<Experiment>),
@@ -68,6 +65,7 @@ pub enum MeasurementResult {
     LogWeights(Vec<f64>),
     Density(usize, DensityGrid),
     Values(Vec<f32>),
+    Passes(Passes),
     Check(LayerCheck),
     Neighbours(Neighbours),
     Quality(Quality),
@@ -81,7 +79,7 @@ impl MeasurementRequest {
         report: impl Fn(MeasurementResult),
     ) -> Result<()> {
         let RunContext { data, schedule, model, .. } = context;
-        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::Activations { .. }) {
+        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::Passes(_)) {
             context.check_data()?;
         }
         let subject = Subject {
@@ -123,10 +121,12 @@ impl MeasurementRequest {
             MeasurementKind::Density => {
                 density(subject, |t, grid| report(MeasurementResult::Density(t, grid.clone()))).await?
             }
-            MeasurementKind::Activations { layer, x, level, label } => {
-                report(MeasurementResult::Values(
-                    activations(device, self.network(), *layer, x, *level, *label).await?,
-                ));
+            MeasurementKind::Passes(request) => {
+                report(MeasurementResult::Passes(request.measure(self.network()).await?))
+            }
+            MeasurementKind::Floor(experiment) => {
+                let floor = loss_floor(device.host.as_ref(), experiment, schedule, &data.training).await;
+                report(MeasurementResult::Values(vec![floor as f32]));
             }
             MeasurementKind::Gradient(experiment) => {
                 let model = self.model(model, experiment, workload.gradient_batch);
@@ -160,23 +160,4 @@ impl MeasurementRequest {
         experiment.optimiser.batch = batch;
         Model { experiment, weights: self.network().weights().clone(), ..opened.clone() }
     }
-}
-
-async fn activations(
-    device: &Device,
-    frozen: &Frozen,
-    layer: usize,
-    x: &[f32],
-    level: Level,
-    label: u32,
-) -> Result<Vec<f32>> {
-    let mut program = Program::new(1);
-    let x = program.buffer(BufferContents::Reals(x.into()));
-    let labels = program.buffer(BufferContents::Words([label].into()));
-    let (_, results) =
-        frozen.record(&mut program, Inputs { x, times: &[level.time], time_rows: None, labels: &[Some(labels)] });
-    program.ops.truncate(layer + 1);
-    let (mut loaded, mut pacer) = device.load(&program.fused(&[results[layer].view]))?;
-    pacer.run(loaded.as_mut()).await?;
-    Ok(loaded.read(&[results[layer].view]).await?.remove(0))
 }

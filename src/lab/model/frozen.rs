@@ -19,6 +19,7 @@ pub struct Frozen {
     pub step: u32,
     /// A hash of the weights. The step would not do, since a diverged run goes back and takes a step again.
     version: u64,
+    #[serde(with = "crate::lab::runtime::raw_floats")]
     weights: Arc<[f32]>,
 }
 
@@ -63,15 +64,19 @@ impl Frozen {
         &self.weights
     }
 
-    /// Records the forward passes. Returns their outputs, and every layer's result.
-    pub fn record(&self, program: &mut Program, inputs: Inputs) -> (Vec<Outputs>, Vec<Tensor>) {
+    pub fn time_table(&self, times: &[f64]) -> BufferContents {
+        time_table(times, self.hide_time)
+    }
+
+    /// Records the forward passes, and returns their outputs.
+    pub fn record(&self, program: &mut Program, inputs: Inputs) -> Vec<Outputs> {
         let network = Network::new(&self.architecture);
         let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
-        let time_table = program.buffer(time_table(inputs.times, self.hide_time));
+        let time_table = program.buffer(self.time_table(inputs.times));
         let mut graph = Graph::new(program, &network.parameters, weights, None);
         let x = Tensor { view: inputs.x, shape: self.architecture.shape };
         let pass =
             |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels }).0;
-        (inputs.labels.iter().map(pass).collect(), graph.tensors)
+        inputs.labels.iter().map(pass).collect()
     }
 }

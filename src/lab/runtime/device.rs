@@ -63,13 +63,40 @@ impl Device {
     /// Seconds for one run of `ops`, timed over at least `least` seconds.
     pub async fn time(&self, loaded: &mut dyn LoadedProgram, ops: std::ops::Range<usize>, least: f64) -> Result<f64> {
         self.host.compiled().await;
-        let mut repeat = async |runs| {
+        // The first run may compile.
+        loaded.run(ops.clone());
+        loaded.read(&[]).await?;
+        if let Some(seconds) = self.time_by_timestamps(loaded, &ops, least).await? {
+            return Ok(seconds);
+        }
+        let repeat = async |runs| {
             (0..runs).for_each(|_| loaded.run(ops.clone()));
             loaded.read(&[]).await.map(drop)
         };
-        // The first run may compile.
-        repeat(1).await?;
         self.time_repeats(least, repeat).await
+    }
+
+    /// These do not include the wait for an answer, so they need no long run. None if the device has no clock, or one
+    /// that stands still.
+    async fn time_by_timestamps(
+        &self,
+        loaded: &mut dyn LoadedProgram,
+        ops: &std::ops::Range<usize>,
+        least: f64,
+    ) -> Result<Option<f64>> {
+        let mut runs = 1;
+        loop {
+            let start = self.host.now();
+            let Some(timed) = loaded.run_timed(ops.clone(), runs) else { return Ok(None) };
+            let seconds = timed.await?;
+            if seconds > least {
+                return Ok(Some(seconds / runs as f64));
+            }
+            if self.host.now() - start > LATENCIES_IN_TIMING * (least + self.latency) {
+                return Ok(None);
+            }
+            runs = (runs as f64 * (1.25 * least / seconds).min(16.0)).ceil() as usize;
+        }
     }
 
     /// Seconds for one repeat of some work. `repeat` does it so many times, and waits for the device.

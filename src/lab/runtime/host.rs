@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::lab::Model;
 use crate::lab::training::shards::{ShardRequest, ShardSums};
 
-/// The data sets that come with a trained model.
-pub const PRETRAINED: [&str; 3] = ["spiral", "mnist", "fashion"];
+/// The shipped models. Each name starts with its data's, and the last on a data set is its best.
+pub const PRETRAINED: [&str; 4] = ["spiral", "spiral-epsilon", "mnist", "fashion"];
 
 /// Small models that the lessons and the slips show.
 const EXHIBITS: [&str; 4] = ["spiral-ddpm", "spiral-untimed", "mnist-short", "mnist-8"];

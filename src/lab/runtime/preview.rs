@@ -9,9 +9,15 @@ use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
 use crate::lab::{ChainRequest, Denoiser, Experiment, Frozen, Workload};
 
-/// Training gets this many seconds for each second of previews.
-const TRAINING_PER_PREVIEW: f64 = 10.0;
+/// Between milestones, training gets this many seconds for each second of previews.
+const TRAINING_PER_PREVIEW: f64 = 20.0;
 const LEAST_INTERVAL: f64 = 0.25;
+
+/// Whether there is always a preview at this step, however slow the machine: 5, 10, 15, 25, 40, 60, 100, 150 and so on.
+pub fn is_milestone(step: u32) -> bool {
+    let decade = 10_u32.pow(step.max(10).ilog10() - 1);
+    step.is_multiple_of(decade) && [0, 5, 10, 15, 25, 40, 60].contains(&(step / decade))
+}
 
 #[derive(Default)]
 pub struct Previews {
@@ -32,8 +38,8 @@ impl Previews {
         self.wait = 0.0;
     }
 
-    pub fn is_due(&self) -> bool {
-        self.wait <= 0.0
+    pub fn is_due(&self, step: u32) -> bool {
+        self.wait <= 0.0 || is_milestone(step)
     }
 
     /// Runs one. A chain that diverges is a preview too, which says so.

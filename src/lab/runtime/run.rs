@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
                 self.report_progress(trainer.progress(), meter.rate(lab.now(), trainer.progress().samples_seen));
             }
             // Before the commands are read, so that one which cuts the preview short waits for no further step.
-            if self.previews.is_due() && trainer.queued_step() < self.goal && !self.has_command() {
+            if self.previews.is_due(trainer.queued_step()) && trainer.queued_step() < self.goal && !self.has_command() {
                 self.preview(trainer.snapshot().await?.frozen()).await?;
             }
             if let Some(interruption) = self.take_commands(trainer).await? {

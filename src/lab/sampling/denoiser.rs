@@ -45,7 +45,7 @@ impl Denoiser {
     pub fn record(&self, program: &mut Program, inputs: Inputs, training: Option<&Items>) -> DenoiserOutputs {
         let outputs = match self {
             Self::Network(frozen) => {
-                let (passes, _) = frozen.record(program, inputs);
+                let passes = frozen.record(program, inputs);
                 let outputs = passes.iter().map(|pass| pass.output.view).collect();
                 return DenoiserOutputs { outputs, logits: passes[0].logits.map(|logits| logits.view) };
             }

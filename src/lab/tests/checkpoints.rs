@@ -62,12 +62,11 @@ fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
     let host = NativeHost::shared();
     for name in PRETRAINED {
         let model = block_on(load_pretrained(host.as_ref(), name)).unwrap();
-        let data = block_on(load_built_in(host.as_ref(), name)).unwrap();
+        let set = name.split('-').next().unwrap();
+        let data = block_on(load_built_in(host.as_ref(), set)).unwrap();
         assert_eq!(model.data.hash, data.info.hash);
-        assert_eq!(
-            [data.info.count, data.held_out.count()],
-            [[4000, 1000], [20_000, 2000], [10_000, 1000]][PRETRAINED.iter().position(|known| *known == name).unwrap()]
-        );
+        let sizes = [("spiral", [4000, 1000]), ("mnist", [20_000, 2000]), ("fashion", [10_000, 1000])];
+        assert!(sizes.contains(&(set, [data.info.count, data.held_out.count()])));
         let step = model.step();
         let settled = recent_loss(&model.losses).unwrap();
         let further = train(&Executor::Cpu, model, &data.training, 10);

@@ -3,7 +3,7 @@
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::Slot;
 use crate::ui::session::client::Client;
-use crate::ui::session::{ChainFrames, ModelSpec, Session, Shown, Slip};
+use crate::ui::session::{ChainFrames, ModelSpec, Overlays, Session, Slip};
 
 /// The shipped models that show a slip, and the length of their chains.
 struct SlipModels {
@@ -70,11 +70,17 @@ impl SlipDemo {
             experiment.sampler.steps = steps;
             experiment.sampler.guidance = 1.0;
             session.edit(experiment);
-            session.choices.shown = Shown::State;
+            session.choices.overlays = Overlays::default();
+            session.choices.followed = None;
             session.choices.count = ItemOptions::of(session.training.origin.shape).slip_samples;
         }
         self.broken.slip = Some(self.slip);
-        if !self.reduced_motion {
+        self.play();
+    }
+
+    /// From the start, unless the user asks for reduced motion.
+    pub fn play(&mut self) {
+        if self.started && !self.reduced_motion {
             self.broken.restart_playback();
         }
     }

@@ -2,47 +2,62 @@
 
 use egui::{RichText, Ui, vec2};
 
-use super::{ChainPair, SlipDemo};
+use super::cases::Case;
+use super::{ChainPair, SlipDemo, cards};
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::export::main_figure;
 use crate::ui::figure::items::titled_samples;
 use crate::ui::session::Slot;
 use crate::ui::session::{ChainFrames, Session, Slip};
-use crate::ui::widgets::layout::side_by_side;
-use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::layout::{height_in_view, side_by_side};
+use crate::ui::widgets::theme::{self, Palette};
 
-pub fn show(ui: &mut Ui, demo: &SlipDemo) {
-    let wide = ui.available_width() > 800.0;
-    let room = ui.clip_rect().height() - ui.min_rect().height() - 50.0;
-    let height = if wide { room.clamp(240.0, 0.4 * ui.available_width()) } else { 0.6 * ui.available_width() };
+/// While `is_hidden`, only the correct chain's end is on show.
+pub fn show(ui: &mut Ui, demo: &SlipDemo, is_hidden: bool) {
+    let width = ui.available_width();
+    let wide = width > 800.0;
+    let height = if wide { (height_in_view(ui) - 44.0).clamp(240.0, 0.42 * width) } else { 0.58 * width };
+    let has_row_below = !wide && !is_hidden;
     let cause = |ui: &mut Ui| if demo.slip == Slip::ShortChain { starts(ui, &demo.broken) } else { sizes(ui, demo) };
-    side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
-        0 | 1 => samples(ui, demo, column == 1),
-        _ => cause(ui),
+    let caption = Case::of(demo.slip).change;
+    main_figure(ui, "Broken chain", caption, height + if has_row_below { 206.0 } else { 0.0 }, |ui| {
+        side_by_side(ui, if wide && !is_hidden { 3 } else { 2 }, height, |ui, column| match column {
+            1 if is_hidden => {
+                ui.vertical_centered(|ui| {
+                    ui.label(RichText::new("broken").font(theme::bold(13.0)).color(Palette::of(ui).noise))
+                });
+                cards::blank(ui, ui.available_rect_before_wrap());
+            }
+            0 | 1 => samples(ui, demo, column == 1, is_hidden),
+            _ => cause(ui),
+        });
+        if has_row_below {
+            ui.allocate_ui(vec2(width, 200.0), cause);
+        }
     });
-    if !wide {
-        ui.allocate_ui(vec2(ui.available_width(), 240.0), cause);
-    }
 }
 
-fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool) {
+fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool, at_end: bool) {
     let palette = Palette::of(ui);
     let colour = if broken { palette.noise } else { palette.estimate };
     let mut title = String::from(if broken { "broken" } else { "correct" });
     let mut values = Vec::new();
     if let Some(pair) = demo.chains()
         && let chain = if broken { pair.broken } else { pair.correct }
-        && let Some(frame) = chain.frames.get(pair.index).or(chain.frames.last())
+        && let Some(frame) = chain.frames.get(pair.index).filter(|_| !at_end).or(chain.frames.last())
     {
         let stopped = chain.failure.is_some() && pair.index + 1 >= chain.frames.len();
         title += &format!(", {}t = {}", if stopped { "stopped at " } else { "" }, frame.level);
         values = frame.x.items(0..chain.count());
     }
-    let shape = demo.broken.training.origin.shape;
-    titled_samples(ui, RichText::new(title).color(colour), shape, &values, &[]);
+    if let Some(data) = &demo.broken.data {
+        titled_samples(ui, RichText::new(title).color(colour), &data.shown, &values, &[]);
+    }
 }
 
 /// Where the short forward chain ends, beside where sampling starts.
 fn starts(ui: &mut Ui, session: &Session) {
+    let Some(data) = &session.data else { return };
     let height = ui.available_height();
     let end =
         session.jobs.chain(Slot::Forward).filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
@@ -50,7 +65,7 @@ fn starts(ui: &mut Ui, session: &Session) {
     side_by_side(ui, 2, height, |ui, place| {
         let (title, frame) = [("forward, at T", end), ("true noise", start)][place];
         let values = frame.map_or_else(Vec::new, |frame| frame.x.items(0..8));
-        titled_samples(ui, title.into(), session.training.origin.shape, &values, &[]);
+        titled_samples(ui, title.into(), &data.shown, &values, &[]);
     });
 }
 

@@ -1,8 +1,10 @@
 //! The Break it tab: a known mistake, beside the correct computation from the same noise.
 
+mod cards;
+mod cases;
 mod demo;
 mod figures;
 mod tab;
 
 pub use demo::{ChainPair, SlipDemo};
-pub use tab::show;
+pub use tab::BreakItTab;

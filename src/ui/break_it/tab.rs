@@ -1,82 +1,94 @@
-//! The choice of a slip, and its explanation.
+//! The choice of a slip, the user's prediction, and then its explanation.
 
 use egui::{RichText, Ui};
+use strum::VariantArray as _;
 
+use super::cards::Cards;
+use super::cases::Case;
 use super::{SlipDemo, figures};
 use crate::ui::banner;
-use crate::ui::explore::transport;
-use crate::ui::figure::formula::{formula, tinted};
+use crate::ui::explore::transport::{self, Transport};
+use crate::ui::figure::formula::formula;
 use crate::ui::lessons::prose;
-use crate::ui::lessons::text::SLIPS;
+use crate::ui::lessons::text::{SLIPS, title};
 use crate::ui::session::Slip;
+use crate::ui::view::View;
 use crate::ui::widgets::layout::{self, paragraph};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Choice, label_of, note, tabs, theme};
+use crate::ui::widgets::{Choice, button, folded, note, tabs, theme};
 
-const SWITCHES: [Choice<Option<Slip>>; 5] = [
-    (None, "Nothing broken", "Read about six slips that you may have met."),
-    (Some(Slip::NoNoise), "No fresh noise", "Leave σₜz out of each step."),
-    (Some(Slip::PlusSign), "A plus sign", "Add the predicted noise instead of taking it away."),
-    (Some(Slip::ShortChain), "A short chain", "Use T = 50 with the β range that suits T = 1000."),
-    (Some(Slip::NoTime), "No t", "Train a network that is not told t."),
-];
-
-struct Explanation {
-    /// The mistake as a formula, with `#` around what is wrong.
-    tex: &'static str,
-    why: &'static str,
+#[derive(Default)]
+pub struct BreakItTab {
+    /// Made when they are first shown.
+    cards: Option<Cards>,
+    /// The index of the user's answer, for the slip on show.
+    guess: Option<usize>,
 }
 
-fn explanation(slip: Slip) -> Explanation {
-    match slip {
-        Slip::NoNoise => Explanation {
-            tex: r"x_{t-1} = \mu_\theta(x_t, t) + #0\cdot\sigma_t z#",
-            why: "Each mean is an average over everywhere that the sample could have come from, so it lies nearer the middle than a fair draw would. The fresh noise puts that spread back. Without it, all the samples are averaged into one small place.",
-        },
-        Slip::PlusSign => Explanation {
-            tex: r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
-            why: "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops once a value passes 10,000, before it can overflow.",
-        },
-        Slip::ShortChain => Explanation {
-            tex: r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
-            why: "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
-        },
-        Slip::NoTime => Explanation {
-            tex: r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
-            why: "A point on the plane does not show how noisy it is. Without t, the network gives one answer for all times, an average in which the many noisy steps drown out the few that draw the fine shape.",
-        },
+impl BreakItTab {
+    pub fn show(&mut self, ui: &mut Ui, view: &mut View, demo: Option<&mut SlipDemo>) {
+        let before = view.slip;
+        match demo {
+            Some(demo) => self.slip(ui, view, demo),
+            None => self.choice(ui, view),
+        }
+        if view.slip != before {
+            view.predicting = view.slip.is_some();
+            self.guess = None;
+            ui.scroll_to_rect(ui.max_rect().with_max_y(ui.max_rect().top()), Some(egui::Align::Min));
+        }
     }
-}
 
-pub fn show(ui: &mut Ui, slip: &mut Option<Slip>, demo: Option<&mut SlipDemo>) {
-    tabs(ui, slip, &SWITCHES);
-    let Some(demo) = demo else {
-        ui.separator();
-        ui.set_max_width(ui.available_width().min(760.0));
-        prose::show(ui, SLIPS, &mut false);
-        return;
-    };
-    explain(ui, demo.slip);
-    demo.sessions().into_iter().for_each(|session| banner::error(ui, session));
-    transport::keys(ui, &mut demo.broken);
-    figures::show(ui, demo);
-    transport::show(ui, &mut demo.broken, false);
-}
-
-fn explain(ui: &mut Ui, slip: Slip) {
-    let palette = Palette::of(ui);
-    let Explanation { tex, why } = explanation(slip);
-    layout::banner(ui, palette.noise, |ui| {
-        ui.horizontal_wrapped(|ui| {
-            let name = label_of(&SWITCHES, &Some(slip)).to_lowercase();
-            ui.label(RichText::new(format!("Broken on purpose: {name}")).font(theme::bold(14.0)).color(palette.noise));
-            note(ui, "These are shipped models. Your own run is not touched.");
+    fn choice(&mut self, ui: &mut Ui, view: &mut View) {
+        ui.label(RichText::new("Choose a mistake, predict what it does, and watch it fail").font(theme::bold(14.0)));
+        view.slip = self.cards.get_or_insert_default().show(ui).or(view.slip);
+        folded(ui, title(SLIPS), "Mistakes that have been printed in derivations of DDPM.", |ui| {
+            ui.set_max_width(ui.available_width().min(760.0));
+            prose::show(ui, SLIPS, &mut false);
         });
-        let parts = tex
-            .split('#')
-            .enumerate()
-            .map(|(index, part)| if index == 1 { tinted(palette.noise, part) } else { part.into() });
-        formula(ui, &parts.collect::<String>(), 17.0);
-        paragraph(ui, why);
-    });
+    }
+
+    fn slip(&mut self, ui: &mut Ui, view: &mut View, demo: &mut SlipDemo) {
+        let named = Slip::VARIANTS.iter().map(|&slip| (Some(slip), Case::of(slip).name, Case::of(slip).change));
+        let switches: Vec<Choice<_>> =
+            std::iter::once((None, "All mistakes", "Back to the cards.")).chain(named).collect();
+        let is_hidden = view.predicting;
+        tabs(ui, &mut view.slip, &switches);
+        self.explain(ui, &Case::of(demo.slip), &mut view.predicting);
+        if is_hidden && !view.predicting {
+            demo.play();
+        }
+        demo.sessions().into_iter().for_each(|session| banner::error(ui, session));
+        figures::show(ui, demo, view.predicting);
+        if !view.predicting {
+            transport::keys(ui, &mut demo.broken);
+            Transport::default().show(ui, &mut demo.broken);
+        }
+    }
+
+    fn explain(&mut self, ui: &mut Ui, case: &Case, predicting: &mut bool) {
+        let palette = Palette::of(ui);
+        layout::banner(ui, palette.noise, |ui| {
+            ui.horizontal_wrapped(|ui| {
+                let title = format!("Broken on purpose: {}", case.name.to_lowercase());
+                ui.label(RichText::new(title).font(theme::bold(14.0)).color(palette.noise));
+                note(ui, "These are shipped models. Your own run is not touched.");
+            });
+            formula(ui, &case.formula(palette.noise), 17.0);
+            if !*predicting {
+                let verdict =
+                    self.guess.map_or("", |guess| if guess == case.right_answer { "Yes. " } else { "Not so. " });
+                return paragraph(ui, format!("{verdict}{}", case.why));
+            }
+            paragraph(ui, format!("Predict first. {}", case.question));
+            ui.horizontal_wrapped(|ui| {
+                for (index, answer) in case.answers.into_iter().enumerate() {
+                    if button(ui, answer, "") {
+                        self.guess = Some(index);
+                    }
+                }
+                *predicting = !button(ui, "Just show me", "") && self.guess.is_none();
+            });
+        });
+    }
 }

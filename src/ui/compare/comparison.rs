@@ -1,13 +1,13 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
-use super::SIDE_NAMES;
+use super::Pairing;
 use crate::diffusion::Level;
 use crate::lab::measure::evaluation::Mean;
 use crate::lab::measure::quality::Quality;
 use crate::lab::runtime::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised, Workload};
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{ChainFrames, Session, Topic};
 
 /// The most that the snapshots of both runs can take.
 pub const SNAPSHOT_MIB: usize = 32;
@@ -36,9 +36,12 @@ pub struct Side {
 
 pub struct Comparison {
     pub sides: [Side; 2],
+    /// The same two with other seeds. Their snapshots have only scores.
+    pub repeats: Vec<[Side; 2]>,
+    pub names: [String; 2],
     pub running: bool,
     /// A pair that would replace this trained one, until the user decides.
-    pub proposed: Option<[Experiment; 2]>,
+    pub proposed: Option<Pairing>,
     /// The step of the next snapshot.
     goal: u32,
 }
@@ -59,7 +62,7 @@ impl Side {
     }
 
     /// Trains, measures or takes the snapshot, whichever is next.
-    fn approach(&mut self, goal: u32, may_train: bool) {
+    fn approach(&mut self, goal: u32, may_train: bool, keeps_frames: bool) {
         let session = &mut self.session;
         if !session.is_ready() || session.is_busy() || session.error.is_some() {
             return;
@@ -82,12 +85,17 @@ impl Side {
         else {
             return;
         };
-        let Some((measured, chain)) = measured.zip(session.thinned_chain()) else { return };
+        let Some(measured) = measured else { return };
+        let chain = keeps_frames.then(|| session.thinned_chain()).flatten();
+        if keeps_frames && chain.is_none() {
+            return;
+        }
+        let states = chain.into_iter().flat_map(ChainFrames::states);
         self.snapshots.push(Snapshot {
             step: goal,
-            frames: chain.states().map(|frame| SnapshotFrame { level: frame.level, x: frame.x.clone() }).collect(),
-            labels: chain.request.labels.clone(),
-            count: chain.count(),
+            frames: states.map(|frame| SnapshotFrame { level: frame.level, x: frame.x.clone() }).collect(),
+            labels: chain.map_or_else(Vec::new, |chain| chain.request.labels.clone()),
+            count: chain.map_or(0, ChainFrames::count),
             bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
             quality: judged.quality(),
         });
@@ -96,22 +104,43 @@ impl Side {
 
 impl Comparison {
     /// Sets two valid experiments up on the data of the user's run.
-    pub fn open(main: &Session, experiments: [Experiment; 2]) -> Self {
-        let open = |experiment| Session::open(&main.client, main.training.origin.with(experiment), true);
-        let sides = experiments.map(|experiment| Side { session: open(experiment), snapshots: Vec::new() });
-        Self { sides, running: false, proposed: None, goal: 0 }
+    pub fn open(main: &Session, pairing: Pairing) -> Self {
+        let pair = |later: u32| {
+            pairing.experiments.clone().map(|experiment| {
+                let model =
+                    main.training.origin.with(Experiment { seed: experiment.seed.wrapping_add(later), ..experiment });
+                Side { session: Session::open(&main.client, model, true), snapshots: Vec::new() }
+            })
+        };
+        let sides = pair(0);
+        let repeats = if pairing.three_seeds { vec![pair(1), pair(2)] } else { Vec::new() };
+        Self { sides, repeats, names: pairing.names(main), running: false, proposed: None, goal: 0 }
     }
 
-    pub fn sessions(&mut self) -> [&mut Session; 2] {
-        self.sides.each_mut().map(|side| &mut side.session)
+    /// The runs of one side, a seed each.
+    pub fn seeds(&self, side: usize) -> impl Iterator<Item = &Side> {
+        std::iter::once(&self.sides).chain(&self.repeats).map(move |pair| &pair[side])
     }
 
-    pub fn experiments(&self) -> [Experiment; 2] {
-        self.sides.each_ref().map(|side| side.session.training.experiment.clone())
+    fn runs(&self) -> impl Iterator<Item = &Side> {
+        self.sides.iter().chain(self.repeats.iter().flatten())
+    }
+
+    fn runs_mut(&mut self) -> impl Iterator<Item = &mut Side> {
+        self.sides.iter_mut().chain(self.repeats.iter_mut().flatten())
+    }
+
+    pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
+        self.runs_mut().map(|side| &mut side.session)
+    }
+
+    pub fn pairing(&self) -> Pairing {
+        let experiments = self.sides.each_ref().map(|side| side.session.training.experiment.clone());
+        Pairing { experiments, three_seeds: !self.repeats.is_empty() }
     }
 
     pub fn holds_work(&self) -> bool {
-        self.running || self.sides.iter().any(|side| side.session.training.holds_work() || side.snapshots.len() > 1)
+        self.running || self.runs().any(|side| side.session.training.holds_work() || side.snapshots.len() > 1)
     }
 
     pub fn is_on_data_of(&self, main: &Session) -> bool {
@@ -132,15 +161,16 @@ impl Comparison {
         Workload::of(self.sides[0].session.training.origin.shape).training_budget
     }
 
-    /// The steps at which both runs have a snapshot.
+    /// The steps at which every run has a snapshot.
     pub fn steps(&self) -> Vec<u32> {
-        self.sides[0].snapshots.iter().zip(&self.sides[1].snapshots).map(|(snapshot, _)| snapshot.step).collect()
+        let fewest = self.runs().map(|side| side.snapshots.len()).min().unwrap_or(0);
+        self.sides[0].snapshots[..fewest].iter().map(|snapshot| snapshot.step).collect()
     }
 
     /// Each with the name of its run.
     pub fn errors(&self) -> impl Iterator<Item = String> {
-        let named = self.sides.iter().zip(SIDE_NAMES);
-        named.filter_map(|(side, name)| Some(format!("run {name}: {}", side.session.error.as_ref()?)))
+        let named = self.runs().zip(self.names.iter().cycle());
+        named.filter_map(|(side, name)| Some(format!("the run “{name}”: {}", side.session.error.as_ref()?)))
     }
 
     pub fn is_over(&self) -> bool {
@@ -154,7 +184,8 @@ impl Comparison {
 
     pub fn pause(&mut self) {
         self.running = false;
-        for Side { session, .. } in self.sides.iter_mut().filter(|side| side.session.training.step() < self.goal) {
+        let goal = self.goal;
+        for session in self.sessions().filter(|session| session.training.step() < goal) {
             session.training.send(RunCommand::Pause);
         }
     }
@@ -162,10 +193,11 @@ impl Comparison {
     pub fn update(&mut self) {
         self.running &= !self.is_over();
         for _ in 0..2 {
-            for side in self.sides.iter_mut().filter(|side| !side.has_reached(self.goal)) {
-                side.approach(self.goal, self.running);
+            let Self { goal, running, .. } = *self;
+            for (index, side) in self.runs_mut().enumerate().filter(|(_, side)| !side.has_reached(goal)) {
+                side.approach(goal, running, index < 2);
             }
-            if self.sides.iter().all(|side| side.has_reached(self.goal)) {
+            if self.runs().all(|side| side.has_reached(self.goal)) {
                 self.goal = next_goal(self.goal, self.last_step());
             }
         }

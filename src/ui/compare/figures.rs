@@ -2,14 +2,18 @@
 
 use egui::{Color32, RichText, Ui, vec2};
 
-use super::comparison::{Side, SnapshotFrame};
-use super::{Comparison, SIDE_NAMES};
+use super::Comparison;
+use super::comparison::Snapshot;
+use super::comparison::SnapshotFrame;
 use crate::lab::Workload;
-use crate::lab::measure::quality::Quality;
+use crate::lab::measure::evaluation::Mean;
+use crate::ui::figure::export::{is_offscreen, main_figure};
+use crate::ui::figure::numbers::count;
+
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::titled_samples;
 use crate::ui::settings::sampler::variances;
-use crate::ui::widgets::layout::side_by_side;
+use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, label_of, segmented};
 
@@ -53,69 +57,100 @@ fn side_colours(ui: &Ui) -> [Color32; 2] {
 
 pub fn show(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
     let wide = ui.available_width() > 800.0;
-    let room = ui.clip_rect().height() - ui.min_rect().height() - 70.0;
-    let height = if wide { room.clamp(260.0, 0.4 * ui.available_width()) } else { 0.55 * ui.available_width() };
-    side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
-        0 | 1 => samples(ui, comparison, column, *scrubbers),
-        _ => scores(ui, comparison, scrubbers),
+    let width = ui.available_width();
+    let height = if wide { (height_in_view(ui) - 40.0).clamp(260.0, 0.42 * width) } else { 0.58 * width };
+    let steps = comparison.steps();
+    let caption = format!(
+        "Samples from the same noise, after {} steps of training.",
+        count(steps.get(scrubbers.snapshot_index(&steps)).copied().unwrap_or(0))
+    );
+    main_figure(ui, "Comparison", &caption, height + if wide { 0.0 } else { 246.0 }, |ui| {
+        side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
+            0 | 1 => samples(ui, comparison, column, *scrubbers),
+            _ => scores(ui, comparison, scrubbers),
+        });
+        if !wide {
+            ui.allocate_ui(vec2(width, 240.0), |ui| scores(ui, comparison, scrubbers));
+        }
     });
-    if !wide {
-        ui.allocate_ui(vec2(ui.available_width(), 220.0), |ui| scores(ui, comparison, scrubbers));
-    }
 }
 
 fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrubbers) {
     let side = &comparison.sides[column];
-    let name = SIDE_NAMES[column];
+    let name = &comparison.names[column];
     let t = (scrubbers.depth * side.session.training.schedule.timesteps() as f32) as usize;
     let distance = |frame: &SnapshotFrame| (frame.level.time - t as f64).abs();
-    let mut title = format!("{name} at t = {t}");
+    let mut title = format!("{name}, at t = {t}");
     let mut values = Vec::new();
     let mut labels = &[][..];
     if let Some(snapshot) = side.snapshots.get(scrubbers.snapshot_index(&comparison.steps()))
         && let Some(frame) = snapshot.frames.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
     {
         let diverged = snapshot.frames.last().is_some_and(|last| last.level.time > t as f64);
-        title = format!("{name} at t = {}{}", frame.level, if diverged { ", then diverges" } else { "" });
+        title = format!("{name}, at t = {}{}", frame.level, if diverged { ", then diverges" } else { "" });
         values = frame.x.items(0..snapshot.count);
         labels = &snapshot.labels;
     }
     let title = RichText::new(title).color(side_colours(ui)[column]);
-    let shape = side.session.training.origin.shape;
+
     if values.is_empty() && comparison.is_over() {
         ui.vertical_centered(|ui| ui.label(title));
         ui.centered_and_justified(|ui| ui.weak("No samples: see the message above."));
-    } else {
-        titled_samples(ui, title, shape, &values, labels);
+    } else if let Some(data) = &side.session.data {
+        titled_samples(ui, title, &data.shown, &values, labels);
     }
 }
 
-fn bounds(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
-    let series = comparison.sides.iter().zip(SIDE_NAMES).zip(side_colours(ui)).map(|((side, name), colour)| {
-        let points = side.trained().filter_map(|snapshot| Some([snapshot.step.into(), snapshot.bound?.value]));
-        let experiment = &side.session.training.experiment;
-        let variance = label_of(variances(experiment), &experiment.sampler.variance);
-        Series::new(format!("{name}, with σₜ² = {variance}"), colour, Mark::Solid, points)
+/// A side's score over training. With several seeds it is their mean, and each has a faint line of its own.
+fn curves(
+    ui: &Ui,
+    comparison: &Comparison,
+    side: usize,
+    name: String,
+    score: fn(&Snapshot) -> Option<f64>,
+) -> Vec<Series> {
+    let colour = side_colours(ui)[side];
+    let steps = comparison.steps();
+    let mean = |index: usize| {
+        let scores: Option<Mean> = comparison.seeds(side).map(|run| score(&run.snapshots[index])).collect();
+        Some([steps[index].into(), scores?.value])
+    };
+    let seeds = comparison.seeds(side).filter(|_| !comparison.repeats.is_empty()).map(|run| {
+        Series::new(
+            "",
+            colour,
+            Mark::Faint,
+            run.trained().filter_map(|snapshot| Some([snapshot.step.into(), score(snapshot)?])),
+        )
     });
-    series.collect()
+    seeds.chain([Series::new(name, colour, Mark::Solid, (1..steps.len()).filter_map(mean))]).collect()
+}
+
+fn bounds(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
+    let of_side = |side: usize| {
+        let experiment = &comparison.sides[side].session.training.experiment;
+        let variance = label_of(variances(experiment), &experiment.sampler.variance);
+        let name = format!("{}, with σₜ² = {variance}", comparison.names[side]);
+        curves(ui, comparison, side, name, |snapshot| Some(snapshot.bound?.value))
+    };
+    (0..2).flat_map(of_side).collect()
 }
 
 fn distances(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
-    let points = |side: &Side, value: fn(Quality) -> f64| {
-        Vec::from_iter(side.trained().filter_map(|snapshot| Some([snapshot.step.into(), value(snapshot.quality?)])))
+    let of_side = |side: usize| {
+        curves(ui, comparison, side, comparison.names[side].clone(), |snapshot| Some(snapshot.quality?.distance))
     };
-    let sides = comparison.sides.iter().zip(SIDE_NAMES).zip(side_colours(ui));
-    let runs =
-        sides.map(|((side, name), colour)| Series::new(name, colour, Mark::Solid, points(side, |it| it.distance)));
-    let floor =
-        Series::new("real items", Palette::of(ui).muted, Mark::Dashed, points(&comparison.sides[0], |it| it.floor));
-    runs.chain([floor]).collect()
+    let floors =
+        comparison.sides[0].trained().filter_map(|snapshot| Some([snapshot.step.into(), snapshot.quality?.floor]));
+    (0..2).flat_map(of_side).chain([Series::new("real items", Palette::of(ui).muted, Mark::Dashed, floors)]).collect()
 }
 
 fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
     let steps = comparison.steps();
     let index = scrubbers.snapshot_index(&steps);
-    segmented(ui, &mut scrubbers.score, &SCORES);
+    if !is_offscreen(ui) {
+        segmented(ui, &mut scrubbers.score, &SCORES);
+    }
     let session = &comparison.sides[0].session;
     let (title, series, help) = match scrubbers.score {
         Score::Bound => {
@@ -135,7 +170,11 @@ fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
     let log = series.iter().flat_map(|series| &series.points).all(|point| point[1] > 0.0);
     let x_span = [comparison.first_step(), comparison.last_step()].map(f64::from);
     let cursor = steps.get(index).filter(|&&step| step > 0).map(|&step| step.into());
-    let remark = if steps.len() > 1 { "" } else { ": press Train both" };
+    let remark = match steps.len() {
+        ..2 => ": press Train both",
+        _ if comparison.repeats.is_empty() => "",
+        _ => ": three seeds and their mean",
+    };
     let chart = Chart {
         title,
         remark,

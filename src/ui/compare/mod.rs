@@ -3,11 +3,11 @@
 mod comparison;
 mod figures;
 mod pair_settings;
+mod pairing;
 mod preset;
 mod tab;
 
 pub use comparison::Comparison;
+pub use pairing::Pairing;
 pub use preset::Preset;
 pub use tab::CompareTab;
-
-const SIDE_NAMES: [&str; 2] = ["A", "B"];

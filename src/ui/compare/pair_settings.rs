@@ -2,7 +2,6 @@
 
 use egui::{Align, Layout, Ui, vec2};
 
-use super::SIDE_NAMES;
 use crate::lab::Experiment;
 use crate::ui::session::Session;
 use crate::ui::settings::{model, sampler};
@@ -30,7 +29,7 @@ pub fn show(ui: &mut Ui, session: &Session, drafts: &mut [Experiment; 2]) -> boo
 
 fn column(ui: &mut Ui, session: &Session, drafts: &mut [Experiment; 2], side: usize) {
     let draft = &mut drafts[side];
-    heading(ui, SIDE_NAMES[side]);
+    heading(ui, ["Left", "Right"][side]);
     ui.push_id(side, |ui| settings_grid(ui, "side", |ui| model::settings(ui, draft, session.training.origin.shape)));
     ui.push_id((side, "sampler"), |ui| settings_grid(ui, "rule", |ui| sampler::rule(ui, session, draft)));
     // The two always share their data and their noise.

@@ -5,12 +5,12 @@ use egui::Ui;
 use super::comparison::SNAPSHOT_MIB;
 use super::figures::{self, Scrubbers};
 use super::preset::PRESETS;
-use super::{Comparison, pair_settings};
+use super::{Comparison, Pairing, pair_settings};
 use crate::lab::Experiment;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::Session;
-use crate::ui::widgets::layout::{paragraph, warning};
-use crate::ui::widgets::{Named as _, Question, folded, note, primary_button, tabs};
+use crate::ui::widgets::layout::warning;
+use crate::ui::widgets::{Named as _, Question, checkbox, folded, note, primary_button, tabs};
 
 #[derive(Default)]
 pub struct CompareTab {
@@ -22,16 +22,24 @@ pub struct CompareTab {
 impl CompareTab {
     /// A newly chosen pair replaces `comparison`, and takes its data from `main`.
     pub fn show(&mut self, ui: &mut Ui, comparison: &mut Comparison, main: &Session) {
-        let experiments = comparison.experiments();
+        let pairing = comparison.pairing();
+        let experiments = pairing.experiments.clone();
         let same_data = comparison.is_on_data_of(main);
         let current = same_data.then_some(&experiments);
         let mut wanted = ui.add_enabled_ui(main.has_data(), |ui| choose_preset(ui, current, main)).inner;
         if !same_data {
             note(ui, "These runs are on your earlier data. Choose a pair above to compare on the new data.");
         }
-        paragraph(ui, describe(&experiments));
+        note(ui, describe(&pairing));
         comparison.errors().for_each(|error| warning(ui, &error));
-        ui.horizontal_wrapped(|ui| self.train_button(ui, comparison));
+        let mut three_seeds = pairing.three_seeds;
+        ui.horizontal_wrapped(|ui| {
+self.train_button(ui, comparison);
+let help = "Starts again with three runs a side, to show how much of a difference is chance. The pictures are the first seed's.";
+if ui.add_enabled_ui(same_data, |ui| checkbox(ui, &mut three_seeds, "Three seeds", help)).inner {
+wanted = Some(experiments.clone());
+}
+});
         let stacked = ui.available_width() < 860.0;
         let sliders = |ui: &mut Ui| self.sliders(ui, &comparison.steps(), stacked);
         if stacked {
@@ -40,10 +48,12 @@ impl CompareTab {
             ui.horizontal(sliders);
         }
         figures::show(ui, comparison, &mut self.scrubbers);
-        let budget = format!("All of them stay within {SNAPSHOT_MIB} MiB.");
-        note(ui, format!("Each snapshot keeps some frames of a chain and its scores, not the weights. {budget}"));
+
         if same_data {
-            folded(ui, "Your own pair", "Choose every setting of both runs.", |ui| {
+            let help = format!(
+                "Choose every setting of both runs. Their snapshots keep frames and scores, within {SNAPSHOT_MIB} MiB."
+            );
+            folded(ui, "Your own pair", &help, |ui| {
                 self.drafts.take_if(|drafts| drafts[0].data != experiments[0].data);
                 let drafts = self.drafts.get_or_insert(experiments);
                 if pair_settings::show(ui, &comparison.sides[0].session, drafts) {
@@ -51,12 +61,13 @@ impl CompareTab {
                 }
             });
         }
-        comparison.proposed = wanted.or(comparison.proposed.take());
+        comparison.proposed =
+            wanted.map(|experiments| Pairing { experiments, three_seeds }).or(comparison.proposed.take());
         if comparison.proposed.is_some()
             && let Some(agreed) = may_replace(ui, comparison)
-            && let Some(experiments) = comparison.proposed.take().filter(|_| agreed)
+            && let Some(pairing) = comparison.proposed.take().filter(|_| agreed)
         {
-            *comparison = Comparison::open(main, experiments);
+            *comparison = Comparison::open(main, pairing);
             *self = Self::default();
         }
     }
@@ -109,15 +120,24 @@ fn choose_preset(ui: &mut Ui, current: Option<&[Experiment; 2]>, main: &Session)
     preset.filter(|_| changed).map(|preset| preset.experiments(main))
 }
 
-fn describe([first, second]: &[Experiment; 2]) -> String {
-    let differences: Vec<String> =
-        first.differences(second).iter().map(|[name, a, b]| format!("{name} is {a} in A and {b} in B")).collect();
-    let differences = if differences.is_empty() { "none".into() } else { differences.join("; ") };
+fn describe(pairing: &Pairing) -> String {
+    let [first, second] = &pairing.experiments;
+    let differences = Vec::from_iter(
+        pairing
+            .differences()
+            .iter()
+            .map(|[name, left, right]| format!("{} ({left} | {right})", name.trim_end_matches(" kind"))),
+    );
+    let differences = if differences.is_empty() {
+        "Nothing differs".into()
+    } else {
+        format!("They differ only in {}", differences.join(", "))
+    };
     let data = &first.data;
     let batches = if first.optimiser.batch == second.optimiser.batch {
         format!("see the same batches of {data}")
     } else {
         format!("train on {data}, in batches of different sizes,")
     };
-    format!("Both runs {batches} and sample from the same noise. What differs: {differences}.")
+    format!("Both runs {batches} and sample from the same noise. {differences}.")
 }

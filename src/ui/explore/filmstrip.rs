@@ -1,77 +1,148 @@
-//! The chain at a glance, from noise on the left to data on the right.
+//! A row of small pictures under the stage: the chain from noise to data, or the samples at each stage of training.
 
-use egui::{Rect, Sense, Ui, Vec2, vec2};
+use egui::{Rect, Response, Ui, Vec2, vec2};
 
 use super::items::ItemPane;
 use crate::ui::figure::items::{class_colours, item_painter};
+use crate::ui::figure::numbers::count;
 use crate::ui::figure::pictures;
-use crate::ui::session::{Direction, Session, Shown};
-use crate::ui::widgets::Named as _;
+use crate::ui::session::{ChainFrames, Direction, Session, Shown};
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, figure_sense};
 
 const GAP: f32 = 5.0;
 const LABEL_HEIGHT: f32 = 14.0;
 
-fn cells(width: f32) -> usize {
-    if width < 480.0 { 6 } else { 11 }
+fn most_cells(width: f32) -> usize {
+    if width < 480.0 { 7 } else { 9 + (width as usize).saturating_sub(700) / 150 }
 }
 
 fn side(width: f32) -> f32 {
-    ((width + GAP) / cells(width) as f32 - GAP).min(width / 14.0 + 2.0).clamp(42.0, 84.0).floor()
+    ((width + GAP) / most_cells(width) as f32 - GAP).min(width / 11.0).clamp(42.0, 88.0).floor()
 }
 
 pub fn height(width: f32) -> f32 {
     side(width) + LABEL_HEIGHT
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
-    let palette = Palette::of(ui);
-    let width = ui.available_width();
-    let timeline = session.timeline();
-    let states: Vec<usize> = timeline.states().collect();
-    let (area, response) = ui.allocate_exact_size(vec2(width, height(width)), Sense::CLICK | Sense::DRAG);
-    let count = cells(width).min(states.len());
-    let side = side(width);
-    let shown: Vec<usize> =
-        (0..count).map(|cell| states[(cell * (states.len() - 1) + (count - 1) / 2) / (count - 1)]).collect();
-    let pitch = (width - side) / (count - 1) as f32;
-    let time = session.level().time;
-    let distance = |&frame: &usize| (timeline.level(frame).time - time).abs();
-    let current = shown.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+/// The room for a row of cells.
+struct Strip {
+    response: Response,
+    side: f32,
+    pitch: f32,
+}
 
-    for (cell, &frame) in shown.iter().enumerate() {
-        let rect = Rect::from_min_size((area.min + vec2(cell as f32 * pitch, 0.0)).round(), Vec2::splat(side));
-        let index = session.main_chain().map(|chain| chain.timeline.index_of(timeline.cursor(frame)));
-        if index.and_then(|index| thumbnail(ui, rect, session, items, index)).is_none() {
+impl Strip {
+    fn new(ui: &mut Ui, cells: usize, name: &str, help: &str) -> Self {
+        let width = ui.available_width();
+        let (_, response) = ui.allocate_exact_size(vec2(width, height(width)), figure_sense(ui));
+        let side = side(width).min((width + GAP / 2.0) / cells as f32 - GAP / 2.0).floor();
+        Self { response: response.named(name, help), side, pitch: (width - side) / (cells - 1) as f32 }
+    }
+
+    /// `paint` gives nothing if the cell's picture is still to come.
+    fn cell(&self, ui: &Ui, place: usize, label: String, is_current: bool, paint: impl FnOnce(Rect) -> Option<()>) {
+        let palette = Palette::of(ui);
+        let rect = Rect::from_min_size(
+            (self.response.rect.min + vec2(place as f32 * self.pitch, 0.0)).round(),
+            Vec2::splat(self.side),
+        );
+        if paint(rect).is_none() {
             ui.painter().rect_filled(rect, 4, palette.control);
         }
-        let here = current == Some(frame);
-        if here {
+        if is_current {
             ui.painter().rect_stroke(rect, 3, (2.0, palette.state), egui::StrokeKind::Outside);
         }
-        let t = timeline.level(frame);
-        let label = if cell == 0 { format!("t = {t}") } else { t.to_string() };
-        pictures::caption(ui.painter(), rect, label, if here { palette.text } else { palette.muted });
+        pictures::caption(ui.painter(), rect, label, if is_current { palette.text } else { palette.muted });
     }
-    if let Some(pointer) =
-        response.named("Filmstrip", "The chain from noise to data. Click a frame to go there.").interact_pointer_pos()
-    {
-        let cell = ((pointer.x - area.left() - side / 2.0) / pitch).round() as usize;
-        session.go_to(timeline.cursor(shown[cell.min(count - 1)]));
+
+    fn pressed_cell(&self) -> Option<usize> {
+        let pointer =
+            self.response.interact_pointer_pos().filter(|_| self.response.clicked() || self.response.dragged())?;
+        Some(((pointer.x - self.response.rect.left() - self.side / 2.0) / self.pitch).round() as usize)
     }
 }
 
-/// Draws one frame of the main chain, or returns `None` if it has not been computed.
-fn thumbnail(ui: &Ui, rect: Rect, session: &Session, items: &dyn ItemPane, index: usize) -> Option<()> {
+pub fn show(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
+    if session.is_live() { training(ui, session) } else { chain(ui, session, items) }
+}
+
+fn chain(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
+    let timeline = session.timeline();
+    let shown = timeline.telling_states(session.training.origin.shape, most_cells(ui.available_width()));
+    let help =
+        "The chain from noise to data, closer together where the picture changes most. Choose a frame to go there.";
+    let strip = Strip::new(ui, shown.len(), "Filmstrip", help);
+    let time = session.level().time;
+    let distance = |&frame: &usize| (timeline.level(frame).time - time).abs();
+    let current = shown.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+    for (place, &frame) in shown.iter().enumerate() {
+        let label = format!("{}{}", if place == 0 { "t = " } else { "" }, timeline.level(frame));
+        strip.cell(ui, place, label, current == Some(frame), |rect| {
+            let chain = session.main_chain()?;
+            frame_thumbnail(ui, rect, session, items, chain, chain.timeline.index_of(timeline.cursor(frame)))
+        });
+    }
+    if let Some(place) = strip.pressed_cell() {
+        session.go_to(timeline.cursor(shown[place.min(shown.len() - 1)]));
+    }
+}
+
+fn frame_thumbnail(
+    ui: &Ui,
+    rect: Rect,
+    session: &Session,
+    items: &dyn ItemPane,
+    chain: &ChainFrames,
+    index: usize,
+) -> Option<()> {
     let palette = Palette::of(ui);
-    let chain = session.main_chain()?;
     let painter = item_painter(session.data.as_ref()?.info.shape);
-    let estimates = session.choices.shown == Shown::Estimate && session.choices.direction == Direction::Reverse;
+    let is_reverse = session.choices.direction == Direction::Reverse;
+    let estimates = session.choices.shown == Shown::Estimate && is_reverse;
     let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
     let followed = session.followed_item().filter(|_| items.filmstrip_follows());
     let shown = followed.map_or(0..painter.thumbnail_count(chain.count()), |item| item..item + 1);
     let colour =
         class_colours(&chain.request.labels, if estimates { palette.estimate } else { palette.state }, palette);
-    painter.thumbnail(ui.painter(), rect, &values.items(shown), &|item| colour(item).gamma_multiply(0.7), &palette);
+    painter.thumbnail(
+        ui.painter(),
+        rect,
+        &values.items(shown.clone()),
+        &|item| colour(item).gamma_multiply(0.7),
+        &palette,
+    );
+    if let Some(estimate) =
+        chain.estimate(index).filter(|_| is_reverse && !estimates && !chain.frames[index].level.is_data())
+    {
+        items.mark_estimates(ui, rect, &estimate.items(shown));
+    }
     Some(())
+}
+
+fn training(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    let previews = &session.training.previews;
+    let steps = previews.steps();
+    let width = ui.available_width();
+    // Where they do not all fit, the one on show is among those that do.
+    let room = (width / 40.0) as usize;
+    let first = steps.len().saturating_sub(room).min(previews.index().saturating_sub(1));
+    let shown = first..steps.len().min(first + room);
+    let help = "What the model made of the same noise at earlier steps of training. Choose one, or drag through them.";
+    let strip = Strip::new(ui, shown.len().max(most_cells(width)), "Previews", help);
+    let painter = item_painter(session.training.origin.shape);
+    for (place, index) in shown.clone().enumerate() {
+        let chain = &previews.all()[index];
+        let label = format!("{}{}", if place == 0 && steps[index] < 1000 { "step " } else { "" }, count(steps[index]));
+        strip.cell(ui, place, label, index == previews.index(), |rect| {
+            let values = chain.frames.last()?.x.items(0..painter.thumbnail_count(chain.count()));
+            let colour = class_colours(&chain.request.labels, palette.state, palette);
+            painter.thumbnail(ui.painter(), rect, &values, &|item| colour(item).gamma_multiply(0.7), &palette);
+            Some(())
+        });
+    }
+    if let Some(place) = strip.pressed_cell() {
+        session.show_preview((first + place).min(shown.end.saturating_sub(1)));
+    }
 }

@@ -5,10 +5,24 @@ use egui::{Color32, Ui};
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::tex_number;
 
+use crate::ui::widgets::theme::{self, Palette};
+
 const SIZE: f32 = 15.0;
 
 pub fn line(ui: &mut Ui, tex: &str, help: &str) {
     formula(ui, tex, SIZE).on_hover_text(help);
+}
+
+/// A line with a few words after it that say what it gives, where there is room for them.
+pub fn glossed(ui: &mut Ui, tex: &str, gloss: &str, help: &str) {
+    let right = ui.max_rect().right();
+    let rect = formula(ui, tex, SIZE).on_hover_text(help).rect;
+    let muted = Palette::of(ui).muted;
+    let words = ui.painter().layout_no_wrap(gloss.into(), theme::small(), muted);
+    let place = egui::Align2::RIGHT_CENTER.anchor_size(egui::pos2(right, rect.center().y), words.size());
+    if place.left() > rect.right() + 6.0 {
+        ui.painter().galley(place.min, words, muted);
+    }
 }
 
 /// ± factor × symbol, or nothing if the factor is 0.

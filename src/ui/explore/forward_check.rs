@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
     let help = "Lines are the closed form. Marks are measured on the two chains.";
     let chart = Chart { title: "mean and variance of xₜ", help, series, legend: true, ..Chart::default() };
-    ui.allocate_ui(vec2(ui.available_width(), 220.0), |ui| over_time(ui, session, chart));
+    ui.allocate_ui(vec2(ui.available_width(), 172.0), |ui| over_time(ui, session, chart));
     for (name, [mean, variance]) in here {
         note(ui, format!("mean {mean:.3} x₀, variance {variance:.3}: {name}"));
     }

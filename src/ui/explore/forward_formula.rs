@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::formula_lines::{line, sum, value};
+use super::formula_lines::{glossed, line, sum, value};
 use crate::diffusion::Level;
 use crate::lab::Example;
 use crate::ui::figure::formula::tinted;
@@ -23,9 +23,10 @@ pub fn show(ui: &mut Ui, session: &Session, level: Level, example: Option<(&Exam
         );
         line(ui, &tex, "One forward step: shrink a little, and add a little fresh noise.");
     }
-    line(
+    glossed(
         ui,
         &format!(r"{x} = \sqrt{{\bar\alpha_t}}\,{clean} + \sqrt{{1-\bar\alpha_t}}\,{noise}"),
+        "data plus noise",
         "The forward jump: t steps at once. ᾱₜ is the product of 1 − β up to t, and ε is standard normal noise.",
     );
     let combined = |clean: &str, noise: &str| sum(&[(level.signal(), clean), (level.noise(), noise)]);

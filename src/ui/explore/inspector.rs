@@ -9,7 +9,7 @@ use crate::lab::{Example, Inspection, Start};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Direction, Session};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{heading, note, theme};
+use crate::ui::widgets::{click_word, heading, note, theme};
 
 const INPAINTING: &str = "The masked part takes the sampler's steps, and the kept part is put back after each. \
     That only approximates sampling given the kept part: while the noise is high, the denoiser cannot see it, and may \
@@ -29,14 +29,8 @@ struct PickedValue {
 }
 
 impl Inspector {
-    /// Whether it shows more than the formulas, though no sample is followed.
-    pub fn is_tall(session: &Session) -> bool {
-        let overlays = session.choices.overlays;
-        session.training.example.is_some()
-            || if session.choices.direction == Direction::Forward { overlays.stepwise } else { overlays.neighbours }
-    }
-
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, details: &mut dyn ItemDetails) {
+        ui.spacing_mut().item_spacing.y = 4.0;
         if session.data.is_none() {
             return title(ui, "This step", "");
         }
@@ -45,23 +39,34 @@ impl Inspector {
             return self.example(ui, session, details, example);
         }
         match session.choices.direction {
+            Direction::Reverse if session.is_live() => self.learning(ui, session, details),
             Direction::Forward => self.forward(ui, session, details),
             Direction::Reverse => self.reverse(ui, session, details),
         }
     }
 
+    fn learning(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails) {
+        let Some((example, step)) = session.example() else { return self.reverse(ui, session, details) };
+        title(ui, "What it is learning", &format!("t = {}", example.t));
+        note(ui, format!("To guess the noise ε in xₜ. Purple is its guess at step {}.", count(step)));
+        self.example(ui, session, details, &example);
+    }
+
     fn forward(&mut self, ui: &mut Ui, session: &mut Session, details: &mut dyn ItemDetails) {
         if let Some((example, step)) = session.example() {
-            title(ui, "A training example", &format!("t = {}", example.t));
+            title(ui, "This step, as an example", &format!("0 → {}", example.t));
+            note(ui, format!("Purple is the network's guess at the noise, at step {}.", count(step)));
             self.example(ui, session, details, &example);
-            note(ui, format!("The prediction is that of the averaged weights of step {}.", count(step)));
         } else {
             title(ui, "This step", &format!("0 → {}", session.level()));
             forward_formula::show(ui, session, session.level(), None);
             if !session.choices.overlays.stepwise {
                 note(
                     ui,
-                    "Press play to add noise. Click an item to see it as a training example, or press Train to learn the way back.",
+                    format!(
+                        "Press play to add noise. {} an item to see it as a training example, or press Train to learn the way back.",
+                        click_word(ui)
+                    ),
                 );
             }
         }
@@ -128,7 +133,7 @@ impl Inspector {
         let hint = match session.choices.followed {
             Some(_) if session.jobs.is_busy() => "Retracing the followed sample…",
             Some(_) => "What you follow has no step at this t.",
-            None => details.follow_hint(),
+            None => details.follow_hint(ui),
         };
         note(ui, hint);
     }

@@ -4,14 +4,15 @@
 mod editor;
 mod filmstrip;
 mod formula_lines;
-mod forward_check;
-mod forward_formula;
+pub mod forward_check;
+pub mod forward_formula;
 mod inspector;
-mod intro;
+
 mod items;
 mod memorisation;
-mod progress;
+pub mod progress;
 mod quality;
+mod recording;
 mod reverse_formula;
 mod schedule_plots;
 mod stage;
@@ -20,8 +21,10 @@ mod tab;
 mod tour;
 pub mod transport;
 
-pub use intro::Intro;
+pub use items::points::TrueStepFigure;
 pub use items::points::arrows as point_arrows;
-pub use schedule_plots::over_time;
+pub use recording::record_stage;
+pub use schedule_plots::{over_log_time, over_time};
+pub use stage_bar::subtitle;
 pub use tab::ExploreTab;
 pub use tour::{TOUR_STOPS, Tour};

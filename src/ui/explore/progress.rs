@@ -1,73 +1,80 @@
-//! How training is going: the same noise at earlier steps, and the loss.
+//! How training is going: the samples' quality, and the loss over its floor.
 
-use egui::{Rect, Sense, Ui, Vec2, vec2};
+use egui::{Ui, vec2};
 
 use super::quality;
 use crate::lab::recent_loss;
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::figure::items::{class_colours, item_painter};
-use crate::ui::figure::numbers::{count, number};
-use crate::ui::figure::pictures;
-use crate::ui::session::Session;
-use crate::ui::widgets::heading;
+use crate::ui::figure::numbers::number;
+use crate::ui::session::{DWELL, Session};
 use crate::ui::widgets::theme::Palette;
 
-const PREVIEWS_HEIGHT: f32 = 98.0;
-const SIDE: f32 = 54.0;
-/// The curve has at most this many points, each the mean of its steps.
-const CURVE_POINTS: usize = 150;
+/// Each point of the curve is the mean of some steps: this share of those before it, or up to eight.
+const SMOOTHING: f64 = 0.15;
 
-/// The height that it needs above the loss's plot.
-pub fn height_above_plot(session: &Session, with_previews: bool) -> f32 {
-    quality::height(session) + if with_previews { PREVIEWS_HEIGHT } else { 0.0 }
+/// Lets each preview be seen in turn.
+pub fn pass_on(ui: &Ui, session: &mut Session) {
+    if session.is_live() && session.training.previews.pass_on(ui.input(|input| input.time)) {
+        ui.ctx().request_repaint_after_secs(DWELL as f32);
+    }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, with_previews: bool) {
-    if with_previews {
-        previews(ui, session);
-    }
+/// In `height` in all, unless that leaves the plot too little.
+pub fn show(ui: &mut Ui, session: &mut Session, height: f32) {
+    let top = ui.cursor().top();
     quality::show(ui, session);
-    let losses = &session.training.losses;
-    let remark = &recent_loss(losses).map_or(": press Train".into(), |loss| format!(" {}", number(loss, 3)));
+    let height = (height - (ui.cursor().top() - top)).clamp(125.0, 300.0);
+    ui.allocate_ui(vec2(ui.available_width(), height), |ui| loss(ui, session));
+}
 
-    let span = losses.len().div_ceil(CURVE_POINTS).next_power_of_two();
-    let mean = |(index, steps): (usize, &[f32])| {
-        [
-            (index * span) as f64 + (steps.len() + 1) as f64 / 2.0,
-            steps.iter().map(|&loss| f64::from(loss)).sum::<f64>() / steps.len() as f64,
-        ]
-    };
-    let name = if span > 1 { format!("mean of {span} steps") } else { "loss".into() };
-    let series =
-        vec![Series::new(name, Palette::of(ui).text, Mark::Solid, losses.chunks_exact(span).enumerate().map(mean))];
-    let help = "The weighted squared error of each batch. It levels off above 0, because xₜ never fully determines its noise. A skip connection starts it near that level.";
-    let x_span = [0.0, losses.len().max(10) as f64];
-    Chart {
+fn smoothed(losses: &[f32]) -> Vec<[f64; 2]> {
+    let mut points = Vec::new();
+    let mut start = 0;
+    loop {
+        let end = start + (1 + (SMOOTHING * start as f64) as usize).max((losses.len() / 30).min(8));
+        let Some(span) = losses.get(start..end) else { return points };
+        points.push([
+            (start + 1 + end) as f64 / 2.0,
+            span.iter().copied().map(f64::from).sum::<f64>() / span.len() as f64,
+        ]);
+        start = end;
+    }
+}
+
+fn loss(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    let floor =
+        (session.has_data() && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
+    let training = &session.training;
+    let x_span = [1.0, training.losses.len().max(10) as f64];
+    let mut series = vec![Series::new("training", palette.text, Mark::Solid, smoothed(&training.losses))];
+    if let Some(floor) = floor {
+        series.push(Series::new(
+            format!("floor, about {}", number(floor, 2)),
+            palette.estimate,
+            Mark::Dashed,
+            x_span.map(|step| [step, floor]),
+        ));
+    }
+    let remark = &recent_loss(&training.losses).map_or(": press Train".into(), |loss| format!(" {}", number(loss, 3)));
+    let help = "The network's weighted squared error, averaged over recent steps. No network can stay below the floor, because xₜ never fully determines its noise. To reach it, one would have to memorise the training set.";
+    let steps = training.previews.steps();
+    let cursor =
+        steps.get(training.previews.index()).filter(|&&step| session.is_live() && step > 0).map(|&step| step.into());
+    let chart = Chart {
         title: "loss",
-        symbol: "L",
         remark,
         help,
         x_label: "training step",
         x_span,
+        x_log: true,
         log: true,
+        legend: true,
         series,
+        cursor,
         ..Chart::default()
-    }
-    .show(ui);
-}
-
-fn previews(ui: &mut Ui, session: &Session) {
-    let palette = Palette::of(ui);
-    heading(ui, "Samples so far").on_hover_text("A short chain from the same noise, at several points in training.");
-    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), SIDE + 16.0), Sense::hover());
-    let Some((chain, data)) = session.training.preview.as_ref().zip(session.data.as_ref()) else { return };
-    let painter = item_painter(data.info.shape);
-    let colour = class_colours(&chain.request.labels, palette.state, palette);
-    for (place, (step, samples)) in session.training.milestones.iter().enumerate() {
-        let rect = Rect::from_min_size(area.min + vec2(place as f32 * (SIDE + 6.0), 0.0), Vec2::splat(SIDE));
-        let values = samples.items(0..painter.thumbnail_count(chain.count()));
-        painter.thumbnail(ui.painter(), rect, &values, &|item| colour(item).gamma_multiply(0.7), &palette);
-        let label = if place == 0 && *step < 1000 { format!("step {step}") } else { count(*step) };
-        pictures::caption(ui.painter(), rect, label, palette.muted);
+    };
+    if let Some(step) = chart.show(ui).filter(|_| steps.len() > 1) {
+        session.show_preview(steps.iter().rposition(|&taken| f64::from(taken) <= 1.25 * step).unwrap_or(0));
     }
 }

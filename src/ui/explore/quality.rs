@@ -8,17 +8,10 @@ use crate::ui::session::Session;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{checkbox, note};
 
-const SWITCH_HEIGHT: f32 = 26.0;
-const LINES_HEIGHT: f32 = 38.0;
-
-pub fn height(session: &Session) -> f32 {
-    SWITCH_HEIGHT + if session.choices.overlays.quality { LINES_HEIGHT } else { 0.0 }
-}
-
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let help = "Draws fresh samples as training goes on, and compares them with real items. That slows training.";
     let mut is_on = session.choices.overlays.quality;
-    let measured = ui.horizontal(|ui| {
+    let measured = ui.horizontal_wrapped(|ui| {
         checkbox(ui, &mut is_on, "Sample quality", help);
         let measured = is_on.then(|| session.measurements().quality())??;
         if let Some((quality, step)) = measured.quality().zip(measured.step()) {

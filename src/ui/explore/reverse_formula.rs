@@ -3,7 +3,7 @@
 
 use egui::{Color32, Ui};
 
-use super::formula_lines::{line, sum, term, value};
+use super::formula_lines::{glossed, line, sum, term, value};
 use crate::diffusion::{Output, Sampler, Symbols, Transition};
 use crate::lab::{ChainRequest, Denoiser, Inspection};
 use crate::ui::figure::formula::tinted;
@@ -86,15 +86,24 @@ fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest) {
         let help = "The training items, averaged by how likely each is to have led to xₜ.";
         return line(ui, &format!(r"{estimate} = \textstyle\sum_i w_i x_i,\;\; w_i \propto {weight}"), help);
     };
-    if frozen.has_skip {
-        // With guidance, ε̂ is a mixture of two of these.
-        let noise = if request.guidance == 1.0 { &symbols.noise } else { r"\varepsilon_\theta" };
-        let help = "The network F corrects the noise that xₜ would hold if the data were Gaussian. This is its skip connection.";
-        line(ui, &format!(r"{noise} = \sqrt{{1-\bar\alpha_t}}\,{x} + \sqrt{{\bar\alpha_t}}\,F_\theta({x}, t)"), help);
+    let output = if frozen.has_skip { Output::Epsilon } else { frozen.output };
+    // With guidance, ε̂ is the mixture on the line above.
+    if output == Output::Epsilon && request.guidance == 1.0 {
+        let help = "The network is shown xₜ and t, and predicts the noise in xₜ. θ stands for its weights.";
+        glossed(
+            ui,
+            &format!(r"{} = \varepsilon_\theta({x}, t)", symbols.noise),
+            "the network's guess at the noise",
+            help,
+        );
     }
-    let (tex, help) = from_output(if frozen.has_skip { Output::Epsilon } else { frozen.output }, symbols);
+    if output == Output::V {
+        let help = "The network predicts v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t.";
+        glossed(ui, &format!(r"\hat v = v_\theta({x}, t)"), "its guess at √ᾱₜ ε − √(1 − ᾱₜ) x₀", help);
+    }
+    let (tex, help) = from_output(output, symbols);
     let tex = if request.clip { format!(r"\text{{clip}}\big[{tex}\big]") } else { tex };
-    line(ui, &format!("{estimate} = {tex}"), help);
+    glossed(ui, &format!("{estimate} = {tex}"), "without that noise", help);
 }
 
 fn from_output(output: Output, Symbols { x, noise, .. }: &Symbols) -> (String, &'static str) {
@@ -122,13 +131,14 @@ fn update(ui: &mut Ui, symbols: &Symbols, sampler: &Sampler, step: &Transition) 
     let palette = Palette::of(ui);
     let formula = (sampler.kind.rule().formula)(sampler, step, symbols);
     let mean = tinted(palette.mean, r"\mu");
-    line(ui, &format!("{mean} = {}", formula.mean), formula.about);
+    glossed(ui, &format!("{mean} = {}", formula.mean), "a step toward it", formula.about);
 
     let next = step.end().symbol(symbols.to);
     let kick = tinted(palette.kick, r"\sigma z");
     let variance = if step.sigma == 0.0 { "0" } else { formula.variance };
     let help = "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.";
-    line(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), help);
+    let gloss = if step.sigma == 0.0 { "no fresh noise" } else { "plus fresh noise z" };
+    glossed(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), gloss, help);
 }
 
 fn coefficients(ui: &mut Ui, Symbols { estimate, previous, .. }: &Symbols, step: &Transition) {

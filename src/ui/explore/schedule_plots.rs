@@ -21,6 +21,17 @@ pub fn over_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
     }
 }
 
+/// The same with t on a logarithmic axis, which gives the last steps room.
+pub fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
+    let x_span = [session.training.schedule.timesteps() as f64, 1.0];
+    let cursor = Some(session.level().time).filter(|&t| t >= 1.0);
+    if let Some(t) =
+        (Chart { x_label: "t, on a log scale", x_span, x_log: true, legend: true, cursor, ..chart }).show(ui)
+    {
+        session.seek(t);
+    }
+}
+
 fn signal(ui: &mut Ui, session: &mut Session) {
     let colour = Palette::of(ui).estimate;
     let schedule = &session.training.schedule;
@@ -68,7 +79,11 @@ fn variances(ui: &mut Ui, session: &mut Session) {
         ));
     }
     let help = "βₜ is the variance that forward step t adds, and β̃ₜ that of the step back when x₀ is known. Marks show the same two for the current stride.";
-    over_time(ui, session, Chart { title: "variances", symbol: &symbol, help, series, log: true, ..Chart::default() });
+    over_time(
+        ui,
+        session,
+        Chart { title: "step variances", symbol: &symbol, help, series, log: true, ..Chart::default() },
+    );
 }
 
 fn weights(ui: &mut Ui, session: &mut Session) {

@@ -1,6 +1,6 @@
 //! The samples at the cursor, in one pane or two.
 
-use egui::{Align2, Pos2, Rect, Response, Sense, Ui, pos2, vec2};
+use egui::{Align2, Pos2, Rect, Response, Ui, pos2, vec2};
 
 use super::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::diffusion::Visit;
@@ -11,7 +11,6 @@ use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, theme};
 
 const PANE_GAP: f32 = 14.0;
-const TITLE_HEIGHT: f32 = 22.0;
 
 #[derive(Clone, Copy)]
 struct Pane<'a> {
@@ -39,15 +38,16 @@ fn panes<'a>(session: &'a Session, items: &dyn ItemPane) -> Vec<Pane<'a>> {
         Direction::Reverse if choices.overlays.neighbours && items.has_nearest_pane() => {
             vec![main, Pane { content: PaneContent::Nearest, ..main }]
         }
-        Direction::Reverse if choices.shown == Shown::Both => {
-            vec![main, Pane { content: PaneContent::Estimate, name: "the estimate of the clean data", ..main }]
+        Direction::Reverse if items.shown(choices.shown) == Shown::Both => {
+            vec![main, Pane { content: PaneContent::Estimate, name: "estimate of the clean data", ..main }]
         }
         Direction::Reverse => vec![main],
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, items: &mut dyn ItemPane, height: f32) {
-    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+pub fn show(ui: &mut Ui, session: &mut Session, items: &mut dyn ItemPane) {
+    let area = ui.max_rect();
+    items.make_room(area.size());
     if session.data.is_none() {
         let loading = format!("Loading {}…", session.training.experiment.data);
         let text = if session.error.is_some() { "Nothing to show: see the message above." } else { &loading };
@@ -59,9 +59,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &mut dyn ItemPane, height
     let mut field_area = session.field_area;
     let mut zoom = session.choices.zoom;
     for (place, pane) in panes.iter().enumerate() {
-        let corner = area.min + vec2(place as f32 * (width + PANE_GAP), TITLE_HEIGHT);
-        let rect = Rect::from_min_size(corner, vec2(width, height - TITLE_HEIGHT));
-        let response = ui.interact(rect, ui.scope_id().with(("pane", place)), items.sense());
+        let corner = area.min + vec2(place as f32 * (width + PANE_GAP), 0.0);
+        let rect = Rect::from_min_size(corner, vec2(width, area.height()));
+        let response = ui.interact(rect, ui.scope_id().with(("pane", place)), items.sense(ui));
         if let Some(shown) = show_pane(ui, &response.named(&format!("Pane {}", place + 1), ""), session, items, pane) {
             click = shown.click.or(click);
             field_area = shown.field_area.unwrap_or(field_area);
@@ -96,9 +96,16 @@ fn show_pane(
         message(ui, rect, failure.as_deref().unwrap_or(session.why_no_frames()));
         return None;
     };
-    let frame = PaneFrame { chain, index, content: pane.content, shape: session.training.origin.shape };
+    let is_at_cursor = chain.timeline.index_of(session.cursor()) == index;
+    let frame = PaneFrame {
+        chain,
+        index,
+        glide: if is_at_cursor { session.glide() } else { 0.0 },
+        content: pane.content,
+        shape: session.training.origin.shape,
+    };
     let shown = items.show(ui, response, session, &frame);
-    title(ui, pos2(rect.center().x, shown.top - TITLE_HEIGHT / 2.0), pane, chain.timeline.visits[index]);
+    title(ui, shown.title_at, pane, chain.timeline.visits[index]);
     if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.cursor()) > index) {
         message(ui, rect, &failure);
     }
@@ -113,7 +120,7 @@ fn title(ui: &Ui, at: Pos2, pane: &Pane, visit: Visit) {
         PaneContent::Nearest => {
             ui.painter().text(
                 at,
-                Align2::CENTER_CENTER,
+                Align2::LEFT_CENTER,
                 "nearest training image, and its distance",
                 theme::small(),
                 palette.muted,
@@ -122,15 +129,12 @@ fn title(ui: &Ui, at: Pos2, pane: &Pane, visit: Visit) {
         }
     };
     let name = ui.painter().layout_no_wrap(pane.name.into(), theme::small(), palette.muted);
-    let symbol = formula::paint(
-        ui.painter(),
-        at - vec2(name.size().x / 2.0, 0.0),
-        Align2::CENTER_CENTER,
-        &symbol,
-        17.0,
-        palette.text,
-    );
-    ui.painter().galley(pos2(symbol.right() + 6.0, at.y - name.size().y / 2.0), name, palette.muted);
+    let backing = ui.painter().add(egui::Shape::Noop);
+    let symbol = formula::paint(ui.painter(), at, Align2::LEFT_CENTER, &symbol, 19.0, palette.text);
+    let words = Align2::LEFT_CENTER.anchor_size(pos2(symbol.right() + 6.0, at.y), name.size());
+    ui.painter()
+        .set(backing, egui::Shape::rect_filled(symbol.union(words).expand(2.0), 4, palette.page.gamma_multiply(0.85)));
+    ui.painter().galley(words.min, name, palette.muted);
 }
 
 fn message(ui: &Ui, rect: Rect, text: &str) {

@@ -26,7 +26,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut O
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, editor));
             if session.choices.direction == Direction::Reverse {
-                segmented(ui, &mut session.choices.shown, &SHOWN);
+                let mut shown = items.pane.shown(session.choices.shown);
+                if segmented(ui, &mut shown, &SHOWN) {
+                    session.choices.shown = shown;
+                }
             }
             if !narrow {
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| title_row(ui, session));
@@ -34,7 +37,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut O
         });
     });
     ui.add_space(if narrow { -2.0 } else { -5.0 });
-    note(ui, subtitle(session));
+    ui.add(egui::Label::new(RichText::new(subtitle(session)).small().weak()).wrap());
 }
 
 fn title_row(ui: &mut Ui, session: &mut Session) {
@@ -42,7 +45,7 @@ fn title_row(ui: &mut Ui, session: &mut Session) {
     let title = match &session.choices.intervention {
         _ if !reverse => "Forward: data dissolves into noise".into(),
         Some(intervention) => intervention.title(),
-        None if session.is_live() => "Samples so far, from fixed noise".into(),
+        None if session.is_live() => "Learning: samples from fixed noise".into(),
         None => "Reverse: noise becomes data".into(),
     };
     if reverse && session.choices.intervention.is_some() && button(ui, "Back", "Return to the usual samples.") {
@@ -51,14 +54,19 @@ fn title_row(ui: &mut Ui, session: &mut Session) {
     ui.add(egui::Label::new(RichText::new(title).font(theme::bold(14.0))).truncate());
 }
 
-fn subtitle(session: &Session) -> String {
+/// Which model the stage shows, and how it is sampled.
+pub fn subtitle(session: &Session) -> String {
     let training = &session.training;
     let experiment = &session.training.experiment;
-    let recipe = RECIPES
+    let known = RECIPES
         .iter()
         .find(|(recipe, ..)| *recipe == experiment.recipe(training.origin.shape))
-        .map_or("Custom", |(_, name, _)| name);
-    let recipe = if training.pretrained { "Pretrained".into() } else { format!("{recipe} recipe") };
+        .map(|(_, name, _)| name);
+    let recipe = match known {
+        Some(name) if training.is_as_shipped() => format!("Pretrained {name}"),
+        None if training.is_as_shipped() => "Pretrained".into(),
+        _ => format!("{} recipe", known.unwrap_or(&"Custom")),
+    };
     if session.choices.direction == Direction::Forward {
         return format!("{recipe} · {} schedule · T = {}", experiment.schedule.kind, experiment.schedule.timesteps);
     }

@@ -1,17 +1,20 @@
 //! Five stops through the user's own run.
 
-use crate::ui::session::{Direction, Session, Shown};
+use crate::ui::session::{Direction, Session};
 use crate::ui::view::{Tab, View};
 
 pub struct TourStop {
     pub title: &'static str,
     pub text: &'static str,
+    /// The name of the control or region that it points at.
+    pub target: &'static str,
     arrange: fn(&mut Session),
 }
 
 pub static TOUR_STOPS: [TourStop; 5] = [
     TourStop {
         title: "Noising",
+        target: "Scrubber",
         text: "Each step shrinks the data a little and adds a little noise, until only noise is left. Nothing is learned here. Drag the scrubber to go back and forth.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
@@ -23,7 +26,8 @@ pub static TOUR_STOPS: [TourStop; 5] = [
     },
     TourStop {
         title: "One training example",
-        text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. Click other items to see theirs.",
+        target: "Inspector",
+        text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. Choose other items to see theirs.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
             session.seek(200.0);
@@ -32,25 +36,27 @@ pub static TOUR_STOPS: [TourStop; 5] = [
     },
     TourStop {
         title: "Training",
-        text: "The network now learns from such examples, a batch at a time. The stage shows what it makes of the same noise as it improves. Go on once you can see the data's shape.",
-        arrange: Session::train,
+        target: "Previews",
+        text: "A network now learns from such examples, a batch at a time. These pictures show what it makes of the same noise as it improves. Go on once you can see the data's shape.",
+        arrange: Session::train_own,
     },
     TourStop {
         title: "One reverse step",
-        text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Press → for the next step.",
+        target: "Inspector",
+        text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Next, beside the play button, takes the next step.",
         arrange: |session| {
             session.training.pause();
             session.sample();
             session.seek(200.0);
-            session.choices.shown = Shown::State;
+
             session.follow(0);
         },
     },
     TourStop {
         title: "The three plots",
-        text: "Below the stage: ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Drag any of them to move t.",
+        target: "The three plots",
+        text: "ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Press on any of them to move t.",
         arrange: |session| {
-            session.choices.followed = None;
             session.seek((session.training.schedule.timesteps() / 2) as f64);
         },
     },

@@ -4,15 +4,27 @@ use egui::{Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::diffusion::Level;
 use crate::ui::session::{Direction, Session, Slot};
+use crate::ui::settings::model::train_button;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Icon, Named as _, button, icon_button, segmented, theme};
 
 const ROW: f32 = 26.0;
 /// Below this width the scrubber gets a row of its own.
-const WIDE: f32 = 560.0;
+const WIDE: f32 = 600.0;
 
-pub fn height(width: f32) -> f32 {
-    if width < WIDE { 2.0 * ROW + 6.0 } else { ROW }
+/// What there is besides the buttons and the scrubber.
+#[derive(Clone, Copy, Default)]
+pub struct Transport {
+    pub directions: bool,
+    /// For a screen whose own Train button is out of view.
+    pub train: bool,
+}
+
+/// What the stage can show.
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Chain(Direction),
+    Training,
 }
 
 /// Keys act on the chain unless a control has the keyboard.
@@ -34,30 +46,65 @@ pub fn keys(ui: &Ui, session: &mut Session) {
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, both_ways: bool) {
-    let wide = ui.available_width() >= WIDE;
-    ui.add_enabled_ui(session.is_ready(), |ui| {
-        ui.horizontal(|ui| {
-            buttons(ui, session, both_ways);
-            if wide {
-                scrubber(ui, session);
+impl Transport {
+    fn is_one_row(self, width: f32) -> bool {
+        width >= WIDE + if self.train { 120.0 } else { 0.0 }
+    }
+
+    pub fn height(self, width: f32) -> f32 {
+        if self.is_one_row(width) { ROW } else { 2.0 * ROW + 6.0 }
+    }
+
+    pub fn show(self, ui: &mut Ui, session: &mut Session) {
+        let is_one_row = self.is_one_row(ui.available_width());
+        let first = |ui: &mut Ui, session: &mut Session| {
+            if self.directions {
+                subjects(ui, session);
+            }
+            ui.scope(|ui| buttons(ui, session));
+        };
+        let second = |ui: &mut Ui, session: &mut Session| {
+            if self.train {
+                train_button(ui, session);
+            }
+            scrubber(ui, session);
+        };
+        ui.add_enabled_ui(session.is_ready(), |ui| {
+            ui.horizontal(|ui| {
+                first(ui, session);
+                if is_one_row {
+                    second(ui, session);
+                }
+            });
+            if !is_one_row {
+                ui.horizontal(|ui| second(ui, session));
             }
         });
-        if !wide {
-            ui.horizontal(|ui| scrubber(ui, session));
-        }
-    });
+    }
 }
 
-fn buttons(ui: &mut Ui, session: &mut Session, both_ways: bool) {
-    let mut direction = session.choices.direction;
-    let directions = [
-        (Direction::Forward, "Forward", "The fixed process that turns data into noise."),
-        (Direction::Reverse, "Reverse", "The model's chain, from noise to data."),
+fn subjects(ui: &mut Ui, session: &mut Session) {
+    let mut subject = if session.is_live() { Subject::Training } else { Subject::Chain(session.choices.direction) };
+    let subjects = [
+        (Subject::Chain(Direction::Forward), "Forward", "The fixed process that turns data into noise."),
+        (Subject::Chain(Direction::Reverse), "Reverse", "The model's chain, from noise to data."),
+        (Subject::Training, "Learning", "Samples from the same noise, at each stage of training."),
     ];
-    if both_ways && segmented(ui, &mut direction, &directions) {
-        session.set_direction(direction);
+    let has_learned = session.is_live() || session.training.previews.all().len() > 1;
+    ui.spacing_mut().button_padding.x = 6.0;
+    if segmented(ui, &mut subject, &subjects[..2 + usize::from(has_learned)]) {
+        match subject {
+            Subject::Chain(direction) => {
+                session.set_direction(direction);
+                session.hold_weights();
+            }
+            Subject::Training => session.watch_training(),
+        }
     }
+}
+
+fn buttons(ui: &mut Ui, session: &mut Session) {
+    let direction = session.choices.direction;
     ui.spacing_mut().item_spacing.x = 3.0;
     if icon_button(ui, Icon::End, true, "To noise", "Go to the noisiest frame (Home).") {
         session.seek_noise();

@@ -9,6 +9,8 @@ pub struct Axis {
     /// The places of its two ends, low first. On a logarithmic axis a place is a power of ten.
     pub ends: [f64; 2],
     pub log: bool,
+    /// The most gaps between its marks.
+    pub gaps: f64,
 }
 
 /// The first of 1, 2 or 5 times a power of ten that is at least `rough`.
@@ -28,14 +30,14 @@ fn marks(input: &GridInput, most: f64, step: fn(f64) -> f64) -> Vec<GridMark> {
 }
 
 /// Whole decades; steps of 1, 2 and 5 where there are few; and plain steps within one.
-fn log_marks(input: &GridInput) -> Vec<GridMark> {
+fn log_marks(input: &GridInput, gaps: f64) -> Vec<GridMark> {
     let (low, high) = input.bounds;
-    if high - low > 1.7 {
-        return marks(input, 4.5, f64::ceil);
+    if high - low > 0.38 * gaps {
+        return marks(input, gaps, f64::ceil);
     }
     if high - low < 0.75 {
         let plain = GridInput { bounds: (10_f64.powf(low), 10_f64.powf(high)), ..*input };
-        return marks(&plain, 4.0, round_step)
+        return marks(&plain, gaps, round_step)
             .iter()
             .map(|mark| GridMark { value: mark.value.log10(), step_size: (high - low) / 4.0 })
             .collect();
@@ -60,7 +62,7 @@ impl Axis {
 
     pub fn marks(&self) -> Vec<GridMark> {
         let input = GridInput { bounds: self.ends.into(), base_step_size: 0.0 };
-        if self.log { log_marks(&input) } else { marks(&input, 4.5, round_step) }
+        if self.log { log_marks(&input, self.gaps) } else { marks(&input, self.gaps, round_step) }
     }
 
     pub fn label(&self, place: f64) -> String {

@@ -4,15 +4,21 @@ use egui::{Align, Color32, Layout, RichText, Sense, Ui, vec2};
 use egui_plot::{AxisHints, Bar, BarChart, Line, LineStyle, Plot, PlotUi, Points, VLine};
 
 use super::axis::Axis;
+use super::export::{self, PictureFormat, is_offscreen};
 use super::formula::formula;
 use super::numbers::number;
+use crate::lab::model::export::{csv, spreadsheet_text};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, button, offer_file, theme};
+use crate::ui::widgets::{Named as _, button, figure_sense, offer_file, theme};
 
-#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+/// A chart that is lower than this has the name of its x axis beside the first mark, and not in a row of its own.
+const COMPACT_HEIGHT: f32 = 170.0;
+const SAVED_SIZE: egui::Vec2 = vec2(560.0, 360.0);
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum Mark {
     Solid,
-    /// For comparison, so it widens the frame only so far.
+    /// Without a name, the spread about another curve. With one it is for comparison, and widens the frame only so far.
     Faint,
     /// Broad and pale, so that it shows under a curve that follows it.
     Band,
@@ -23,6 +29,7 @@ pub enum Mark {
     Bars,
 }
 
+#[derive(Clone)]
 pub struct Series {
     /// Without one, it stays out of the legend.
     pub name: String,
@@ -63,7 +70,7 @@ impl Series {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Chart<'a> {
     /// What the y axis shows. It also names the chart's files and its switch.
     pub title: &'a str,
@@ -85,13 +92,15 @@ pub struct Chart<'a> {
 }
 
 impl Chart<'_> {
-    pub fn axes(&self) -> [Axis; 2] {
-        let [mut x, mut y] = [self.x_log, self.log].map(|log| Axis { ends: [0.0; 2], log });
+    fn axes(&self) -> [Axis; 2] {
+        let [mut x, mut y] = [self.x_log, self.log].map(|log| Axis { ends: [0.0; 2], log, gaps: 4.5 });
         let [left, right] = self.x_span.map(|end| x.place(end));
         x.ends = [left.min(right), left.max(right).max(left.min(right) + 1e-9)];
         let heights = self.series.iter().flat_map(|series| {
             let places = series.points.iter().map(move |point| y.place(point[1])).filter(|place| place.is_finite());
-            places.filter(|place| series.mark != Mark::Faint || (self.log && (-4.0..3.0).contains(place)))
+            places.filter(|place| {
+                series.mark != Mark::Faint || series.name.is_empty() || (self.log && (-4.0..3.0).contains(place))
+            })
         });
         let mut low = heights.clone().reduce(f64::min).unwrap_or(0.0);
         let mut high = heights.reduce(f64::max).unwrap_or(1.0);
@@ -99,7 +108,7 @@ impl Chart<'_> {
             low = low.min(0.0);
             high = high.max(0.0);
         }
-        let margin = (0.06 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
+        let margin = (0.08 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
         y.ends = [low - margin, high + margin];
         [x, y]
     }
@@ -120,18 +129,33 @@ impl Chart<'_> {
     /// Fills the space that is left, and returns any x that is clicked or dragged.
     pub fn show(mut self, ui: &mut Ui) -> Option<f64> {
         let palette = Palette::of(ui);
+        let is_compact = ui.available_height() < COMPACT_HEIGHT;
         self.header(ui);
-        let [x, y] = self.axes();
+        let [x, mut y] = self.axes();
+        y.gaps = f64::from((ui.available_height() - 16.0) / 16.0).clamp(2.4, 5.5);
         let hints = |hints: AxisHints<'static>, axis: Axis| {
             let hints = hints.tick_label_font(egui::FontId::proportional(10.5)).tick_label_color(palette.muted);
             hints.label_spacing(1.0..=2.0).formatter(move |mark, _| axis.label(mark.value))
         };
         let x_label = RichText::new(self.x_label).font(theme::small()).color(palette.muted);
+        let mut x_hints = hints(AxisHints::new_x(), x);
+        x_hints = if is_compact {
+            let marks = x.marks();
+            let first =
+                if self.x_span[0] > self.x_span[1] { marks.last() } else { marks.first() }.map(|mark| mark.value);
+            let name = format!("{} = ", self.x_label.rsplit(' ').next().unwrap_or_default());
+            x_hints.formatter(move |mark, _| {
+                format!("{}{}", if Some(mark.value) == first { &name } else { "" }, x.label(mark.value))
+            })
+        } else {
+            x_hints.label(x_label)
+        };
         let plot = Plot::new(self.title)
+            .sense(figure_sense(ui))
             .height(ui.available_height())
             .min_size(egui::Vec2::splat(20.0))
             .invert_x(self.x_span[0] > self.x_span[1])
-            .custom_x_axes(vec![hints(AxisHints::new_x(), x).label(x_label)])
+            .custom_x_axes(vec![x_hints])
             .custom_y_axes(vec![hints(AxisHints::new_y(), y).min_thickness(30.0)])
             .x_grid_spacer(move |_| x.marks())
             .y_grid_spacer(move |_| y.marks())
@@ -145,7 +169,8 @@ impl Chart<'_> {
             .allow_axis_zoom_drag(false)
             .allow_boxed_zoom(false)
             .allow_double_click_reset(false);
-        let pad = (x.ends[1] - x.ends[0]) * f64::from(24.0 / ui.available_width()).clamp(0.03, 0.1);
+        let pad = (x.ends[1] - x.ends[0])
+            * f64::from(if is_compact { 32.0 } else { 24.0 } / ui.available_width()).clamp(0.03, 0.14);
         let shown = plot.show(ui, |plot| {
             plot.set_plot_bounds_x(x.ends[0] - pad..=x.ends[1] + pad);
             plot.set_plot_bounds_y(y.ends[0]..=y.ends[1]);
@@ -160,7 +185,7 @@ impl Chart<'_> {
     }
 
     fn header(&mut self, ui: &mut Ui) {
-        let scale = ui.scope_id().with(("log", self.title));
+        let scale = self.scale_id();
         self.log = ui.data(|data| data.get_temp(scale)).unwrap_or(self.log);
         ui.scope(|ui| {
             ui.spacing_mut().button_padding = vec2(5.0, 0.0);
@@ -168,14 +193,8 @@ impl Chart<'_> {
             ui.spacing_mut().item_spacing = vec2(4.0, 0.0);
             ui.horizontal(|ui| {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
-                    menu.named(&format!("Save {}", self.title), "Save this plot.");
-                    let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());
-                    if switch
-                        .named(&format!("log {}", self.title), "Switch between a linear and a logarithmic scale.")
-                        .changed()
-                    {
-                        ui.data_mut(|data| data.insert_temp(scale, self.log));
+                    if !is_offscreen(ui) {
+                        self.buttons(ui);
                     }
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                         if !self.symbol.is_empty() {
@@ -198,19 +217,40 @@ impl Chart<'_> {
         ui.add_space(-4.0);
     }
 
+    fn scale_id(&self) -> egui::Id {
+        egui::Id::unique(("log", self.title))
+    }
+
+    fn buttons(&mut self, ui: &mut Ui) {
+        let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
+        menu.named(&format!("Save {}", self.title), "Save this plot.");
+        let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());
+        if switch.named(&format!("log {}", self.title), "Switch between a linear and a logarithmic scale.").changed() {
+            ui.data_mut(|data| data.insert_temp(self.scale_id(), self.log));
+        }
+    }
+
     fn save_menu(&self, ui: &mut Ui) {
-        let name = self
-            .title
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
-        if button(ui, "Plot as SVG", "The figure, for slides and papers.") {
-            offer_file(ui.ctx(), format!("{name}.svg"), self.svg(&Palette::of(ui)).into_bytes());
+        for (format, label) in [(PictureFormat::Svg, "Plot as SVG"), (PictureFormat::Png, "Plot as PNG")] {
+            if button(ui, label, "The figure with its legend, for slides and papers.") {
+                export::save(ui.ctx(), self.title, "", SAVED_SIZE, format, |ui| {
+                    _ = Chart { legend: true, ..self.clone() }.show(ui)
+                });
+            }
         }
         if button(ui, "Plot as CSV", "The plotted numbers.") {
-            offer_file(ui.ctx(), format!("{name}.csv"), self.csv());
+            offer_file(ui.ctx(), export::file_name(self.title, "csv"), self.csv());
         }
+    }
+
+    /// A row for each point of each named series.
+    pub(super) fn csv(&self) -> Vec<u8> {
+        let header = ["series", self.x_label, self.title].map(spreadsheet_text);
+        let named = self.series.iter().filter(|series| !series.name.is_empty());
+        let rows = named.flat_map(|series| {
+            series.points.iter().map(|[x, y]| [spreadsheet_text(&series.name), x.to_string(), y.to_string()])
+        });
+        csv(std::iter::once(header).chain(rows))
     }
 }
 
@@ -237,11 +277,13 @@ fn key(ui: &mut Ui, series: &Series) {
 fn draw(plot: &mut PlotUi, series: &Series, axes: [Axis; 2]) {
     let points = series.places(axes);
     let colour = series.colour;
+    // As a band, a curve would grow thin where it is steep.
+    let line = |points| Line::new("", points).allow_band(false);
     match series.mark {
-        Mark::Solid if points.len() > 1 => plot.line(Line::new("", points).stroke((1.8, colour))),
-        Mark::Faint => plot.line(Line::new("", points).stroke((1.0, colour.gamma_multiply(0.35)))),
-        Mark::Band => plot.line(Line::new("", points).stroke((6.0, colour.gamma_multiply(0.35)))),
-        Mark::Dashed => plot.line(Line::new("", points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 })),
+        Mark::Solid if points.len() > 1 => plot.line(line(points).stroke((1.8, colour))),
+        Mark::Faint => plot.line(line(points).stroke((1.0, colour.gamma_multiply(0.35)))),
+        Mark::Band => plot.line(line(points).stroke((6.0, colour.gamma_multiply(0.35)))),
+        Mark::Dashed => plot.line(line(points).stroke((1.8, colour)).style(LineStyle::Dashed { length: 4.0 })),
         Mark::Solid | Mark::Dots => plot.points(Points::new("", points).color(colour).radius(2.4)),
         Mark::Rings => plot.points(Points::new("", points).color(colour).radius(4.0).filled(false)),
         Mark::Bars => {

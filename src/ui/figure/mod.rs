@@ -2,9 +2,10 @@
 
 mod axis;
 pub mod chart;
-mod chart_file;
+pub mod export;
 pub mod formula;
 pub mod items;
 pub mod numbers;
+pub mod panels;
 pub mod pictures;
 pub mod plane;

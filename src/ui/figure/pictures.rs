@@ -77,11 +77,16 @@ pub fn image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32]) {
     );
 }
 
-/// Signed values, from blue at −`range` through the page's colour to orange at `range`.
+/// Signed values, from blue at −`range` through the page's colour to orange at `range`. NaN is grey.
 pub fn signed_image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32], range: f32, palette: &Palette) {
+    const SHADES: f32 = 64.0;
+    let shade = |step: i32| {
+        palette.page.lerp_to_gamma(if step < 0 { palette.state } else { palette.noise }, step.abs() as f32 / SHADES)
+    };
+    let shades = Vec::from_iter((-SHADES as i32..=SHADES as i32).map(shade));
     let colour = |pixel: &[f32]| {
         let share = pixel.iter().sum::<f32>() / pixel.len() as f32 / range;
-        palette.page.lerp_to_gamma(if share < 0.0 { palette.state } else { palette.noise }, share.abs().min(1.0))
+        if share.is_nan() { palette.rule } else { shades[(SHADES * (share.clamp(-1.0, 1.0) + 1.0) + 0.5) as usize] }
     };
     paint(painter, rect, shape, values.chunks_exact(shape.channels).map(colour));
 }

@@ -13,6 +13,8 @@ use crate::ui::widgets::theme::Palette;
 /// How far a plane shows to each side, unless its points call for more.
 pub const USUAL_REACH: f32 = 2.6;
 const DOT_TEXELS: usize = 8;
+/// A dot's diameter, as a share of its texture.
+pub const DOT_SHARE: f32 = 0.875;
 const DENSITY_CELLS: usize = 96;
 
 pub struct Plane {
@@ -21,6 +23,41 @@ pub struct Plane {
     centre: Vec2,
     /// Screen points for each unit.
     pub scale: f32,
+}
+
+/// How something is drawn on a plane.
+#[derive(Clone, Copy)]
+pub enum Key {
+    Dot,
+    Ring,
+    Line,
+    Arrow,
+    Shade,
+}
+
+pub struct LegendEntry {
+    key: Key,
+    colour: Color32,
+    text: String,
+}
+
+impl Key {
+    pub fn of(self, colour: Color32, text: impl Into<String>) -> LegendEntry {
+        LegendEntry { key: self, colour, text: text.into() }
+    }
+}
+
+/// The texture of one dot.
+pub fn dot() -> ColorImage {
+    let middle = (DOT_TEXELS as f32 - 1.0) / 2.0;
+    let cover = |texel: usize| {
+        (middle + 0.5 - vec2((texel % DOT_TEXELS) as f32 - middle, (texel / DOT_TEXELS) as f32 - middle).length())
+            .clamp(0.0, 1.0)
+    };
+    ColorImage::new(
+        [DOT_TEXELS; 2],
+        (0..DOT_TEXELS.pow(2)).map(|texel| Color32::WHITE.gamma_multiply(cover(texel))).collect(),
+    )
 }
 
 impl Plane {
@@ -84,32 +121,69 @@ impl Plane {
         self.painter.rect_stroke(self.rect, 4, (1.0, palette.rule), egui::StrokeKind::Inside);
     }
 
-    /// One dot for each pair of values. Returns how many fell outside.
-    pub fn dots(&self, values: &[f32], radius: f32, colour: impl Fn(usize) -> Color32) -> usize {
-        let middle = (DOT_TEXELS as f32 - 1.0) / 2.0;
-        let cover = |texel: usize| {
-            (middle + 0.5 - vec2((texel % DOT_TEXELS) as f32 - middle, (texel / DOT_TEXELS) as f32 - middle).length())
-                .clamp(0.0, 1.0)
+    /// Says what the axes' units are. It comes last, so that nothing covers it.
+    pub fn name_units(&self, palette: &Palette) {
+        let words = self.painter.layout_no_wrap("both axes standardised".into(), theme::small(), palette.muted);
+        let rect = Align2::RIGHT_BOTTOM.anchor_size(self.rect.right_bottom() - vec2(7.0, 19.0), words.size());
+        self.painter.rect_filled(rect.expand(2.0), 3, palette.page.gamma_multiply(0.85));
+        self.painter.galley(rect.min, words, palette.muted);
+    }
+
+    /// One dot for each pair of values that is in view.
+    pub fn dots(&self, values: &[f32], radius: f32, colour: impl Fn(usize) -> Color32) {
+        let places = points(values).map(|point| self.place(point)).enumerate();
+        self.dots_at(places.filter(|(_, at)| self.rect.contains(*at)), radius, colour);
+    }
+
+    /// If many points are out of view, marks on the frame which way each lies, and returns their share.
+    pub fn bearings(&self, values: &[f32], radius: f32, colour: impl Fn(usize) -> Color32) -> Option<f32> {
+        let half = self.rect.size() / 2.0 - egui::Vec2::splat(1.5 * radius);
+        let outside = points(values)
+            .map(|point| self.place(point))
+            .enumerate()
+            .filter(|(_, at)| at.is_finite() && !self.rect.contains(*at));
+        let on_frame = |(index, at): (usize, Pos2)| {
+            let offset = at - self.rect.center();
+            (index, self.rect.center() + offset / (offset.abs() / half).max_elem())
         };
-        let dot = ColorImage::new(
-            [DOT_TEXELS; 2],
-            (0..DOT_TEXELS.pow(2)).map(|texel| Color32::WHITE.gamma_multiply(cover(texel))).collect(),
-        );
-        let mut mesh = Mesh::with_texture(pictures::texture(self.painter.ctx(), &dot, TextureOptions::LINEAR));
-        let mut outside = 0;
-        for (index, at) in points(values).map(|point| self.place(point)).enumerate() {
-            if self.rect.contains(at) {
-                mesh.add_rect_with_uv(
-                    Rect::from_center_size(at, egui::Vec2::splat(2.3 * radius)),
-                    pictures::WHOLE,
-                    colour(index),
-                );
-            } else {
-                outside += 1;
-            }
+        let share = outside.clone().count() as f32 / points(values).len() as f32;
+        (share > 0.25).then(|| self.dots_at(outside.map(on_frame), radius, colour)).map(|()| share)
+    }
+
+    fn dots_at(&self, places: impl Iterator<Item = (usize, Pos2)>, radius: f32, colour: impl Fn(usize) -> Color32) {
+        let mut mesh = Mesh::with_texture(pictures::texture(self.painter.ctx(), &dot(), TextureOptions::LINEAR));
+        for (index, at) in places {
+            mesh.add_rect_with_uv(
+                Rect::from_center_size(at, egui::Vec2::splat(2.3 * radius)),
+                pictures::WHOLE,
+                colour(index),
+            );
         }
         self.painter.add(mesh);
-        outside
+    }
+
+    /// Says what each colour is, in the top right corner.
+    pub fn legend(&self, entries: &[LegendEntry], palette: &Palette) {
+        const LINE: f32 = 15.0;
+        let texts = Vec::from_iter(
+            entries.iter().map(|entry| self.painter.layout_no_wrap(entry.text.clone(), theme::small(), palette.text)),
+        );
+        let Some(width) = texts.iter().map(|text| text.size().x).reduce(f32::max) else { return };
+        let size = vec2(width + 28.0, LINE * entries.len() as f32 + 6.0);
+        let rect = Align2::RIGHT_TOP.anchor_size(self.rect.right_top() + vec2(-5.0, 5.0), size);
+        self.painter.rect_filled(rect, 4, palette.page.gamma_multiply(0.85));
+        for (line, (LegendEntry { key, colour, .. }, text)) in entries.iter().zip(texts).enumerate() {
+            let at = rect.min + vec2(12.0, 3.0 + LINE * (line as f32 + 0.5));
+            let [left, right] = [-6.0, 6.0].map(|reach| at + vec2(reach, 0.0));
+            match key {
+                Key::Dot => drop(self.painter.circle_filled(at, 2.6, *colour)),
+                Key::Ring => drop(self.painter.circle_stroke(at, 4.5, (1.4, *colour))),
+                Key::Line => drop(self.painter.line_segment([left, right], (1.3, *colour))),
+                Key::Arrow => self.arrow(self.point(left), self.point(right), 1.2, *colour),
+                Key::Shade => drop(self.painter.rect_filled(Rect::from_center_size(at, vec2(12.0, 9.0)), 2, *colour)),
+            }
+            self.painter.galley(at + vec2(11.0, -text.size().y / 2.0), text, palette.text);
+        }
     }
 
     pub fn path(&self, path: impl Iterator<Item = Vec2>, stroke: impl Into<Stroke>) {
@@ -169,7 +243,7 @@ impl Plane {
     pub fn density(&self, mixture: &Mixture, colour: Color32) {
         let cells = [self.rect.width(), self.rect.height()]
             .map(|side| (DENSITY_CELLS as f32 * side / self.rect.size().min_elem()).clamp(1.0, 400.0) as usize);
-        self.density_grid(&mixture.on_grid(self.corners().map(|corner| corner.as_dvec2()), cells), colour);
+        self.density_grid(&mixture.merged().on_grid(self.corners().map(|corner| corner.as_dvec2()), cells), colour);
     }
 
     /// Scaled to its highest value.

@@ -4,10 +4,12 @@ use egui::{Frame, Ui};
 use glam::Vec2;
 
 use crate::ui::explore::point_arrows;
+use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{count, fixed, number};
 use crate::ui::figure::plane::{Plane, reach_of};
 use crate::ui::session::Session;
+use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, heading, note, primary_button};
 
@@ -124,13 +126,19 @@ impl AlgorithmStepper {
     }
 
     fn stage(&self, ui: &mut Ui, session: &Session, sampling: bool) {
+        let height = (height_in_view(ui) - 8.0).clamp(260.0, ui.available_width().max(260.0));
+        let caption = if sampling { "One step of sampling." } else { "One training example." };
+        main_figure(ui, "Algorithm", caption, height, |ui| self.plane(ui, session, sampling));
+    }
+
+    fn plane(&self, ui: &Ui, session: &Session, sampling: bool) {
         let Some(data) = &session.data else { return };
         let palette = Palette::of(ui);
-        let height = (ui.clip_rect().height() - ui.min_rect().height() - 14.0).clamp(260.0, 620.0);
-        let (rect, _) = ui.allocate_exact_size(egui::vec2(ui.available_width(), height), egui::Sense::hover());
+        let rect = ui.max_rect();
         let cloud = data.shown.values(0..data.shown.count());
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, reach_of(&cloud));
         plane.axes(&palette);
+        plane.name_units(&palette);
         plane.dots(&cloud, 1.4, |_| palette.muted.gamma_multiply(0.25));
         match &session.training.example {
             _ if sampling => point_arrows::followed(&plane, session, &palette),

@@ -2,7 +2,7 @@
 
 use super::list::{DemoSpec, LESSONS};
 use crate::ui::session::client::Client;
-use crate::ui::session::{ModelSpec, Session};
+use crate::ui::session::{ModelSpec, Overlays, Session};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct DemoId {
@@ -24,7 +24,12 @@ impl LessonDemo {
     /// The glossary has none.
     pub fn open(client: &Client, id: DemoId, reduced_motion: bool) -> Option<Self> {
         let spec = &LESSONS.get(id.lesson)?.demos[usize::from(id.tried)];
-        let session = spec.model.map(|name| Session::open(client, ModelSpec::pretrained(name), false));
+        let mut session = spec.model.map(|name| Session::open(client, ModelSpec::pretrained(name), false));
+        // A lesson's figure has only what the lesson is about.
+        for Session { choices, .. } in session.iter_mut() {
+            choices.overlays = Overlays { data: true, ..Overlays::default() };
+            choices.followed = None;
+        }
         Some(Self { id, spec, session, reduced_motion, arranged: false })
     }
 

@@ -3,8 +3,10 @@
 use egui::{Align2, Color32, Painter, Pos2, Rect, Sense, Stroke, Ui, pos2, remap, vec2};
 
 use crate::diffusion::Gaussian;
+use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::fixed;
+use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note, theme};
 
@@ -39,14 +41,21 @@ impl GaussianPair {
                 if product { "product, normalised" } else { "convolution" }
             ),
         );
-        let plot = DensityPlot::allocate(ui);
-        plot.axes(&palette);
-        for (gaussian, colour) in [first, second, result].into_iter().zip(colours) {
-            plot.curve(gaussian, colour);
-        }
-        for (index, gaussian) in self.0.iter_mut().enumerate() {
-            plot.drag_peak(ui, index, gaussian, colours[index]);
-        }
+        let height = (height_in_view(ui) - 70.0).clamp(240.0, (0.8 * ui.available_width()).max(240.0));
+        let legend = format!(
+            "Blue and orange are two Gaussians, and green is their {}.",
+            if product { "product, normalised" } else { "convolution" }
+        );
+        main_figure(ui, "Gaussians", &legend, height, |ui| {
+            let plot = DensityPlot::new(ui);
+            plot.axes(&palette);
+            for (gaussian, colour) in [first, second, result].into_iter().zip(colours) {
+                plot.curve(gaussian, colour);
+            }
+            for (index, gaussian) in self.0.iter_mut().enumerate() {
+                plot.drag_peak(ui, index, gaussian, colours[index]);
+            }
+        });
         for (gaussian, subscript) in self.0.iter_mut().zip(['₁', '₂']) {
             ui.horizontal_wrapped(|ui| {
                 let mut deviation = gaussian.variance.sqrt();
@@ -67,9 +76,8 @@ struct DensityPlot {
 }
 
 impl DensityPlot {
-    fn allocate(ui: &mut Ui) -> Self {
-        let height = (0.55 * ui.available_width()).clamp(240.0, 460.0);
-        let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+    fn new(ui: &Ui) -> Self {
+        let area = ui.max_rect();
         let rect = Rect::from_min_max(area.min + vec2(30.0, 20.0), area.max - vec2(10.0, 34.0));
         Self { painter: ui.painter_at(area), area, rect }
     }

@@ -8,9 +8,19 @@ use crate::ui::view::Page;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DemoKind {
     Gaussians { product: bool },
-    Stage,
+    Stage(Above),
+    TrueStep,
     Page(Page),
     Algorithm { sampling: bool },
+}
+
+/// The little that a lesson shows above its stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Above {
+    Jump,
+    Example,
+    Guidance,
+    Distances,
 }
 
 pub struct DemoSpec {
@@ -34,8 +44,8 @@ const fn fixed(model: Option<&'static str>, kind: DemoKind) -> DemoSpec {
     DemoSpec { model, kind, arrange: |_| () }
 }
 
-const fn stage(model: Option<&'static str>, arrange: fn(&mut Session)) -> DemoSpec {
-    DemoSpec { model, kind: DemoKind::Stage, arrange }
+const fn stage(model: Option<&'static str>, above: Above, arrange: fn(&mut Session)) -> DemoSpec {
+    DemoSpec { model, kind: DemoKind::Stage(above), arrange }
 }
 
 macro_rules! lesson {
@@ -52,17 +62,17 @@ pub static LESSONS: [Lesson; 10] = [
     ),
     lesson!(
         "02-forward",
-        stage(SPIRAL, |session| noising(session, false)),
-        stage(SPIRAL, |session| noising(session, true))
+        stage(SPIRAL, Above::Jump, |session| noising(session, false)),
+        stage(SPIRAL, Above::Jump, |session| noising(session, true))
     ),
     lesson!(
         "03-reverse",
-        stage(SPIRAL, |session| true_step(session, 200)),
-        stage(SPIRAL, |session| true_step(session, 5))
+        DemoSpec { model: SPIRAL, kind: DemoKind::TrueStep, arrange: |session| true_step(session, 200) },
+        DemoSpec { model: SPIRAL, kind: DemoKind::TrueStep, arrange: |session| true_step(session, 5) }
     ),
     lesson!("04-bound", fixed(SPIRAL, DemoKind::Page(Page::Bound)), fixed(SPIRAL, DemoKind::Page(Page::Likelihood))),
     lesson!("05-terms", fixed(MNIST, DemoKind::Page(Page::Bound)), fixed(MNIST, DemoKind::Page(Page::Decoder))),
-    lesson!("06-noise", stage(SPIRAL, training_example), fixed(SPIRAL, DemoKind::Page(Page::Loss))),
+    lesson!("06-noise", stage(SPIRAL, Above::Example, training_example), fixed(SPIRAL, DemoKind::Page(Page::Loss))),
     lesson!(
         "07-weights",
         fixed(SPIRAL, DemoKind::Page(Page::Loss)),
@@ -77,8 +87,16 @@ pub static LESSONS: [Lesson; 10] = [
         DemoSpec { model: SPIRAL, kind: DemoKind::Algorithm { sampling: false }, arrange: Session::single_step },
         DemoSpec { model: SPIRAL, kind: DemoKind::Algorithm { sampling: true }, arrange: one_sample }
     ),
-    lesson!("09-guidance", stage(MNIST, |session| guided(session, 0.0)), stage(MNIST, |session| guided(session, 3.0))),
-    lesson!("10-memorising", stage(MNIST, nearest), stage(Some("mnist-8"), nearest)),
+    lesson!(
+        "09-guidance",
+        stage(MNIST, Above::Guidance, |session| guided(session, 0.0)),
+        stage(MNIST, Above::Guidance, |session| guided(session, 3.0))
+    ),
+    lesson!(
+        "10-memorising",
+        stage(MNIST, Above::Distances, nearest),
+        stage(Some("mnist-8"), Above::Distances, nearest)
+    ),
 ];
 
 fn resample(session: &mut Session, change: impl FnOnce(&mut Sampler)) {
@@ -90,7 +108,7 @@ fn resample(session: &mut Session, change: impl FnOnce(&mut Sampler)) {
 fn noising(session: &mut Session, stepwise: bool) {
     session.choices.direction = Direction::Forward;
     session.choices.overlays.stepwise = stepwise;
-    session.choices.count = 2000;
+    session.choices.overlays.density = true;
     session.seek(if stepwise { 100.0 } else { 0.0 });
     if !stepwise && session.autoplay {
         session.restart_playback();
@@ -99,11 +117,7 @@ fn noising(session: &mut Session, stepwise: bool) {
 
 fn true_step(session: &mut Session, steps: usize) {
     resample(session, |sampler| sampler.steps = steps);
-    let choices = &mut session.choices;
-    choices.overlays.true_step = true;
-    choices.overlays.data = true;
-    choices.shown = Shown::State;
-    choices.count = 200;
+    session.choices.count = 200;
     session.seek(200.0);
     session.drop_particle(glam::Vec2::new(0.3, 0.2));
 }

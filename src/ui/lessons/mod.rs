@@ -1,7 +1,9 @@
 //! The Lessons tab: the derivation, with a live demo for each chapter.
 
 mod algorithms;
+mod contents;
 mod demo;
+mod figures;
 mod gaussians;
 mod list;
 pub mod prose;

@@ -8,12 +8,13 @@ use super::measuring::{
 };
 use crate::lab::MeasurementKind;
 use crate::lab::measure::evaluation::{Mean, Scores};
-use crate::ui::explore::over_time;
+use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::number;
+use crate::ui::figure::panels::figures;
 use crate::ui::session::{Session, Topic};
-use crate::ui::widgets::layout::{figures, paragraph};
+use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, theme};
 
@@ -80,14 +81,18 @@ fn terms(ui: &mut Ui, session: &mut Session, scores: &Scores) {
     }));
     let help = "Faint lines lie one standard error to either side.";
     let chart = Chart { title: "each term, in bits/dim", help, series, log: true, legend: true, ..Chart::default() };
-    over_time(ui, session, chart);
+    over_log_time(ui, session, chart);
 }
 
 fn running_sum(ui: &mut Ui, session: &mut Session, scores: &Scores) {
     let colour = Palette::of(ui).text;
     let series = with_error_band("prior and all terms down to t", colour, &scores.times, |at| at.running_sum);
     let help = "It ends at the bound. Where it climbs is where the bits are spent.";
-    over_time(ui, session, Chart { title: "running sum, in bits/dim", help, series, legend: true, ..Chart::default() });
+    over_log_time(
+        ui,
+        session,
+        Chart { title: "running sum, in bits/dim", help, series, legend: true, ..Chart::default() },
+    );
 }
 
 fn with_error(mean: &Mean) -> String {

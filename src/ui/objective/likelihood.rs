@@ -14,9 +14,10 @@ use crate::lab::{MeasurementKind, MeasurementResult};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::number;
+use crate::ui::figure::panels::figures;
 use crate::ui::figure::plane::Plane;
 use crate::ui::session::{Measurement, Session, Topic};
-use crate::ui::widgets::layout::{figures, paragraph};
+use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
 

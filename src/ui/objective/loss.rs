@@ -8,8 +8,9 @@ use crate::lab::Profile;
 use crate::lab::measure::evaluation::{AtTime, Scores};
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::panels::figures;
 use crate::ui::session::{Measurement, Session};
-use crate::ui::widgets::layout::{figures, paragraph};
+use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {

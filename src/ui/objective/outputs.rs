@@ -5,9 +5,10 @@ use egui::{RichText, Ui};
 use crate::diffusion::{Level, Output, Process};
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::panels::figures;
 use crate::ui::session::Session;
 use crate::ui::settings::model::{OUTPUTS, WEIGHTINGS};
-use crate::ui::widgets::layout::{figures, paragraph, sentence};
+use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
 

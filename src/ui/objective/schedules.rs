@@ -8,10 +8,11 @@ use crate::compute::random::{Purpose, Stream};
 use crate::diffusion::{BetaRange, Schedule, ScheduleKind, ScheduleSettings, strided_times};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::item_painter;
+use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
 use crate::ui::session::Session;
 use crate::ui::settings::model::{SCHEDULES, schedule_numbers};
-use crate::ui::widgets::layout::{figures, paragraph, warning};
+use crate::ui::widgets::layout::{paragraph, warning};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, settings_grid, theme};
 

@@ -5,10 +5,12 @@ use egui::Ui;
 use super::measuring::{measured_split, progress_note, with_error_band};
 use crate::diffusion::Variance;
 use crate::lab::measure::evaluation::AtTime;
+use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
+use crate::ui::figure::panels::figures;
 use crate::ui::session::{Session, Topic};
-use crate::ui::widgets::layout::{figures, paragraph};
+use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::primary_button;
 use crate::ui::widgets::theme::Palette;
 
@@ -65,12 +67,4 @@ fn shares(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
     }
     let help = "0 is β̃ₜ and 1 is βₜ. It starts at ½.";
     over_log_time(ui, session, Chart { title: "its place between the two, f", help, series, ..Chart::default() });
-}
-
-fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
-    let x_span = [session.training.schedule.timesteps() as f64, 1.0];
-    let cursor = Some(session.level().time.max(1.0));
-    if let Some(t) = (Chart { x_label: "t", x_span, x_log: true, legend: true, cursor, ..chart }).show(ui) {
-        session.seek(t);
-    }
 }

@@ -6,9 +6,10 @@ use super::measuring::{measured_split, progress_note};
 use crate::diffusion::Variance;
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::panels::figures;
 use crate::ui::session::Session;
 use crate::ui::settings::model::WEIGHTINGS;
-use crate::ui::widgets::layout::{figures, paragraph};
+use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, segmented, tabs};
 

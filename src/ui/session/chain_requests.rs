@@ -7,9 +7,10 @@ use glam::Vec2;
 
 use super::job_cache::JobCache;
 use super::{
-    ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Field, Followed, Slip, Slot, Timeline, Topic, Training,
+    ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Followed, Slip, Slot, Timeline, Topic, Training,
 };
 use crate::diffusion::{Level, Plan, Process as _, strided_times};
+
 use crate::lab::runtime::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{
     ChainRequest, Denoiser, Frozen, MeasurementKind, MeasurementRequest, Precision, Quantised, Start, Workload,
@@ -28,6 +29,8 @@ pub struct ChainRequests<'a> {
     pub choices: &'a Choices,
     /// The weights of the reverse chain, once it has its own.
     pub held: Option<&'a Arc<Frozen>>,
+    /// Whether the stage shows training's previews.
+    pub is_live: bool,
     pub cursor: Cursor,
     pub level: Level,
     pub field_area: [Vec2; 2],
@@ -49,14 +52,18 @@ impl ChainRequests<'_> {
         }
         let forward = jobs.chain(Slot::Forward).filter(|_| self.choices.direction == Direction::Forward);
         let reverse = jobs.chain(Slot::Reverse).filter(|_| self.choices.direction == Direction::Reverse);
-        let example = forward.and_then(|chain| self.example(chain));
+        let example = if self.is_live {
+            self.example(0, self.training.telling_level())
+        } else {
+            forward.and_then(|chain| self.example(self.choices.followed_item(chain)?, self.level))
+        };
         let retrace = reverse.and_then(|chain| self.retrace(chain));
         let neighbours = reverse.and_then(|chain| self.neighbours(chain));
         jobs.want(Slot::Retrace, retrace);
         jobs.follow(Slot::Example, example);
         // The two fields are asked for together, so that their difference is always at one level.
         if !jobs.is_running(Slot::Field) && !jobs.is_running(Slot::ExactField) {
-            let network = self.newest_network().filter(|_| overlays.field != Field::Off || overlays.field_error);
+            let network = self.newest_network().filter(|_| self.choices.has_field_at(self.level));
             jobs.follow(Slot::Field, network.and_then(|network| self.field(network)));
             jobs.follow(Slot::ExactField, overlays.field_error.then(|| self.field(Denoiser::Exact)).flatten());
         }
@@ -75,7 +82,7 @@ impl ChainRequests<'_> {
     fn newest_network(&self) -> Option<Denoiser> {
         let previewed = self.training.newest.as_ref();
         let newest = match self.choices.direction {
-            Direction::Reverse => self.held.or(previewed),
+            Direction::Reverse => self.held.or(self.training.previews.shown_weights()),
             Direction::Forward => self.held.into_iter().chain(previewed).max_by_key(|frozen| frozen.step),
         };
         newest.cloned().map(Denoiser::Network)
@@ -200,9 +207,9 @@ impl ChainRequests<'_> {
         self.choices.class.unwrap_or(self.data.info.classes.len() as u32)
     }
 
-    /// One call of a denoiser at the cursor's level, or at the least noisy one if the cursor is on the data.
-    fn one_call(&self, denoiser: Denoiser, start: Start, items: Range<usize>, label: u32) -> ChainFrames {
-        let level = if self.level.is_data() { self.training.schedule.least_noisy() } else { self.level };
+    /// One call of a denoiser at this level, or at the least noisy one in place of the data's.
+    fn one_call(&self, denoiser: Denoiser, level: Level, start: Start, items: Range<usize>, label: u32) -> ChainFrames {
+        let level = if level.is_data() { self.training.schedule.least_noisy() } else { level };
         let request = self.request(denoiser, items, Plan::one_call(level));
         ChainFrames::new(ChainRequest {
             start,
@@ -214,27 +221,26 @@ impl ChainRequests<'_> {
         })
     }
 
-    fn example(&self, forward: &ChainFrames) -> Option<ChainFrames> {
-        let item = self.choices.followed_item(forward)?;
-        let shown = &self.data.shown;
+    fn example(&self, item: usize, level: Level) -> Option<ChainFrames> {
+        let shown = Some(&self.data.shown).filter(|_| !self.data.is_absent())?;
         let index = item % shown.count();
         let label = shown.labels.as_ref().map_or(0, |labels| labels[index]);
-        Some(self.one_call(self.newest_network()?, Start::Noised(shown.item(index)), item..item + 1, label))
+        Some(self.one_call(self.newest_network()?, level, Start::Noised(shown.item(index)), item..item + 1, label))
     }
 
     /// Only the plane has a field.
     fn field(&self, denoiser: Denoiser) -> Option<ChainFrames> {
-        if self.data.info.shape.is_image() {
+        let [low, high] = self.field_area;
+        if self.data.info.shape.is_image() || low == high {
             return None;
         }
-        let [low, high] = self.field_area;
         let size = high - low;
         let columns = ((FIELD_ROWS as f32 * size.x / size.y) as usize).clamp(4, 60);
         let pitch = size / Vec2::new(columns as f32, FIELD_ROWS as f32);
         let centre = |cell: usize| low + pitch * (Vec2::new((cell % columns) as f32, (cell / columns) as f32) + 0.5);
         let cells = 0..columns * FIELD_ROWS;
         let x = cells.clone().flat_map(|cell| centre(cell).to_array()).collect();
-        Some(self.one_call(denoiser, Start::Given { x, estimate: Vec::new() }, cells, self.class_or_none()))
+        Some(self.one_call(denoiser, self.level, Start::Given { x, estimate: Vec::new() }, cells, self.class_or_none()))
     }
 
     fn neighbours(&self, reverse: &ChainFrames) -> Option<MeasurementRequest> {

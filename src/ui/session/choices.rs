@@ -6,7 +6,6 @@ use super::{ChainFrames, Training};
 use crate::compute::Shape;
 use crate::diffusion::{Level, Plan};
 use crate::lab::{Inpainting, Start, Workload};
-use crate::ui::figure::plane::USUAL_REACH;
 
 /// More than any usual chain has.
 const ITEMS_PER_INTERVENTION: usize = 100_000;
@@ -29,6 +28,8 @@ pub enum Shown {
     Estimate,
     #[default]
     Both,
+    /// Both where there is room, and otherwise the state.
+    Fitting,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,7 +81,7 @@ impl Zoom {
 
 impl Default for Zoom {
     fn default() -> Self {
-        Self { centre: [0.0; 2], reach: USUAL_REACH }
+        Self { centre: [0.0; 2], reach: 2.3 }
     }
 }
 
@@ -139,12 +140,18 @@ pub struct Choices {
 
 impl Choices {
     pub fn usual(shape: Shape) -> Self {
-        Self { count: Workload::of(shape).stage_samples, ..Self::default() }
+        Self {
+            count: Workload::of(shape).stage_samples,
+            shown: Shown::Fitting,
+            overlays: Overlays { data: true, trails: true, density: true, field: Field::Score, ..Overlays::default() },
+            followed: Some(Followed::Item(0)),
+            ..Self::default()
+        }
     }
 
     #[cfg(any(test, target_arch = "wasm32"))]
-    pub fn facing(direction: Direction) -> Self {
-        Self { direction, ..Self::default() }
+    pub fn facing(direction: Direction, shape: Shape) -> Self {
+        Self { direction, ..Self::usual(shape) }
     }
 
     /// The reverse chain's plan, which an intervention starts part of the way down.
@@ -156,15 +163,25 @@ impl Choices {
         }
     }
 
+    /// The data has no noise to predict, so there the field is drawn only to be set beside the exact one, at t = 1.
+    pub fn has_field_at(&self, level: Level) -> bool {
+        self.overlays.field_error || (self.overlays.field != Field::Off && !level.is_data())
+    }
+
     /// The followed item, if this chain has it.
     pub fn followed_item(&self, chain: &ChainFrames) -> Option<usize> {
         let Followed::Item(item) = self.followed? else { return None };
         (item < chain.count()).then_some(item)
     }
 
+    /// On another chain the first item takes the place of whatever was followed.
+    pub(super) fn follow_afresh(&mut self) {
+        self.followed = self.followed.map(|_| Followed::Item(0));
+    }
+
     /// Drops whatever belongs to one chain alone.
     pub(super) fn leave_chain(&mut self) {
-        self.followed = None;
+        self.follow_afresh();
         self.intervention = None;
         self.draws = 0;
     }
@@ -173,7 +190,7 @@ impl Choices {
         self.interventions = self.interventions % MOST_INTERVENTIONS + 1;
         self.intervention = Some(intervention);
         self.direction = Direction::Reverse;
-        self.followed = None;
+        self.follow_afresh();
     }
 
     /// The item number of the intervention's first future. No recent chain has used it, so its noise is fresh.

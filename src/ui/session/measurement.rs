@@ -1,18 +1,25 @@
 use super::job_cache::JobState;
 use crate::lab::measure::evaluation::Scores;
+use crate::lab::measure::passes::{PassRequest, Passes};
 use crate::lab::measure::quality::Quality;
 use crate::lab::runtime::protocol::JobEvent;
-use crate::lab::{MeasurementRequest, MeasurementResult, Neighbours, Profile};
+use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult, Neighbours, Profile};
 
 /// What a measurement is shown as. A session has at most one on each topic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     Bound,
-    Loss { exact: bool },
+    Loss {
+        exact: bool,
+    },
     Decoder,
     Likelihood,
     Density,
+    /// One item's way through the network.
     Activations,
+    /// Each hidden unit over the plane.
+    Units,
+    Floor,
     Gradient,
     GradientCheck,
     Neighbours,
@@ -52,6 +59,13 @@ impl Measurement {
 
     pub fn values(&self) -> Option<&[f32]> {
         if let MeasurementResult::Values(values) = self.results.last()? { Some(values) } else { None }
+    }
+
+    pub fn passes(&self) -> Option<(&PassRequest, &Passes)> {
+        match (&self.request.kind, self.results.last()?) {
+            (MeasurementKind::Passes(request), MeasurementResult::Passes(passes)) => Some((request, passes)),
+            _ => None,
+        }
     }
 
     pub fn neighbours(&self) -> Option<&Neighbours> {

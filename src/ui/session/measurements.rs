@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::job_cache::{JobCache, JobState};
 use super::{Measurement, Slot, Topic, Training};
-use crate::diffusion::Variance;
+use crate::diffusion::{Sampler, Variance};
 use crate::lab::measure::evaluation::Scores;
 use crate::lab::measure::quality::QualityRequest;
 use crate::lab::{Denoiser, Experiment, MeasurementKind, MeasurementRequest, Workload};
@@ -46,6 +46,21 @@ impl Measurements<'_> {
         let count = Workload::of(self.training.origin.shape).quality_samples;
         let kind = MeasurementKind::Quality(QualityRequest { sampler, count, class: None, seed });
         self.follow(Topic::Quality, sampler.variance, kind)
+    }
+
+    /// The least loss that any network could reach with the present settings.
+    pub fn loss_floor(&mut self) -> Option<f64> {
+        let mut experiment = Box::new(self.training.experiment.clone());
+        // Of the sampler only its variance counts, so other changes to it need no new measurement.
+        experiment.sampler =
+            Sampler { variance: experiment.sampler.variance, ..self.training.origin.experiment.sampler };
+        let request = MeasurementRequest {
+            denoiser: Denoiser::Exact,
+            variance: Variance::Beta,
+            kind: MeasurementKind::Floor(experiment),
+        };
+        self.jobs.want(Slot::Measurement(Topic::Floor), self.ready.then_some(request));
+        Some(self.jobs.measurement(Topic::Floor)?.values()?[0].into())
     }
 
     /// The loss against t, of the exact denoiser or of the newest weights.

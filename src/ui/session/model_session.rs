@@ -161,6 +161,17 @@ impl Session {
     pub fn train(&mut self) {
         self.training.start();
         self.watch_training();
+        if self.autoplay {
+            self.training.previews.show_each(self.training.step());
+        }
+    }
+
+    /// Trains on, or from random weights if the model is a shipped one that the user has not trained.
+    pub fn train_own(&mut self) {
+        if self.training.is_as_shipped() {
+            self.apply(self.afresh());
+        }
+        self.train();
     }
 
     pub fn single_step(&mut self) {
@@ -169,8 +180,17 @@ impl Session {
         self.watch_training();
     }
 
-    /// Shows the finished samples of each preview.
-    fn watch_training(&mut self) {
+    /// Shows the finished samples of one of training's previews.
+    pub fn show_preview(&mut self, index: usize) {
+        if !self.is_live() || self.training.example.is_some() {
+            self.watch_training();
+        }
+        self.training.previews.choose(index);
+    }
+
+    /// Shows the finished samples of each new preview.
+    pub fn watch_training(&mut self) {
+        self.training.previews.show_newest();
         self.weights = Weights::Live;
         self.playhead = Playhead::default();
         self.view_on_opening = None;
@@ -247,10 +267,10 @@ impl Session {
 
     /// Opens the last snapshot again, with this data, and trains on if it was training.
     pub fn reopen(&mut self, own_data: Option<String>) {
-        let Training { id, snapshot_step, budget, running, pretrained, .. } = self.training;
+        let Training { id, snapshot_step, budget, running, .. } = self.training;
         let model =
             snapshot_step.map_or_else(|| self.training.origin.model.clone(), |_| ModelSource::Stored(snapshot_key(id)));
-        let pretrained = pretrained && !self.training.holds_work();
+        let pretrained = self.training.pretrained.clone().filter(|_| self.training.is_as_shipped());
         let view = self.view_on_opening.take().or_else(|| (!self.is_live()).then(|| StageView::of(self)));
         self.apply(ModelSpec { model, own_data, ..self.afresh() });
         self.view_on_opening = view;
@@ -267,7 +287,8 @@ impl Session {
     /// Asks the lab for what is missing, and moves playback on by `seconds`.
     pub fn update(&mut self, seconds: f32) {
         self.request_chains();
-        if let Some(playhead) = self.main_chain().and_then(|chain| self.playhead.advanced(seconds, chain)) {
+        let shape = self.training.origin.shape;
+        if let Some(playhead) = self.main_chain().and_then(|chain| self.playhead.advanced(seconds, chain, shape)) {
             self.playhead = playhead;
         }
     }
@@ -296,8 +317,18 @@ impl Session {
         let held = if let Weights::Held(frozen) = &self.weights { Some(frozen) } else { None };
         let cursor = self.cursor();
         let level = self.level();
+        let is_live = self.is_live();
         let Self { ref training, ref choices, field_area, slip, .. } = *self;
-        send(&ChainRequests { training, data, choices, held, cursor, level, field_area, slip }, &mut self.jobs);
+        send(
+            &ChainRequests { training, data, choices, held, is_live, cursor, level, field_area, slip },
+            &mut self.jobs,
+        );
+    }
+
+    /// Whether a chain on the stage, or anything drawn over one, is still being computed.
+    pub fn is_stage_busy(&self) -> bool {
+        let overlays = [Slot::Retrace, Slot::Example, Slot::Field, Slot::ExactField];
+        STAGE_SLOTS.into_iter().chain(overlays).any(|slot| self.jobs.is_running(slot))
     }
 
     pub fn stop_computing(&mut self) {
@@ -316,7 +347,7 @@ impl Session {
     pub fn main_chain(&self) -> Option<&ChainFrames> {
         match self.choices.direction {
             Direction::Forward => self.jobs.chain(Slot::Forward),
-            Direction::Reverse if self.is_live() => self.training.preview.as_ref(),
+            Direction::Reverse if self.is_live() => self.training.previews.shown(),
             Direction::Reverse => self.jobs.chain(Slot::Reverse),
         }
     }
@@ -336,7 +367,7 @@ impl Session {
 
     /// The stage's frames from noise to data, whichever way the chain runs.
     pub fn timeline(&self) -> Timeline {
-        match (self.choices.direction, &self.training.preview) {
+        match (self.choices.direction, self.training.previews.shown()) {
             (Direction::Forward, _) => Timeline::of(self.training.forward_levels()),
             (Direction::Reverse, Some(preview)) if self.is_live() => preview.timeline.clone(),
             (Direction::Reverse, _) => Timeline { visits: self.choices.reverse_plan(&self.training).visits() },
@@ -366,11 +397,19 @@ impl Session {
         self.playhead.is_playing()
     }
 
+    /// The part of the way to the next frame that playback has come.
+    pub fn glide(&self) -> f32 {
+        self.playhead.glide()
+    }
+
     /// Gives the reverse chain weights of its own, so that training cannot change frames already seen.
     pub fn hold_weights(&mut self) {
         self.training.example = None;
         if self.choices.direction == Direction::Reverse && matches!(self.weights, Weights::Live) {
-            self.weights = Weights::Awaited(self.training.freeze());
+            self.weights = match self.training.previews.chosen_weights() {
+                Some(earlier) => Weights::Held(earlier.clone()),
+                None => Weights::Awaited(self.training.freeze()),
+            };
         }
     }
 
@@ -380,7 +419,10 @@ impl Session {
         self.choices.draws = self.choices.draws.wrapping_add((!matches!(self.weights, Weights::Live)).into());
         self.choices.direction = Direction::Reverse;
         self.choices.intervention = None;
-        self.choices.followed.take_if(|followed| matches!(followed, Followed::Particle { .. }));
+        if matches!(self.choices.followed, Some(Followed::Particle { .. })) {
+            self.choices.follow_afresh();
+        }
+        self.training.previews.show_newest();
         self.weights = Weights::Live;
         self.seek_noise();
     }
@@ -388,7 +430,7 @@ impl Session {
     pub fn set_direction(&mut self, direction: Direction) {
         if direction != self.choices.direction {
             self.choices.direction = direction;
-            self.choices.followed = None;
+            self.choices.follow_afresh();
             self.go_to(self.playhead.cursor);
         }
     }
@@ -538,7 +580,7 @@ impl Session {
 
     pub fn end_intervention(&mut self) {
         if let Some(intervention) = self.choices.intervention.take() {
-            self.choices.followed = None;
+            self.choices.follow_afresh();
             self.seek(intervention.level.time);
         }
     }

@@ -1,7 +1,7 @@
 use crate::compute::Shape;
 use crate::data::Drawing;
 use crate::lab::runtime::protocol::ModelSource;
-use crate::lab::{Experiment, Recipe};
+use crate::lab::{Experiment, PRETRAINED, Recipe};
 
 /// A model for a session to open, in place of any that it has.
 #[derive(Clone)]
@@ -31,6 +31,11 @@ impl ModelSpec {
     pub fn pretrained(name: &str) -> Self {
         let data = name.split_once('-').map_or(name, |(data, _)| data);
         Self { model: ModelSource::Pretrained(name.into()), ..Self::built_in(data) }
+    }
+
+    /// The name of the best shipped model of this data.
+    pub fn best_pretrained(data: &str) -> Option<&'static str> {
+        PRETRAINED.into_iter().rfind(|name| name.split('-').next() == Some(data))
     }
 
     /// Random weights for other settings on the same data.

@@ -1,7 +1,8 @@
 use super::{ChainFrames, Cursor};
+use crate::compute::Shape;
 
 /// A whole chain plays in about this many seconds, unless that would hold a frame for longer than the second.
-const CHAIN_SECONDS: f32 = 5.0;
+const CHAIN_SECONDS: f32 = 6.0;
 const LONGEST_FRAME_SECONDS: f32 = 0.6;
 
 /// The one cursor that the stage and every plot share, and its playback.
@@ -25,20 +26,31 @@ impl Playhead {
         self.playing.is_some()
     }
 
+    /// The part of the way to the next frame that playback has come.
+    pub fn glide(&self) -> f32 {
+        self.playing.unwrap_or(0.0)
+    }
+
     pub fn pause(&mut self) {
         self.playing = None;
     }
 
-    /// Plays on through `chain`, but waits for frames that are still being computed. It passes those that never
+    /// Plays on through `chain`, slowest where the picture changes most, but waits for frames that are still being computed. It passes those that never
     /// will be, since a chain beside this one may have them.
-    pub fn advanced(&self, seconds: f32, chain: &ChainFrames) -> Option<Self> {
+    pub fn advanced(&self, seconds: f32, chain: &ChainFrames, shape: Shape) -> Option<Self> {
+        let glide = self.playing?;
         let timeline = &chain.timeline;
-        let frames_a_second = (timeline.visits.len() as f32 / CHAIN_SECONDS).max(1.0 / LONGEST_FRAME_SECONDS);
-        let passed = self.playing? + seconds * frames_a_second;
-        let here = timeline.index_of(self.cursor);
+        let progress = timeline.progress(shape);
+        let duration =
+            |index: usize| (CHAIN_SECONDS * (progress[index + 1] - progress[index]) as f32).min(LONGEST_FRAME_SECONDS);
         let reach = if chain.has_failed() { timeline.last_index() } else { chain.frames.len().saturating_sub(1) };
-        let next = (here + passed as usize).min(reach.max(here));
-        let ended = next == timeline.last_index();
-        Some(Self { cursor: timeline.cursor(next), playing: (!ended).then_some(passed.fract()) })
+        let mut index = timeline.index_of(self.cursor);
+        let mut left = seconds + if index < reach { glide * duration(index) } else { 0.0 };
+        while index < reach && left >= duration(index) {
+            left -= duration(index);
+            index += 1;
+        }
+        let glide = if index < reach { left / duration(index) } else { 0.0 };
+        Some(Self { cursor: timeline.cursor(index), playing: (index < timeline.last_index()).then_some(glide) })
     }
 }

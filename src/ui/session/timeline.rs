@@ -1,6 +1,11 @@
 //! The frames of a chain, and how a cursor finds its own among them.
 
+use crate::compute::Shape;
 use crate::diffusion::{Level, Visit};
+use crate::ui::item_options::ItemOptions;
+
+/// The scale, in log SNR, over which a picture emerges from noise.
+const PROGRESS_WIDTH: f64 = 1.7;
 
 /// A place in a chain. It outlives any one chain: after a change of sampler it lands on the nearest frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,6 +45,34 @@ impl Timeline {
     /// The indices of the frames that are no first guesses.
     pub fn states(&self) -> impl Iterator<Item = usize> {
         (0..=self.last_index()).filter(|&index| !self.visits[index].predicted)
+    }
+
+    /// How much of the picture's change lies before each frame, from 0 to 1. Most of it comes within a factor of five
+    /// of one noise level, and a tenth is spread over all frames alike.
+    pub fn progress(&self, shape: Shape) -> Vec<f64> {
+        let middle = -2.0 * ItemOptions::of(shape).telling_noise.ln();
+        let clarity = |index| 1.0 / (1.0 + ((middle - self.level(index).log_snr()) / PROGRESS_WIDTH).exp());
+        let mut sums = vec![0.0];
+        for index in 0..self.last_index() {
+            sums.push(sums[index] + 0.9 * (clarity(index + 1) - clarity(index)).abs() + 0.1 / self.last_index() as f64);
+        }
+        sums.iter().map(|sum| sum / sums[self.last_index()]).collect()
+    }
+
+    /// At most `count` states, the first and the last among them, with about equal change between neighbours.
+    pub fn telling_states(&self, shape: Shape, count: usize) -> Vec<usize> {
+        let progress = self.progress(shape);
+        let states = Vec::from_iter(self.states());
+        let count = count.min(states.len());
+        let mut chosen = vec![0];
+        for place in 1..count {
+            let previous = chosen[place - 1];
+            let remaining = count - place;
+            let goal = egui::lerp(progress[states[previous]]..=1.0, 1.0 / remaining as f64);
+            let miss = |&index: &usize| (progress[states[index]] - goal).abs();
+            chosen.extend((previous + 1..=states.len() - remaining).min_by(|a, b| miss(a).total_cmp(&miss(b))));
+        }
+        chosen.into_iter().map(|index| states[index]).collect()
     }
 
     pub fn level(&self, index: usize) -> Level {

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::client::Client;
+use super::previews::Previews;
 use super::{ChainFrames, ModelSpec};
 use crate::diffusion::{Level, Process as _, Schedule};
 use crate::lab::runtime::protocol::{
     Command, JobEvent, JobId, ModelSource, Origin, Progress, RunCommand, RunEvent, RunId, ShownFrame,
 };
-use crate::lab::{ChainRequest, Example, Experiment, Frozen, Quantised, Workload};
-
-const MILESTONES: usize = 5;
+use crate::lab::{ChainRequest, Example, Experiment, Frozen, Workload};
+use crate::ui::item_options::ItemOptions;
 
 pub struct Training {
     client: Client,
@@ -19,7 +19,8 @@ pub struct Training {
     pub schedule: Schedule,
     /// What it was opened from.
     pub origin: ModelSpec,
-    pub pretrained: bool,
+    /// The name of the shipped model that it began as.
+    pub pretrained: Option<String>,
     /// The step of its snapshot in the blob store.
     pub snapshot_step: Option<u32>,
     pub parameters: Option<usize>,
@@ -31,9 +32,7 @@ pub struct Training {
     pub budget: u32,
     /// Whether Train was pressed and nothing has stopped it since.
     pub running: bool,
-    pub preview: Option<ChainFrames>,
-    /// The ends of earlier previews, each with its step. The last is the newest.
-    pub milestones: Vec<(u32, Quantised)>,
+    pub previews: Previews,
     /// From the batch of a single step.
     pub example: Option<Example>,
     /// The latest weights that the lab has sent.
@@ -61,7 +60,7 @@ impl Training {
             budget: Workload::of(origin.shape).training_budget,
             experiment: origin.experiment.clone(),
             schedule: Schedule::new(&origin.experiment.schedule).expect("a spec has been validated"),
-            pretrained: matches!(origin.model, ModelSource::Pretrained(_)),
+            pretrained: if let ModelSource::Pretrained(name) = &origin.model { Some(name.clone()) } else { None },
             origin,
             snapshot_step: None,
             parameters: None,
@@ -69,8 +68,7 @@ impl Training {
             samples_seen: 0,
             rate: None,
             running: false,
-            preview: None,
-            milestones: Vec::new(),
+            previews: Previews::default(),
             example: None,
             newest: None,
             gradient_sizes: Vec::new(),
@@ -90,15 +88,16 @@ impl Training {
         self.commands_done != Some(self.commands_sent)
     }
 
-    pub fn has_been_commanded(&self) -> bool {
-        self.commands_sent > 0
+    /// Whether it is a shipped model, with none of the user's training.
+    pub fn is_as_shipped(&self) -> bool {
+        self.pretrained.is_some() && !self.holds_work()
     }
 
     /// Whether replacing it would lose any of the user's training.
     pub fn holds_work(&self) -> bool {
         let has_own_steps = match self.first_step {
-            Some(first) => self.step() > if self.pretrained { first } else { 0 },
-            None => matches!(self.origin.model, ModelSource::Stored(_)) && !self.pretrained && self.is_busy(),
+            Some(first) => self.step() > if self.pretrained.is_some() { first } else { 0 },
+            None => matches!(self.origin.model, ModelSource::Stored(_)) && self.pretrained.is_none() && self.is_busy(),
         };
         has_own_steps || self.may_be_ahead
     }
@@ -111,6 +110,12 @@ impl Training {
     /// The levels of the forward chain's frames, from noise to data: as many whole steps as the sampler takes.
     pub fn forward_levels(&self) -> Vec<Level> {
         self.schedule.even_levels(self.experiment.sampler.steps)
+    }
+
+    /// The whole step at which the picture changes fastest.
+    pub fn telling_level(&self) -> Level {
+        let level = self.schedule.at_log_snr(-2.0 * ItemOptions::of(self.origin.shape).telling_noise.ln());
+        self.schedule.level(level.time.round().max(1.0) as usize)
     }
 
     pub fn send(&mut self, command: RunCommand) {
@@ -146,6 +151,7 @@ impl Training {
     }
 
     pub fn pause(&mut self) {
+        self.previews.show_newest();
         self.running = false;
         self.send(RunCommand::Pause);
     }
@@ -169,7 +175,7 @@ impl Training {
     pub(super) fn take(&mut self, event: RunEvent) {
         match event {
             RunEvent::Progress(progress) => self.take_progress(progress),
-            RunEvent::Preview { step, request, frames, failure } => self.take_preview(step, *request, frames, failure),
+            RunEvent::Preview { request, frames, failure, .. } => self.take_preview(*request, frames, failure),
             RunEvent::Frozen(_, frozen) => self.newest = Some(frozen),
             RunEvent::GradientSizes(step, sizes) => self.gradient_sizes.push((step, sizes)),
             RunEvent::Example(example) => self.example = Some(example),
@@ -195,25 +201,12 @@ impl Training {
         self.rate = progress.rate.or(self.rate);
     }
 
-    fn take_preview(&mut self, step: u32, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
+    fn take_preview(&mut self, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
         self.newest = request.denoiser.frozen().cloned();
         let mut chain = ChainFrames::new(request);
         chain.frames = frames;
         chain.take(JobEvent::Finished(failure));
-        if let Some(end) = chain.frames.last() {
-            // The newest always shows; the one before it stays only if it is well past the one before that.
-            if let [.., (older, _), (newer, _)] = self.milestones[..]
-                && newer < 3 * older
-            {
-                self.milestones.pop();
-            }
-            self.milestones.retain(|(earlier, _)| *earlier < step);
-            self.milestones.push((step, end.x.clone()));
-            if self.milestones.len() > MILESTONES {
-                self.milestones.remove(1);
-            }
-        }
-        self.preview = Some(chain);
+        self.previews.push(chain);
     }
 }
 

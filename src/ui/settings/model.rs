@@ -5,7 +5,7 @@ use egui::Ui;
 use crate::compute::Shape;
 use crate::data::built_in_names;
 use crate::diffusion::{BetaRange, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting};
-use crate::lab::{Experiment, PRETRAINED, Recipe};
+use crate::lab::{Experiment, Recipe};
 use crate::nn::OptimiserKind;
 use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{ModelSpec, Session};
@@ -83,10 +83,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     }
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
     budget(ui, session);
-    if PRETRAINED.contains(&draft.data.as_str())
+    let is_open = |name: &str| session.training.is_as_shipped() && session.training.pretrained.as_deref() == Some(name);
+    if let Some(name) = ModelSpec::best_pretrained(&draft.data).filter(|name| !is_open(name))
         && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
     {
-        session.propose(ModelSpec::pretrained(&draft.data));
+        session.propose(ModelSpec::pretrained(name));
     }
     session.training.experiment.warnings(&session.training.schedule).for_each(|text| warning(ui, &text));
     folded(ui, "Settings", "Every setting of the model and its training.", |ui| {
@@ -94,22 +95,42 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     });
 }
 
+/// A shipped model has finished learning, so there it starts a new one.
+pub fn train_button(ui: &mut Ui, session: &mut Session) {
+    if session.training.running {
+        if primary_button(ui, "Pause", 84.0, "Stop training, and keep the weights.") {
+            session.training.pause();
+        }
+    } else if session.training.is_as_shipped() {
+        if primary_button(ui, "Train your own", 112.0, "Start from random weights, and watch it learn.") {
+            session.train_own();
+        }
+    } else if primary_button(ui, "Train", 84.0, "Train the network until you pause it or it reaches its budget.") {
+        session.train();
+    }
+}
+
 fn buttons(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
-        if session.training.running {
-            if primary_button(ui, "Pause", 84.0, "Stop training, and keep the weights.") {
-                session.training.pause();
+        train_button(ui, session);
+        if session.training.is_as_shipped() {
+            if button(ui, "Train on", "Go on training this pretrained model.") {
+                session.train();
             }
-        } else if primary_button(ui, "Train", 84.0, "Train the network until you pause it or it reaches its budget.") {
-            session.train();
+            return;
         }
-        if button(ui, "Step", "Take one training step, and show one example from its batch.") {
-            session.single_step();
-        }
+        step_button(ui, session);
         if button(ui, "Reset", "Start again from random weights.") {
             session.propose(session.afresh());
         }
     });
+}
+
+fn step_button(ui: &mut Ui, session: &mut Session) {
+    let help = "Take one training step, and show one example from its batch.";
+    if ui.add_enabled_ui(session.is_ready(), |ui| button(ui, "Step", help)).inner {
+        session.single_step();
+    }
 }
 
 fn budget(ui: &mut Ui, session: &mut Session) {
@@ -117,11 +138,16 @@ fn budget(ui: &mut Ui, session: &mut Session) {
     let step = training.step();
     let budget = training.budget;
     let text = match training.seconds_left() {
+        _ if training.is_as_shipped() => format!("Pretrained for {} steps", count(step)),
         _ if step > budget => format!("Step {}", count(step)),
         Some(seconds) => format!("Step {} of {}, {} left", count(step), count(budget), duration(seconds)),
         None => format!("Step {} of {}", count(step), count(budget)),
     };
     ui.horizontal(|ui| {
+        if session.training.is_as_shipped() {
+            note(ui, text);
+            return step_button(ui, session);
+        }
         note(ui, text).on_hover_text("Training stops by itself at this budget.");
         if ui.small_button("+").named("Extend", "Extend the budget.").clicked() {
             session.training.extend_budget();

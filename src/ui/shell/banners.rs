@@ -1,10 +1,10 @@
-//! The banners that belong to the whole page: the notice, missing data, the welcome, the tour and saved work.
+//! The banners that belong to the whole page: the notice, missing data, the welcome and saved work.
 
 use egui::Ui;
 
 use super::Workspace;
-use crate::ui::banner::{error, message, titled_message};
-use crate::ui::explore::TOUR_STOPS;
+use crate::ui::banner::{error, message};
+
 use crate::ui::files::Autosaves;
 use crate::ui::view::Tab;
 use crate::ui::widgets::layout::sentence;
@@ -24,13 +24,13 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
     if workspace.view.tab != Tab::Explore || workspace.view.embedded.is_some() {
         return;
     }
-    if let Some(stop) = workspace.tour.stop() {
-        tour(ui, workspace, stop);
-    } else if let Some(intro) = &mut workspace.intro {
-        error(ui, &mut intro.session);
-        welcome(ui, workspace);
-    } else if !workspace.main.training.holds_work() {
+    if workspace.tour.stop().is_some() || workspace.main.training.holds_work() {
+        return;
+    }
+    if !workspace.files.autosaves.runs().is_empty() {
         newest_autosave(ui, &mut workspace.files.autosaves);
+    } else if workspace.is_on_opening_model() {
+        welcome(ui, workspace);
     }
 }
 
@@ -45,7 +45,7 @@ fn missing_data(ui: &mut Ui, workspace: &Workspace) {
 }
 
 fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
-    let text = "A pretrained model turns pure noise into a spiral, by taking a little of the noise away at each step.";
+    let text = "This trained model turns noise into a spiral, one small step at a time.";
     message(ui, Palette::of(ui).state, text, |ui| {
         ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
             let help = "Five short stops: noising, a training example, training, a reverse step and the plots.";
@@ -54,26 +54,9 @@ fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
             }
             let help = "Start from random weights, and watch the spiral take shape.";
             if primary_button(ui, "Train your own", 116.0, help) {
-                workspace.main.train();
+                workspace.main.train_own();
             }
         });
-    });
-}
-
-fn tour(ui: &mut Ui, workspace: &mut Workspace, stop: usize) {
-    let title = format!("{} of {}: {}", stop + 1, TOUR_STOPS.len(), TOUR_STOPS[stop].title);
-    titled_message(ui, Palette::of(ui).state, &title, TOUR_STOPS[stop].text, |ui| {
-        if button(ui, "End tour", "") {
-            workspace.tour.end();
-        }
-        if stop + 1 < TOUR_STOPS.len() {
-            if primary_button(ui, "Next stop", 84.0, "") {
-                workspace.go_to_tour_stop(stop + 1);
-            }
-        } else if primary_button(ui, "To the lessons", 116.0, "The whole derivation, in ten short chapters.") {
-            workspace.tour.end();
-            workspace.view.tab = Tab::Lessons;
-        }
     });
 }
 

@@ -12,6 +12,7 @@ mod screen;
 mod share_dialog;
 mod status_bar;
 mod title_bar;
+mod tour_bar;
 mod workspace;
 
 pub use app::App;

@@ -4,11 +4,17 @@ use serde_json::{Value, json};
 
 use super::Workspace;
 use crate::lab::runtime::protocol::Command;
+use crate::ui::session::Direction;
 
 /// Carries out, on the user's run, one of the commands that `web/host.js` lists.
 pub fn run_command(workspace: &mut Workspace, command: &str) {
+    // To a program, a page with no parameters has an untrained run.
+    if workspace.is_on_opening_model() {
+        workspace.main.apply(workspace.main.afresh());
+        workspace.main.choices.direction = Direction::Forward;
+        workspace.main.seek(0.0);
+    }
     let session = &mut workspace.main;
-    workspace.intro = None;
     match command {
         "train" => session.train(),
         "pause" => session.training.pause(),
@@ -37,8 +43,10 @@ pub fn is_busy(workspace: &mut Workspace) -> bool {
 
 pub fn status(workspace: &mut Workspace) -> Value {
     let busy = is_busy(workspace);
-    let level = workspace.explored_session().level();
+    let level = workspace.main.level();
+    let is_own = !workspace.is_on_opening_model();
     let training = &workspace.main.training;
+    let losses = if is_own { &training.losses[..] } else { &[] };
     let device = &workspace.device;
     json!({
         "ready": is_ready(workspace),
@@ -46,9 +54,9 @@ pub fn status(workspace: &mut Workspace) -> Value {
         "error": workspace.main.error,
         "backend": device.backend,
         "data": training.experiment.data,
-        "step": training.step(),
-        "samples_seen": training.samples_seen,
-        "loss": crate::lab::recent_loss(&training.losses),
+        "step": losses.len(),
+        "samples_seen": if is_own { training.samples_seen } else { 0 },
+        "loss": crate::lab::recent_loss(losses),
         "t": level.whole_step().map_or(json!(level.time), |t| json!(t)),
         "training": training.running,
         "trained": training.holds_work(),
@@ -92,7 +100,8 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "checks": checks,
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
-        "intro": workspace.intro.is_some(),
+        "intro": workspace.is_on_opening_model(),
+    "previews": session.training.previews.steps(),
         "snapshots": workspace.comparison.as_ref().map(|comparison| comparison.steps().len()),
     })
 }

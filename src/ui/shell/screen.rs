@@ -1,28 +1,33 @@
 //! The frame around the tabs. It hands each tab its part of the workspace.
 
+use crate::ui::widgets::is_touch;
+use egui::scroll_area::{DragScroll, ScrollSource};
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
 use super::title_bar::TitleBar;
+use super::tour_bar::TourBar;
 use super::{Workspace, banners, questions, status_bar};
-use crate::ui::break_it;
+use crate::ui::break_it::BreakItTab;
 use crate::ui::compare::CompareTab;
-use crate::ui::explore::{ExploreTab, transport};
+use crate::ui::explore::{ExploreTab, progress, transport};
 use crate::ui::lessons::{LESSONS, LessonsTab};
 use crate::ui::network::NetworkTab;
 use crate::ui::objective::ObjectiveTab;
 use crate::ui::settings::SettingsPanel;
 use crate::ui::view::{Region, Tab, View};
-use crate::ui::widgets::layout::{page_frame, side_frame, strip_frame};
+use crate::ui::widgets::layout::{height_in_view, page_frame, side_frame, strip_frame};
 
 /// Below this width the panels are stacked.
 const WIDE: f32 = 960.0;
 const LARGE_TYPE: f32 = 1.3;
-/// A wider window than this, in the system's own points, has everything enlarged to match.
-const WIDEST: f32 = 2000.0;
+/// A window that is a quarter larger than this each way, in the system's own points, has everything enlarged to match.
+const USUAL_SIZE: egui::Vec2 = egui::vec2(1440.0, 740.0);
 
 #[derive(Default)]
 pub struct Screen {
     title_bar: TitleBar,
+    tour_bar: TourBar,
+    break_it: BreakItTab,
     settings: SettingsPanel,
     explore: ExploreTab,
     objective: ObjectiveTab,
@@ -46,27 +51,32 @@ impl Screen {
                 .frame(strip_frame(ui))
                 .show(ui, |ui| status_bar::show(ui, &workspace.main, &mut workspace.device_dialog));
         }
+        self.tour_bar.show(ui, workspace);
         if matches!(view.tab, Tab::Objective | Tab::Network) {
             transport::keys(ui, &mut workspace.main);
         }
         let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network)
-            && view.shows_any(&[Region::Data, Region::Model, Region::Sampler]);
+            && view.shows_any(&[Region::Data, Region::Model, Region::Sampler, Region::Progress]);
         if wide && has_settings {
             Panel::left("controls").frame(side_frame(ui)).resizable(false).exact_size(232.0).show(ui, |ui| {
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui, workspace));
             });
         }
         // With nothing to stack below it, an embedded stage fills its frame at any width.
-        let stage_alone = !has_settings && !view.shows_any(&[Region::Step, Region::Progress, Region::Plots]);
+        let stage_alone = !has_settings && !view.shows_any(&[Region::Step, Region::Plots]);
         match view.tab {
             Tab::Explore if wide || stage_alone => self.wide_explore(ui, workspace),
             Tab::Lessons if wide => self.wide_lessons(ui, workspace),
             tab => {
                 let page = |ui: &mut Ui| self.stacked(ui, workspace, has_settings && !wide);
-                let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false);
+                // egui would learn of a touch screen from the first swipe, too late to scroll by it.
+                let drag = if is_touch(ui) { DragScroll::Always } else { DragScroll::OnTouch };
+                let source = ScrollSource { drag, ..ScrollSource::default() };
+                let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false).scroll_source(source);
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
             }
         }
+        self.tour_bar.point(ui);
         workspace.device_dialog.show(ui.ctx(), &workspace.client);
         let Workspace { main, files, view, .. } = workspace;
         files.show_dialogs(ui.ctx(), main, view);
@@ -74,15 +84,15 @@ impl Screen {
     }
 
     fn settings(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        self.settings.show(ui, &mut workspace.main, &mut workspace.files, &workspace.view);
+        self.settings.show(ui, &mut workspace.main, &mut workspace.files, &workspace.view, progress::show);
     }
 
     fn wide_explore(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         let view = workspace.view.clone();
-        self.explore.side_panels(ui, workspace.explored_session(), &view);
+        self.explore.side_panel(ui, &mut workspace.main, &view);
         CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
             banners::show(ui, workspace);
-            self.explore.stage(ui, workspace.explored_session(), &view, ui.available_height());
+            self.explore.stage(ui, &mut workspace.main, &view, ui.available_height(), false);
         });
     }
 
@@ -95,7 +105,7 @@ impl Screen {
             page.show(ui, |ui| scrolled.show(ui, |ui| self.stacked_lessons(ui, workspace)));
             return;
         }
-        LessonsTab::text_panel(ui, &mut workspace.view, workspace.files.host.address().as_deref());
+        self.lessons.text_panel(ui, &mut workspace.view, workspace.files.host.address().as_deref());
         page.show(ui, |ui| {
             banners::show(ui, workspace);
             scrolled.id_salt(lesson).show(ui, |ui| self.lessons.demo(ui, workspace.lesson_demo.as_mut()));
@@ -103,7 +113,7 @@ impl Screen {
     }
 
     fn stacked_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        LessonsTab::stacked_text(ui, &mut workspace.view, workspace.files.host.address().as_deref());
+        self.lessons.stacked_text(ui, &mut workspace.view, workspace.files.host.address().as_deref());
         self.lessons.demo(ui, workspace.lesson_demo.as_mut());
     }
 
@@ -112,29 +122,31 @@ impl Screen {
         let view = workspace.view.clone();
         banners::show(ui, workspace);
         match view.tab {
-            Tab::Explore => self.explore.stacked_stage(ui, workspace.explored_session(), &view),
+            Tab::Explore => {
+                self.explore.stacked_stage(ui, &mut workspace.main, &view, height_in_view(ui) - 6.0);
+                self.explore.stacked_inspector(ui, &mut workspace.main, &view);
+            }
             Tab::Objective => self.objective.show(ui, &mut workspace.main, &mut workspace.view.page),
-            Tab::Network => self.network.show(ui, &mut workspace.main),
+            Tab::Network => self.network.show(ui, &mut workspace.main, with_settings, view.reduced_motion),
             Tab::Compare => {
                 if let Some(comparison) = &mut workspace.comparison {
                     self.compare.show(ui, comparison, &workspace.main);
                 }
             }
-            Tab::BreakIt => break_it::show(ui, &mut workspace.view.slip, workspace.slip_demo.as_mut()),
+            Tab::BreakIt => self.break_it.show(ui, &mut workspace.view, workspace.slip_demo.as_mut()),
             Tab::Lessons => self.stacked_lessons(ui, workspace),
         }
         if with_settings {
             ui.separator();
             self.settings(ui, workspace);
         }
-        if view.tab == Tab::Explore {
-            self.explore.stacked_details(ui, workspace.explored_session(), &view);
-        }
+        self.tour_bar.reveal_target(ui);
     }
 
     fn set_zoom_and_theme(&mut self, context: &egui::Context, view: &View) {
-        let width = context.content_rect().width() * context.zoom_factor();
-        let zoom = ((4.0 * width / WIDEST).round() / 4.0).max(1.0) * if view.large { LARGE_TYPE } else { 1.0 };
+        let size = context.content_rect().size() * context.zoom_factor();
+        let zoom =
+            ((4.0 * (size / USUAL_SIZE).min_elem()).floor() / 4.0).max(1.0) * if view.large { LARGE_TYPE } else { 1.0 };
         if std::mem::replace(&mut self.zoom, zoom) != zoom {
             context.set_zoom_factor(zoom);
         }

@@ -7,6 +7,8 @@ use super::link::ShareLink;
 use super::share_dialog::ShareDialog;
 use crate::lab::model::export::Format;
 use crate::lab::runtime::protocol::Saving;
+use crate::ui::explore::record_stage;
+use crate::ui::figure::export::{PictureFormat, has_main_figure, save_main_figure};
 use crate::ui::files::{Files, export};
 use crate::ui::view::Tab;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer_file, tabs, theme};
@@ -66,7 +68,7 @@ impl TitleBar {
             }
             ui.menu_button("Save", |ui| save_menu(ui, workspace))
                 .response
-                .named("Save", "The model, its samples or its chain.");
+                .named("Save", "The model, this view, its samples or its chain.");
         });
         ui.menu_button("Open", |ui| open_menu(ui, &workspace.files))
             .response
@@ -106,7 +108,9 @@ fn save_menu(ui: &mut Ui, workspace: &mut Workspace) {
         export::request_model_file(&mut workspace.main, Saving::ForPytorch);
     }
     ui.separator();
-    let session = workspace.explored_session();
+    view_files(ui, workspace);
+    ui.separator();
+    let session = &workspace.main;
     let finished = export::finished_chain(session).is_some();
     for (format, label, help) in EXPORTS {
         let help = if finished { help } else { "This needs a whole reverse chain: press Sample." };
@@ -115,6 +119,24 @@ fn save_menu(ui: &mut Ui, workspace: &mut Workspace) {
         {
             offer_file(ui.ctx(), file.name, file.bytes);
         }
+    }
+}
+
+fn view_files(ui: &mut Ui, workspace: &Workspace) {
+    let formats = [
+        (PictureFormat::Svg, "This view as SVG", "sharp at any size"),
+        (PictureFormat::Png, "This view as PNG", "at three times the size"),
+    ];
+    for (format, label, size) in formats {
+        let help = format!("This tab's main figure with its overlays, labels and legend, {size}.");
+        if ui.add_enabled_ui(has_main_figure(ui.ctx()), |ui| button(ui, label, &help)).inner {
+            save_main_figure(ui.ctx(), format);
+        }
+    }
+    let has_chain = workspace.view.tab == Tab::Explore && workspace.main.main_chain().is_some();
+    let help = "Explore's stage through its whole chain, with its overlays, as a GIF.";
+    if ui.add_enabled_ui(has_chain, |ui| button(ui, "This view as an animation", help)).inner {
+        record_stage(ui.ctx());
     }
 }
 

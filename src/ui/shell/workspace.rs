@@ -8,12 +8,12 @@ use super::recovery::Recovery;
 use crate::lab::Experiment;
 use crate::lab::runtime::protocol::{Event, RunEvent, RunId};
 use crate::ui::break_it::SlipDemo;
-use crate::ui::compare::{Comparison, Preset};
-use crate::ui::explore::{Intro, Tour};
+use crate::ui::compare::{Comparison, Pairing, Preset};
+use crate::ui::explore::Tour;
 use crate::ui::files::{FileEvent, FileHost, Files, SavedRun, export};
 use crate::ui::lessons::{DemoId, LessonDemo};
 use crate::ui::session::client::Client;
-use crate::ui::session::{DeviceStatus, LabLink, Session};
+use crate::ui::session::{DeviceStatus, LabLink, ModelSpec, Session};
 use crate::ui::view::{Tab, View};
 
 pub struct Workspace {
@@ -24,12 +24,13 @@ pub struct Workspace {
     pub view: View,
     /// The user's own run.
     pub main: Session,
-    pub intro: Option<Intro>,
+    /// The run that a page opens on when its address asks for nothing.
+    opening_run: Option<RunId>,
     pub tour: Tour,
     pub lesson_demo: Option<LessonDemo>,
     pub comparison: Option<Comparison>,
     /// The pair that a link asks to compare, until its data is open.
-    linked_pair: Option<[Experiment; 2]>,
+    linked_pair: Option<Pairing>,
     pub slip_demo: Option<SlipDemo>,
     pub files: Files,
     /// What has happened that the user should know, until it is dismissed.
@@ -43,12 +44,11 @@ impl Workspace {
         let client = Client::new(link);
         let recovery = Recovery::start_lab(&client, startup.backend);
         let view = startup.view.clone();
-        let is_first_visit = startup.is_plain && saved.is_empty();
-        // It is opened first, since it is what the user is waiting to see.
-        let intro_session = is_first_visit.then(|| Intro::open_session(&client, view.reduced_motion));
-        let mut main = Session::open(&client, startup.model.clone(), true);
+        let opening = ModelSpec::best_pretrained(&startup.model.experiment.data).filter(|_| startup.is_plain);
+        let mut main =
+            Session::open(&client, opening.map_or_else(|| startup.model.clone(), ModelSpec::pretrained), true);
         main.autoplay = !view.reduced_motion && startup.stage.is_none();
-        let intro = intro_session.map(|session| Intro::new(session, &main));
+        let opening_run = opening.map(|_| main.training.id);
         let mut files = Files::new(&client, file_host, saved);
         let linked_pair = startup.compared();
         let notice = startup.apply_to(&mut main, &mut files.importer);
@@ -59,7 +59,7 @@ impl Workspace {
             device_dialog: DeviceDialog::default(),
             view,
             main,
-            intro,
+            opening_run,
             tour: Tour::default(),
             lesson_demo: None,
             comparison: None,
@@ -73,15 +73,14 @@ impl Workspace {
 
     pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
         std::iter::once(&mut self.main)
-            .chain(self.intro.iter_mut().map(|intro| &mut intro.session))
             .chain(self.lesson_demo.iter_mut().flat_map(|demo| &mut demo.session))
             .chain(self.comparison.iter_mut().flat_map(Comparison::sessions))
             .chain(self.slip_demo.iter_mut().flat_map(SlipDemo::sessions))
     }
 
-    /// The session that the Explore tab shows.
-    pub fn explored_session(&mut self) -> &mut Session {
-        self.intro.as_mut().map_or(&mut self.main, |intro| &mut intro.session)
+    /// Whether the pretrained model that the page opened on is still there, with none of the user's training.
+    pub fn is_on_opening_model(&self) -> bool {
+        self.opening_run == Some(self.main.training.id) && self.main.training.is_as_shipped()
     }
 
     /// No autosave holds one.
@@ -97,7 +96,6 @@ impl Workspace {
     }
 
     pub fn go_to_tour_stop(&mut self, stop: usize) {
-        self.intro = None;
         self.tour.go_to(stop, &mut self.main, &mut self.view);
     }
 
@@ -111,7 +109,7 @@ impl Workspace {
         while let Some(event) = self.files.host.next_event() {
             self.take_file_event(event);
         }
-        self.intro.take_if(|intro| intro.is_over(&self.main));
+
         self.open_tab_runs();
         let device = self.device.clone();
         let edited_items = self.main.edited_items.clone();
@@ -121,7 +119,7 @@ impl Workspace {
         }
         self.comparison.iter_mut().for_each(Comparison::update);
         self.main.update(seconds);
-        self.intro.iter_mut().for_each(|intro| intro.session.update(seconds));
+
         self.lesson_demo.iter_mut().for_each(|demo| demo.update(seconds));
         self.slip_demo.iter_mut().for_each(|demo| demo.update(seconds));
         let in_use = self.sessions().flat_map(|session| Files::blobs_used_by(session)).collect();
@@ -156,9 +154,15 @@ impl Workspace {
         }
         let data = &main.training.experiment.data;
         let linked = linked
-            .map(|pair| pair.map(|experiment| Experiment { data: data.clone(), ..experiment }))
-            .filter(|pair| pair.iter().all(|experiment| experiment.validate(main.training.origin.shape).is_ok()));
-        self.comparison = Some(Comparison::open(main, linked.unwrap_or_else(|| Preset::Schedules.experiments(main))));
+            .map(|pair| Pairing {
+                experiments: pair.experiments.map(|experiment| Experiment { data: data.clone(), ..experiment }),
+                ..pair
+            })
+            .filter(|pair| {
+                pair.experiments.iter().all(|experiment| experiment.validate(main.training.origin.shape).is_ok())
+            });
+        self.comparison =
+            Some(Comparison::open(main, linked.unwrap_or_else(|| Pairing::once(Preset::Schedules.experiments(main)))));
     }
 
     fn take_file_event(&mut self, event: FileEvent) {
@@ -212,17 +216,17 @@ impl Workspace {
         self.main.error = Some(error);
         self.device.failed = true;
         self.main.training.running = false;
-        self.intro = None;
         self.files.importer.pending = None;
         self.notice = None;
     }
 
     /// The user's run and the comparison are carried over. The tab in view opens its own again.
     fn restart_lab(&mut self, mut notice: String) {
-        self.intro = None;
+        let was_on_opening_model = self.is_on_opening_model();
         self.lesson_demo = None;
         self.slip_demo = None;
         self.recovery.restart_lab(&self.client, &mut self.main);
+        self.opening_run = was_on_opening_model.then_some(self.main.training.id);
         for session in self.comparison.iter_mut().flat_map(Comparison::sessions) {
             session.reopen(session.training.origin.own_data.clone());
         }

@@ -4,19 +4,19 @@ use egui::Role;
 
 use super::*;
 use crate::diffusion::Variance;
-use crate::ui::compare::Comparison;
+use crate::ui::compare::{Comparison, Pairing};
 
 /// Starts the pair that is being compared again, with small models and this change.
 pub fn change_pair(app: &mut TestApp, change: impl FnOnce(&mut [Experiment; 2])) {
     app.wait(|app| app.workspace().comparison.is_some());
     let mut workspace = app.workspace_mut();
-    let mut experiments = workspace.comparison.as_ref().unwrap().experiments();
+    let mut experiments = workspace.comparison.as_ref().unwrap().pairing().experiments;
     for experiment in &mut experiments {
         experiment.width = 8;
         experiment.optimiser.batch = 64;
     }
     change(&mut experiments);
-    workspace.comparison = Some(Comparison::open(&workspace.main, experiments));
+    workspace.comparison = Some(Comparison::open(&workspace.main, Pairing::once(experiments)));
 }
 
 fn snapshots(app: &TestApp) -> Vec<u32> {
@@ -103,12 +103,12 @@ fn each_run_samples_with_its_own_steps_and_the_text_is_true_of_both() {
         pair[0].sampler.variance = Variance::Beta;
         pair[1].optimiser.batch = 32;
     });
-    app.assert_shows("is 50 in A and 200 in B");
+    app.assert_shows("sampler steps (50 | 200)");
     app.assert_shows("in batches of different sizes");
     assert!(!app.shows("the same batches"));
     train_both(&mut app, 2);
-    app.assert_shows("A, with σₜ² = βₜ");
-    app.assert_shows("B, with σₜ² = β̃ₜ");
+    app.assert_shows("batch 64, steps 50…, with σₜ² = βₜ");
+    app.assert_shows("batch 32, steps 200…, with σₜ² = β̃ₜ");
 
     // Only the steps differ now, and with the same steps the samples would be the same.
     change_pair(&mut app, |pair| pair[0].sampler.variance = pair[1].sampler.variance);
@@ -127,18 +127,41 @@ fn the_run_that_diverges_is_named() {
     });
     app.click("Train both");
     app.idle();
-    app.assert_shows("Run B: ");
-    assert!(!app.shows("Run A: "));
+    app.assert_shows("The run “rate 100");
+    assert!(!app.shows("The run “rate 0.003"));
 }
 
 #[test]
 fn a_link_opens_on_the_same_pair() {
     let mut app = open_pair(|pair| pair[1].sampler.steps = 7);
-    let pair = |app: &TestApp| app.workspace().comparison.as_ref().unwrap().experiments();
+    let pair = |app: &TestApp| app.workspace().comparison.as_ref().unwrap().pairing();
     let before = pair(&app);
     let (link, left_out) = app.share();
     assert!(left_out[0].contains("they open at step 0"), "{left_out:?}");
     app.open(&link);
     app.idle();
     assert_eq!(pair(&app), before);
+}
+
+#[test]
+fn three_seeds_are_three_runs_a_side_and_a_link_keeps_them() {
+    let mut app = open_pair(|_| ());
+    app.click("Three seeds");
+    train_both(&mut app, 2);
+    app.assert_shows("three seeds and their mean");
+    let (_, table) = app.download("Save the bound, in bits/dim", "Plot as CSV");
+    let bounds = Vec::from_iter(
+        app.workspace().comparison.as_ref().unwrap().seeds(0).map(|run| run.snapshots[1].bound.unwrap().value),
+    );
+    assert!(bounds.len() == 3 && bounds[0] != bounds[1] && bounds[1] != bounds[2], "{bounds:?}");
+    let plotted: f64 =
+        String::from_utf8(table).unwrap().lines().nth(1).unwrap().rsplit(',').next().unwrap().parse().unwrap();
+    assert!((plotted - bounds.iter().sum::<f64>() / 3.0).abs() < 1e-9);
+
+    app.click("Three seeds");
+    app.assert_shows("Discard this comparison?");
+    app.click("Keep it");
+    app.open(&app.share().0);
+    app.idle();
+    assert!(app.is_selected("Three seeds"));
 }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::compute::testing::assert_close;
-use crate::diffusion::SamplerKind;
+use crate::diffusion::{SamplerKind, Spacing};
 use crate::lab::{Inpainting, Start};
 use crate::ui::session::{Denoisers, Field, Intervention, Session};
 
@@ -133,6 +133,8 @@ fn a_sample_is_picked_stepped_resampled_and_branched() {
         app.choose("Samples", samples);
         app.click("Load pretrained");
         app.until(|status| status.ready && status.step > 0);
+        app.session_mut().choices.followed = None;
+        app.edit(|experiment| experiment.sampler.spacing = Spacing::Even);
         app.enter("Steps", "10");
         app.click("To noise");
         app.idle();
@@ -228,7 +230,7 @@ fn every_view_draws_with_its_numbers() {
                 app.assert_complete();
                 let reverse = direction == Direction::Reverse;
                 assert_eq!(app.inspection().is_some(), reverse);
-                assert_eq!(app.shows("A TRAINING EXAMPLE"), !reverse);
+                assert_eq!(app.shows("THIS STEP, AS AN EXAMPLE"), !reverse);
                 assert_eq!(app.shows("The followed sample's nearest training"), reverse);
             }
         }

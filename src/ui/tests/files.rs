@@ -91,7 +91,9 @@ fn a_dropped_file_is_previewed_trained_on_saved_and_opened_again() {
     assert_eq!(saved.0, "mine-21.safetensors");
     let svg = text(app.download("Save loss", "Plot as SVG"));
     assert!(svg.split_once("<svg").is_some_and(|(_, body)| body.contains("<polyline")), "{svg}");
-    assert_eq!(text(app.download("Save loss", "Plot as CSV")).lines().count(), 1 + 21);
+    let table = text(app.download("Save loss", "Plot as CSV"));
+    let first = f64::from(app.session().training.losses[0]);
+    assert!(table.contains(&format!("\ntraining,1,{first}\n")) && table.contains("\n\"floor, about "), "{table}");
 
     app.open_with("data=rings", shrink);
     app.idle();

@@ -2,6 +2,7 @@
 
 use glam::{DVec2, Vec2};
 
+use super::plain_page::check_figure;
 use super::tabs::number_after;
 use super::*;
 use crate::diffusion::bound::likelihood_estimate;
@@ -38,7 +39,11 @@ fn every_lesson_opens_and_shows_what_it_predicts() {
         app.assert_shows(title(LESSONS[index].source));
         check(&mut app);
         assert!(app.has("Back to the first view"));
+        check_figure(&mut app, index + 1);
     }
+    app.assert_shows("Lesson 10 of 10 · 10 done");
+    app.choose("Contents", title(LESSONS[0].source));
+    assert!(app.is_selected("Lesson 1"));
     app.click("Glossary");
     app.assert_shows(title(GLOSSARY));
     let status = app.idle();
@@ -138,7 +143,8 @@ fn the_background_is_cheapest_to_decode(app: &mut TestApp) {
 }
 
 fn noise_is_easiest_to_predict_where_there_is_most(app: &mut TestApp) {
-    see(app, "A TRAINING EXAMPLE");
+    see(app, "A training example");
+    assert!(app.formulas().iter().any(|tex| tex.starts_with("w_t")));
     app.click("Try it");
     see(app, "floor: exact denoiser");
     let session = app.lesson_session();

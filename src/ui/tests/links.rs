@@ -181,10 +181,18 @@ fn the_address_follows_the_view_once_the_user_acts() {
     let mut app = TestApp::small("moons");
     app.settle();
     assert_eq!(app.host.followed.take(), None);
-    for label in ["rings", "Next", "To noise", "Lessons", "Try it"] {
+    for label in ["rings", "Next", "To noise", "Lessons"] {
         app.click(label);
         app.settle();
         assert_eq!(format!("s={}", app.host.followed.borrow().as_ref().unwrap()), app.share().0, "{label}");
+    }
+    app.click("Try it");
+    app.settle();
+    let own = format!("s={}", app.host.followed.take().unwrap());
+    for (address, done) in [(app.share().0, "· 0 done"), (own, "· 1 done")] {
+        app.open(&address);
+        app.idle();
+        assert!(app.workspace().view.tried && app.shows(done));
     }
     let (link, _) = app.share();
     app.open(&link);

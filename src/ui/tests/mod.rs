@@ -8,13 +8,17 @@ mod files;
 mod host;
 mod kept_weights;
 mod kept_work;
+mod layout;
+mod learning;
 mod lessons;
 mod links;
+mod network;
 mod parameters;
 mod pictures;
 mod plain_page;
 mod random_actions;
 mod samplers;
+mod saved_views;
 mod snapshots;
 mod tabs;
 mod true_labels;
@@ -27,6 +31,7 @@ use crate::lab::Experiment;
 use app::TestApp;
 
 const LAPTOP: Vec2 = Vec2::new(1280.0, 720.0);
+const DESKTOP: Vec2 = Vec2::new(1920.0, 1080.0);
 const PHONE: Vec2 = Vec2::new(390.0, 844.0);
 
 /// A link that the first release made. It must open for ever.

@@ -19,12 +19,12 @@ impl Snapshots {
     }
 
     fn take_each_look(&mut self, app: &mut TestApp, tab: &str) {
-        for (look, theme, size) in
-            [("dark", Theme::Dark, LAPTOP), ("light", Theme::Light, LAPTOP), ("phone", Theme::Light, PHONE)]
-        {
-            app.set_theme(theme);
+        for size in [DESKTOP, LAPTOP, PHONE] {
             app.resize(size);
-            self.take(app, &format!("{tab}-{look}"));
+            for (name, theme) in [("dark", Theme::Dark), ("light", Theme::Light)] {
+                app.set_theme(theme);
+                self.take(app, &format!("{tab}-{}-{name}", size.x));
+            }
         }
     }
 
@@ -36,25 +36,34 @@ impl Snapshots {
 }
 
 #[test]
-fn every_tab_looks_as_it_did() {
+fn the_tabs_of_the_users_model_look_as_they_did() {
     let mut snapshots = Snapshots::default();
-    let mut app = TestApp::at("pretrained=spiral&t=100");
-    // Far from the middle, the formula's four digits are too few for rounding to change.
-    app.click_at("Pane 1", [0.8, 0.45]);
+    let mut app = TestApp::at("");
+    app.seek(58.0);
     snapshots.take_each_look(&mut app, "explore");
-    app.scroll("Sampler settings", 420.0);
-    snapshots.take(&mut app, "explore-phone-step");
+    app.scroll("Scrubber", 90.0);
+    snapshots.take(&mut app, "explore-390-step");
 
     app.click("Network");
     snapshots.take_each_look(&mut app, "network");
     app.click("Objective");
     app.click("Weightings");
     snapshots.take_each_look(&mut app, "objective");
-    app.click("Compare");
+    snapshots.assert_unchanged();
+}
+
+#[test]
+fn the_tabs_with_runs_of_their_own_look_as_they_did() {
+    let mut snapshots = Snapshots::default();
+    let mut app = TestApp::at("data=spiral&view=compare");
     snapshots.take_each_look(&mut app, "compare");
     app.click("Break it");
-    app.click("No fresh noise");
     snapshots.take_each_look(&mut app, "break-it");
+    app.resize(LAPTOP);
+    app.click("No fresh noise");
+    snapshots.take(&mut app, "break-it-question");
+    app.click("All in one small place");
+    snapshots.take(&mut app, "break-it-answer");
     app.click("Lessons");
     app.click("Lesson 3");
     snapshots.take_each_look(&mut app, "lessons");
@@ -62,9 +71,9 @@ fn every_tab_looks_as_it_did() {
     app.resize(LAPTOP);
     app.open("pretrained=mnist&t=400");
     app.until(|status| status.ready);
-    app.edit(|experiment| experiment.sampler.steps = 5);
-    app.idle();
-    app.press(Key::F);
+    app.edit(|experiment| experiment.sampler.steps = 10);
     snapshots.take(&mut app, "explore-images");
+    app.click("Network");
+    snapshots.take(&mut app, "network-images");
     snapshots.assert_unchanged();
 }

@@ -65,18 +65,23 @@ fn open_every_page(app: &mut TestApp) {
 
 fn choose_every_layer(app: &mut TestApp) {
     app.click("Network");
-    // A click would scroll the page, and the diagram can only scroll itself back sideways.
+
     app.activate("The WGSL that runs");
-    let mut layers = app.controls(Role::RadioButton);
-    layers.retain(|(_, help)| help.contains(", giving "));
-    assert_eq!(layers.len(), Anatomy::new(&app.experiment().architecture(&app.data())).layers.len());
-    for (layer, _) in layers {
-        app.click(&layer);
-        app.settle();
-        assert!(app.is_selected(&layer), "{layer}");
-        app.assert_shows("FORWARD: ");
-        app.assert_shows("@compute");
-        app.assert_complete();
+    app.settle();
+    let anatomy = Anatomy::new(&app.experiment().architecture(&app.data()));
+    let mut blocks = app.controls(Role::RadioButton);
+    blocks.retain(|(name, _)| name.starts_with("Open "));
+    assert_eq!(blocks.len(), anatomy.blocks.len());
+    for ((name, _), block) in blocks.iter().zip(&anatomy.blocks) {
+        app.click(name);
+        for layer in block.layers.clone().map(|index| format!("Layer {index}")) {
+            app.click(&layer);
+            app.settle();
+            assert!(app.is_selected(&layer), "{layer}");
+            app.assert_shows("FORWARD: ");
+            app.assert_shows("@compute");
+            app.assert_complete();
+        }
     }
 }
 
@@ -250,12 +255,17 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
     app.click("Break it");
     app.assert_shows(title(SLIPS));
     for &slip in Slip::VARIANTS {
-        app.click(match slip {
-            Slip::NoNoise => "No fresh noise",
-            Slip::PlusSign => "A plus sign",
-            Slip::ShortChain => "A short chain",
-            Slip::NoTime => "No t",
-        });
+        let (name, answer) = match slip {
+            Slip::NoNoise => ("No fresh noise", "All in one small place"),
+            Slip::PlusSign => ("A plus sign", "Ever further away, without limit"),
+            Slip::ShortChain => ("A short chain", "Tangles of too many strokes"),
+            Slip::NoTime => ("No t", "In a cloud that has lost the fine shape"),
+        };
+        app.click(name);
+        app.settle();
+        assert!(app.shows("Predict first") && !app.shows("broken, "), "{name}");
+        app.click(answer);
+        app.assert_shows("Yes. ");
         app.settle();
         app.assert_shows("correct, t = 0");
         app.assert_shows(if slip == Slip::PlusSign { "broken, stopped at t = " } else { "broken, t = 0" });

@@ -2,31 +2,64 @@
 
 use super::tabs::on_spiral;
 use super::*;
+use crate::ui::explore::TOUR_STOPS;
 use crate::ui::files::export::finished_chain;
 
 #[test]
-fn the_first_visit_shows_a_pretrained_chain_until_the_tour_takes_over() {
-    let mut app = TestApp::blank();
-    app.open_with("", shrink);
+fn the_first_visit_opens_on_a_trained_model_that_every_control_acts_on() {
+    let mut app = TestApp::at("");
+    app.settle();
+    app.assert_shows("Pretrained DDPM · weights of step 30,000");
+    assert!(app.is_selected("DDPM") && app.inspection().is_some());
+    assert!(app.formulas().iter().all(|tex| !tex.contains("hat v")));
+    app.click("Sample");
     app.idle();
-    app.assert_shows("Pretrained · weights of step 20,000");
-    assert!(on_spiral(&last_frame(finished_chain(app.workspace_mut().explored_session()).unwrap())) > 0.8);
+    assert!(on_spiral(&last_frame(finished_chain(&app.session()).unwrap())) > 0.9);
+    let (_, checkpoint) = app.download("Save", "Checkpoint");
+    assert_eq!(crate::lab::Model::from_bytes(&checkpoint).unwrap().step(), 30_000);
+
+    let seen = app.chain().unwrap().frames.clone();
+    app.open(&app.share().0);
+    app.idle();
+    assert_eq!(app.chain().unwrap().frames, seen);
+}
+
+#[test]
+fn a_program_finds_an_untrained_run_on_a_page_with_no_parameters() {
+    let mut app = TestApp::at("");
+    let status = app.status();
+    assert_eq!((status.step, status.loss, status.trained), (0, None, false));
+    app.send("train");
+    assert!(app.until(|status| status.step > 0).step <= 10_000);
+}
+
+#[test]
+fn the_tour_points_at_what_it_names_and_goes_back() {
+    let mut app = TestApp::blank();
+    app.open_with("data=spiral", shrink);
+    app.idle();
     app.set_budget(300);
+    app.click("View");
 
     let stops = [
-        ("Take the tour", "1 of 5: Noising", 0, 0.0, None),
+        ("Start the tour", "1 of 5: Noising", 0, 0.0, Some(Direction::Forward)),
         ("Next stop", "2 of 5: One training example", 0, 200.0, Some(Direction::Forward)),
         ("Next stop", "3 of 5: Training", 300, 0.0, None),
         ("Next stop", "4 of 5: One reverse step", 300, 194.0, Some(Direction::Reverse)),
-        ("Next stop", "5 of 5: The three plots", 300, 490.0, None),
+        ("Next stop", "5 of 5: The three plots", 300, 490.0, Some(Direction::Reverse)),
+        ("Back", "4 of 5: One reverse step", 300, 194.0, Some(Direction::Reverse)),
+        ("Next stop", "5 of 5: The three plots", 300, 490.0, Some(Direction::Reverse)),
     ];
     for (button, title, step, t, inspected) in stops {
         app.click(button);
         let status = app.settle();
         app.assert_shows(title);
+        let stop = app.workspace().tour.stop().unwrap();
+        let target = app.rect(TOUR_STOPS[stop].target);
+        assert!(app.rect("Tour pointer").contains(target.center()), "{title}");
         app.assert_complete();
         assert_eq!((status.step, status.t, status.training), (step, t, false), "{title}");
-        assert_eq!(app.shows("A TRAINING EXAMPLE"), inspected == Some(Direction::Forward), "{title}");
+        assert_eq!(app.shows("THIS STEP, AS AN EXAMPLE"), inspected == Some(Direction::Forward), "{title}");
         assert_eq!(app.inspection().is_some(), inspected == Some(Direction::Reverse), "{title}");
     }
     app.click("To the lessons");
@@ -39,11 +72,11 @@ fn the_first_visit_shows_a_pretrained_chain_until_the_tour_takes_over() {
 fn a_phone_trains_by_touch() {
     let mut app = TestApp::blank();
     app.resize(PHONE);
-    app.open_with("", shrink);
+    app.open("");
     app.until(|status| status.ready);
     app.tap("Train your own");
     assert!(app.until(|status| status.step > 0).step <= 10_000, "the weights are not the pretrained ones");
-    app.assert_shows("Samples so far, from fixed noise");
+    app.assert_shows("Learning: samples from fixed noise");
 }
 
 #[test]
@@ -60,5 +93,5 @@ fn an_embedded_page_shows_only_what_its_link_names_and_the_keyboard_drives_it() 
     app.press(Key::Tab);
     app.press(Key::Enter);
     app.idle();
-    assert!(app.inspection().is_none());
+    assert_eq!(app.direction(), Direction::Forward);
 }

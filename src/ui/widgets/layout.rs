@@ -5,9 +5,6 @@ use egui::{Frame, Margin, Rect, RichText, Sense, Ui, UiBuilder, vec2};
 use super::Named as _;
 use super::theme::Palette;
 
-const GAP: f32 = 18.0;
-const LEAST_WIDTH: f32 = 270.0;
-
 pub fn page_frame(ui: &Ui) -> Frame {
     Frame::new().fill(Palette::of(ui).page).inner_margin(Margin::symmetric(14, 8))
 }
@@ -32,23 +29,9 @@ pub fn dialog(context: &egui::Context, title: &str, width: f32, body: impl FnOnc
     modal.inner && !modal.should_close()
 }
 
-/// Lays out `count` figures in up to `columns` columns. They fill the height in view, if that leaves each enough.
-pub fn figures(ui: &mut Ui, count: usize, columns: usize, mut show: impl FnMut(&mut Ui, usize)) {
-    let columns = (((ui.available_width() + GAP) / (LEAST_WIDTH + GAP)) as usize).clamp(1, columns);
-    let rows = count.div_ceil(columns) as f32;
-    let width = (ui.available_width() + GAP) / columns as f32 - GAP;
-    let in_view = ui.clip_rect().height() - ui.min_rect().height() - 16.0;
-    let height = ((in_view + GAP) / rows - GAP).min(0.9 * width).max(210.0);
-    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), rows * (height + GAP) - GAP), Sense::hover());
-    for index in 0..count {
-        let corner =
-            area.min + vec2((index % columns) as f32 * (width + GAP), (index / columns) as f32 * (height + GAP));
-        show(
-            &mut ui
-                .new_child(UiBuilder::new().id_salt(index).max_rect(Rect::from_min_size(corner, vec2(width, height)))),
-            index,
-        );
-    }
+/// The height from here to the bottom of the page, when it is not scrolled.
+pub fn height_in_view(ui: &Ui) -> f32 {
+    ui.clip_rect().height() - (ui.cursor().top() - ui.max_rect().top())
 }
 
 /// Running text, in lines short enough to read.

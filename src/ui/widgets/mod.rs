@@ -31,7 +31,29 @@ pub trait Named {
     fn named(self, name: &str, help: &str) -> Self;
 }
 
-fn record(context: &Context, name: &str, rect: egui::Rect) {
+/// Where the control or region of this name was last drawn.
+pub fn position(context: &Context, name: &str) -> Option<egui::Rect> {
+    let [left, top, width, height] =
+        context.data_mut(|data| data.get_temp_mut_or_default::<Positions>(Id::NULL).get(name).copied())?;
+    Some(egui::Rect::from_min_size(pos2(left, top), Vec2::new(width, height)) / context.zoom_factor())
+}
+
+/// Whether the user has fingers rather than a mouse. Until the first touch, a phone is known only by its width.
+pub fn is_touch(ui: &Ui) -> bool {
+    ui.input(|input| input.has_touch_screen() || input.content_rect().width() < 500.0)
+}
+
+/// What a figure in a page responds to. It leaves a finger's drag to scroll the page.
+pub fn figure_sense(ui: &Ui) -> Sense {
+    if is_touch(ui) { Sense::CLICK } else { Sense::CLICK | Sense::DRAG }
+}
+
+/// The word that a hint uses for pressing on something.
+pub fn click_word(ui: &Ui) -> &'static str {
+    if is_touch(ui) { "Tap" } else { "Click" }
+}
+
+pub fn record(context: &Context, name: &str, rect: egui::Rect) {
     let rect = rect * context.zoom_factor();
     let position = [rect.left(), rect.top(), rect.width(), rect.height()];
     context.data_mut(|data| data.get_temp_mut_or_default::<Positions>(Id::NULL).insert(name.into(), position));

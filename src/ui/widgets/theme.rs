@@ -12,7 +12,7 @@ macro_rules! font {
 }
 
 /// Under the names that the formula layout uses.
-pub const MATHS_FONTS: [(&str, &[u8]); 6] = [
+pub static MATHS_FONTS: [(&str, &[u8]); 6] = [
     ("Main-Regular", font!("KaTeX_Main-Regular.ttf")),
     ("Math-Italic", font!("KaTeX_Math-Italic.ttf")),
     ("Size1-Regular", font!("KaTeX_Size1-Regular.ttf")),
@@ -20,6 +20,18 @@ pub const MATHS_FONTS: [(&str, &[u8]); 6] = [
     ("Size3-Regular", font!("KaTeX_Size3-Regular.ttf")),
     ("Size4-Regular", font!("KaTeX_Size4-Regular.ttf")),
 ];
+
+static TEXT_FONTS: [(&str, &[u8]); 3] = [
+    ("text", font!("Inter-Regular.otf")),
+    ("bold", font!("Inter-SemiBold.otf")),
+    ("code", font!("KaTeX_Typewriter-Regular.ttf")),
+];
+
+/// The names and files of the fonts that a family draws with, in the order in which they are tried.
+pub fn fonts_of(family: &FontFamily) -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    let is_own = move |(name, _): &(&str, &[u8])| matches!(family, FontFamily::Name(own) if **own == **name);
+    MATHS_FONTS.into_iter().chain(TEXT_FONTS).filter(is_own).chain([TEXT_FONTS[0]])
+}
 
 #[derive(Clone, Copy)]
 pub struct Palette {
@@ -96,11 +108,7 @@ pub fn small() -> FontId {
 /// With `reduced_motion`, menus and folds open without motion.
 pub fn install(context: &Context, reduced_motion: bool) {
     let mut fonts = FontDefinitions::empty();
-    for (name, bytes) in MATHS_FONTS.into_iter().chain([
-        ("text", font!("Inter-Regular.otf")),
-        ("bold", font!("Inter-SemiBold.otf")),
-        ("code", font!("KaTeX_Typewriter-Regular.ttf")),
-    ]) {
+    for (name, bytes) in MATHS_FONTS.into_iter().chain(TEXT_FONTS) {
         fonts.font_data.insert(name.into(), FontData::from_static(bytes).into());
         fonts.families.insert(FontFamily::Name(name.into()), vec![name.into(), "text".into()]);
     }

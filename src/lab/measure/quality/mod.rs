@@ -79,8 +79,7 @@ async fn each_row(host: &dyn Host, from: &Features, to: &Features, mut visit: im
 }
 
 fn mean(values: impl IntoIterator<Item = f32>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + f64::from(value), count + 1.0));
-    sum / count
+    values.into_iter().map(f64::from).collect::<super::evaluation::Mean>().value
 }
 
 /// How a set's items lie among themselves.

@@ -9,7 +9,7 @@ use crate::ui::session::{ChainFrames, Session};
 
 pub trait ItemDetails {
     /// Says how to choose an item to follow.
-    fn follow_hint(&self) -> &'static str;
+    fn follow_hint(&self, ui: &Ui) -> &'static str;
 
     /// The geometry of a training example, where it can be drawn.
     fn example_figure(&self, _ui: &mut Ui, _session: &Session, _example: &Example) {}

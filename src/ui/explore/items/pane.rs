@@ -1,13 +1,31 @@
 //! How items are drawn and picked on the stage.
 
-use egui::{Response, Sense, Ui};
+use egui::{Pos2, Rect, Response, Sense, Ui};
 use glam::Vec2;
 
 use crate::compute::Shape;
-use crate::ui::session::{ChainFrames, Choices, Session, Zoom};
+use crate::ui::session::{ChainFrames, Choices, Session, Shown, Zoom};
 
 pub trait ItemPane {
-    fn sense(&self) -> Sense;
+    fn sense(&self, ui: &Ui) -> Sense;
+
+    /// Tells it the size of the whole stage, before any pane is drawn.
+    fn make_room(&mut self, size: egui::Vec2);
+
+    /// Whether the stage, as last drawn, has room for xₜ beside x̂₀.
+    fn fits_two(&self) -> bool;
+
+    /// Never [`Shown::Fitting`].
+    fn shown(&self, chosen: Shown) -> Shown {
+        match chosen {
+            Shown::Fitting if self.fits_two() => Shown::Both,
+            Shown::Fitting => Shown::State,
+            chosen => chosen,
+        }
+    }
+
+    /// Draws x̂₀ over a thumbnail of xₜ, where both can be seen at once.
+    fn mark_estimates(&self, _ui: &Ui, _thumbnail: Rect, _values: &[f32]) {}
 
     /// Draws a frame in the response's rectangle.
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse;
@@ -30,10 +48,13 @@ pub enum PaneContent {
     Nearest,
 }
 
+#[derive(Clone, Copy)]
 pub struct PaneFrame<'a> {
     pub chain: &'a ChainFrames,
     /// Of a frame that has been computed.
     pub index: usize,
+    /// The part of the way to the next frame that playback has come.
+    pub glide: f32,
     pub content: PaneContent,
     pub shape: Shape,
 }
@@ -46,11 +67,21 @@ impl PaneFrame<'_> {
             if content == PaneContent::Estimate { chain.estimate(index) } else { Some(&chain.frames[index].x) };
         values.map_or_else(Vec::new, |values| values.items(0..chain.count()))
     }
+
+    /// The same on their way to the next frame, so that they move smoothly.
+    pub fn gliding_values(&self) -> Vec<f32> {
+        let mut values = self.values();
+        if self.glide > 0.0 && self.index + 1 < self.chain.frames.len() {
+            let next = Self { index: self.index + 1, ..*self }.values();
+            values.iter_mut().zip(next).for_each(|(value, next)| *value += self.glide * (next - *value));
+        }
+        values
+    }
 }
 
 pub struct PaneResponse {
-    /// Of what was drawn. The title goes above it.
-    pub top: f32,
+    /// The middle of the left end of the title.
+    pub title_at: Pos2,
     pub click: Option<PaneClick>,
     /// The corners of the plane in view, if it is one.
     pub field_area: Option<[Vec2; 2]>,

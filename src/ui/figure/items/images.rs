@@ -26,7 +26,7 @@ impl ItemPainter for ImagePainter {
         self.grid(painter, rect, values, 0.0);
     }
 
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], _: &[u32], _: &Palette) {
+    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], _: &[u32], _: &Items, _: &Palette) {
         self.grid(painter, rect, values, GAP);
     }
 

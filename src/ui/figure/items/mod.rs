@@ -24,8 +24,8 @@ pub trait ItemPainter {
         palette: &Palette,
     );
 
-    /// A model's samples, with their classes if they have any.
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], palette: &Palette);
+    /// A model's samples, with their classes if they have any, over the data where both can be seen at once.
+    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], data: &Items, palette: &Palette);
 
     /// Some items of a data set, in its own units.
     fn data_set(&self, painter: &Painter, rect: Rect, items: &Items, info: &DataInfo, palette: &Palette);
@@ -41,13 +41,13 @@ pub fn class_colours(labels: &[u32], plain: Color32, palette: Palette) -> impl F
 }
 
 /// A titled frame of samples that fills the space that is left.
-pub fn titled_samples(ui: &mut Ui, title: RichText, shape: Shape, values: &[f32], labels: &[u32]) {
+pub fn titled_samples(ui: &mut Ui, title: RichText, data: &Items, values: &[f32], labels: &[u32]) {
     let palette = Palette::of(ui);
     ui.vertical_centered(|ui| ui.add(egui::Label::new(title.font(theme::bold(13.0))).truncate()));
     let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
     if values.is_empty() {
         pictures::placeholder(ui.painter(), rect, "Computing…", &palette);
     } else {
-        item_painter(shape).samples(ui.painter(), rect, values, labels, &palette);
+        item_painter(data.shape).samples(ui.painter(), rect, values, labels, data, &palette);
     }
 }

@@ -1,4 +1,4 @@
-use egui::{Align2, Color32, FontId, Painter, Rect, StrokeKind};
+use egui::{Color32, Painter, Rect, StrokeKind};
 use glam::Vec2;
 
 use super::{ItemPainter, class_colours};
@@ -22,17 +22,18 @@ impl ItemPainter for PointPainter {
         palette: &Palette,
     ) {
         painter.rect(rect, 4, palette.page, (1.0, palette.rule), StrokeKind::Inside);
-        let outside = Plane::new(painter, rect.shrink(1.0), Vec2::ZERO, USUAL_REACH).dots(values, 0.7, colour);
-        if outside > values.len() / 2 * 9 / 10 {
-            painter.text(rect.center(), Align2::CENTER_CENTER, "far off", FontId::proportional(10.5), palette.muted);
-        }
+        let plane = Plane::new(painter, rect.shrink(1.0), Vec2::ZERO, USUAL_REACH);
+        plane.dots(values, 0.7, colour);
+        plane.bearings(values, 0.7, colour);
     }
 
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], palette: &Palette) {
+    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], data: &Items, palette: &Palette) {
         let plane = Plane::new(painter, rect, Vec2::ZERO, reach_of(values));
         let colour = class_colours(labels, palette.state, *palette);
         plane.axes(palette);
+        plane.dots(&data.values(0..data.count().min(4000)), 2.0, |_| palette.muted.gamma_multiply(0.07));
         plane.dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
+        plane.name_units(palette);
     }
 
     fn data_set(&self, painter: &Painter, rect: Rect, items: &Items, info: &DataInfo, palette: &Palette) {

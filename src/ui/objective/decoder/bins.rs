@@ -9,8 +9,8 @@ use crate::lab::measure::likelihood::Decoding;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{number, tex_number};
+use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
-use crate::ui::widgets::layout::figures;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, Named as _, note, segmented};
 
@@ -94,7 +94,7 @@ fn pickable_image(
     let pixel = pictures::pixel_rect(rect, shape, value.index / shape.channels);
     ui.painter().rect_stroke(rect, 0, (1.0, palette.rule), StrokeKind::Outside);
     ui.painter().rect_stroke(pixel, 0, (2.0, palette.state), StrokeKind::Outside);
-    if let Some(pointer) = response.named(name, "Click to choose a pixel.").interact_pointer_pos() {
+    if let Some(pointer) = response.named(name, "Choose a pixel.").interact_pointer_pos() {
         *picked = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels + value.index % shape.channels);
     }
 }

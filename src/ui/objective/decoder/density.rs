@@ -7,7 +7,7 @@ use egui::Ui;
 use crate::lab::measure::likelihood::Decoding;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::number;
-use crate::ui::widgets::layout::figures;
+use crate::ui::figure::panels::figures;
 use crate::ui::widgets::theme::Palette;
 
 /// Both coordinates are on show, so there is nothing to pick.

@@ -28,6 +28,8 @@ pub struct Fragment {
     /// The pair on the Compare tab, if that is in view.
     #[serde(default)]
     pub compared: Option<[Experiment; 2]>,
+    #[serde(default)]
+    pub three_seeds: bool,
 }
 
 impl Fragment {
@@ -78,7 +80,8 @@ impl Fragment {
         let built_in = self.has_built_in_data();
         let drawing_fits =
             |drawing: &Drawing| !built_in && self.shape == Shape::POINT && drawing.0.len() <= Drawing::MOST_POINTS;
-        let model_fits = |name: &String| name == data && crate::lab::PRETRAINED.contains(&name.as_str());
+        let model_fits =
+            |name: &String| name.split('-').next() == Some(data) && crate::lab::PRETRAINED.contains(&name.as_str());
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
             && self.pretrained.as_ref().is_none_or(model_fits)

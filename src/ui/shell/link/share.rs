@@ -1,7 +1,7 @@
 //! A link that restores what is on the screen, and the page's address, which follows it.
 
 use super::fragment::{FORMAT, Fragment};
-use crate::ui::session::{Session, StageView};
+use crate::ui::session::StageView;
 use crate::ui::shell::Workspace;
 use crate::ui::view::Tab;
 
@@ -14,8 +14,9 @@ pub struct ShareLink {
 
 impl ShareLink {
     pub fn of(workspace: &Workspace) -> Self {
-        let fragment = fragment_of(workspace);
-        let training = &shared_session(workspace).training;
+        let mut fragment = fragment_of(workspace);
+        fragment.view.lessons_done = 0;
+        let training = &workspace.main.training;
         let mut left_out = Vec::new();
         if training.holds_work() {
             left_out.push("The trained weights: save a checkpoint for those.".into());
@@ -49,7 +50,7 @@ impl AddressFollower {
     pub fn update(&mut self, context: &egui::Context, workspace: &Workspace) {
         let is_act = |event: &egui::Event| matches!(event, egui::Event::PointerButton { .. } | egui::Event::Key { .. });
         self.has_input |= context.input(|input| input.events.iter().any(is_act));
-        let session = shared_session(workspace);
+        let session = &workspace.main;
         let is_at_rest = session.is_ready() && !session.is_playing() && !workspace.files.importer.holds_link();
         if !self.has_input || !is_at_rest || workspace.view.embedded.is_some() {
             return;
@@ -62,24 +63,20 @@ impl AddressFollower {
     }
 }
 
-/// Only the Explore tab shows the pretrained model of a first visit.
-fn shared_session(workspace: &Workspace) -> &Session {
-    let intro = workspace.intro.as_ref().filter(|_| workspace.view.tab == Tab::Explore);
-    intro.map_or(&workspace.main, |intro| &intro.session)
-}
-
 fn fragment_of(workspace: &Workspace) -> Fragment {
-    let session = shared_session(workspace);
+    let session = &workspace.main;
     let training = &session.training;
-    let comparison = workspace.comparison.as_ref().filter(|_| workspace.view.tab == Tab::Compare);
+    let comparison =
+        workspace.comparison.as_ref().filter(|pair| workspace.view.tab == Tab::Compare && pair.is_on_data_of(session));
     Fragment {
         format: FORMAT,
         experiment: training.experiment.clone(),
         shape: training.origin.shape,
-        pretrained: (training.pretrained && !training.holds_work()).then(|| training.experiment.data.clone()),
+        pretrained: training.pretrained.clone().filter(|_| training.is_as_shipped()),
         view: workspace.view.clone(),
         stage: StageView::of(session),
         drawing: training.origin.drawing.clone().filter(|_| !session.lacks_data()),
-        compared: comparison.filter(|pair| pair.is_on_data_of(session)).map(|pair| pair.experiments()),
+        compared: comparison.map(|pair| pair.pairing().experiments),
+        three_seeds: comparison.is_some_and(|pair| pair.pairing().three_seeds),
     }
 }

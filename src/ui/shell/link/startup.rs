@@ -1,7 +1,8 @@
 //! How the screen starts.
 
 use super::fragment::Fragment;
-use crate::lab::{BackendSettings, Experiment};
+use crate::lab::BackendSettings;
+use crate::ui::compare::Pairing;
 use crate::ui::files::{Importer, LinkedRun};
 use crate::ui::session::{ModelSpec, Session, StageView};
 use crate::ui::view::View;
@@ -40,8 +41,9 @@ impl Startup {
     }
 
     /// The pair that the Compare tab is to open on.
-    pub fn compared(&self) -> Option<[Experiment; 2]> {
-        self.fragment.as_ref()?.compared.clone()
+    pub fn compared(&self) -> Option<Pairing> {
+        let fragment = self.fragment.as_ref()?;
+        Some(Pairing { experiments: fragment.compared.clone()?, three_seeds: fragment.three_seeds })
     }
 
     /// Sets up what a session opened on [`Self::model`] still lacks. Returns any notice for the user.

@@ -114,6 +114,23 @@ impl TestApp {
         self.act([press(pos, false), Event::PointerGone, touch(egui::TouchPhase::End)]);
     }
 
+    /// One finger, from the middle of a control.
+    pub fn swipe(&mut self, label: &str, by: Vec2) {
+        let start = self.reach(label).rect.center();
+        let touch = |phase, pos| Event::Touch {
+            device_id: egui::TouchDeviceId(0),
+            id: egui::TouchId(0),
+            phase,
+            pos,
+            force: None,
+        };
+        self.act([press(start, true), touch(egui::TouchPhase::Start, start)]);
+        for share in [0.2, 0.6, 1.0, 1.0, 1.0] {
+            self.act([Event::PointerMoved(start + share * by), touch(egui::TouchPhase::Move, start + share * by)]);
+        }
+        self.act([press(start + by, false), Event::PointerGone, touch(egui::TouchPhase::End, start + by)]);
+    }
+
     /// Between two places, in shares of the control's width and height.
     #[track_caller]
     pub fn drag(&mut self, label: &str, from: [f32; 2], to: [f32; 2]) {

@@ -51,7 +51,15 @@ impl TestApp {
     }
 
     pub fn resize(&mut self, size: Vec2) {
-        self.harness.set_size(size);
+        // The harness counts in egui's points, and a large window enlarges those.
+        for _ in 0..3 {
+            let zoom = self.harness.ctx.zoom_factor();
+            self.harness.set_size(size / zoom);
+            if zoom == 1.0 && size.x <= super::LAPTOP.x {
+                break;
+            }
+            self.draw();
+        }
         self.stale = true;
     }
 
@@ -143,6 +151,20 @@ impl TestApp {
         self.draw_to_rest();
         self.harness.check_accessibility();
         self.harness.render().unwrap()
+    }
+
+    /// Where a control or a figure is, in the window's own points.
+    pub fn rect(&mut self, label: &str) -> egui::Rect {
+        self.draw_to_rest();
+        let rect =
+            crate::ui::widgets::position(&self.harness.ctx, label).unwrap_or_else(|| panic!("there is no {label:?}"));
+        rect * self.harness.ctx.zoom_factor()
+    }
+
+    /// Of every control with this name.
+    pub fn rects(&self, label: &str) -> Vec<egui::Rect> {
+        let nodes = self.harness.root().children_recursive();
+        nodes.filter(|node| node.accesskit_node().data().label() == Some(label)).map(|node| node.rect()).collect()
     }
 
     pub fn picture_of(&mut self, label: &str) -> RgbaImage {

@@ -61,6 +61,12 @@ impl TestApp {
         self.status()
     }
 
+    /// Until every session is open, though it may still be computing.
+    pub fn until_ready(&mut self) {
+        self.refresh();
+        self.wait(|app| app.workspace_mut().sessions().all(|session| session.is_ready()));
+    }
+
     /// Until the lab has nothing to do and nothing plays.
     #[track_caller]
     pub fn idle(&mut self) -> Status {

@@ -6,8 +6,9 @@ use crate::lab::measure::nearest::Neighbours;
 use crate::ui::explore::items::{ItemDetails, Quantity};
 use crate::ui::figure::numbers::fixed;
 use crate::ui::figure::{formula, pictures};
+use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, is_touch, note};
 
 /// Standard normal noise is drawn out to this many deviations.
 const NOISE_RANGE: f32 = 2.5;
@@ -16,15 +17,21 @@ const NOISE_RANGE: f32 = 2.5;
 pub struct ImageDetails;
 
 impl ItemDetails for ImageDetails {
-    fn follow_hint(&self) -> &'static str {
-        "Click an image, or press F, to see inside its step."
+    fn follow_hint(&self, ui: &Ui) -> &'static str {
+        if is_touch(ui) {
+            "Tap an image to see inside its step."
+        } else {
+            "Click an image, or press F, to see inside its step."
+        }
     }
 
     /// Two rows of tiles, each over its symbol and its value at the picked pixel.
     fn quantities(&self, ui: &mut Ui, shape: Shape, quantities: &[Quantity], picked: usize) -> Option<usize> {
         let columns = quantities.len().div_ceil(2);
         let pitch = ui.available_width() / columns as f32;
-        let side = (pitch - 10.0).min(if ui.ctx().content_rect().height() < 850.0 { 74.0 } else { 112.0 });
+        let side = (pitch - 10.0)
+            .min(((height_in_view(ui) - 24.0) / 2.0 - 24.0).max(if is_touch(ui) { 100.0 } else { 52.0 }))
+            .floor();
         let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 2.0 * (side + 24.0)), Sense::hover());
         let mut hovered = None;
         for (index, quantity) in quantities.iter().enumerate() {
@@ -35,13 +42,14 @@ impl ItemDetails for ImageDetails {
             let caption = Rect::from_min_size(rect.left_bottom(), vec2(side, 22.0));
             paint_tile(ui, rect, caption, shape, quantity, picked);
             ui.interact(caption, ui.scope_id().with(("caption", index)), Sense::hover()).on_hover_text(quantity.help);
-            let tile = ui.interact(rect, ui.scope_id().with(("tile", index)), Sense::hover());
-            if let Some(pointer) = tile.named(&format!("Tile {index}"), "").hover_pos() {
+            let tile = ui.interact(rect, ui.scope_id().with(("tile", index)), Sense::CLICK);
+            let tile = tile.named(&format!("Tile {index}"), "");
+            if let Some(pointer) = tile.hover_pos().or(tile.interact_pointer_pos()) {
                 hovered = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels);
             }
         }
-        let range = format!("Noise runs from −{NOISE_RANGE} (blue) to {NOISE_RANGE} (orange).");
-        note(ui, format!("Hover a tile to choose the pixel. {range}"));
+        let verb = if is_touch(ui) { "Tap" } else { "Hover" };
+        note(ui, format!("{verb} a pixel. Noise: −{NOISE_RANGE} is blue, {NOISE_RANGE} is orange."));
         hovered
     }
 

@@ -7,17 +7,33 @@ use crate::ui::figure::pictures;
 use crate::ui::session::{Choices, Session};
 use crate::ui::widgets::theme::Palette;
 
+const TITLE_HEIGHT: f32 = 24.0;
+
 #[derive(Default)]
-pub struct ImagePane;
+pub struct ImagePane {
+    stage: egui::Vec2,
+}
 
 impl ItemPane for ImagePane {
-    fn sense(&self) -> Sense {
+    fn sense(&self, _: &Ui) -> Sense {
         Sense::CLICK
+    }
+
+    fn make_room(&mut self, size: egui::Vec2) {
+        self.stage = size;
+    }
+
+    fn fits_two(&self) -> bool {
+        self.stage.x > 1.25 * self.stage.y
     }
 
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
         let palette = Palette::of(ui);
-        let cells = pictures::grid(response.rect.shrink(2.0), frame.chain.count(), 4.0);
+        let cells = pictures::grid(
+            response.rect.with_min_y(response.rect.top() + TITLE_HEIGHT).shrink(2.0),
+            frame.chain.count(),
+            4.0,
+        );
         if frame.content == PaneContent::Nearest {
             nearest_images(ui, &cells, frame.shape, session);
         } else {
@@ -30,10 +46,15 @@ impl ItemPane for ImagePane {
         };
         let under = |position: Pos2| cells.iter().position(|cell| cell.expand(2.0).contains(position));
         outline(response.hover_pos().and_then(under), palette.muted);
-        outline(session.followed_item(), palette.state);
+        outline(session.followed_item().filter(|_| !session.is_live()), palette.state);
         let clicked_at = response.interact_pointer_pos().filter(|_| response.clicked());
         let click = clicked_at.map(|position| under(position).map_or(PaneClick::Nothing, PaneClick::Item));
-        PaneResponse { top: cells[0].top() - 2.0, click, field_area: None, zoom: None }
+        PaneResponse {
+            title_at: cells[0].left_top() - egui::vec2(0.0, TITLE_HEIGHT / 2.0 + 3.0),
+            click,
+            field_area: None,
+            zoom: None,
+        }
     }
 
     fn has_nearest_pane(&self) -> bool {

@@ -11,8 +11,8 @@ use crate::ui::figure::formula;
 use crate::ui::figure::numbers::{fixed, number};
 use crate::ui::figure::plane::points;
 use crate::ui::session::{ChainFrames, Session};
-use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{is_touch, note};
 
 /// A sample further than this from every training point is off the data, in standardised units.
 const OFF_DATA: f32 = 0.1;
@@ -24,8 +24,12 @@ pub struct PointDetails {
 }
 
 impl ItemDetails for PointDetails {
-    fn follow_hint(&self) -> &'static str {
-        "Click a point, or press F, to see inside its step. Click empty space to start a particle there."
+    fn follow_hint(&self, ui: &Ui) -> &'static str {
+        if is_touch(ui) {
+            "Tap a point to see inside its step, or empty space to start a particle there. Pinch to zoom."
+        } else {
+            "Click a point, or press F, to see inside its step. Click empty space to start a particle there."
+        }
     }
 
     fn example_figure(&self, ui: &mut Ui, session: &Session, example: &Example) {
@@ -34,7 +38,11 @@ impl ItemDetails for PointDetails {
         let noisy = Vec2::from_slice(&example.noisy);
         let error = Vec2::from_slice(&example.error);
         let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
-        let plane = step_close_up::plane_around(ui, 140.0, &[clean, noisy, shrunk, noisy - spread * error]);
+        let plane = step_close_up::plane_around(
+            ui,
+            step_close_up::height(ui, 0.0),
+            &[clean, noisy, shrunk, noisy - spread * error],
+        );
         arrows::example(&plane, session, example, &Palette::of(ui));
     }
 

@@ -5,7 +5,7 @@ use crate::ui::explore::items::{CANVAS, ItemEditor};
 use crate::ui::figure::plane::Plane;
 use crate::ui::session::{Data, EditedItem};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, click_word, note};
 
 pub struct PointEditor;
 
@@ -17,7 +17,13 @@ impl ItemEditor for PointEditor {
 
     fn show(&mut self, ui: &mut Ui, data: &Data, item: &mut EditedItem) {
         let palette = Palette::of(ui);
-        note(ui, "Click to place the point. Inpainting keeps its horizontal position and redraws its height.");
+        note(
+            ui,
+            format!(
+                "{} to place the point. Inpainting keeps its horizontal position and redraws its height.",
+                click_word(ui)
+            ),
+        );
         let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::click_and_drag());
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 2.8);
         plane.axes(&palette);

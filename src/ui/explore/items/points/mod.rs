@@ -7,7 +7,9 @@ mod fields;
 mod overlays;
 mod pane;
 mod step_close_up;
+mod true_step;
 
 pub use details::PointDetails;
 pub use editor::PointEditor;
 pub use pane::PointPane;
+pub use true_step::TrueStepFigure;

@@ -5,14 +5,14 @@ use glam::{DVec2, Vec2};
 
 use crate::diffusion::Mixture;
 use crate::ui::explore::items::{PaneContent, PaneFrame};
-use crate::ui::figure::plane::{Plane, points};
+use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
 use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{checkbox, segmented};
 
-const TRAILS: usize = 12;
-/// A trail shows this share of the chain.
-const TRAIL_SHARE: usize = 4;
+const TRAILS: usize = 24;
+/// The longest trail, in the plane's units. At high noise one step is longer, and whole paths would be a scribble.
+const TRAIL_LENGTH: f32 = 1.3;
 
 /// The training points, of one class if `label` names one.
 pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
@@ -26,26 +26,32 @@ pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
         .collect()
 }
 
-pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, palette: &Palette) {
+pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut Vec<LegendEntry>, palette: &Palette) {
     let PaneFrame { chain, index, content, .. } = *frame;
     let state = content == PaneContent::State;
     let Some(data) = &session.data else { return };
+    let is_noisy = !chain.frames[index].level.is_data();
     let overlays = session.choices.overlays;
-    if overlays.density && state {
+    if overlays.density && state && is_noisy && !data.is_absent() {
         let class = session.choices.class.filter(|_| session.choices.direction == Direction::Reverse);
         let marginal = Mixture::marginal(&training_points(session, class), chain.frames[index].level);
-        plane.density(&marginal, palette.muted.gamma_multiply(0.6));
+        plane.density(&marginal, palette.state.gamma_multiply(0.22));
+        legend.push(Key::Shade.of(palette.state.gamma_multiply(0.25), "the data, noised to t"));
     }
-    if overlays.data || (overlays.neighbours && session.choices.direction == Direction::Reverse) {
+    if !data.is_absent() && (overlays.data || (overlays.neighbours && session.choices.direction == Direction::Reverse))
+    {
+        legend.push(Key::Dot.of(palette.muted.gamma_multiply(0.6), "training data"));
         let few = data.shown.count() <= 64;
-        plane.dots(&data.shown.values(0..data.shown.count()), if few { 4.5 } else { 1.4 }, |_| {
-            palette.muted.gamma_multiply(if few { 0.6 } else { 0.3 })
+        plane.dots(&data.shown.values(0..data.shown.count()), if few { 4.5 } else { 2.4 }, |_| {
+            palette.muted.gamma_multiply(if few { 0.6 } else { 0.1 })
         });
     }
-    if overlays.trails && state {
-        for item in 0..chain.count().min(TRAILS) {
-            plane.path(trail(chain, item, index), (1.2, palette.text.gamma_multiply(0.55)));
+    if overlays.trails && state && !session.is_live() && index > 0 {
+        let heads = frame.gliding_values();
+        for (item, head) in points(&heads).enumerate().take(TRAILS) {
+            plane.path(trail(chain, item, index).chain([head]), (1.0, palette.text.gamma_multiply(0.45)));
         }
+        legend.push(Key::Line.of(palette.text.gamma_multiply(0.6), "some recent paths"));
     }
     let finished =
         chain.frames[index].level.is_data() && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain));
@@ -58,8 +64,17 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, palette: &Pa
 
 /// One item's places, over the frames that lead up to `last`.
 pub fn trail(chain: &ChainFrames, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
-    let first = last.saturating_sub((chain.timeline.visits.len() / TRAIL_SHARE).max(5));
-    chain.frames.iter().take(last + 1).skip(first).map(move |frame| Vec2::from_slice(&frame.x.items(item..item + 1)))
+    let mut places: Vec<Vec2> = Vec::new();
+    let mut length = 0.0;
+    for frame in chain.frames.iter().take(last + 1).rev() {
+        let place = Vec2::from_slice(&frame.x.items(item..item + 1));
+        length += places.last().map_or(0.0, |later| later.distance(place));
+        if length > TRAIL_LENGTH {
+            break;
+        }
+        places.push(place);
+    }
+    places.into_iter().rev()
 }
 
 pub fn menu(ui: &mut Ui, choices: &mut Choices) {

@@ -3,30 +3,52 @@ use glam::Vec2;
 
 use super::{arrows, fields, overlays};
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::items::class_colours;
-use crate::ui::figure::plane::{Plane, points};
+use crate::ui::figure::plane::{Key, Plane, USUAL_REACH, points};
 use crate::ui::session::{ChainFrames, Choices, Session, Zoom};
 use crate::ui::widgets::theme::{self, Palette};
+use crate::ui::widgets::{figure_sense, is_touch};
 
 /// A click this near a point, in screen points, picks it.
 const PICK_RADIUS: f32 = 7.0;
 
 #[derive(Default)]
-pub struct PointPane;
+pub struct PointPane {
+    stage: egui::Vec2,
+}
 
 impl ItemPane for PointPane {
-    fn sense(&self) -> Sense {
-        Sense::CLICK | Sense::DRAG
+    fn sense(&self, ui: &Ui) -> Sense {
+        figure_sense(ui)
+    }
+
+    fn make_room(&mut self, size: egui::Vec2) {
+        self.stage = size;
+    }
+
+    fn fits_two(&self) -> bool {
+        self.stage.x > 1.9 * self.stage.y
+    }
+
+    fn mark_estimates(&self, ui: &Ui, thumbnail: egui::Rect, values: &[f32]) {
+        let colour = Palette::of(ui).estimate.gamma_multiply(0.8);
+        Plane::new(ui.painter(), thumbnail.shrink(1.0), Vec2::ZERO, USUAL_REACH).dots(values, 0.7, |_| colour);
     }
 
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
         let zoom = navigated(ui, response, session.choices.zoom);
         let plane = Plane::new(ui.painter(), response.rect, zoom.centre.into(), zoom.reach);
-        let values = frame.values();
+        let values = frame.gliding_values();
         cloud(ui, &plane, session, frame, &values);
         let click = click(response, &plane, frame.content, &values);
         let zoom = Some(zoom).filter(|&zoom| zoom != session.choices.zoom);
-        PaneResponse { top: response.rect.top(), click, field_area: Some(plane.corners()), zoom }
+        PaneResponse {
+            title_at: response.rect.left_top() + vec2(28.0, 17.0),
+            click,
+            field_area: Some(plane.corners()),
+            zoom,
+        }
     }
 
     /// Lines join each sample to its nearest training point instead.
@@ -48,12 +70,17 @@ fn navigated(ui: &Ui, response: &Response, zoom: Zoom) -> Zoom {
         return Zoom::default();
     }
     let plane = Plane::new(ui.painter(), response.rect, zoom.centre.into(), zoom.reach);
-    let mut centre =
-        Vec2::from(zoom.centre) - Vec2::new(response.drag_delta().x, -response.drag_delta().y) / plane.scale;
+    let pinch = ui.input(|input| input.multi_touch()).filter(|touch| response.rect.contains(touch.start_pos));
+    let drag = pinch.map_or(response.drag_delta(), |touch| touch.translation_delta);
+    let mut centre = Vec2::from(zoom.centre) - Vec2::new(drag.x, -drag.y) / plane.scale;
     let mut reach = zoom.reach;
-    if let Some(anchor) = response.hover_pos().map(|position| plane.point(position)) {
-        let factor =
-            ui.input_mut(|input| input.zoom_delta() * (std::mem::take(&mut input.smooth_scroll_delta).y / 300.0).exp());
+    if let Some(anchor) =
+        pinch.map(|touch| touch.center_pos).or(response.hover_pos()).map(|position| plane.point(position))
+    {
+        // Where the page scrolls, the wheel is left to it.
+        let scrolls = ui.stack().contained_in(egui::UiKind::ScrollArea);
+        let wheel = if scrolls { 0.0 } else { ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta).y) };
+        let factor = ui.input(|input| input.zoom_delta()) * (wheel / 300.0).exp();
         reach = (reach / factor).clamp(*Zoom::REACHES.start(), *Zoom::REACHES.end());
         if reach != zoom.reach {
             centre = anchor + (centre - anchor) * reach / zoom.reach;
@@ -66,38 +93,56 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
     let chain = frame.chain;
     let palette = Palette::of(ui);
     let state = frame.content == PaneContent::State;
+    let plain = if state { palette.state } else { palette.estimate };
+    let colour = class_colours(&chain.request.labels, plain, palette);
+    let name = match (state, chain.request.labels.is_empty()) {
+        (true, true) => "the samples xₜ",
+        (true, false) => "the samples xₜ, by class",
+        (false, _) => "where each xₜ seems to be from",
+    };
+    let mut legend = vec![Key::Dot.of(plain, name)];
     plane.axes(&palette);
-    overlays::beneath(plane, session, frame, &palette);
-    let colour = class_colours(&chain.request.labels, if state { palette.state } else { palette.estimate }, palette);
-    let opacity = if session.choices.followed.is_some() { 0.3 } else { 0.7 };
-    let outside =
-        plane.dots(values, if chain.count() > 4000 { 1.1 } else { 1.7 }, |item| colour(item).gamma_multiply(opacity));
+    overlays::beneath(plane, session, frame, &mut legend, &palette);
     if state {
-        fields::show(plane, session, &palette);
+        fields::show(plane, session, &mut legend, &palette);
     }
-    if state && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain)) {
+    let radius = (plane.scale / 60.0).clamp(1.3, 2.2) * if chain.count() > 4000 { 0.65 } else { 1.0 };
+    plane.dots(values, radius, |item| colour(item).gamma_multiply(0.6));
+    let outside = plane.bearings(values, radius, |item| colour(item).gamma_multiply(0.35));
+    if session.is_live() {
+        // Nothing is followed through a preview.
+    } else if state && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain)) {
         arrows::followed(plane, session, &palette);
     } else if let Some(followed) = session.followed_item().and_then(|item| points(values).nth(item)) {
         plane.marker(followed, "", palette.text, &palette);
     }
-    if 4 * outside > chain.count() {
+    if plane.rect.width() > 400.0 || is_offscreen(ui) {
+        plane.legend(&legend, &palette);
+    } else {
+        plane.legend(&legend[..legend.len().min(1)], &palette);
+    }
+    plane.name_units(&palette);
+    if let Some(outside) = outside {
         out_of_view_note(ui, plane, chain, outside);
     }
 }
 
-fn out_of_view_note(ui: &Ui, plane: &Plane, chain: &ChainFrames, outside: usize) {
+fn out_of_view_note(ui: &Ui, plane: &Plane, chain: &ChainFrames, outside: f32) {
     let palette = Palette::of(ui);
     let cause = if chain.training_step() == Some(0) {
         ". An untrained network removes no noise, so each step only scales them up"
     } else {
         ""
     };
+    let gesture =
+        if is_touch(ui) { "Pinch to zoom out." } else { "Pinch or scroll to zoom out, and double-click to come back." };
+    let hint = if is_offscreen(ui) { "" } else { gesture };
     let text = format!(
-        "{}% of the points are out of view{cause}. Scroll to zoom; double-click to reset.",
-        100 * outside / chain.count()
+        "{:.0}% of the points are out of view{cause}. Dots on the frame show which way. {hint}",
+        100.0 * outside
     );
     let galley = ui.painter().layout(text, theme::small(), palette.muted, plane.rect.width() - 70.0);
-    let at = Align2::CENTER_BOTTOM.anchor_size(plane.rect.center_bottom() - vec2(0.0, 24.0), galley.size());
+    let at = Align2::CENTER_BOTTOM.anchor_size(plane.rect.center_bottom() - vec2(0.0, 40.0), galley.size());
     ui.painter().rect_filled(at.expand(3.0), 3, palette.page);
     ui.painter().galley(at.min, galley, palette.muted);
 }

@@ -1,0 +1,70 @@
+//! Every layer's result on the way through the network, and its gradient on the way back.
+//!
+//! These run on the CPU on any device: they are small, and keeping every value would need shaders of their own.
+
+use serde::{Deserialize, Serialize};
+
+use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Program};
+use crate::diffusion::Level;
+use crate::error::Result;
+use crate::lab::Frozen;
+use crate::nn::{Anatomy, Conditions, Graph, Network, Outputs, Tensor};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassRequest {
+    /// One item or several, all at this level and with this label.
+    pub x: Vec<f32>,
+    pub level: Level,
+    pub label: u32,
+    /// What the last layer should give. With it, the mean squared error is carried back.
+    pub target: Option<Vec<f32>>,
+    /// Whether to report only the result of each block.
+    pub blocks_only: bool,
+}
+
+/// By layer of the network's [`Anatomy`]. What was not asked for, or does not exist, is empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Passes {
+    pub activations: Vec<Vec<f32>>,
+    pub gradients: Vec<Vec<f32>>,
+}
+
+impl PassRequest {
+    pub async fn measure(&self, frozen: &Frozen) -> Result<Passes> {
+        let shape = frozen.architecture.shape;
+        let network = Network::new(&frozen.architecture);
+        let anatomy = Anatomy::new(&frozen.architecture);
+        let mut program = Program::new(self.x.len() / shape.len());
+        let x = Tensor { view: program.buffer(BufferContents::Reals(self.x.as_slice().into())), shape };
+        let labels = program.buffer(BufferContents::Words(vec![self.label; program.items].into()));
+        let time_table = program.buffer(frozen.time_table(&[self.level.time]));
+        let weights = program.buffer(BufferContents::Reals(frozen.weights().clone()));
+        let gradients = self.target.as_ref().map(|_| program.zeros(weights.len));
+
+        let graph = &mut Graph::new(&mut program, &network.parameters, weights, gradients);
+        let (outputs, backward) =
+            network.forward(graph, x, Conditions { time_table, times: None, labels: Some(labels) });
+        let results = graph.tensors.clone();
+        if let Some(target) = &self.target {
+            let negated = graph.program.buffer(BufferContents::Reals(target.iter().map(|value| -value).collect()));
+            let error = Op::new(Kernel::Pointwise { len: shape.len() })
+                .reads("x", outputs.output.view)
+                .reads("addend", negated);
+            let output = graph.emit(error, shape);
+            backward(graph, Outputs { output, logits: None });
+        }
+
+        let mut loaded = Executor::Cpu.load(&program)?;
+        loaded.run(0..program.ops.len());
+        let nothing = x.view.slice(0, 0);
+        let is_wanted = |layer| !self.blocks_only || anatomy.blocks.iter().any(|block| block.result == layer);
+        let views: Vec<BufferView> =
+            (0..).zip(&results).map(|(layer, result)| if is_wanted(layer) { result.view } else { nothing }).collect();
+        let activations = loaded.read(&views).await?;
+        let views = Vec::from_iter(anatomy.gradient_views(&program).into_iter().map(|view| view.unwrap_or(nothing)));
+        let mut gradients = loaded.read(&views).await?;
+        // The backward pass is linear, so the mean square's factor can come last.
+        gradients.iter_mut().flatten().for_each(|value| *value *= 2.0 / shape.len() as f32);
+        Ok(Passes { activations, gradients })
+    }
+}

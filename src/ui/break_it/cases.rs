@@ -1,0 +1,77 @@
+//! What the tab says about each slip.
+
+use egui::Color32;
+
+use crate::ui::figure::formula::tinted;
+use crate::ui::session::Slip;
+
+pub struct Case {
+    pub name: &'static str,
+    pub change: &'static str,
+    /// The mistake as a formula, with `#` around what is wrong.
+    tex: &'static str,
+    pub question: &'static str,
+    pub answers: [&'static str; 3],
+    pub right_answer: usize,
+    pub why: &'static str,
+}
+
+impl Case {
+    pub fn of(slip: Slip) -> Self {
+        match slip {
+            Slip::NoNoise => Self {
+                name: "No fresh noise",
+                change: "Leave σₜz out of each step.",
+                tex: r"x_{t-1} = \mu_\theta(x_t, t) + #0\cdot\sigma_t z#",
+                question: "Each step now goes straight to its mean. Where do the samples end?",
+                answers: ["On a thinner, cleaner spiral", "All in one small place", "In the noise that they began as"],
+                right_answer: 1,
+                why: "Each mean is an average over everywhere that the sample could have come from, so it lies nearer the middle than a fair draw would. The fresh noise puts that spread back. Without it, all the samples are averaged into one small place.",
+            },
+            Slip::PlusSign => Self {
+                name: "A plus sign",
+                change: "Add the predicted noise instead of taking it away.",
+                tex: r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
+                question: "Each step is now wrong by only a few percent. Where do the samples end?",
+                answers: [
+                    "On the spiral, turned half a circle",
+                    "On a blurred spiral",
+                    "Ever further away, without limit",
+                ],
+                right_answer: 2,
+                why: "One step is only slightly wrong, which is how this slip survives. But the minus sign is all that balances the division by √αₜ, so the error compounds. The view zooms out to follow, and the chain stops once a value passes 10,000, before it can overflow.",
+            },
+            Slip::ShortChain => Self {
+                name: "A short chain",
+                change: "Use T = 50 with the β range that suits T = 1000.",
+                tex: r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
+                question: "The network is well trained on its fifty steps, and sampling starts from pure noise. What comes out?",
+                answers: ["Tangles of too many strokes", "Good digits, twenty times sooner", "Blank, black images"],
+                right_answer: 0,
+                why: "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
+            },
+            Slip::NoTime => Self {
+                name: "No t",
+                change: "Train a network that is not told t.",
+                tex: r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
+                question: "The network must tell from xₜ alone how noisy it is. Where do the samples end?",
+                answers: [
+                    "On the spiral, as before",
+                    "In a cloud that has lost the fine shape",
+                    "All in one small place",
+                ],
+                right_answer: 1,
+                why: "A point on the plane does not show how noisy it is. Without t, the network gives one answer for all times, an average in which the many noisy steps drown out the few that draw the fine shape.",
+            },
+        }
+    }
+
+    /// With what is wrong in this colour.
+    pub fn formula(&self, colour: Color32) -> String {
+        self.tex
+            .split('#')
+            .enumerate()
+            .map(|(index, part)| if index == 1 { tinted(colour, part) } else { part.into() })
+            .collect()
+    }
+}

@@ -1,0 +1,49 @@
+//! What is compared, and what its two runs are called.
+
+use super::preset::PRESETS;
+use crate::lab::Experiment;
+use crate::ui::session::Session;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pairing {
+    pub experiments: [Experiment; 2],
+    /// Whether each also runs with the next two seeds.
+    pub three_seeds: bool,
+}
+
+impl Pairing {
+    pub fn once(experiments: [Experiment; 2]) -> Self {
+        Self { experiments, three_seeds: false }
+    }
+
+    /// Each setting that differs, with its two values.
+    pub fn differences(&self) -> Vec<[String; 3]> {
+        self.experiments[0].differences(&self.experiments[1])
+    }
+
+    /// A preset's names, or else the first two settings that differ. `session` is on their data.
+    pub(super) fn names(&self, session: &Session) -> [String; 2] {
+        let is_this = |(preset, ..): &&(Option<super::Preset>, &str, &str)| {
+            preset.is_some_and(|preset| preset.experiments(session) == self.experiments)
+        };
+        if let Some((first, second)) =
+            PRESETS.iter().find(is_this).and_then(|(_, label, _)| label.split_once(" against "))
+        {
+            return [first.into(), second.into()];
+        }
+        let differences = self.differences();
+        [(1, "first"), (2, "second")].map(|(side, otherwise)| {
+            let setting = |difference: &[String; 3]| {
+                // A group's name says more than "kind", and less than any other of its fields.
+                let name = difference[0].trim_end_matches(" kind");
+                format!("{} {}", name.split_once(' ').map_or(name, |(_, field)| field), difference[side])
+            };
+            let parts = Vec::from_iter(differences.iter().take(2).map(setting));
+            if parts.is_empty() {
+                otherwise.into()
+            } else {
+                parts.join(", ") + if differences.len() > 2 { "…" } else { "" }
+            }
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! One training example's way through the network and back, a block at a time.
+
+use egui::Ui;
+
+use super::nodes::{Phase, Scene, title};
+use crate::compute::random::{Purpose, Stream};
+use crate::lab::measure::passes::PassRequest;
+use crate::lab::runtime::protocol::RunId;
+use crate::lab::sampling::inspection::combine;
+use crate::nn::Anatomy;
+use crate::ui::figure::numbers::number;
+use crate::ui::session::Session;
+use crate::ui::widgets::{button, primary_button};
+
+const SECONDS_A_PHASE: f64 = 1.1;
+
+pub struct SlowMotion {
+    /// The run that its example was made for.
+    pub run: RunId,
+    pub request: PassRequest,
+    phases: Vec<Phase>,
+    reached: usize,
+    /// When the next phase is due, if it runs by itself.
+    due: Option<f64>,
+}
+
+impl SlowMotion {
+    /// On a training item, noised to the cursor's level. It needs the data.
+    pub fn new(ui: &Ui, session: &Session, anatomy: &Anatomy, runs: bool) -> Option<Self> {
+        let shown = &session.data.as_ref().filter(|data| !data.is_absent())?.shown;
+        let item = session.followed_item().unwrap_or(0) % shown.count();
+        let clean = shown.item(item);
+        let stream = Stream::new(session.training.experiment.seed, Purpose::Forward, item as u32);
+        let noise = Vec::from_iter(
+            (0..clean.len() as u32 / 2).flat_map(|pair| stream.normal_pair(pair)).map(|value| value as f32),
+        );
+        let schedule = &session.training.schedule;
+        let level = if session.level().is_data() { session.training.telling_level() } else { session.level() };
+        let [from_clean, from_noise] = session.training.experiment.objective.raw_output().target(schedule, level);
+        let request = PassRequest {
+            x: combine(&[(level.signal(), &clean), (level.noise(), &noise)]),
+            level,
+            label: shown.labels.as_ref().map_or(0, |labels| labels[item]),
+            target: Some(combine(&[(from_clean, &clean), (from_noise, &noise)])),
+            blocks_only: false,
+        };
+        let blocks = 0..anatomy.blocks.len();
+        // The first block of a point network has no weights, so no gradient goes back to it.
+        let first = usize::from(!shown.shape.is_image());
+        let backward = blocks.clone().skip(first).rev().map(Phase::Backward);
+        let phases = blocks.map(Phase::Forward).chain([Phase::Loss]).chain(backward).collect();
+        Some(Self {
+            run: session.training.id,
+            request,
+            phases,
+            reached: 0,
+            due: runs.then(|| ui.input(|input| input.time) + SECONDS_A_PHASE),
+        })
+    }
+
+    pub fn phase(&self) -> Phase {
+        self.phases[self.reached]
+    }
+
+    /// Returns whether it goes on.
+    pub fn controls(&mut self, ui: &mut Ui) -> bool {
+        let now = ui.input(|input| input.time);
+        let is_over = self.reached + 1 == self.phases.len();
+        let label = if self.due.is_some() {
+            "Hold"
+        } else if is_over {
+            "Again"
+        } else {
+            "Run"
+        };
+        if primary_button(ui, label, 64.0, "Go through the blocks in slow motion.") {
+            self.due = self.due.xor(Some(now + SECONDS_A_PHASE));
+            self.reached *= usize::from(!is_over);
+        }
+        if ui.add_enabled_ui(!is_over, |ui| button(ui, "One block", "Go on by one block.")).inner {
+            self.due = None;
+            self.reached += 1;
+        } else if self.due.is_some_and(|due| now >= due) {
+            self.reached += 1;
+            self.due = (self.reached + 1 < self.phases.len()).then_some(now + SECONDS_A_PHASE);
+        }
+        self.due.into_iter().for_each(|due| ui.ctx().request_repaint_after_secs((due - now).max(0.1) as f32));
+        !button(ui, "Close", "Back to the live picture.")
+    }
+
+    pub fn caption(&self, scene: &Scene) -> String {
+        match self.phase() {
+Phase::Forward(block) => format!("Forward, to {}: a noised training item goes in, and each block works on what came before.", title(scene.anatomy, block)),
+Phase::Loss => {
+let target = self.request.target.as_deref().unwrap_or_default();
+let squares: f32 = scene.output().iter().zip(target).map(|(output, target)| (output - target).powi(2)).sum();
+format!("The loss: the output misses its target, with a mean square of {} for each value.", number(f64::from(squares) / target.len() as f64, 3))
+}
+Phase::Backward(_) if self.reached + 1 == self.phases.len() => "Backward, done. Training averages such gradients over a batch, and moves each weight a little against its own.".into(),
+Phase::Backward(block) => format!("Backward, to {}: the gradient says how the loss would change with each value there.", title(scene.anatomy, block)),
+}
+    }
+}

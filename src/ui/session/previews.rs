@@ -1,0 +1,96 @@
+//! The short chains that show how training has gone: one for each milestone, and the newest.
+
+use std::sync::Arc;
+
+use super::ChainFrames;
+use crate::lab::Frozen;
+use crate::lab::runtime::preview::is_milestone;
+
+/// Each is on show for this many seconds, however fast the machine trains.
+pub const DWELL: f64 = 0.45;
+
+#[derive(Clone, Copy, Default)]
+enum Shown {
+    #[default]
+    Newest,
+    /// The first from this step on, as the user chose.
+    Chosen(u32),
+    /// The same, on the way to the newest, with the time at which it was first drawn.
+    Passing(u32, Option<f64>),
+}
+
+#[derive(Default)]
+pub struct Previews {
+    /// In the order of their steps.
+    kept: Vec<ChainFrames>,
+    shown: Shown,
+}
+
+fn step_of(chain: &ChainFrames) -> u32 {
+    chain.training_step().expect("a preview is of a network")
+}
+
+impl Previews {
+    pub fn all(&self) -> &[ChainFrames] {
+        &self.kept
+    }
+
+    pub fn steps(&self) -> Vec<u32> {
+        self.kept.iter().map(step_of).collect()
+    }
+
+    /// Of the one on show.
+    pub fn index(&self) -> usize {
+        let earlier = &self.kept[..self.kept.len().saturating_sub(1)];
+        match self.shown {
+            Shown::Newest => earlier.len(),
+            Shown::Chosen(step) | Shown::Passing(step, _) => earlier.partition_point(|chain| step_of(chain) < step),
+        }
+    }
+
+    pub fn shown(&self) -> Option<&ChainFrames> {
+        self.kept.get(self.index())
+    }
+
+    pub fn shown_weights(&self) -> Option<&Arc<Frozen>> {
+        self.shown()?.request.denoiser.frozen()
+    }
+
+    /// Those of an earlier preview, if the user has gone back to one.
+    pub(super) fn chosen_weights(&self) -> Option<&Arc<Frozen>> {
+        self.shown_weights().filter(|_| matches!(self.shown, Shown::Chosen(_)))
+    }
+
+    pub(super) fn choose(&mut self, index: usize) {
+        let is_earlier = index + 1 < self.kept.len();
+        self.shown = if is_earlier { Shown::Chosen(step_of(&self.kept[index])) } else { Shown::Newest };
+    }
+
+    pub(super) fn show_newest(&mut self) {
+        self.shown = Shown::Newest;
+    }
+
+    /// From now on, none is passed over.
+    pub(super) fn show_each(&mut self, from_step: u32) {
+        self.shown = Shown::Passing(from_step, None);
+    }
+
+    /// Moves on to the next once this one has been seen. Returns whether others wait their turn.
+    pub fn pass_on(&mut self, now: f64) -> bool {
+        let Shown::Passing(step, since) = self.shown else { return false };
+        let since = since.unwrap_or(now);
+        self.shown = match self.kept.get(self.index() + 1) {
+            Some(next) if now - since >= DWELL => Shown::Passing(step_of(next), Some(now)),
+            _ => Shown::Passing(step, Some(since)),
+        };
+        self.index() + 1 < self.kept.len()
+    }
+
+    pub(super) fn push(&mut self, chain: ChainFrames) {
+        self.kept.retain(|earlier| step_of(earlier) < step_of(&chain));
+        if self.kept.len() > 1 {
+            self.kept.pop_if(|last| !is_milestone(step_of(last)));
+        }
+        self.kept.push(chain);
+    }
+}

@@ -1,0 +1,76 @@
+//! The tour's words and buttons along the bottom, and the pointer from them to what they name.
+
+use egui::{Id, LayerId, Order, Panel, Rect, StrokeKind, Ui, pos2, vec2};
+
+use super::Workspace;
+use crate::ui::banner::titled_message;
+use crate::ui::explore::TOUR_STOPS;
+use crate::ui::view::Tab;
+use crate::ui::widgets::layout::strip_frame;
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{button, position, primary_button, record};
+
+#[derive(Default)]
+pub struct TourBar {
+    /// Its place and its stop, if it is on show.
+    shown: Option<(Rect, usize)>,
+    /// The stop whose target has been scrolled to.
+    revealed: Option<usize>,
+}
+
+impl TourBar {
+    pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        let stop = workspace.tour.stop().filter(|_| workspace.view.tab == Tab::Explore);
+        self.shown = stop.map(|stop| {
+            let title = format!("{} of {}: {}", stop + 1, TOUR_STOPS.len(), TOUR_STOPS[stop].title);
+            let panel = Panel::bottom("tour").frame(strip_frame(ui)).resizable(false).show(ui, |ui| {
+                titled_message(ui, Palette::of(ui).kick, &title, TOUR_STOPS[stop].text, |ui| {
+                    buttons(ui, workspace, stop)
+                });
+            });
+            (panel.response.rect, stop)
+        });
+    }
+
+    /// Scrolls a page of one column to the target, once for each stop.
+    pub fn reveal_target(&mut self, ui: &Ui) {
+        let stop = self.shown.map(|(_, stop)| stop);
+        if self.revealed != stop
+            && let Some(target) = stop.and_then(|stop| position(ui.ctx(), TOUR_STOPS[stop].target))
+        {
+            ui.scroll_to_rect(target.expand(12.0), None);
+            self.revealed = stop;
+        }
+    }
+
+    /// Once all that it may name has been drawn.
+    pub fn point(&self, ui: &Ui) {
+        let Some((bar, stop)) = self.shown else { return };
+        let above = ui.ctx().content_rect().with_max_y(bar.top()).shrink(3.0);
+        let target = position(ui.ctx(), TOUR_STOPS[stop].target).map(|target| target.expand(4.0).intersect(above));
+        let Some(target) = target.filter(Rect::is_positive) else { return };
+        record(ui.ctx(), "Tour pointer", target);
+        let stroke = (2.5, Palette::of(ui).kick);
+        let painter = ui.ctx().layer_painter(LayerId::new(Order::Middle, Id::unique("tour pointer")));
+        painter.rect_stroke(target, 6, stroke, StrokeKind::Middle);
+        let foot = target.left_bottom() - vec2(0.0, 6.0);
+        painter.line_segment([foot, pos2(foot.x, bar.top() + 5.0)], stroke);
+    }
+}
+
+fn buttons(ui: &mut Ui, workspace: &mut Workspace, stop: usize) {
+    if button(ui, "End tour", "") {
+        workspace.tour.end();
+    }
+    if stop + 1 < TOUR_STOPS.len() {
+        if primary_button(ui, "Next stop", 84.0, "") {
+            workspace.go_to_tour_stop(stop + 1);
+        }
+    } else if primary_button(ui, "To the lessons", 116.0, "The whole derivation, in short chapters.") {
+        workspace.tour.end();
+        workspace.view.tab = Tab::Lessons;
+    }
+    if stop > 0 && button(ui, "Back", "The stop before this one.") {
+        workspace.go_to_tour_stop(stop - 1);
+    }
+}

@@ -1,0 +1,36 @@
+//! A view saved as a file is the view on the screen.
+
+use image::AnimationDecoder as _;
+
+use super::*;
+
+#[test]
+fn the_stage_is_saved_with_its_overlays_labels_and_legend() {
+    let mut app = TestApp::pretrained("spiral", 5);
+    app.resize(Vec2::new(500.0, 600.0));
+    app.seek(200.0);
+    app.settle();
+    let (name, svg) = app.download("Save", "This view as SVG");
+    let svg = String::from_utf8(svg).unwrap();
+    assert_eq!(name, "stage.svg");
+    for label in ["the samples xₜ", "training data", "learned pull", "both axes standardised", "weights of step 20,000"]
+    {
+        assert!(svg.contains(label), "{label}");
+    }
+    assert_eq!([svg.matches("h.01").count(), svg.matches("<image").count()], [4000 + 4, 1], "the dots and the density");
+
+    let screen = app.picture_of("Stage");
+    let (_, png) = app.download("Save", "This view as PNG");
+    let saved = image::load_from_memory(&png).unwrap().crop_imm(30, 30, 3 * screen.width(), 3 * screen.height());
+    let small = [saved, screen.into()].map(|picture| picture.thumbnail_exact(40, 30).into_luma8());
+    let worst = small[0].iter().zip(small[1].iter()).map(|(a, b)| a.abs_diff(*b)).max();
+    assert!(worst < Some(40), "{worst:?}");
+
+    app.choose("Save", "This view as an animation");
+    app.wait(|app| app.has("Save") && app.host.download.borrow().is_some());
+    let (_, gif) = app.host.download.take().unwrap();
+    let frames =
+        image::codecs::gif::GifDecoder::new(std::io::Cursor::new(gif)).unwrap().into_frames().collect_frames().unwrap();
+    assert!(frames.len() == 6 && frames[0].buffer() != frames[5].buffer());
+    assert_eq!(app.idle().t, 200.0, "the cursor is back");
+}
