@@ -67,15 +67,12 @@ async function report(query, delay, measure) {
 async function training(tab, memory) {
   await tab.send("train");
   // From one change of step to another, since the page reports in bursts.
-  const change = async () => {
-    const { step } = await tab.state();
-    return { state: await tab.until((state) => state.step > step), at: Date.now() };
-  };
+  const change = async () => tab.reached((await tab.state()).step + 1);
   await change();
   const first = await change();
   await tab.page.waitForTimeout(WINDOW_MS);
   const last = await change();
-  const rate = (1000 * (last.state.samples_seen - first.state.samples_seen)) / (last.at - first.at);
+  const rate = (1000 * (last.samples - first.samples)) / (last.at - first.at);
   const used = await memory();
   const asked = Date.now();
   for (let frames = 0; frames < 5; frames++) await tab.drawn();
@@ -92,6 +89,13 @@ async function training(tab, memory) {
 await report("?data=mnist&backend=gpu", 0, training);
 await report("?data=mnist&backend=gpu", 100, training);
 await report("?data=mnist&backend=cpu", 0, training);
+await report("?data=mnist&backend=cpu", 0, async (tab) => {
+  const pressed = await tab.reached(0);
+  await tab.send("train");
+  const seconds = ((await tab.reached(100)).at - pressed.at) / 1000;
+  await tab.reached(250);
+  return `step 100 after ${seconds.toFixed(1)} s; previews at ${(await tab.state()).previews}`;
+});
 await report("?data=spiral&backend=gpu", 0, async (tab, memory) => {
   const lines = [await training(tab, memory)];
   for (let resets = 1; resets <= 100; resets++) {

@@ -6,6 +6,7 @@ import { ADAPTER, launch, listen, ROOT, serveSite, Tab } from "../tests/browser/
 
 /** @typedef {{image?: number, point?: number}} Rates */
 const BATCHES = { image: 32, point: 256 };
+const PAGE_WINDOW_MS = 30_000;
 const THREADS = String(availableParallelism());
 
 /**
@@ -34,6 +35,30 @@ async function oursInChromium(backend) {
   await browser.close();
   site.close();
   return ours(bench ?? {});
+}
+
+/**
+ * Training as a user has it: the page's own recipe, with its previews and its drawing.
+ * @param {"gpu" | "cpu"} backend
+ */
+async function oursInPage(backend) {
+  const site = await serveSite();
+  /** @type {Rates} */
+  const rates = {};
+  for (const [network, data, from] of /** @type {const} */ ([["image", "mnist", backend === "gpu" ? 16 : 101], ["point", "spiral", 251]])) {
+    const browser = await launch(backend === "gpu" ? ADAPTER : "none");
+    const tab = await Tab.open(browser, `${site.url}?data=${data}&backend=${backend}`);
+    await tab.idle();
+    await tab.send("train");
+    const first = await tab.reached(from);
+    await tab.page.waitForTimeout(PAGE_WINDOW_MS);
+    const last = await tab.reached((await tab.state()).step + 1);
+    rates[network] = (1000 * (last.samples - first.samples)) / (last.at - first.at);
+    await browser.close();
+  }
+  site.close();
+  console.error(JSON.stringify({ backend, ...rates }));
+  return rates;
 }
 
 /**
@@ -73,31 +98,34 @@ async function peer(library, backend, tunings) {
 const show = (value) => Number(value?.toPrecision(3)).toLocaleString("en");
 
 const binary = process.argv[2];
-const backstep = {
-  "Chromium, WGSL": await oursInChromium("gpu"),
-  "Chromium, no WebGPU": await oursInChromium("cpu"),
-  "Native, CPU": ours(json(binary, "bench", "--backend", "cpu")),
-  "Native, WGSL": ours(json(binary, "bench", "--backend", "gpu")),
-};
-/** @type {[keyof typeof backstep, string, Rates][]} */
-const peers = [
-  ["Chromium, WGSL", "jax-js, WebGPU", await peer("jaxjs", "webgpu", [false, true])],
-  ["Chromium, WGSL", "TensorFlow.js, WebGPU", await peer("tfjs", "webgpu", [false])],
-  ["Chromium, no WebGPU", "TensorFlow.js, wasm, tuned", await peer("tfjs", "wasm", [true])],
-  ["Native, CPU", `PyTorch, ${THREADS} threads`, json("python3", "benches/peers/torch_speed.py", THREADS)],
-];
+/** @type {Record<string, Rates & {share?: number, sampling?: number}>} */
+const backstep = {};
+/** Each is timed straight after the rows that it is compared with. @type {[string[], string, Rates][]} */
+const peers = [];
+backstep["Chromium, WGSL"] = await oursInChromium("gpu");
+backstep["The page, WGSL"] = await oursInPage("gpu");
+peers.push([["Chromium, WGSL", "The page, WGSL"], "jax-js, WebGPU", await peer("jaxjs", "webgpu", [false, true])]);
+backstep["Chromium, no WebGPU"] = await oursInChromium("cpu");
+backstep["The page, no WebGPU"] = await oursInPage("cpu");
+peers.push([["Chromium, no WebGPU", "The page, no WebGPU"], "TensorFlow.js, wasm, tuned", await peer("tfjs", "wasm", [true])]);
+const small = ours(json(binary, "bench", "--backend", "cpu"));
+backstep["Native, CPU"] = small;
+peers.push([["Native, CPU"], `PyTorch, ${THREADS} threads`, json("python3", "benches/peers/torch_speed.py", THREADS)]);
+backstep["Native, WGSL"] = ours(json(binary, "bench", "--backend", "gpu"));
 
 console.log("| Backstep | Images/s | Points/s | Whole step ÷ best convolution | Images sampled/s |\n|---|---|---|---|---|");
 for (const [where, { image, point, share, sampling }] of Object.entries(backstep)) {
-  console.log(`| ${where} | ${show(image)} | ${show(point)} | ${Math.round(100 * share)}% | ${show(sampling)} |`);
+  console.log(`| ${where} | ${show(image)} | ${show(point)} | ${share ? `${Math.round(100 * share)}%` : ""} | ${sampling ? show(sampling) : ""} |`);
 }
 console.log("\n| Peer | Images/s | Points/s | Against | Our images | Our points |\n|---|---|---|---|---|---|");
-for (const [where, name, { image, point }] of peers) {
-  const ratios = [backstep[where].image / Number(image), backstep[where].point / Number(point)].map((ratio) => `${show(ratio)}×`);
-  console.log(`| ${name} | ${show(image)} | ${show(point)} | ${where} | ${ratios.join(" | ")} |`);
+for (const [rows, name, { image, point }] of peers) {
+  for (const where of rows) {
+    const ratios = [Number(backstep[where].image) / Number(image), Number(backstep[where].point) / Number(point)];
+    console.log(`| ${name} | ${show(image)} | ${show(point)} | ${where} | ${ratios.map((ratio) => `${show(ratio)}×`).join(" | ")} |`);
+  }
 }
 
-const small = backstep["Native, CPU"];
+
 const large = ours(json(binary, "bench", "--backend", "cpu", "--scale", "10"));
 /** @param {"image" | "point" | "sampling"} work */
 const slowdown = (work) => show((10 * small[work]) / large[work]);
