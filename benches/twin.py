@@ -92,6 +92,21 @@ def bound() -> None:
         )
 
 
+def own_chain_and_likelihood(model: str) -> None:
+    export(f"pretrained:{model}")
+    chain = "sample model.safetensors --count 20 --out samples.npy --trace"
+    ours(f"{chain} ours.npy --backend cpu")
+    twin(f"{chain} twin.npy --device cpu")
+    gaps = np.abs(np.load(WORK / "ours.npy") - np.load(WORK / "twin.npy")).max((0, 2))
+    report(f"{model}: median over samples of the largest gap in its own chain", np.median(gaps), 1e-3)
+    measure = "eval model.safetensors --data data.safetensors --likelihood ode --count"
+    own, other = json.loads(ours(f"{measure} 4000 --backend cpu")), json.loads(twin(f"{measure} 500 --device cpu"))
+    report(f"{model}: nll {own['nll']:.3f} against the twin's {other['nll']:.3f}", abs(own["nll"] - other["nll"]), 0.08)
+
+
 round_trip("--data labelled-pinwheel --recipe ddpm --batch 255")
+for recipe in ("score", "edm", "flow"):
+    round_trip(f"--data moons --recipe {recipe}")
+    own_chain_and_likelihood(f"spiral-{recipe}")
 round_trip("--data mnist --variance learned")
 bound()

@@ -60,7 +60,8 @@ def main() -> None:
     names = {"script": script.name, "module": module.name, "size": len(code), "relaxedBody": relaxed_body(code)}
     fill_in(page, '{ script: "", module: "", size: 0, relaxedBody: [0, 0] }', json.dumps(names))
 
-    core = hashes(site, "backstep-*", "*.svg", f"{build}/*.js", f"{build}/assets/models/spiral*")
+    spirals = (f"{build}/assets/models/spiral{kind}.safetensors" for kind in ("", "-epsilon", "-ddpm", "-untimed"))
+    core = hashes(site, "backstep-*", "*.svg", "figures/*", f"{build}/*.js", *spirals)
     files = {"build": build, "core": list(core), "hashes": core | hashes(site, f"{build}/assets/**/*")}
     fill_in(site / "offline.js", '{ build: "", core: [], hashes: {} }', json.dumps(files))
 

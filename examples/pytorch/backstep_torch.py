@@ -15,12 +15,13 @@ processes share each batch, so the run is the same for any number of them.
 import argparse
 import copy
 import gzip
+import itertools
 import json
 import math
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,11 @@ from torch import Tensor, distributed, nn
 FORMAT = 1
 BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purposes.
 IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000}
-SAMPLERS = ("ddpm", "ddim", "dpm++")
-SPACINGS = ("even", "quadratic")
+SAMPLERS = ("ddpm", "ddim", "dpm++", "heun", "euler", "sde", "langevin", "pc")
+SPACINGS = ("even", "quadratic", "karras", "flow")
+LINEAR = {"kind": "linear", "timesteps": 1000, "beta_range": "scaled"}
 Settings = dict[str, Any]
+Call = Callable[[Tensor, float], tuple[Tensor, Tensor, Tensor]]
 
 
 def random_bits(seed: int, purpose: int, counter: int, index: np.ndarray) -> np.ndarray:
@@ -66,41 +69,91 @@ def normal_like(x: Tensor, seed: int, purpose: int, counter: int) -> Tensor:
     return values.reshape(x.movedim(1, -1).shape).movedim(-1, 1).to(x)
 
 
-class Schedule:
-    """Tables over t = 0..T, in f64."""
+def family_betas(settings: Settings) -> np.ndarray:
+    last, scaled = settings["timesteps"], settings["beta_range"] == "scaled"
+    start, end = (0.1 / last, 20 / last) if scaled else map(settings["beta_range"]["given"].get, ("start", "end"))
+    along = np.linspace(0, 1, last)
+    signal = np.cos((np.arange(last + 1) / last + 0.008) / 1.008 * np.pi / 2) ** 2
+    betas = {
+        "linear": start + (end - start) * along,
+        "quadratic": (start**0.5 + (end**0.5 - start**0.5) * along) ** 2,
+        "sigmoid": start + (end - start) / (1 + np.exp(6 - 12 * along)),
+        "cosine": 1 - signal[1:] / signal[:-1],
+    }[settings["kind"]]
+    return betas.clip(max=0.999 if scaled or settings["kind"] == "cosine" else 1)
 
-    def __init__(self, settings: Settings) -> None:
-        self.timesteps = last = settings["timesteps"]
-        scaled = settings["beta_range"] == "scaled"
-        start, end = (0.1 / last, 20 / last) if scaled else map(settings["beta_range"]["given"].get, ("start", "end"))
-        along = np.linspace(0, 1, last)
-        signal = np.cos((np.arange(last + 1) / last + 0.008) / 1.008 * np.pi / 2) ** 2
-        betas = {
-            "linear": start + (end - start) * along,
-            "quadratic": (start**0.5 + (end**0.5 - start**0.5) * along) ** 2,
-            "sigmoid": start + (end - start) / (1 + np.exp(6 - 12 * along)),
-            "cosine": 1 - signal[1:] / signal[:-1],
-        }[settings["kind"]]
-        self.beta = np.r_[0, betas.clip(max=0.999 if scaled or settings["kind"] == "cosine" else 1)]
+
+def betas_of(settings: Settings, curve: list[float]) -> np.ndarray:
+    """`curve` is the log SNR of a custom or learned schedule, at evenly spaced times."""
+    kind, last = settings["kind"], settings["timesteps"]
+    t = np.arange(1, last + 1)
+    if kind == "geometric":
+        sigma = np.geomspace(settings["sigma_range"][0], settings["sigma_range"][1], last)
+    elif kind == "flow":
+        sigma = t / (last + 1 - t)
+    elif kind in ("custom", "learned"):
+        knots = curve or Schedule(LINEAR, []).log_snr_at(np.linspace(1, 1000, 41))
+        sigma = np.exp(-np.interp(t, np.linspace(1, last, len(knots)), knots) / 2)
+    else:
+        return family_betas(settings)
+    return -np.expm1(-np.diff(np.log1p(np.r_[0, sigma] ** 2)))
+
+
+class Schedule:
+    """Tables over t = 0..T, in f64. Between two steps, log SNR is linear in t."""
+
+    def __init__(self, settings: Settings, curve: list[float]) -> None:
+        self.timesteps = settings["timesteps"]
+        self.beta = np.r_[0, betas_of(settings, curve)]
         self.alpha_bar = np.cumprod(1 - self.beta)
+        log_alpha_bar = np.log1p(-self.beta[1:]).cumsum()
+        self.log_snr = log_alpha_bar - np.log(-np.expm1(log_alpha_bar))
         # The posterior's variance, where that of t = 2 stands in for the 0 at t = 1.
         posterior = ((1 - self.alpha_bar[:-1]) / (1 - self.alpha_bar[1:]) * self.beta[1:])[1:]
         self.posterior = np.r_[posterior[0], posterior[0], posterior]
 
+    def log_snr_at(self, t: np.ndarray) -> np.ndarray:
+        return np.interp(t, np.arange(1, self.timesteps + 1), self.log_snr)
+
+    def at(self, t: np.ndarray) -> np.ndarray:
+        """Alpha bar at times that need not be whole."""
+        return np.where(t < 1, self.alpha_bar[1] ** t.clip(0, 1), np.exp(-np.logaddexp(0, -self.log_snr_at(t))))
+
+    def times(self, sampler: Settings) -> list[float]:
+        """The times that a sampler's steps visit, from T down to 0."""
+        last, steps, spacing = self.timesteps, sampler["steps"], sampler.get("spacing", "even")
+        along, (least, most) = np.linspace(0, 1, steps), np.exp(-self.log_snr[[0, -1]] / 2)
+        if spacing in ("even", "quadratic"):
+            power = 1 if spacing == "even" else 2
+            if steps > last:
+                return [*(1 + (last - 1) * along[::-1] ** power), 0]
+            return [max(i, (2 * last * i**power + steps**power) // (2 * steps**power)) for i in range(steps, -1, -1)]
+        if spacing == "karras":
+            sigma = (most ** (1 / 7) + along * (least ** (1 / 7) - most ** (1 / 7))) ** 7
+        else:
+            shift = sampler.get("shift", 1)
+            top = most / (most + shift)
+            tau = top + along * (max(top / steps, least / (least + shift)) - top)
+            sigma = shift * tau / (1 - tau)
+        return [*np.interp(2 * np.log(sigma), -self.log_snr, np.arange(1, last + 1)).round(9), 0]
+
     def goal(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The right output, as factors on the clean data and on the noise."""
-        a, before = self.alpha_bar[t], self.alpha_bar[t - 1]
+        a, before = self.at(t), self.at(t - 1)
         return {
             "epsilon": (0 * a, 1 + 0 * a),
             "v": (-((1 - a) ** 0.5), a**0.5),
             "x0": (1 + 0 * a, 0 * a),
-            "mean": (before**0.5, (1 - self.beta[t]) ** 0.5 * (1 - before) / (1 - a) ** 0.5),
+            "mean": (before**0.5, (a / before) ** 0.5 * (1 - before) / (1 - a) ** 0.5),
+            "score": (0 * a, -1 + 0 * a),
+            "edm": ((1 - a) ** 0.5, -(a**0.5)),
+            "flow": (-1 + 0 * a, 1 + 0 * a),
         }[output]
 
     def to_estimate(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clean data, as factors on the noisy data and on the output."""
         from_clean, from_noise = self.goal(output, t)
-        signal, spread = self.alpha_bar[t] ** 0.5, (1 - self.alpha_bar[t]) ** 0.5
+        signal, spread = self.at(t) ** 0.5, (1 - self.at(t)) ** 0.5
         determinant = signal * from_noise - spread * from_clean
         return from_noise / determinant, -spread / determinant
 
@@ -116,20 +169,27 @@ class Schedule:
             "mean-error": mean_error,
             "v-error": 1 / alpha_bar,
             "min-snr": np.minimum(snr, 5) / snr,
+            "flow-error": (1 + snr**-0.5) ** 2,
         }[weighting]
 
 
 def raw_output(objective: Settings) -> str:
-    """What the last layer gives. Under the skip connection of an epsilon output, that is v."""
-    return "v" if objective.get("skip") and objective["output"] == "epsilon" else str(objective["output"])
+    """What the last layer gives. Under the skip connection of an epsilon or a score, that is v."""
+    return "v" if objective.get("skip") and objective["output"] in ("epsilon", "score") else str(objective["output"])
 
 
-def time_slots(draw: str, weight: np.ndarray) -> np.ndarray:
+def time_slots(optimiser: Settings, schedule: Schedule, weight: np.ndarray) -> np.ndarray:
     """How many of the equally likely slots each of t = 1..T has, given the weights on the output's error."""
-    last = len(weight)
+    last, draw = len(weight), optimiser.get("times", "uniform")
     if draw == "importance":
-        return np.floor(16 * last * weight**0.5 / (weight**0.5).sum() + 0.5).clip(min=1).astype(int)
-    return -(-32 * np.arange(1, last + 1) // last) if draw == "rising" else np.ones(last, int)
+        shares = weight**0.5
+    elif draw == "log-normal":
+        mean, deviation = optimiser["log_sigma"]
+        edges = -schedule.log_snr_at(np.arange(last + 1) + 0.5) / 2
+        shares = torch.special.ndtr(torch.from_numpy((edges - mean) / deviation)).diff().numpy()
+    else:
+        return -(-32 * np.arange(1, last + 1) // last) if draw == "rising" else np.ones(last, int)
+    return np.floor(16 * last * shares / shares.sum() + 0.5).clip(min=1).astype(int)
 
 
 def per_item(values: np.ndarray, like: Tensor) -> Tensor:
@@ -276,7 +336,7 @@ class Model:
             return {k.removeprefix(prefix): v.to(like) for k, v in tensors.items() if k.startswith(prefix)}
 
         self.header, self.experiment = header, header["experiment"]
-        self.schedule = Schedule(self.experiment["schedule"])
+        self.schedule = Schedule(self.experiment["schedule"], self.experiment.get("curve", []))
         self.output = raw_output(self.experiment["objective"])
         self.no_class = len(header["data"]["classes"])
         self.network = new_network(header).to(like)
@@ -296,6 +356,8 @@ class Model:
 
     def run(self, network: nn.Module, x: Tensor, t: np.ndarray, labels: Tensor) -> tuple[Tensor, Tensor]:
         """The output, and any logits, whose sigmoids place a variance from the posterior's (0) to beta (1)."""
+        if self.experiment["schedule"]["kind"] == "learned":
+            t = (500 - 35 * self.schedule.log_snr_at(t)).clip(0, 1000)
         told = torch.from_numpy(0 * t if self.experiment.get("hide_time") else t).to(x.device)
         both = network(x, told, labels.to(x.device))
         return both[:, : x.shape[1]], both[:, x.shape[1] :]
@@ -342,7 +404,7 @@ class Model:
         every = np.arange(1, last + 1)
         snr = self.schedule.alpha_bar[every] / (1 - self.schedule.alpha_bar[every])
         weight = weight * self.schedule.to_estimate(self.output, every)[1] ** 2 * snr
-        counts = time_slots(settings.get("times", "uniform"), weight)
+        counts = time_slots(settings, self.schedule, weight)
         weight = weight * counts.mean() / counts if settings.get("times") == "importance" else weight
         slots = every.repeat(counts)
         picks, offset = torch.from_numpy(bits[0] % len(data.values)), bits[1] % len(slots)
@@ -397,28 +459,40 @@ class Model:
                 weight.sub_(direction, alpha=rate)
                 mean.lerp_(weight, 1 - min(settings["average_decay"], (1 + step) / (10 + step)))
 
-    def chain(self, labels: Tensor, sampler: Settings, seed: int) -> Iterator[Tensor]:
-        """Every frame from x_T on, in the model's units."""
+    def denoise(self, x: Tensor, t: float, labels: Tensor, sampler: Settings) -> tuple[Tensor, Tensor]:
+        """The estimate of the clean data, and any logits."""
+        now = np.full(len(x), t)
+        output, logits = self.run(self.average, x, now, labels)
+        if self.no_class and sampler["guidance"] != 1:
+            unguided, _ = self.run(self.average, x, now, torch.full_like(labels, self.no_class))
+            output = unguided.lerp(output, sampler["guidance"])
+        from_noisy, from_output = self.schedule.to_estimate(self.output, now)
+        clean = per_item(from_noisy, x) * x + per_item(from_output, x) * output
+        return clean.clamp(-1, 1) if sampler["clip"] and not self.header["data"]["scaling"] else clean, logits
+
+    def chain(self, labels: Tensor, sampler: Settings, seed: int) -> Iterator[tuple[Tensor, float]]:
+        """Every state x from x_T on, in the model's units, with its alpha bar."""
         shape, points = self.header["data"]["shape"], self.header["data"]["scaling"] is not None
         like = next(self.average.parameters())
         x = like.new_empty(len(labels), *([2] if points else map(shape.get, ("channels", "height", "width"))))
-        yield (x := normal_like(x, seed, START, 0))
-        last, steps = self.schedule.timesteps, sampler["steps"]
-        times = [(2 * last * i + steps) // (2 * steps) for i in range(steps, -1, -1)]
-        if sampler.get("spacing") == "quadratic":
-            times = [max(i, (2 * last * i**2 + steps**2) // (2 * steps**2)) for i in range(steps, -1, -1)]
-        before: tuple[Tensor, float] | None = None
-        for t, s in zip(times, times[1:], strict=False):
-            a, a_next = self.schedule.alpha_bar[[t, s]].tolist()
-            now = np.full(len(x), t)
-            output, logits = self.run(self.average, x, now, labels)
-            if self.no_class and sampler["guidance"] != 1:
-                unguided, _ = self.run(self.average, x, now, torch.full_like(labels, self.no_class))
-                output = unguided.lerp(output, sampler["guidance"])
-            from_noisy, from_output = self.schedule.to_estimate(self.output, now)
-            clean = per_item(from_noisy, x) * x + per_item(from_output, x) * output
-            clean = clean.clamp(-1, 1) if sampler["clip"] and not points else clean
+        x = normal_like(x, seed, START, 0)
+        yield x, self.schedule.alpha_bar[-1]
+        steps = self.steps_in_x if sampler["kind"] in ("ddpm", "ddim", "dpm++") else self.steps_in_y
+        calls: list[float] = []
 
+        def call(x: Tensor, t: float) -> tuple[Tensor, Tensor, Tensor]:
+            """Also gives this call's fresh noise. The first call at a whole t takes the noise of that number."""
+            number = int(t) if t % 1 == 0 and calls[-1:] != [t] else 4001 + len(calls)
+            calls.append(t)
+            return *self.denoise(x, t, labels, sampler), normal_like(x, seed, REVERSE, number)
+
+        yield from steps(x, sampler, call)
+
+    def steps_in_x(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
+        before: tuple[Tensor, float] | None = None
+        for t, s in itertools.pairwise(self.schedule.times(sampler)):
+            a, a_next = self.schedule.at(np.array([t, s])).tolist()
+            clean, logits, z = call(x, t)
             beta, target = 1 - a / a_next, clean
             posterior = beta * (1 - a_next) / (1 - a)
             # DDPM's mean is DDIM's with eta = 1, and DPM-Solver++ is DDIM on an extrapolated estimate.
@@ -430,7 +504,57 @@ class Model:
             mean = a_next**0.5 * target + (max(0, 1 - a_next - variance) / (1 - a)) ** 0.5 * (x - a**0.5 * target)
             if sampler["kind"] == "ddpm" and sampler["variance"] != "posterior" and s > 0:
                 variance = beta if sampler["variance"] == "beta" else posterior * (beta / posterior) ** logits.sigmoid()
-            yield (x := mean + variance**0.5 * normal_like(x, seed, REVERSE, t))
+            yield (x := mean + variance**0.5 * z), a_next
+
+    def steps_in_y(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
+        """The samplers that are written for y = clean + sigma * noise."""
+        kind, times = sampler["kind"], self.schedule.times(sampler)
+        signal = {t: float(self.schedule.at(np.array(t))) ** 0.5 for t in times}
+        sigma = {t: (value**-2 - 1) ** 0.5 for t, value in signal.items()}
+        usual = min(max(1000 // sampler["steps"], 1), 100) if kind == "langevin" else 1
+        moves = sampler.get("langevin_steps") or usual
+
+        def follow_score(y: Tensor, t: float, length: float, variance: float) -> Tensor:
+            clean, _, z = call(signal[t] * y, t)
+            return y + length * (clean - y) / sigma[t] ** 2 + variance**0.5 * z
+
+        y = x / signal[times[0]]
+        for t, s in itertools.pairwise(times):
+            for move in range(moves if kind == "langevin" else 0):
+                y = follow_score(y, t, 0.1 * sigma[t] ** 2, 0.2 * sigma[t] ** 2)
+                if move + 1 < moves or s == 0:
+                    yield signal[t] * y, signal[t] ** 2
+            if kind in ("euler", "heun") or s == 0:
+                guess = follow_score(y, t, sigma[t] * (sigma[t] - sigma[s]), 0)
+                if kind == "heun" and s > 0:
+                    guess = (y + follow_score(guess, s, sigma[s] * (sigma[t] - sigma[s]), 0)) / 2
+                y = guess
+            elif kind != "langevin":
+                y = follow_score(y, t, sigma[t] ** 2 - sigma[s] ** 2, sigma[t] ** 2 - sigma[s] ** 2)
+            yield signal[s] * y, signal[s] ** 2
+            for _ in range(moves if kind == "pc" and s > 0 else 0):
+                y = follow_score(y, s, 2 * (0.16 * sigma[s]) ** 2, 4 * (0.16 * sigma[s]) ** 2)
+                yield signal[s] * y, signal[s] ** 2
+
+    def log_density(self, points: Tensor, labels: Tensor, steps: int = 200) -> Tensor:
+        """Of each point in the model's units, by Heun's method on the ODE, with its divergence from autograd."""
+        least, most = np.exp(-self.schedule.log_snr[[0, -1]] / 2)
+        sigmas = np.geomspace(least, min(most, 80), steps + 1).tolist()
+
+        def slope(state: Tensor, sigma: float) -> Tensor:
+            y = state[:, :2].clone().requires_grad_()
+            t = float(np.interp(2 * math.log(sigma), -self.schedule.log_snr, np.arange(self.schedule.timesteps) + 1))
+            x = (y / math.hypot(1, sigma)).float()
+            drift = y - self.denoise(x, t, labels, {"guidance": 1, "clip": False})[0]
+            parts = (torch.autograd.grad(drift[:, i].sum(), y, retain_graph=True)[0][:, i] for i in (0, 1))
+            return torch.column_stack([drift.detach(), next(parts) + next(parts)])
+
+        state, length = F.pad(points.double(), (0, 1)), math.log(sigmas[1] / sigmas[0])
+        for sigma, after in itertools.pairwise(sigmas):
+            first = slope(state, sigma)
+            state = state + length * (first + slope(state + length * first, after)) / 2
+        variance = sigmas[-1] ** 2 + 1
+        return state[:, 2] - (state[:, :2] ** 2).sum(1) / (2 * variance) - math.log(2 * math.pi * variance)
 
     def bound(self, clean: Tensor, label: int, variance: str) -> list[float]:
         """One item's prior, step and decoder terms in bits/dim, with one draw of noise at each t."""
@@ -498,6 +622,8 @@ def train(arguments: argparse.Namespace) -> None:
     beside = arguments.resume.with_name("data.safetensors")
     name = arguments.data or (str(beside) if beside.exists() else model.experiment["data"])
     data = read_data(name, model.header, arguments.assets)
+    if model.experiment["schedule"]["kind"] == "learned":
+        print("note: this script keeps the learned schedule as it is; only Backstep moves it", file=sys.stderr)
     if launched:
         model.distribute()
     if model.processes > model.experiment["optimiser"]["batch"]:
@@ -515,6 +641,8 @@ def train(arguments: argparse.Namespace) -> None:
 def evaluate(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
     name, like = model.experiment["data"], next(model.average.parameters())
+    if arguments.likelihood and not model.header["data"]["scaling"]:
+        raise SystemExit("--likelihood ode is for points only")
     if arguments.data:
         data, _ = read_exported(arguments.data)
     elif name in IMAGE_SETS:
@@ -530,21 +658,23 @@ def evaluate(arguments: argparse.Namespace) -> None:
     parts = np.array([model.bound(x, int(y), variance) for x, y in zip(data.clean(items, like), labels, strict=True)])
     columns = dict(zip(("prior", "steps", "decoder", "bound"), [*parts.T, parts.sum(1)], strict=True))
     errors = {key: values.std(ddof=1) / len(values) ** 0.5 for key, values in columns.items()}
-    print(json.dumps({key: values.mean() for key, values in columns.items()} | {"standard_errors": errors}, indent=2))
+    report = {key: values.mean() for key, values in columns.items()} | {"standard_errors": errors}
+    if arguments.likelihood:
+        units = np.log(model.header["data"]["scaling"]["deviation"]).mean()
+        report["nll"] = (units - model.log_density(data.clean(items, like), labels).mean().item() / 2) / math.log(2)
+    print(json.dumps(report, indent=2))
 
 
 def sample(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
     classes, scaling = model.header["data"]["classes"], model.header["data"]["scaling"]
-    sampler = {"spacing": "even"} | model.experiment["sampler"]
+    sampler = {"spacing": "even", "shift": 1, "langevin_steps": None} | model.experiment["sampler"]
+    if arguments.kind not in (None, sampler["kind"]):
+        sampler["langevin_steps"] = None
     sampler |= {key: value for key in sampler if (value := getattr(arguments, key, None)) is not None}
-    if sampler["kind"] not in SAMPLERS or sampler["spacing"] not in SPACINGS:
-        raise SystemExit(
-            f"this script cannot run the model's {sampler['kind']} sampler with {sampler['spacing']} spacing; "
-            f"add --spacing even, and --sampler with one of {', '.join(SAMPLERS)}"
-        )
-    if not 1 <= sampler["steps"] <= model.schedule.timesteps:
-        raise SystemExit(f"sampling steps must be from 1 to T = {model.schedule.timesteps}")
+    most = max(model.schedule.timesteps, 1000 if model.experiment["schedule"]["kind"] == "geometric" else 0)
+    if not 1 <= sampler["steps"] <= most:
+        raise SystemExit(f"sampling steps must be from 1 to {most}")
     if arguments.label not in (None, *classes):
         raise SystemExit(f"the model has no class {arguments.label}; its classes are {', '.join(classes)}")
     labels = torch.arange(arguments.count, device=arguments.device) % max(1, len(classes))
@@ -552,8 +682,10 @@ def sample(arguments: argparse.Namespace) -> None:
         labels.fill_(classes.index(arguments.label))
 
     frames: list[np.ndarray] = []
-    for frame in model.chain(labels, sampler, arguments.seed):
-        values = frame.cpu().numpy()
+    for frame, a in model.chain(labels, sampler, arguments.seed):
+        # A trace is in the coordinates that the model was trained in.
+        units = {"score": a**0.5, "edm": a**0.5, "flow": a**0.5 + (1 - a) ** 0.5}
+        values = frame.cpu().numpy() / units.get(model.experiment["objective"]["output"], 1)
         values = values * scaling["deviation"] + scaling["mean"] if scaling else values
         frames = [*(frames if arguments.trace else []), values.astype(np.float32)]
     frames[-1] = frames[-1] if scaling else frames[-1].clip(-1, 1)
@@ -582,6 +714,8 @@ def main() -> None:
     sampling.add_argument("--steps", type=int)
     sampling.add_argument("--sampler", dest="kind", choices=SAMPLERS)
     sampling.add_argument("--spacing", choices=SPACINGS)
+    sampling.add_argument("--shift", type=float)
+    sampling.add_argument("--langevin-steps", type=int)
     sampling.add_argument("--eta", type=float)
     sampling.add_argument("--guidance", type=float)
     sampling.add_argument("--class", dest="label")
@@ -591,6 +725,7 @@ def main() -> None:
     evaluating.add_argument("--data", type=Path, help="exported data; by default the held-out mnist or fashion")
     evaluating.add_argument("--count", type=int, default=32)
     evaluating.add_argument("--variance", choices=("beta", "posterior", "learned"))
+    evaluating.add_argument("--likelihood", choices=("ode",))
     evaluating.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     arguments.run(arguments)

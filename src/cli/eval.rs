@@ -6,11 +6,15 @@ use super::flags::BackendFlags;
 use super::model_flags::ModelFlags;
 use super::sampling_flags::SamplingFlags;
 use super::{print_json, progress_bar};
-use crate::data::Dataset;
+use crate::data::{Dataset, Items};
+use crate::diffusion::Sampler;
 use crate::error::{Error, Result, check_range};
-use crate::lab::Workload;
 use crate::lab::measure::evaluation::AtTime;
+use crate::lab::measure::inversion::Inversion;
+use crate::lab::measure::ode_likelihood::{NEEDS_POINTS, OdeLikelihood};
 use crate::lab::measure::quality::Quality;
+use crate::lab::measure::race::Race;
+use crate::lab::{ChainContext, DeviceSelector, Workload};
 use crate::native::{Bound, DenoiserSource, evaluate_with, open_devices, quality_with, with_held_out};
 
 pub const QUALITY_SAMPLES: usize = 1000;
@@ -31,6 +35,15 @@ pub struct Arguments {
     /// Also draw samples, by the flags of `sample`, and compare them with real items
     #[arg(long)]
     quality: bool,
+    /// Also measure −log p itself, for points, as nll in bits/dim
+    #[arg(long, value_name = "METHOD", value_parser = ["ode"])]
+    likelihood: Option<String>,
+    /// Also run every sampler at several numbers of network calls, with the spacing and guidance of the flags of `sample`
+    #[arg(long)]
+    race: bool,
+    /// Also take the items to noise and back by the ODE, and give how far they land from where they began
+    #[arg(long)]
+    invert: bool,
     #[command(flatten)]
     sampling: SamplingFlags,
     #[command(flatten)]
@@ -43,10 +56,25 @@ pub struct Arguments {
 struct BoundReport {
     #[serde(flatten)]
     bound: Bound,
+    single_draw_variance: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     terms: Option<Vec<TermReport>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     quality: Option<Quality>,
+    #[serde(flatten)]
+    ode: OdeReport,
+}
+
+#[derive(Default, Serialize)]
+struct OdeReport {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nll: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nll_error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    race: Option<Race>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inversion_error: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +95,32 @@ impl From<&AtTime> for TermReport {
 }
 
 impl Arguments {
+    async fn ode_report(
+        &self,
+        selector: &DeviceSelector,
+        source: &DenoiserSource<'_>,
+        data: &Dataset,
+        items: &Items,
+        sampler: Sampler,
+    ) -> Result<OdeReport> {
+        let (device, denoiser, training) = source.loaded(selector).await?;
+        let context = ChainContext { process: &source.schedule()?, data: source.data(), training };
+        let mut report = OdeReport::default();
+        if self.likelihood.is_some() {
+            let bits = OdeLikelihood { device: &device, denoiser: &denoiser, context }.of(items).await?;
+            report.nll = Some(bits.value);
+            report.nll_error = bits.error();
+        }
+        if self.race {
+            report.race =
+                Some(Race::run(&device, &denoiser, context, data, (sampler, self.sampling.seed), |_| ()).await?);
+        }
+        if self.invert {
+            report.inversion_error = Some(Inversion::of(&device, &denoiser, context, items).await?.error());
+        }
+        Ok(report)
+    }
+
     /// The set to measure against, in the model's units.
     fn dataset(&self, source: &DenoiserSource) -> Result<Dataset> {
         let reading = &self.model.reading;
@@ -85,15 +139,20 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    arguments.model.with(|source, experiment| {
+    arguments.model.with(|source| {
         let SamplingFlags { variance, seed, .. } = arguments.sampling;
-        let variance = variance.unwrap_or(experiment.bound_variance());
+        let variance = variance.unwrap_or(source.experiment().bound_variance());
         source.check_variance(variance)?;
         let samples = arguments.count.unwrap_or(QUALITY_SAMPLES);
-        let request = arguments.sampling.request(experiment.sampler, source.data(), samples)?;
+        let request = arguments.sampling.request(source, samples)?;
+        if arguments.likelihood.is_some() && source.data().shape.is_image() {
+            return Err(Error::Setting(format!("--likelihood ode does not apply to images: {NEEDS_POINTS}")));
+        }
         if arguments.quality {
             check_range("count, with --quality,", samples, 2, MOST_QUALITY_SAMPLES)?;
             request.validate(source)?;
+        } else if arguments.race {
+            request.sampler.validate(&source.experiment().schedule)?;
         } else if arguments.sampling.chooses_a_chain() {
             return Err(Error::Setting("the bound has no sampler; add --quality to measure samples".into()));
         }
@@ -110,7 +169,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             let quality =
                 if arguments.quality { Some(quality_with(&selector, source, &data, &request).await?) } else { None };
             let terms = arguments.terms.then(|| scores.times.iter().map(TermReport::from).collect());
-            print_json(&BoundReport { bound: Bound::new(&scores, variance), terms, quality })
+            let ode = arguments.ode_report(&selector, source, &data, &items, request.sampler).await?;
+            let single_draw_variance = scores.single_draw_variance();
+            print_json(&BoundReport { bound: Bound::new(&scores, variance), single_draw_variance, terms, quality, ode })
         })
     })
 }

@@ -19,7 +19,7 @@ pub struct ExperimentFlags {
     /// What the network predicts
     #[arg(long, value_parser = choice::<Output>())]
     output: Option<Output>,
-    /// With output epsilon, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network
+    /// With output epsilon or score, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network
     #[arg(long)]
     skip: Option<bool>,
     /// The loss weight of each t
@@ -67,6 +67,12 @@ pub struct ExperimentFlags {
     /// How often each t is drawn
     #[arg(long, value_parser = choice::<TimeDraw>())]
     times: Option<TimeDraw>,
+    /// The mean of ln σ, with --times log-normal
+    #[arg(long)]
+    log_sigma_mean: Option<f64>,
+    /// The deviation of ln σ, with --times log-normal
+    #[arg(long)]
+    log_sigma_deviation: Option<f64>,
     /// Spread each batch's times evenly over that distribution
     #[arg(long)]
     stratified: Option<bool>,
@@ -86,8 +92,7 @@ pub struct ExperimentFlags {
 
 impl ExperimentFlags {
     fn applied(&self, mut experiment: Experiment) -> Experiment {
-        experiment.schedule = self.schedule.applied(experiment.schedule);
-        experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.timesteps);
+        self.schedule.apply_to(&mut experiment);
         set(&mut experiment.objective.output, self.output);
         set(&mut experiment.objective.weighting, self.weighting);
         self.variance.into_iter().for_each(|variance| experiment.set_variance(variance));
@@ -108,6 +113,8 @@ impl ExperimentFlags {
         set(&mut optimiser.average_decay, self.average_decay);
         set(&mut optimiser.momentum, self.momentum);
         set(&mut optimiser.times, self.times);
+        set(&mut optimiser.log_sigma[0], self.log_sigma_mean);
+        set(&mut optimiser.log_sigma[1], self.log_sigma_deviation);
         set(&mut optimiser.batch, self.batch);
         set(&mut optimiser.stratified, self.stratified);
         set(&mut optimiser.label_dropout, self.label_dropout);
@@ -127,8 +134,9 @@ impl ExperimentFlags {
     /// Refuses flags that would change a stored model's settings.
     pub fn check_against(&self, saved: &Experiment, shape: Shape) -> Result<()> {
         let conflict = |base: Experiment| {
+            let asked = self.applied(Experiment { seed: saved.seed, hold_out: saved.hold_out, ..base });
             saved
-                .differences(&self.applied(Experiment { seed: saved.seed, hold_out: saved.hold_out, ..base }))
+                .differences(&if saved.learns_schedule() { saved.continued_as(asked) } else { asked })
                 .into_iter()
                 .next()
         };

@@ -7,8 +7,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantArray;
 
 use crate::compute::gpu::Tiles;
+use crate::data::files::read_curve;
 use crate::diffusion::{BetaRange, ScheduleKind, ScheduleSettings};
-use crate::lab::{Backend, BackendSettings};
+use crate::lab::{Backend, BackendSettings, Experiment};
 use crate::native;
 
 /// Parses an enum by its names, which the help then lists.
@@ -45,7 +46,7 @@ impl BackendFlags {
 
 #[derive(Args, Clone, Default, PartialEq)]
 pub struct ScheduleFlags {
-    /// How βₜ grows with t
+    /// How the noise grows with t. learned starts as linear, and moves while it trains
     #[arg(long, value_parser = choice::<ScheduleKind>())]
     schedule: Option<ScheduleKind>,
     /// T, from 2 to 4000 [default: 1000]
@@ -57,6 +58,22 @@ pub struct ScheduleFlags {
     /// β at t = T, in (0, 1) [default: 20/T, with each β capped at 0.999]
     #[arg(long)]
     beta_end: Option<f64>,
+    /// σ at t = 1, for the geometric schedule [default: the recipe's, or 0.002]
+    #[arg(long)]
+    sigma_min: Option<f64>,
+    /// σ at t = T, for the geometric schedule [default: the recipe's, or 80]
+    #[arg(long)]
+    sigma_max: Option<f64>,
+    /// A table with a row for each step and a column beta or alpha_bar, as `schedule` prints
+    #[arg(long, value_name = "FILE", value_parser = schedule_file, conflicts_with_all = ["schedule", "timesteps", "beta_start", "beta_end", "sigma_min", "sigma_max"])]
+    schedule_file: Option<Curve>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Curve(Vec<f64>);
+
+fn schedule_file(path: &str) -> Result<Curve, String> {
+    read_curve(&native::read(path.as_ref()).map_err(|error| error.to_string())?).map(Curve)
 }
 
 fn timesteps(text: &str) -> Result<usize, &'static str> {
@@ -64,17 +81,32 @@ fn timesteps(text: &str) -> Result<usize, &'static str> {
 }
 
 impl ScheduleFlags {
-    pub fn applied(&self, mut settings: ScheduleSettings) -> ScheduleSettings {
+    pub fn apply_to(&self, experiment: &mut Experiment) {
+        let settings = &mut experiment.schedule;
         set(&mut settings.kind, self.schedule);
         set(&mut settings.timesteps, self.timesteps);
+        set(&mut settings.sigma_range[0], self.sigma_min);
+        set(&mut settings.sigma_range[1], self.sigma_max);
+        let kind = settings.kind;
         if self.beta_start.or(self.beta_end).is_some() {
             let [start, end] = settings.beta_ends();
             settings.beta_range =
                 BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
-            if settings.kind == ScheduleKind::Cosine {
-                native::tell("note: the cosine schedule has no β range, so --beta-start and --beta-end change nothing");
+            if !kind.has_beta_range() {
+                native::tell(format_args!(
+                    "note: the {kind} schedule has no β range, so --beta-start and --beta-end change nothing"
+                ));
             }
         }
-        settings
+        if self.sigma_min.or(self.sigma_max).is_some() && kind != ScheduleKind::Geometric {
+            native::tell(format_args!(
+                "note: the {kind} schedule has no σ range, so --sigma-min and --sigma-max change nothing"
+            ));
+        }
+        if let Some(Curve(curve)) = &self.schedule_file {
+            *settings = ScheduleSettings::new(ScheduleKind::Custom, curve.len());
+            experiment.curve.clone_from(curve);
+        }
+        experiment.sampler.steps = experiment.sampler.steps.min(settings.most_steps());
     }
 }

@@ -15,6 +15,7 @@ mod output;
 mod sample;
 mod sampling_flags;
 mod saver;
+mod schedule;
 mod sweep;
 mod train;
 
@@ -24,13 +25,11 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use futures::executor::block_on;
 use indicatif::{ProgressBar, ProgressStyle};
-use strum::VariantArray as _;
 
-use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::measure::bench;
 use crate::native::{open_devices, open_window, tell};
-use flags::{BackendFlags, ScheduleFlags};
+use flags::BackendFlags;
 
 /// Train a diffusion model and take its reverse chain apart. With no command, opens the window.
 #[derive(Parser)]
@@ -44,7 +43,7 @@ struct Arguments {
 enum Action {
     /// Print a schedule and the loss weights as CSV, with σₜ² = βₜ
     #[command(allow_negative_numbers = true)]
-    Schedule(ScheduleFlags),
+    Schedule(schedule::Arguments),
     /// Train a model and save it
     #[command(allow_negative_numbers = true)]
     Train(Box<train::Arguments>),
@@ -55,6 +54,7 @@ enum Action {
     #[command(allow_negative_numbers = true)]
     Eval(eval::Arguments),
     /// Train and measure a model for every combination of some flags
+    #[command(allow_negative_numbers = true)]
     Sweep(Box<sweep::Arguments>),
     /// Print what a data file or a checkpoint holds, as JSON
     Inspect(inspect::Arguments),
@@ -80,7 +80,7 @@ enum Action {
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         None => open_window(),
-        Some(Action::Schedule(flags)) => schedule_table(&flags).and_then(|table| print(&table)),
+        Some(Action::Schedule(arguments)) => schedule::run(&arguments),
         Some(Action::Train(arguments)) => train::run(&arguments),
         Some(Action::Sample(arguments)) => sample::run(&arguments),
         Some(Action::Eval(arguments)) => eval::run(&arguments),
@@ -118,18 +118,4 @@ fn print_json(report: &impl serde::Serialize) -> Result<()> {
 fn progress_bar(len: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg} {eta} left").expect("the template is sound");
     ProgressBar::new(len).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
-}
-
-fn schedule_table(flags: &ScheduleFlags) -> Result<String> {
-    let schedule = Schedule::new(&flags.applied(ScheduleSettings::new(ScheduleKind::Linear, 1000)))?;
-    let weights: Vec<String> =
-        Weighting::VARIANTS.iter().map(|weighting| format!("weight_{weighting}").replace('-', "_")).collect();
-    let mut table = format!("t,beta,alpha_bar,posterior_variance,{}\n", weights.join(","));
-    for t in 1..=schedule.timesteps() {
-        let weights = Weighting::VARIANTS.iter().map(|weighting| weighting.weight(&schedule, t, Variance::Beta));
-        let values =
-            [schedule.beta(t), schedule.alpha_bar(t), schedule.posterior_variance(t)].into_iter().chain(weights);
-        table += &format!("{t},{}\n", values.map(|value| format!("{value:?}")).collect::<Vec<_>>().join(","));
-    }
-    Ok(table)
 }

@@ -5,7 +5,7 @@ use clap::Args;
 use super::data_flags::DataFlags;
 use super::flags::{ScheduleFlags, choice};
 use super::output::{protect_data, protect_model};
-use crate::diffusion::{Sampler, Schedule};
+
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Model, Recipe};
 use crate::native::{AtomicFile, DenoiserSource};
@@ -32,18 +32,18 @@ impl ModelFlags {
         }
     }
 
-    /// Hands `work` the model, and the settings that come with it.
-    pub fn with<T>(&self, work: impl FnOnce(&DenoiserSource, &Experiment) -> Result<T>) -> Result<T> {
+    /// Hands `work` the model.
+    pub fn with<T>(&self, work: impl FnOnce(&DenoiserSource) -> Result<T>) -> Result<T> {
         if let Some(name) = self.model.strip_prefix("exact:") {
             let data = self.reading.load(name)?;
             let mut experiment = Experiment::for_shape(name, data.info.shape, self.recipe.unwrap_or(Recipe::Fast));
-            let schedule = Schedule::new(&self.schedule.applied(experiment.schedule))?;
-            experiment.sampler = Sampler {
-                steps: experiment.sampler.steps.min(schedule.timesteps()),
-                guidance: 1.0,
-                ..experiment.sampler
-            };
-            return work(&DenoiserSource::Exact(&data, schedule), &experiment);
+            self.schedule.apply_to(&mut experiment);
+            if experiment.learns_schedule() {
+                return Err(Error::Setting("the exact denoiser is not trained, so it cannot learn a schedule".into()));
+            }
+            experiment.build_schedule()?;
+            experiment.sampler.guidance = 1.0;
+            return work(&DenoiserSource::Exact(&data, &experiment));
         }
         if self.schedule != ScheduleFlags::default() || self.recipe.is_some() {
             return Err(Error::Setting(
@@ -51,6 +51,6 @@ impl ModelFlags {
             ));
         }
         let model = Model::open(&self.model)?;
-        work(&DenoiserSource::Network(&model), &model.experiment)
+        work(&DenoiserSource::Network(&model))
     }
 }

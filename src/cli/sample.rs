@@ -1,15 +1,18 @@
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use futures::executor::block_on;
+use serde_json::json;
 
 use super::flags::BackendFlags;
 use super::model_flags::ModelFlags;
 use super::progress_bar;
 use super::sampling_flags::SamplingFlags;
-use crate::diffusion::Sampler;
+use crate::diffusion::Coordinates;
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
+use crate::lab::{ChainRequest, Denoiser};
 use crate::native::{AtomicFile, DenoiserSource, open_devices, sample_with, tell};
 
 #[derive(Args)]
@@ -20,9 +23,12 @@ pub struct Arguments {
     /// Where to write them: .npy, .csv or .png, or the whole chain as .gif or .strip.png
     #[arg(long)]
     out: PathBuf,
-    /// Also write every frame, from x_T on, to this .npy file
+    /// Also write every frame, from x_T on, to this .npy file, in the coordinates that the model was trained in
     #[arg(long)]
     trace: Option<PathBuf>,
+    /// Also write the σ of each of those frames, and the network calls for each sample, to this JSON file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     #[command(flatten)]
     sampling: SamplingFlags,
     #[command(flatten)]
@@ -32,15 +38,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    arguments.model.with(|source, experiment| write_samples(arguments, source, experiment.sampler))
+    arguments.model.with(|source| write_samples(arguments, source))
 }
 
-fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sampler) -> Result<()> {
+fn write_samples(arguments: &Arguments, source: &DenoiserSource) -> Result<()> {
     let format = format_of(&arguments.out)?;
-    let mut request = arguments.sampling.request(sampler, source.data(), arguments.count)?;
+    let mut request = arguments.sampling.request(source, arguments.count)?;
     request.trace = arguments.trace.is_some() || format.shows_chain();
     request.validate(source)?;
-    if let Some(warning) = request.sampler.warning(&source.schedule()?) {
+    let schedule = source.schedule()?;
+    if let Some(warning) = request.sampler.warning(&schedule) {
         tell(format_args!("warning: {warning}"));
     }
     let out = AtomicFile::new(&arguments.out)?;
@@ -48,7 +55,11 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
     if trace.as_ref().is_some_and(|trace| format_of(trace.path()) != Ok(Format::Npy) || trace.is_same_as(out.path())) {
         return Err(Error::Setting("--trace needs a .npy file of its own".into()));
     }
-    for output in trace.iter().chain([&out]) {
+    let report = arguments.report.as_deref().map(AtomicFile::new).transpose()?;
+    if report.as_ref().is_some_and(|report| trace.iter().chain([&out]).any(|other| report.is_same_as(other.path()))) {
+        return Err(Error::Setting("--report needs a file of its own".into()));
+    }
+    for output in trace.iter().chain(&report).chain([&out]) {
         arguments.model.protect_from(output, source)?;
     }
 
@@ -61,10 +72,23 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, sampler: Sample
         };
         sample_with(&selector, source, &request, progress).await
     })?;
-    if let Some(trace) = trace {
-        trace.write_with(|file| frames.write_npy(file))?;
-    }
     let data = source.data();
+    let chain = ChainRequest::new(Denoiser::Exact, data, &request.sampler, request.sampler.plan(&schedule), 0..1, None);
+    let levels = chain.plan.state_levels();
+    if let Some(trace) = trace {
+        let mut traced = Cow::Borrowed(&frames);
+        if source.coordinates() != Coordinates::Preserving {
+            traced
+                .to_mut()
+                .scale_frames(data, &Vec::from_iter(levels.iter().map(|&level| source.coordinates().scale(level))));
+        }
+        trace.write_with(|file| traced.write_npy(file))?;
+    }
+    if let Some(report) = report {
+        let sigma = Vec::from_iter(levels.iter().map(|level| level.sigma()));
+        let contents = json!({ "sigma": sigma, "network_calls": chain.network_calls(), "sampler": request.sampler });
+        report.write(format!("{contents:#}\n").as_bytes())?;
+    }
     let labels = data.labels_in_turn(0..data.classes.len(), request.class);
     out.write_with(|file| format.write(&frames, data, &labels, file))
 }

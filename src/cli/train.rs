@@ -13,7 +13,7 @@ use super::output::protect_data;
 use super::saver::Saver;
 use super::{interrupt, print_json, progress_bar};
 use crate::data::Dataset;
-use crate::diffusion::Schedule;
+
 use crate::error::{Error, Result};
 use crate::lab::model::export::csv;
 use crate::lab::{Backend, Model, Trainer, recent_loss};
@@ -21,7 +21,7 @@ use crate::native::{AtomicFile, open_devices, tell, train_with};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, mnist, fashion) or a file or folder of points or images
+    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, two-modes, mnist, fashion) or a file or folder of points or images
     #[arg(long, required_unless_present = "resume")]
     data: Option<String>,
     /// How many more steps to train
@@ -110,7 +110,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     // The model's own bytes may be going to standard output.
     let prints_summary = !out.is_stream();
-    for warning in model.experiment.warnings(&Schedule::new(&model.experiment.schedule)?) {
+    for warning in model.experiment.warnings(&model.experiment.build_schedule()?) {
         tell(format_args!("warning: {warning}"));
     }
 

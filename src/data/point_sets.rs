@@ -20,7 +20,7 @@ pub struct PointSet {
     point: fn(usize, &mut Sequence) -> DVec2,
 }
 
-pub const POINT_SETS: [PointSet; 7] = [
+pub const POINT_SETS: [PointSet; 8] = [
     PointSet { name: "spiral", about: "One thin arm, wound twice.", classes: 0, point: spiral },
     PointSet { name: "moons", about: "Two interlocking half circles.", classes: 0, point: moons },
     PointSet { name: "gaussians", about: "Eight tight clusters on a circle.", classes: 0, point: gaussians },
@@ -32,6 +32,12 @@ pub const POINT_SETS: [PointSet; 7] = [
         about: "Five curved arms, each a class, for trying guidance.",
         classes: PINWHEEL_ARMS,
         point: pinwheel,
+    },
+    PointSet {
+        name: "two-modes",
+        about: "Two far clusters, one four times as heavy as the other.",
+        classes: 0,
+        point: two_modes,
     },
 ];
 
@@ -82,4 +88,8 @@ fn pinwheel(index: usize, random: &mut Sequence) -> DVec2 {
     let along = 0.25 + 0.75 * random.random::<f64>();
     let angle = TAU * (index % PINWHEEL_ARMS) as f64 / PINWHEEL_ARMS as f64 + 1.4 * along;
     along * DVec2::from_angle(angle) + jitter(random, 0.05 * along)
+}
+
+fn two_modes(_: usize, random: &mut Sequence) -> DVec2 {
+    DVec2::splat(if random.random::<f64>() < 0.8 { -1.0 } else { 1.0 }) + jitter(random, 0.12)
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing, Variance};
+use super::{Level, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Variance};
 
 #[derive(Deserialize)]
 pub struct Computed {
@@ -45,12 +45,34 @@ pub fn karras_chain() -> KarrasChain {
     serde_json::from_str(include_str!("../../tests/fixtures/diffusers_karras.json")).unwrap()
 }
 
+/// Euler's chain in y with these σ, or in a flow's z with these τ. Each starts at its first level times `unit`.
+#[derive(Deserialize)]
+pub struct EulerChain {
+    #[serde(alias = "sigma", alias = "tau")]
+    pub levels: Vec<f64>,
+    pub shift: Option<f64>,
+    pub after_step: Vec<Vec<f64>>,
+}
+
+pub fn euler_chains() -> Vec<EulerChain> {
+    serde_json::from_str(include_str!("../../tests/fixtures/diffusers_euler.json")).unwrap()
+}
+
+/// From one σ to another in T equal ratios.
+pub fn geometric(sigma_range: [f64; 2], timesteps: usize) -> Schedule {
+    Schedule::along(
+        &sigma_range.map(|sigma| -2.0 * sigma.ln()),
+        &ScheduleSettings::new(ScheduleKind::Custom, timesteps),
+    )
+    .unwrap()
+}
+
 pub fn schedule(kind: ScheduleKind, timesteps: usize) -> Schedule {
     Schedule::new(&ScheduleSettings::new(kind, timesteps)).unwrap()
 }
 
 pub fn sampler(kind: SamplerKind, steps: usize) -> Sampler {
-    Sampler { kind, steps, spacing: Spacing::Even, variance: Variance::Posterior, eta: 0.0, guidance: 1.0, clip: false }
+    Sampler::plain(kind, steps)
 }
 
 impl Chain {

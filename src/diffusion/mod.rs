@@ -4,17 +4,23 @@
 pub mod bound;
 mod density;
 mod objective;
+pub mod ode;
 mod process;
 mod sampler;
 
 pub use density::{DensityGrid, Gaussian, Mixture};
-pub use objective::{Objective, Output, TimeDraw, TimeSlots, Weighting};
+pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
+#[cfg(not(target_arch = "wasm32"))]
+pub use process::MAX_TIMESTEPS;
 pub use process::{
-    BetaRange, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
+    BetaRange, Coordinates, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance,
+    strided_times,
 };
-pub use sampler::{Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
+pub use sampler::{Formula, Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
 
 #[cfg(test)]
 pub mod diffusers;
+#[cfg(test)]
+mod sigma_tests;
 #[cfg(test)]
 mod tests;

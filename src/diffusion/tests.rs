@@ -8,13 +8,17 @@ use super::diffusers::{gaussian_estimate, karras_chain, reference, sampler, sche
 use super::*;
 
 #[track_caller]
-fn assert_near(actual: f64, expected: f64, relative: f64) {
+pub fn assert_near(actual: f64, expected: f64, relative: f64) {
     assert!((actual - expected).abs() <= relative * expected.abs(), "{actual} is not {expected}");
 }
 
 fn every_sampler(steps: usize) -> impl Iterator<Item = Sampler> {
     let spaced = move |kind| Spacing::VARIANTS.iter().map(move |&spacing| Sampler { spacing, ..sampler(kind, steps) });
     SamplerKind::VARIANTS.iter().copied().flat_map(spaced)
+}
+
+fn families() -> impl Iterator<Item = ScheduleKind> {
+    ScheduleKind::VARIANTS.iter().copied().filter(|kind| !kind.has_curve())
 }
 
 /// σ = √((1 − ᾱ)/ᾱ).
@@ -25,7 +29,7 @@ fn sigma(level: Level) -> f64 {
 #[test]
 fn schedules_match_diffusers() {
     let rows = reference().schedules;
-    assert_eq!(rows.len(), ScheduleKind::VARIANTS.len());
+    assert_eq!(rows.len(), 4);
     for rows in rows {
         let schedule = schedule(rows.schedule, 1000);
         for (i, &t) in rows.t.iter().enumerate() {
@@ -60,7 +64,7 @@ fn schedules_have_their_known_values() {
 
 #[test]
 fn every_length_gives_finite_tables_and_steps() {
-    for &kind in ScheduleKind::VARIANTS {
+    for kind in families() {
         for last in (2..=60).chain([999, 4000]) {
             let schedule = schedule(kind, last);
             for t in 1..=last {
@@ -90,9 +94,12 @@ fn every_length_gives_finite_tables_and_steps() {
 #[test]
 fn impossible_schedules_name_the_setting_and_its_range() {
     let refusal = |timesteps, start, end| {
-        Schedule::new(&ScheduleSettings { kind: Linear, timesteps, beta_range: BetaRange::Given { start, end } })
-            .unwrap_err()
-            .to_string()
+        Schedule::new(&ScheduleSettings {
+            beta_range: BetaRange::Given { start, end },
+            ..ScheduleSettings::new(Linear, timesteps)
+        })
+        .unwrap_err()
+        .to_string()
     };
     assert_eq!(refusal(0, 0.1, 0.2), "timesteps (T) must be from 2 to 4000, not 0");
     assert_eq!(refusal(10, 0.0, 0.2), "beta-start must be above 0 and below 1, not 0");
@@ -171,7 +178,7 @@ fn a_level_between_two_steps_is_placed_by_log_sigma() {
 
 #[test]
 fn karras_levels_match_diffusers() {
-    let levels = Spacing::Karras.levels(&schedule(Linear, 1000), 6);
+    let levels = Spacing::Karras.levels(&schedule(Linear, 1000), 6, 1.0);
     let expected = karras_chain().sigma;
     assert_eq!(levels.len(), expected.len());
     levels.into_iter().zip(expected).for_each(|(level, expected)| assert_near(sigma(level), expected, 1e-4));
@@ -179,12 +186,17 @@ fn karras_levels_match_diffusers() {
 
 #[test]
 fn every_plan_falls_from_the_end_to_the_data_and_never_draws_a_noise_twice() {
-    for (&kind, last) in ScheduleKind::VARIANTS.iter().flat_map(|kind| [2, 9, 1000].map(|last| (kind, last))) {
+    for (kind, last) in families().flat_map(|kind| [2, 9, 1000].map(|last| (kind, last))) {
         let schedule = schedule(kind, last);
-        for sampler in [1, 2, last.div_ceil(3), last].into_iter().flat_map(every_sampler) {
+        for sampler in [1, 2, last.div_ceil(3), last, ScheduleSettings::new(kind, last).most_steps()]
+            .into_iter()
+            .flat_map(every_sampler)
+        {
             let plan = sampler.plan(&schedule);
-            let states = plan.visits().into_iter().filter(|visit| !visit.predicted);
-            let times: Vec<f64> = states.map(|visit| visit.level.time).collect();
+            let mut times = Vec::from_iter(plan.state_levels().iter().map(|level| level.time));
+            if sampler.kind.has_langevin_moves() {
+                times.dedup();
+            }
             assert_eq!((times.len(), times[0], times[sampler.steps]), (sampler.steps + 1, last as f64, 0.0));
             assert!(times.is_sorted_by(|a, b| a > b), "{kind}, {sampler:?}");
             assert!(plan.transitions.windows(2).all(|pair| pair[0].end() == pair[1].start()));
@@ -198,13 +210,21 @@ fn every_plan_falls_from_the_end_to_the_data_and_never_draws_a_noise_twice() {
 #[test]
 fn only_steps_that_overshoot_are_warned_of() {
     let cosine = schedule(Cosine, 1000);
-    let warned = Vec::from_iter(every_sampler(50).filter(|sampler| sampler.warning(&cosine).is_some()));
+    let is_robust = |sampler: &Sampler| sampler.kind != SamplerKind::Sde && !sampler.kind.has_langevin_moves();
+    let usual = || every_sampler(50).filter(is_robust);
+    let warned = Vec::from_iter(usual().filter(|sampler| sampler.warning(&cosine).is_some()));
     assert_eq!(
         warned,
         [Spacing::Even, Spacing::Quadratic].map(|spacing| Sampler { spacing, ..sampler(SamplerKind::Heun, 50) })
     );
     assert!(warned[0].warning(&cosine).unwrap().contains("1.3 times too wide. Choose Karras's spacing"));
-    assert!(every_sampler(50).all(|sampler| sampler.warning(&schedule(Linear, 1000)).is_none()));
+    assert!(usual().all(|sampler| sampler.warning(&schedule(Linear, 1000)).is_none()));
+    for kind in [SamplerKind::Sde, SamplerKind::PredictorCorrector] {
+        assert!(sampler(kind, 50).warning(&cosine).is_some());
+        let chosen = sampler(SamplerKind::Ddpm, 50).with_kind(kind, &cosine);
+        assert!(chosen.spacing == Spacing::Karras && chosen.warning(&cosine).is_none(), "{kind}");
+        assert_eq!(sampler(SamplerKind::Ddpm, 50).with_kind(kind, &schedule(Linear, 1000)).spacing, Spacing::Even);
+    }
 }
 
 /// The analytic denoiser is linear, so a chain's variance follows without sampling.
@@ -258,7 +278,9 @@ fn the_true_reverse_step_obeys_bayes_rule() {
 #[test]
 fn quadratic_spacing_takes_whole_steps_and_never_stands_still() {
     let times = |timesteps, steps| {
-        Vec::from_iter(Spacing::Quadratic.levels(&schedule(Linear, timesteps), steps).iter().map(|level| level.time))
+        Vec::from_iter(
+            Spacing::Quadratic.levels(&schedule(Linear, timesteps), steps, 1.0).iter().map(|level| level.time),
+        )
     };
     assert_eq!(times(1000, 5), [1000.0, 640.0, 360.0, 160.0, 40.0, 0.0]);
     for steps in 1..=100 {

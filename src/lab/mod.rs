@@ -20,7 +20,7 @@ pub use runtime::device::Device;
 pub use runtime::device_selector::{Backend, BackendSettings, DeviceSelector};
 pub use runtime::host::{Host, PRETRAINED, load_built_in, load_pretrained};
 pub use runtime::service::serve;
-pub use sampling::chain::{ChainContext, run_chain};
+pub use sampling::chain::{ChainContext, last_frame, run_chain};
 pub use sampling::denoiser::Denoiser;
 pub use sampling::frame::{Frame, Precision, Quantised};
 pub use sampling::inspection::Inspection;

@@ -30,6 +30,14 @@ pub struct Workload {
     pub quality_samples: usize,
     /// The samples that go through a chain together, where there are many.
     pub sampling_batch: usize,
+    /// The items on which a learned schedule is measured before each move.
+    pub schedule_items: usize,
+    /// The samples in a race of samplers, and the most network calls that each is given.
+    pub race_samples: usize,
+    pub race_calls: usize,
+    /// The items that are taken to noise and back, and the steps each way.
+    pub inverted_items: usize,
+    pub inversion_steps: usize,
     /// The items that `eval` measures, unless it is told.
     #[cfg(not(target_arch = "wasm32"))]
     pub evaluated_items: usize,
@@ -50,6 +58,11 @@ const POINTS: Workload = Workload {
     gradient_check_batch: 8,
     quality_samples: 1000,
     sampling_batch: 4096,
+    schedule_items: 256,
+    race_samples: 500,
+    race_calls: 128,
+    inverted_items: 1000,
+    inversion_steps: 60,
     #[cfg(not(target_arch = "wasm32"))]
     evaluated_items: 2000,
 };
@@ -69,6 +82,11 @@ const IMAGES: Workload = Workload {
     gradient_check_batch: 1,
     quality_samples: 50,
     sampling_batch: 64,
+    schedule_items: 8,
+    race_samples: 16,
+    race_calls: 32,
+    inverted_items: 2,
+    inversion_steps: 30,
     #[cfg(not(target_arch = "wasm32"))]
     evaluated_items: 32,
 };

@@ -85,7 +85,7 @@ pub fn load_data(experiment: &Experiment, reading: &Reading) -> Result<Dataset> 
 }
 
 impl Model {
-    /// Opens a checkpoint, or `pretrained:NAME` for `spiral`, `mnist` or `fashion`.
+    /// Opens a checkpoint, or `pretrained:NAME` for a shipped model such as `spiral`, `mnist` or `fashion`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         match path.to_str().and_then(|text| text.strip_prefix("pretrained:")) {

@@ -8,12 +8,12 @@ use futures::executor::block_on;
 use super::{load_data, open_devices};
 use crate::data::files::Reading;
 use crate::data::{DataInfo, Dataset, Items};
-use crate::diffusion::{Sampler, Schedule, Variance};
+use crate::diffusion::{Coordinates, Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe,
-    Trainer, Workload, run_chain,
+    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Trainer,
+    Workload, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -41,6 +41,7 @@ pub async fn train_with(
     check_range("steps", steps, 0, 50_000_000_u32.saturating_sub(model.step()))?;
     let mut trainer = Trainer::new(selector.device_to_train(&model).await?, model, &data.training)?;
     for _ in 0..steps {
+        trainer.learn_schedule(&data.training).await?;
         trainer.step().await?;
         if watch(&mut trainer).await?.is_break() || trainer.has_diverged() {
             break;
@@ -63,7 +64,8 @@ pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend
 /// What to sample from.
 pub enum DenoiserSource<'a> {
     Network(&'a Model),
-    Exact(&'a Dataset, Schedule),
+    /// With the experiment whose schedule it follows.
+    Exact(&'a Dataset, &'a Experiment),
 }
 
 impl DenoiserSource<'_> {
@@ -74,18 +76,28 @@ impl DenoiserSource<'_> {
         }
     }
 
-    pub fn schedule(&self) -> Result<Schedule> {
+    pub fn experiment(&self) -> &Experiment {
         match self {
-            Self::Network(model) => Schedule::new(&model.experiment.schedule),
-            Self::Exact(_, schedule) => Ok(schedule.clone()),
+            Self::Network(model) => &model.experiment,
+            Self::Exact(_, experiment) => experiment,
+        }
+    }
+
+    pub fn schedule(&self) -> Result<Schedule> {
+        self.experiment().build_schedule()
+    }
+
+    /// Those that it was trained in.
+    pub fn coordinates(&self) -> Coordinates {
+        if let Self::Network(model) = self {
+            model.experiment.objective.output.coordinates()
+        } else {
+            Coordinates::Preserving
         }
     }
 
     pub fn check_variance(&self, variance: Variance) -> Result<()> {
-        match self {
-            Self::Network(model) => model.experiment.objective.check_variance(variance),
-            Self::Exact(..) => Experiment::new("", Recipe::Fast).objective.check_variance(variance),
-        }
+        self.experiment().objective.check_variance(variance)
     }
 
     /// Its device and denoiser, and any training items that the denoiser needs.
@@ -108,14 +120,14 @@ pub struct SampleRequest {
 }
 
 impl SampleRequest {
-    fn frames(&self) -> usize {
-        if self.trace { self.sampler.steps + 1 } else { 1 }
+    fn frames(&self, schedule: &Schedule) -> usize {
+        if self.trace { self.sampler.plan(schedule).state_levels().len() } else { 1 }
     }
 
     pub fn validate(&self, source: &DenoiserSource) -> Result<()> {
-        self.sampler.validate(source.schedule()?.timesteps())?;
+        self.sampler.validate(&source.experiment().schedule)?;
         source.check_variance(self.sampler.variance)?;
-        check_range("count", self.count, 1, MAX_VALUES / self.frames() / source.data().shape.len())
+        check_range("count", self.count, 1, MAX_VALUES / self.frames(&source.schedule()?) / source.data().shape.len())
     }
 }
 
@@ -135,14 +147,14 @@ pub async fn sample_with(
     let plan = sampler.plan(&schedule);
     let visits = plan.visits();
     let batch = Workload::of(data.shape).sampling_batch;
-    let mut samples = Samples::blank(data, request.frames(), count)?;
+    let mut samples = Samples::blank(data, request.frames(&schedule), count)?;
     for first in (0..count).step_by(batch) {
         let items = first..count.min(first + batch);
         let chain =
             ChainRequest { seed, ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, class) };
         let wanted = |index: usize| {
             progress(first / batch * visits.len() + index + 1, count.div_ceil(batch) * visits.len());
-            // A trace has a frame for each step, so it leaves out a sampler's first guesses.
+            // A trace holds the chain's states, so it leaves out a sampler's first guesses.
             if trace { !visits[index].predicted } else { index + 1 == visits.len() }
         };
         let mut filled = 0;

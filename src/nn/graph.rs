@@ -28,12 +28,12 @@ pub struct Conditions {
 }
 
 /// A row for each of `times`: its sines, then its cosines, at 16 frequencies. A table, because WGSL's own are
-/// imprecise at such large angles. If time is `hidden`, every row is that of time 0.
-pub fn time_table(times: &[f64], hidden: bool) -> BufferContents {
+/// imprecise at such large angles.
+pub fn time_table(times: &[f64]) -> BufferContents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
     let row = |time: f64| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(time * frequency) as f32));
-    BufferContents::Reals(times.iter().flat_map(|&time| row(if hidden { 0.0 } else { time })).flatten().collect())
+    BufferContents::Reals(times.iter().flat_map(|&time| row(time)).flatten().collect())
 }
 
 /// Where layers record their ops.

@@ -51,6 +51,9 @@ pub struct Optimiser {
     /// How often each t is drawn.
     #[serde(default)]
     pub times: TimeDraw,
+    /// The mean and the deviation of ln σ, for [`TimeDraw::LogNormal`].
+    #[serde(default = "Optimiser::edm_log_sigma")]
+    pub log_sigma: [f64; 2],
     /// Whether a batch's times are spread evenly over that distribution instead of drawn independently.
     pub stratified: bool,
     /// The share of labels that are hidden, so that the network also learns to do without.
@@ -89,10 +92,16 @@ impl Optimiser {
         0.95
     }
 
+    pub(crate) fn edm_log_sigma() -> [f64; 2] {
+        [-1.2, 1.2]
+    }
+
     pub(crate) fn validate(&self, architecture: &Architecture) -> Result<()> {
         check_range("batch, for this network within the device's limits,", self.batch, 1, architecture.max_batch())?;
         check_range("rate", self.rate, 1e-8, 100.0)?;
         check_range("momentum", self.momentum, 0.0, 0.999)?;
+        check_range("log-sigma-mean", self.log_sigma[0], -10.0, 10.0)?;
+        check_range("log-sigma-deviation", self.log_sigma[1], 0.05, 10.0)?;
         check_range("gradient-limit", self.gradient_limit, 1e-6, 1e9)?;
         check_range("average-decay", self.average_decay, 0.0, 0.99999)?;
         check_range("label-dropout", self.label_dropout, 0.0, 1.0)

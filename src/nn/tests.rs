@@ -17,7 +17,7 @@ fn check_gradients(architecture: Architecture) {
     let [times, labels] =
         [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(BufferContents::Words(values.into()))));
     let given = Conditions {
-        time_table: program.buffer(time_table(&Vec::from_iter((0..=1000).map(f64::from)), false)),
+        time_table: program.buffer(time_table(&Vec::from_iter((0..=1000).map(f64::from)))),
         times,
         labels,
     };
@@ -79,6 +79,7 @@ fn the_default_networks_have_the_reference_sizes() {
 /// The average after `steps` with a zero gradient, from 0 toward weights of 1.
 fn average_after(executor: &Executor, steps: u32) -> Vec<f32> {
     let optimiser = Optimiser {
+        log_sigma: Optimiser::edm_log_sigma(),
         kind: OptimiserKind::Adam,
         rate: 0.1,
         warm_up: 0,

@@ -2,8 +2,8 @@
 //! `figure` → `widgets`.
 //!
 //! Each tab has a folder with its state and its panels, and is handed a `Session` and the `View` by `shell`. A tab may
-//! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `compare`,
-//! `lessons`, `break_it`.
+//! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `flows`,
+//! `compare`, `lessons`, `break_it`.
 
 mod banner;
 mod break_it;
@@ -11,6 +11,7 @@ mod compare;
 mod explore;
 mod figure;
 mod files;
+mod flows;
 mod item_options;
 mod lessons;
 mod network;

@@ -13,6 +13,7 @@ pub enum Tab {
     Explore,
     Objective,
     Network,
+    Flows,
     Compare,
     BreakIt,
     Lessons,
@@ -32,6 +33,21 @@ pub enum Page {
     Likelihood,
     Variance,
     Schedules,
+}
+
+/// A page of the Flows tab.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum FlowsPage {
+    #[default]
+    Paths,
+    Lines,
+    Solvers,
+    Density,
+    Inversion,
+    Recipes,
+    Schedule,
 }
 
 /// What an embedded page may show besides the stage.
@@ -55,6 +71,8 @@ pub enum Region {
 pub struct View {
     pub tab: Tab,
     pub page: Page,
+    #[serde(default)]
+    pub flows: FlowsPage,
     /// From 0. The glossary comes after the last.
     pub lesson: usize,
     pub slip: Option<Slip>,

@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use crate::folder::Folder;
 
-fn json(folder: &Folder, arguments: &str) -> Value {
+pub fn json(folder: &Folder, arguments: &str) -> Value {
     serde_json::from_str(&folder.succeed(arguments)).unwrap()
 }
 
-fn table(folder: &Folder, name: &str) -> Vec<Vec<String>> {
+pub fn table(folder: &Folder, name: &str) -> Vec<Vec<String>> {
     String::from_utf8(folder.read(name))
         .unwrap()
         .lines()

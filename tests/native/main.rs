@@ -4,6 +4,7 @@ mod command_line;
 mod data_files;
 mod docs;
 mod experiments;
+mod flows;
 mod folder;
 #[cfg(unix)]
 mod interruptions;

@@ -181,6 +181,8 @@ pub fn choose(columns: &[Column], reading: &Reading, report: &mut ReadReport) ->
     if chosen.is_empty() {
         let wide = if columns.len() > MOST_POINT_COLUMNS {
             format!("its {} columns hold no square image, with or without a label, and ", columns.len())
+        } else if columns.len() == 1 {
+            "it has one column, which is read as points on a line only if you choose it as x. Otherwise ".into()
         } else {
             String::new()
         };
@@ -192,6 +194,11 @@ pub fn choose(columns: &[Column], reading: &Reading, report: &mut ReadReport) ->
         chosen.push(label);
     }
     report.chosen.clone_from(&chosen);
+    if columns.len() == 1 && chosen == [0] {
+        report.used.columns = vec![reference(columns, 0)];
+        report.notes.push("Its one column is read as points on a line, with y = 0.".into());
+        return Ok(chosen);
+    }
     if !(2..=3).contains(&chosen.len()) || chosen.iter().collect::<HashSet<_>>().len() < chosen.len() {
         return Err(format!("choose two different columns for x and y, and perhaps a third for the label. {listed}"));
     }

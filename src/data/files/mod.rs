@@ -15,6 +15,8 @@ mod pixels;
 mod points;
 mod reading;
 mod records;
+#[cfg(not(target_arch = "wasm32"))]
+mod schedule_table;
 mod selection;
 mod splits;
 mod stack;
@@ -33,6 +35,9 @@ pub use archive::is_stray;
 pub use archive::{check_sizes, unpack};
 pub use cell::DecimalMark;
 pub use reading::{ChannelOrder, ReadReport, Reading};
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use schedule_table::read_curve;
 
 use super::Dataset;
 use array::Array;

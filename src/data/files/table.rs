@@ -176,14 +176,16 @@ impl Table<'_> {
         let mut against: [Option<String>; 2] = Default::default();
         let mut doubtful: Option<String> = None;
         self.each_row(report, |row| {
-            let [Some(x), Some(y)] = [0, 1].map(|axis| Cell::new(row.cells.get(chosen[axis])?).values()) else {
+            let cells =
+                [0, 1].map(|axis| chosen.get(axis).map_or("0", |&place| row.cells.get(place).copied().unwrap_or("")));
+            let [Some(x), Some(y)] = cells.map(|cell| Cell::new(cell).values()) else {
                 return Ok(false);
             };
             if let Some(label) = self.label(row, label_column.as_ref())? {
                 let Some(label) = label else { return Ok(false) };
                 labels.push(&label)?;
             }
-            for (values, cell) in [(x, row.cells[chosen[0]]), (y, row.cells[chosen[1]])] {
+            for (values, cell) in [x, y].into_iter().zip(cells) {
                 for mark in (0..2).filter(|&mark| values[mark].is_nan()) {
                     against[mark].get_or_insert_with(|| cell.into());
                 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Schedule, Variance};
 use crate::error::{Error, Result};
-pub use output::Output;
+pub use output::{Output, Preconditioning};
 pub use time_draw::{TimeDraw, TimeSlots};
 pub use weighting::Weighting;
 
@@ -25,7 +25,8 @@ const LARGEST_USUAL_AMPLIFICATION: f64 = 30.0;
 pub struct Objective {
     /// What the network predicts.
     pub output: Output,
-    /// With output ε, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. That spares the network from copying xₜ at high noise.
+    /// With output ε or the score, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. That spares the network from copying xₜ
+    /// at high noise.
     #[serde(default)]
     pub skip: bool,
     /// The weight of each t.
@@ -36,8 +37,12 @@ pub struct Objective {
 }
 
 impl Objective {
+    pub(crate) fn can_skip(&self) -> bool {
+        matches!(self.output, Output::Epsilon | Output::Score)
+    }
+
     pub(crate) fn has_skip(&self) -> bool {
-        self.skip && self.output == Output::Epsilon
+        self.skip && self.can_skip()
     }
 
     /// What the network's last layer gives. Under the skip connection, that is v.
@@ -55,7 +60,10 @@ impl Objective {
     /// The weight on the output's own squared error. The two factors can be 1e9 and 1e-9, so
     /// they meet here in f64.
     pub(crate) fn output_weight(&self, schedule: &Schedule, t: usize, variance: Variance) -> f64 {
-        if (self.raw_output(), self.weighting) == (Output::V, Weighting::VError) {
+        if matches!(
+            (self.raw_output(), self.weighting),
+            (Output::V | Output::Edm, Weighting::VError) | (Output::Flow, Weighting::FlowError)
+        ) {
             // Exact, and still defined where ᾱₜ underflows.
             return 1.0;
         }

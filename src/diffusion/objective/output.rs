@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::diffusion::{Level, Process, Stride};
+use crate::diffusion::{Coordinates, Level, Process, Stride};
 
 /// What the network predicts.
 #[derive(
@@ -19,6 +19,30 @@ pub enum Output {
     X0,
     /// The posterior's mean μ̃ₜ.
     Mean,
+    /// σ times the score of y = x₀ + σε, which is −ε (Song and Ermon, 2019).
+    Score,
+    /// The F of Karras et al. (2022), for data of unit scale: x̂₀ = c_skip y + c_out F. It is −v.
+    Edm,
+    /// A flow's velocity u = ε − x₀ (Lipman et al., 2022; Liu et al., 2022).
+    Flow,
+}
+
+/// EDM's factors around its network: x̂₀ = `skip` · y + `output` · F(`input` · y, `noise`).
+pub struct Preconditioning {
+    pub skip: f64,
+    pub output: f64,
+    pub input: f64,
+    pub noise: f64,
+}
+
+impl Preconditioning {
+    /// The data's deviation that [`Output::Edm`] assumes. Points are standardised, and pixels span −1 to 1.
+    pub const DEVIATION: f64 = 1.0;
+
+    pub fn new(sigma: f64, deviation: f64) -> Self {
+        let input = sigma.hypot(deviation).recip();
+        Self { skip: (deviation * input).powi(2), output: sigma * deviation * input, input, noise: sigma.ln() / 4.0 }
+    }
 }
 
 /// The level one step nearer the data. [`Output::Mean`] is the mean of the state there.
@@ -27,12 +51,24 @@ fn one_step_back(process: &dyn Process, level: Level) -> Level {
 }
 
 impl Output {
+    /// Those in which its papers write the state.
+    pub(crate) fn coordinates(self) -> Coordinates {
+        match self {
+            Self::Epsilon | Self::V | Self::X0 | Self::Mean => Coordinates::Preserving,
+            Self::Score | Self::Edm => Coordinates::Exploding,
+            Self::Flow => Coordinates::Straight,
+        }
+    }
+
     /// The factors on x₀ and on ε that give the right output.
     pub(crate) fn target(self, process: &dyn Process, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [-level.noise(), level.signal()],
             Self::X0 => [1.0, 0.0],
+            Self::Score => [0.0, -1.0],
+            Self::Edm => [level.noise(), -level.signal()],
+            Self::Flow => [-1.0, 1.0],
             Self::Mean => {
                 let back = one_step_back(process, level);
                 [back.signal(), Stride::between(level, back).posterior_from_xt * level.noise()]
@@ -46,6 +82,9 @@ impl Output {
             Self::Epsilon => [1.0 / level.signal(), -level.noise() / level.signal()],
             Self::V => [level.signal(), -level.noise()],
             Self::X0 => [0.0, 1.0],
+            Self::Score => [1.0 / level.signal(), level.noise() / level.signal()],
+            Self::Edm => [level.signal(), level.noise()],
+            Self::Flow => [Coordinates::Straight.scale(level), -level.tau()],
             Self::Mean => {
                 let step = Stride::between(level, one_step_back(process, level));
                 [-step.posterior_from_xt, 1.0].map(|factor| factor / step.posterior_from_x0)
@@ -58,6 +97,9 @@ impl Output {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [level.noise(), level.signal()],
+            Self::Score => [0.0, -1.0],
+            Self::Edm => [level.noise(), -level.signal()],
+            Self::Flow => [1.0, level.signal()].map(|factor| factor * Coordinates::Straight.scale(level)),
             Self::X0 => [1.0, -level.signal()].map(|factor| factor / level.noise()),
             Self::Mean => {
                 let beta = Stride::between(level, one_step_back(process, level)).beta;

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use crate::diffusion::{Process as _, Schedule};
+
 /// The mean number of slots for a t, where they differ.
 const SLOTS_PER_TIME: usize = 16;
 
@@ -22,6 +24,9 @@ pub enum TimeDraw {
     Importance,
     /// In proportion to t, with no such correction. High noise, where an item's outline is decided, counts for more.
     Rising,
+    /// With ln σ normal, by [`Optimiser::log_sigma`](crate::Optimiser::log_sigma), and no correction. For a flow that
+    /// is a logit-normal τ. Every t keeps a small chance, since samplers visit them all.
+    LogNormal,
 }
 
 /// A draw picks one of several equally likely slots, so its chances are exact fractions.
@@ -32,17 +37,29 @@ pub struct TimeSlots {
     total: usize,
 }
 
+/// The chance that ln σ falls within half a step of t.
+fn log_normal_mass([mean, deviation]: [f64; 2], schedule: &Schedule, t: usize) -> f64 {
+    let below = |time: f64| {
+        let level = schedule.at_time(time.clamp(1.0, schedule.timesteps() as f64));
+        0.5 * libm::erfc((mean + level.log_snr() / 2.0) / deviation / std::f64::consts::SQRT_2)
+    };
+    below(t as f64 + 0.5) - below(t as f64 - 0.5)
+}
+
 impl TimeSlots {
-    /// `weight` is that on the squared error of the network's own output.
-    pub fn new(draw: TimeDraw, timesteps: usize, weight: impl Fn(usize) -> f64) -> Self {
+    /// `weight` is that on the squared error of the network's own output, and `log_sigma` the mean and
+    /// deviation of a log-normal draw.
+    pub fn new(draw: TimeDraw, log_sigma: [f64; 2], schedule: &Schedule, weight: impl Fn(usize) -> f64) -> Self {
+        let timesteps = schedule.timesteps();
+        let in_proportion = |shares: Vec<f64>| {
+            let scale = (SLOTS_PER_TIME * timesteps) as f64 / shares.iter().sum::<f64>().max(f64::MIN_POSITIVE.sqrt());
+            shares.iter().map(|share| ((scale * share).round() as usize).max(1)).collect()
+        };
         let times = 1..=timesteps;
         let counts: Vec<usize> = match draw {
             TimeDraw::Uniform => vec![1; timesteps],
-            TimeDraw::Importance => {
-                let roots: Vec<f64> = times.map(|t| weight(t).sqrt()).collect();
-                let scale = (SLOTS_PER_TIME * timesteps) as f64 / roots.iter().sum::<f64>();
-                roots.iter().map(|root| ((scale * root).round() as usize).max(1)).collect()
-            }
+            TimeDraw::Importance => in_proportion(times.map(|t| weight(t).sqrt()).collect()),
+            TimeDraw::LogNormal => in_proportion(times.map(|t| log_normal_mass(log_sigma, schedule, t)).collect()),
             TimeDraw::Rising => times.map(|t| (2 * SLOTS_PER_TIME * t).div_ceil(timesteps)).collect(),
         };
         Self { draw, total: counts.iter().sum(), counts }

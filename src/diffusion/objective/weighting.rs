@@ -19,10 +19,12 @@ pub enum Weighting {
     Bound,
     /// βₜ² / (αₜ(1 − ᾱₜ)), the squared error of the mean.
     MeanError,
-    /// 1/ᾱₜ, the squared error of v.
+    /// 1/ᾱₜ, the squared error of v. It is EDM's weight too.
     VError,
     /// min(SNRₜ, 5) / SNRₜ.
     MinSnr,
+    /// (1 + σ)² with σ = √((1 − ᾱₜ)/ᾱₜ), the squared error of a flow's velocity.
+    FlowError,
 }
 
 impl Weighting {
@@ -35,6 +37,7 @@ impl Weighting {
             Self::Bound => mean_error / (2.0 * schedule.bound_variance(t, variance)),
             Self::MeanError => mean_error,
             Self::VError => 1.0 / schedule.alpha_bar(t),
+            Self::FlowError => (1.0 + schedule.level(t).sigma()).powi(2),
             Self::MinSnr => (MIN_SNR_GAMMA / schedule.level(t).log_snr().exp()).min(1.0),
         }
     }

@@ -6,7 +6,7 @@ pub struct Level {
     /// A logarithm, because the signal of a long chain can be too small for f64.
     pub(super) log_signal: f64,
     noise_variance: f64,
-    /// What the network is told. In a β table it is t, which need not be whole.
+    /// Its t, which need not be whole.
     pub time: f64,
 }
 
@@ -36,6 +36,21 @@ impl Level {
     /// log(signal² / noise²).
     pub fn log_snr(self) -> f64 {
         2.0 * self.log_signal - self.noise_variance.ln()
+    }
+
+    /// σ = noise / signal, the level of y = x₀ + σε.
+    pub fn sigma(self) -> f64 {
+        (-self.log_snr() / 2.0).exp()
+    }
+
+    /// τ = σ/(1 + σ), the level of z = (1 − τ)x₀ + τε.
+    pub fn tau(self) -> f64 {
+        self.noise() / (self.signal() + self.noise())
+    }
+
+    /// The factor that takes x here to the x with the same y at another level.
+    pub fn signal_ratio_to(self, other: Self) -> f64 {
+        (other.log_signal - self.log_signal).exp()
     }
 
     pub fn is_data(self) -> bool {

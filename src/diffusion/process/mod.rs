@@ -1,12 +1,16 @@
 //! The forward process: which mixtures of data and noise there are, and what the network is told about each.
 
+mod coordinates;
+mod families;
 mod level;
 mod schedule;
 mod spacing;
 mod stride;
 
+pub use coordinates::Coordinates;
+pub use families::{BetaRange, MAX_TIMESTEPS, ScheduleKind, ScheduleSettings};
 pub use level::Level;
-pub use schedule::{BetaRange, MAX_TIMESTEPS, Schedule, ScheduleKind, ScheduleSettings, Variance};
+pub use schedule::{Schedule, Variance};
 pub use spacing::Spacing;
 pub use stride::Stride;
 
@@ -26,7 +30,8 @@ pub trait Process {
     /// The level with this log SNR, which lies between those of the two ends.
     fn at_log_snr(&self, log_snr: f64) -> Level;
 
-    /// `steps + 1` levels from the noisiest down to the data, evenly spaced in time.
+    /// `steps + 1` levels from the noisiest down to the data, evenly spaced in time. They are whole steps, if
+    /// there are that many.
     fn even_levels(&self, steps: usize) -> Vec<Level>;
 }
 

@@ -1,117 +1,10 @@
-//! DDPM's process: a table of βₜ.
-
-use std::f64::consts::FRAC_PI_2;
+//! The process as a table of βₜ. Schedules that are given in σ or in τ become one too.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Level, Process, Stride, strided_times};
-use crate::error::{Error, Result, check_range};
-
-pub const MAX_TIMESTEPS: usize = 4000;
-const MAX_BETA: f64 = 0.999;
-
-/// How βₜ grows with t.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum ScheduleKind {
-    /// βₜ is linear in t.
-    Linear,
-    /// ᾱₜ follows a squared cosine (Nichol and Dhariwal, 2021). It takes no β range.
-    Cosine,
-    /// √βₜ is linear in t.
-    Quadratic,
-    /// βₜ follows the logistic curve from −6 to 6.
-    Sigmoid,
-}
-
-/// The ends of a schedule's β.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum BetaRange {
-    /// 1e-4 to 0.02, times 1000/T so that a short chain still ends in noise. Each β is capped at 0.999.
-    Scaled,
-    /// These ends, each strictly between 0 and 1.
-    Given {
-        /// The low end, at t = 1.
-        start: f64,
-        /// The high end, at t = T.
-        end: f64,
-    },
-}
-
-/// Everything that defines a [`Schedule`].
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ScheduleSettings {
-    /// The family.
-    pub kind: ScheduleKind,
-    /// T, from 2 to 4,000.
-    pub timesteps: usize,
-    /// The ends of β, for the families that have them.
-    pub beta_range: BetaRange,
-}
-
-impl ScheduleSettings {
-    /// A schedule of this family and length, with [`BetaRange::Scaled`].
-    pub fn new(kind: ScheduleKind, timesteps: usize) -> Self {
-        Self { kind, timesteps, beta_range: BetaRange::Scaled }
-    }
-
-    fn uncapped_ends(&self) -> [f64; 2] {
-        match self.beta_range {
-            BetaRange::Scaled => [0.1, 20.0].map(|end| end / self.timesteps as f64),
-            BetaRange::Given { start, end } => [start, end],
-        }
-    }
-
-    /// The ends as a user could give them.
-    pub(crate) fn beta_ends(&self) -> [f64; 2] {
-        self.uncapped_ends().map(|end| end.min(self.cap()))
-    }
-
-    fn cap(&self) -> f64 {
-        let given = self.kind != ScheduleKind::Cosine && self.beta_range != BetaRange::Scaled;
-        if given { 1.0 } else { MAX_BETA }
-    }
-
-    fn validate(&self) -> Result<()> {
-        check_range("timesteps (T)", self.timesteps, 2, MAX_TIMESTEPS)?;
-        if let BetaRange::Given { start, end } = self.beta_range {
-            for (name, beta) in [("beta-start", start), ("beta-end", end)] {
-                if !(beta > 0.0 && beta < 1.0) {
-                    return Err(Error::Setting(format!("{name} must be above 0 and below 1, not {beta}")));
-                }
-            }
-            if start > end {
-                return Err(Error::Setting(format!("beta-start ({start}) must not exceed beta-end ({end})")));
-            }
-        }
-        Ok(())
-    }
-
-    fn beta(&self, t: usize) -> f64 {
-        let last = self.timesteps as f64;
-        let [start, end] = self.uncapped_ends();
-        let along = (t - 1) as f64 / (last - 1.0);
-        let between = |low: f64, high: f64, share: f64| low + (high - low) * share;
-        let beta = match self.kind {
-            ScheduleKind::Linear => between(start, end, along),
-            ScheduleKind::Quadratic => between(start.sqrt(), end.sqrt(), along).powi(2),
-            ScheduleKind::Sigmoid => between(start, end, 1.0 / (1.0 + (6.0 - 12.0 * along).exp())),
-            ScheduleKind::Cosine => {
-                let signal = |t: usize| ((t as f64 / last + 0.008) / 1.008 * FRAC_PI_2).cos().powi(2);
-                1.0 - signal(t) / signal(t - 1)
-            }
-        };
-        beta.min(self.cap())
-    }
-}
+use super::{Level, Process, ScheduleKind, ScheduleSettings, Stride, strided_times};
+use crate::error::{Error, Result};
 
 /// The variance σₜ² of the model's reverse step.
 #[derive(
@@ -139,15 +32,66 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Builds the table, or says which setting is out of range.
+    /// Builds the table, or says which setting is out of range. A custom or learned schedule has its curve in the
+    /// experiment, so [`Experiment::build_schedule`](crate::Experiment::build_schedule) builds those.
     pub fn new(settings: &ScheduleSettings) -> Result<Self> {
         settings.validate()?;
-        let betas: Vec<f64> = (1..=settings.timesteps).map(|t| settings.beta(t)).collect();
+        let last = settings.timesteps;
+        if let Some(betas) = (1..=last).map(|t| settings.beta(t)).collect::<Option<Vec<f64>>>() {
+            return Ok(Self::of_betas(betas));
+        }
+        let log_snr = |sigma: f64| -2.0 * sigma.ln();
+        match settings.kind {
+            ScheduleKind::Geometric => Self::along(&settings.sigma_range.map(log_snr), settings),
+            ScheduleKind::Flow => {
+                Self::along(&Vec::from_iter((1..=last).map(|t| log_snr(t as f64 / (last + 1 - t) as f64))), settings)
+            }
+            kind => {
+                Err(Error::Setting(format!("a {kind} schedule has no formula: its curve comes from a model or a file")))
+            }
+        }
+    }
+
+    /// Each β must lie strictly between 0 and 1.
+    pub(crate) fn of_betas(betas: Vec<f64>) -> Self {
         let mut log_alpha_bars = vec![0.0];
         for (t, beta) in betas.iter().enumerate() {
             log_alpha_bars.push(log_alpha_bars[t] + (-beta).ln_1p());
         }
-        Ok(Self { betas, log_alpha_bars })
+        Self { betas, log_alpha_bars }
+    }
+
+    /// `curve` is log SNR at evenly spaced times from 1 to T, and is straight between them.
+    pub(crate) fn along(curve: &[f64], settings: &ScheduleSettings) -> Result<Self> {
+        settings.validate()?;
+        if curve.len() < 2 {
+            return Err(Error::Setting("a custom schedule needs its curve: load one from a file, or draw it".into()));
+        }
+        let last = settings.timesteps;
+        let log_snr = |t: usize| {
+            let place = ((t - 1) * (curve.len() - 1)) as f64 / (last - 1) as f64;
+            let knot = (place as usize).min(curve.len() - 2);
+            curve[knot] + (place - knot as f64) * (curve[knot + 1] - curve[knot])
+        };
+        let log_alpha_bars = Vec::from_iter([0.0].into_iter().chain((1..=last).map(|t| log_sigmoid(log_snr(t)))));
+        let betas = Vec::from_iter(log_alpha_bars.array_windows().map(|[before, now]| -(now - before).exp_m1()));
+        match (1..).zip(&betas).find(|(_, beta)| !(f64::EPSILON..1.0).contains(*beta)) {
+            Some((t, beta)) if *beta >= 1.0 => {
+                Err(Error::Setting(format!("the schedule loses all its signal at step {t}")))
+            }
+            Some((t, _)) => Err(Self::not_monotone(t)),
+            None => Ok(Self { betas, log_alpha_bars }),
+        }
+    }
+
+    pub(crate) fn not_monotone(t: usize) -> Error {
+        Error::Setting(format!("the schedule is not monotone: its noise does not grow at step {t}"))
+    }
+
+    /// Its log SNR at this many evenly spaced times from 1 to T.
+    pub(crate) fn curve(&self, knots: usize) -> Vec<f64> {
+        let time = |knot: usize| 1.0 + (knot * (self.timesteps() - 1)) as f64 / (knots - 1) as f64;
+        (0..knots).map(|knot| self.at_time(time(knot)).log_snr()).collect()
     }
 
     /// T.
@@ -175,9 +119,9 @@ impl Schedule {
         Level::variance_preserving(self.log_alpha_bars[t], t as f64)
     }
 
-    /// The times of steps 0 to T.
-    pub(crate) fn times(&self) -> Vec<f64> {
-        (0..=self.timesteps()).map(|t| t as f64).collect()
+    /// Steps 0 to T.
+    pub(crate) fn levels(&self) -> Vec<Level> {
+        (0..=self.timesteps()).map(|t| self.level(t)).collect()
     }
 
     /// σₜ² as the bound uses it, where β̃₂ stands in for β̃₁ = 0.
@@ -248,6 +192,10 @@ impl Process for Schedule {
     }
 
     fn even_levels(&self, steps: usize) -> Vec<Level> {
+        if steps > self.timesteps() {
+            let time = |i: usize| 1.0 + (i * (self.timesteps() - 1)) as f64 / (steps - 1) as f64;
+            return (0..steps).rev().map(|i| self.at_time(time(i))).chain([Level::DATA]).collect();
+        }
         strided_times(self.timesteps(), steps).into_iter().map(|t| self.level(t)).collect()
     }
 }

@@ -21,24 +21,48 @@ pub enum Spacing {
     Karras,
     /// Whole steps, evenly spaced in √t, so that strides are short at low noise (Song, Meng and Ermon, 2021).
     Quadratic,
+    /// Even in a flow's τ = σ/(1 + σ), within the model's own range of σ. [`Sampler::shift`](crate::Sampler::shift)
+    /// then multiplies each σ.
+    Flow,
 }
 
 impl Spacing {
     /// `steps + 1` levels, from the noisiest down to the data.
-    pub(crate) fn levels(self, process: &dyn Process, steps: usize) -> Vec<Level> {
+    pub(crate) fn levels(self, process: &dyn Process, steps: usize, shift: f64) -> Vec<Level> {
         match self {
             Self::Even => process.even_levels(steps),
             Self::Karras => karras(process, steps),
             Self::Quadratic => quadratic(process, steps),
+            Self::Flow => flow(process, steps, shift),
         }
     }
 }
 
-/// No stride is shorter than one step.
+/// No stride is shorter than one step, unless there are more strides than steps.
 fn quadratic(process: &dyn Process, steps: usize) -> Vec<Level> {
     let last = process.noisiest().time;
-    let time = |i: usize| (last * (i * i) as f64 / (steps * steps) as f64).round().max(i as f64);
+    let time = |i: usize| match i {
+        1.. if steps as f64 > last => 1.0 + (last - 1.0) * ((i - 1) as f64 / (steps - 1) as f64).powi(2),
+        _ => (last * (i * i) as f64 / (steps * steps) as f64).round().max(i as f64),
+    };
     (0..=steps).rev().map(|i| process.at_time(time(i))).collect()
+}
+
+/// Where even steps would pass the least noise that the network knows, they end there.
+fn flow(process: &dyn Process, steps: usize, shift: f64) -> Vec<Level> {
+    let first = process.noisiest();
+    let last = process.least_noisy();
+    let [highest, least] = [first, last].map(|level| 1.0 / (1.0 + shift / level.sigma()));
+    let lowest = least.max(highest / steps as f64);
+    let level = |i: usize| match i {
+        0 => first,
+        _ if i + 1 == steps && lowest == least => last,
+        _ => {
+            let tau = highest + (lowest - highest) * i as f64 / (steps - 1) as f64;
+            process.at_log_snr(-2.0 * (shift * tau / (1.0 - tau)).ln())
+        }
+    };
+    (0..steps).map(level).chain([Level::DATA]).collect()
 }
 
 /// In log SNR, which is −2 log σ, since a long chain's largest σ can be too large for f64.

@@ -24,7 +24,7 @@ fn transitions(sampler: &Sampler, StepLevels { from, to, .. }: StepLevels) -> Ve
 }
 
 fn formula(_: &Sampler, _: &Transition, Symbols { noise, estimate, to, .. }: &Symbols) -> Formula {
-    Formula {
+    Formula::Gaussian {
         mean: format!(r"\sqrt{{\bar\alpha_{{{to}}}}}\,{estimate} + \sqrt{{1-\bar\alpha_{{{to}}}-\sigma^2}}\,{noise}"),
         variance: r"\eta^2\tilde\beta",
         about: "The forward jump to the next time, from x̂₀ and with ε̂ as most of its noise. σ is η √β̃.",

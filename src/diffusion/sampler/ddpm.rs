@@ -24,7 +24,7 @@ fn transitions(sampler: &Sampler, StepLevels { from, to, .. }: StepLevels) -> Ve
 fn formula(sampler: &Sampler, step: &Transition, Symbols { x, noise, .. }: &Symbols) -> Formula {
     // A stride of several steps has an α and a β of its own.
     let t = if step.from.time - step.to.time == 1.0 { "_t" } else { "" };
-    Formula {
+    Formula::Gaussian {
         mean: format!(
             r"\frac{{1}}{{\sqrt{{\alpha{t}}}}}\Big({x} - \frac{{\beta{t}}}{{\sqrt{{1-\bar\alpha_t}}}}\,{noise}\Big)"
         ),

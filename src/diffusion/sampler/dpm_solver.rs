@@ -28,7 +28,7 @@ fn formula(_: &Sampler, step: &Transition, Symbols { x, estimate, previous, to, 
     } else {
         format!(r"\big({estimate} + \tfrac{{h}}{{2h'}}({estimate} - {previous})\big)")
     };
-    Formula {
+    Formula::Gaussian {
         mean: format!(
             r"\sqrt{{\tfrac{{1-\bar\alpha_{{{to}}}}}{{1-\bar\alpha_t}}}}\,{x} + \sqrt{{\bar\alpha_{{{to}}}}}\,(1-e^{{-h}})\,{target}"
         ),

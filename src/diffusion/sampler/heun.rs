@@ -32,7 +32,7 @@ fn transitions(_: &Sampler, StepLevels { from, to, .. }: StepLevels) -> Vec<Tran
     ]
 }
 
-fn formula(_: &Sampler, step: &Transition, Symbols { x, noise, estimate, previous, to }: &Symbols) -> Formula {
+fn formula(_: &Sampler, step: &Transition, Symbols { x, noise, estimate, previous, to, .. }: &Symbols) -> Formula {
     let euler = format!(r"\sqrt{{\bar\alpha_{{{to}}}}}\,{estimate} + \sqrt{{1-\bar\alpha_{{{to}}}}}\,{noise}");
     let (mean, about) = match step.role {
         Role::Predictor => (euler, "Euler's step along the ODE, which is DDIM's. The tilde marks it as a first guess."),
@@ -41,7 +41,9 @@ fn formula(_: &Sampler, step: &Transition, Symbols { x, noise, estimate, previou
             "Corrects the guess, as if the step had followed the mean of the slopes at its two ends. h is half the \
              step's rise in log SNR, and the prime marks the estimate from its start.",
         ),
-        Role::Whole => (euler, "The last step is Euler's alone, since the ODE has no slope at the data."),
+        Role::Whole | Role::Langevin => {
+            (euler, "The last step is Euler's alone, since the ODE has no slope at the data.")
+        }
     };
-    Formula { mean, variance: "0", about }
+    Formula::Gaussian { mean, variance: "0", about }
 }

@@ -3,21 +3,28 @@
 mod ddim;
 mod ddpm;
 mod dpm_solver;
+mod euler;
 mod heun;
+mod langevin;
 mod plan;
+mod predictor_corrector;
 mod rule;
+mod sde;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::process::MAX_TIMESTEPS;
-use super::{Level, Process, Spacing, Variance};
+use super::{Level, Process, ScheduleSettings, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
-pub use rule::Symbols;
+pub use rule::{Formula, Symbols};
 use rule::{Rule, StepLevels};
 
 const LARGEST_OVERSHOOT: f64 = 1.15;
+/// The most Langevin moves in a chain, and the number that one has unless it is told.
+const MOST_MOVES: usize = 20_000;
+const USUAL_MOVES: usize = 1000;
 
 /// The rule that takes xₜ to the next frame.
 #[derive(
@@ -37,6 +44,16 @@ pub enum SamplerKind {
     DpmSolver,
     /// Heun's method on the probability-flow ODE (Karras et al., 2022). S steps take 2S − 1 calls of the network.
     Heun,
+    /// Euler's method on that ODE, which is DDIM with η = 0.
+    Euler,
+    /// The Euler–Maruyama method on the reverse SDE (Song et al., 2021).
+    Sde,
+    /// Annealed Langevin dynamics (Song and Ermon, 2019). K moves at each of S levels take SK + 1 calls.
+    Langevin,
+    /// A step of the reverse SDE, then K Langevin moves (Song et al., 2021). S steps take S + (S − 1)K calls.
+    #[serde(rename = "pc")]
+    #[strum(serialize = "pc")]
+    PredictorCorrector,
 }
 
 impl SamplerKind {
@@ -46,7 +63,19 @@ impl SamplerKind {
             Self::Ddim => &ddim::RULE,
             Self::DpmSolver => &dpm_solver::RULE,
             Self::Heun => &heun::RULE,
+            Self::Euler => &euler::RULE,
+            Self::Sde => &sde::RULE,
+            Self::Langevin => &langevin::RULE,
+            Self::PredictorCorrector => &predictor_corrector::RULE,
         }
+    }
+
+    pub(crate) fn is_written_in_y(self) -> bool {
+        matches!(self, Self::Euler | Self::Sde) || self.has_langevin_moves()
+    }
+
+    pub(crate) fn has_langevin_moves(self) -> bool {
+        matches!(self, Self::Langevin | Self::PredictorCorrector)
     }
 }
 
@@ -61,6 +90,13 @@ pub struct Sampler {
     /// Which noise levels those steps visit.
     #[serde(default)]
     pub spacing: Spacing,
+    /// With [`Spacing::Flow`], the factor on each σ. Above 1, more of the steps are at high noise.
+    #[serde(default = "no_shift")]
+    pub shift: f64,
+    /// The Langevin moves at each level. Without it, the predictor–corrector makes one, and annealed Langevin about
+    /// 1,000 in all but at most 100 at a level.
+    #[serde(default)]
+    pub langevin_steps: Option<usize>,
     /// σₜ² of the DDPM sampler, and of the bound's loss weight.
     pub variance: Variance,
     /// DDIM's share of fresh noise, from 0 (none) to 1 (as DDPM with β̃ₜ).
@@ -71,12 +107,58 @@ pub struct Sampler {
     pub clip: bool,
 }
 
+fn no_shift() -> f64 {
+    1.0
+}
+
 impl Sampler {
-    pub(crate) fn validate(&self, timesteps: usize) -> Result<()> {
-        if !(1..=timesteps).contains(&self.steps) {
-            let steps = self.steps;
-            return Err(Error::Setting(format!("sampling steps must be from 1 to T = {timesteps}, not {steps}")));
+    /// With even spacing and β̃ₜ, and with no guidance or clipping.
+    pub(crate) fn plain(kind: SamplerKind, steps: usize) -> Self {
+        Self {
+            kind,
+            steps,
+            spacing: Spacing::Even,
+            shift: no_shift(),
+            langevin_steps: None,
+            variance: Variance::Posterior,
+            eta: 0.0,
+            guidance: 1.0,
+            clip: false,
         }
+    }
+
+    /// Another rule, with its own number of Langevin moves. One that adds noise by the σ where a step starts is ruined
+    /// by a long first step, so there it takes Karras's spacing.
+    pub(crate) fn with_kind(self, kind: SamplerKind, process: &dyn Process) -> Self {
+        if kind == self.kind {
+            return self;
+        }
+        let changed = Self { kind, langevin_steps: None, ..self };
+        let is_fragile = kind == SamplerKind::Sde || kind.has_langevin_moves();
+        if is_fragile && changed.warning(process).is_some() {
+            Self { spacing: Spacing::Karras, ..changed }
+        } else {
+            changed
+        }
+    }
+
+    pub(crate) fn moves_per_level(&self) -> usize {
+        let usual =
+            if self.kind == SamplerKind::Langevin { (USUAL_MOVES / self.steps.max(1)).clamp(1, 100) } else { 1 };
+        self.langevin_steps.unwrap_or(usual)
+    }
+
+    pub(crate) fn validate(&self, schedule: &ScheduleSettings) -> Result<()> {
+        let most = schedule.most_steps();
+        if !(1..=most).contains(&self.steps) {
+            let limit = if most == schedule.timesteps { "T = " } else { "" };
+            return Err(Error::Setting(format!("sampling steps must be from 1 to {limit}{most}, not {}", self.steps)));
+        }
+        if self.kind.has_langevin_moves() {
+            let name = format!("langevin-steps, at {} levels,", self.steps);
+            check_range(&name, self.moves_per_level(), 1, MOST_MOVES / self.steps)?;
+        }
+        check_range("shift", self.shift, 0.01, 100.0)?;
         check_range("eta", self.eta, 0.0, 1.0)?;
         check_range("guidance", self.guidance, 0.0, 50.0)
     }
@@ -91,30 +173,33 @@ impl Sampler {
     pub(crate) fn warning(&self, process: &dyn Process) -> Option<String> {
         let mut x = 1.0;
         let mut previous = 0.0;
+        let mut from_noise = 0.0_f64;
         for step in self.plan(process).transitions {
             let estimate = step.from.signal() * x;
             x = step.from_x * x + step.from_estimate * estimate + step.from_previous * previous;
             previous = estimate;
+            from_noise = step.sigma.hypot((step.from_x + step.from_estimate * step.from.signal()) * from_noise);
         }
+        let width = from_noise.hypot(x);
         let remedy = if self.spacing == Spacing::Karras { "more steps" } else { "Karras's spacing, or more steps" };
-        (x.abs() > LARGEST_OVERSHOOT).then(|| {
+        (width > LARGEST_OVERSHOOT).then(|| {
             format!(
                 "these steps are too long for this sampler: even with a perfect denoiser, Gaussian data would come out \
-                 {:.1} times too wide. Choose {remedy}",
-                x.abs()
+                 {width:.1} times too wide. Choose {remedy}"
             )
         })
     }
 
     /// The whole chain.
     pub(crate) fn plan(&self, process: &dyn Process) -> Plan {
-        self.plan_through(None, &self.spacing.levels(process, self.steps))
+        self.plan_through(None, &self.spacing.levels(process, self.steps, self.shift))
     }
 
     /// The chain from `start` on, by the levels that come after it. `before` is where the step to `start` began,
     /// if the sampler is to go on as though it had taken that step.
     pub(crate) fn plan_from(&self, process: &dyn Process, before: Option<Level>, start: Level) -> Plan {
-        let later = self.spacing.levels(process, self.steps).into_iter().filter(|level| level.time < start.time);
+        let later =
+            self.spacing.levels(process, self.steps, self.shift).into_iter().filter(|level| level.time < start.time);
         self.plan_through(before, &Vec::from_iter(std::iter::once(start).chain(later)))
     }
 

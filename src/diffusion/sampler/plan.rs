@@ -13,6 +13,8 @@ pub enum Role {
     Predictor,
     /// The correction of that guess, at the same level.
     Corrector,
+    /// One of several moves up the score of one level.
+    Langevin,
 }
 
 /// One call of the denoiser, at level `from`, and the update after it, which `shaders/chain_step.wgsl` runs:
@@ -46,6 +48,17 @@ impl Transition {
             sigma: 0.0,
             log_variance_gap: 0.0,
             draw: 0,
+        }
+    }
+
+    /// y′ = y + `pull` · σ² · score + √`spread` · σz, with the σ of `from`.
+    pub(super) fn along_score(from: Level, to: Level, pull: f64, spread: f64) -> Self {
+        let ratio = from.signal_ratio_to(to);
+        Self {
+            from_x: ratio * (1.0 - pull),
+            from_estimate: to.signal() * pull,
+            sigma: ratio * from.noise() * spread.sqrt(),
+            ..Self::identity(from, to)
         }
     }
 
@@ -101,7 +114,12 @@ impl FromIterator<Transition> for Plan {
 impl Plan {
     /// Asks the denoiser once, and moves nothing.
     pub fn one_call(level: Level) -> Self {
-        Self::from_iter([Transition::identity(level, level)])
+        Self::calls(&[level])
+    }
+
+    /// The same at each of these levels.
+    pub fn calls(levels: &[Level]) -> Self {
+        levels.iter().map(|&level| Transition::identity(level, level)).collect()
     }
 
     /// Every forward step q(xₜ | xₜ₋₁), so that frame t is xₜ.
@@ -124,6 +142,12 @@ impl Plan {
             ..Transition::identity(Level::DATA, level)
         };
         levels.map(jump).collect()
+    }
+
+    /// The levels of the frames that are no first guesses.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn state_levels(&self) -> Vec<Level> {
+        self.visits().iter().filter(|visit| !visit.predicted).map(|visit| visit.level).collect()
     }
 
     /// Where each frame is.

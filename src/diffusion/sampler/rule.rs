@@ -34,15 +34,28 @@ pub struct Symbols {
     pub estimate: String,
     /// The x̂₀ of the call before.
     pub previous: String,
+    /// That state as y = x/√ᾱ.
+    pub y: String,
+    /// The fresh noise.
+    pub z: String,
     /// The subscript of the level that the transition lands on.
     pub to: &'static str,
 }
 
-/// A transition in TeX, as x′ = μ + σz.
-pub struct Formula {
-    pub mean: String,
-    /// σ², for a transition that adds noise.
-    pub variance: &'static str,
-    /// What the mean is, in a sentence or two.
-    pub about: &'static str,
+/// A transition in TeX. `about` says what it is, in a sentence or two.
+pub enum Formula {
+    /// As x′ = μ + σz. `variance` is σ², for a transition that adds noise.
+    Gaussian { mean: String, variance: &'static str, about: &'static str },
+    /// As the next y = x/√ᾱ, in terms of the levels' σ.
+    Exploding { next: String, about: &'static str },
+}
+
+impl Formula {
+    /// The last step of every sampler that is written in y.
+    pub(super) fn landing(Symbols { estimate, .. }: &Symbols) -> Self {
+        Self::Exploding {
+            next: estimate.clone(),
+            about: "The last step goes straight to the estimate, and adds no noise.",
+        }
+    }
 }

@@ -30,6 +30,11 @@ impl Mean {
         self.squares += change * (value - self.value);
     }
 
+    /// The mean of the values' squares.
+    pub fn mean_square(&self) -> f64 {
+        self.value.powi(2) + self.squares / self.count as f64
+    }
+
     /// The standard error, once there are two values.
     pub fn error(&self) -> Option<f64> {
         (self.count > 1).then(|| (self.squares / (self.count - 1) as f64 / self.count as f64).sqrt())
@@ -93,6 +98,13 @@ impl Scores {
             .into_iter()
             .chain(self.times.windows(2).rev().flat_map(between))
             .collect()
+    }
+
+    /// The variance of an estimate of the step terms' sum from one item at one random t, as training makes it. It
+    /// holds only if every t was scored.
+    pub fn single_draw_variance(&self) -> f64 {
+        let steps = || self.times.iter().filter(|at| at.t > 1);
+        steps().count() as f64 * steps().map(|at| at.term.mean_square()).sum::<f64>() - self.steps.value.powi(2)
     }
 
     /// `terms` gives the item's [`Term`]s at the index of a time.

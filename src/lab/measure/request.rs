@@ -2,15 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluation::{Batching, Scores, score};
+use super::evaluation::{Batching, Mean, Scores, score};
 use super::floor::loss_floor;
 use super::gradient_check::{LayerCheck, check, gradient};
+use super::inversion::Inversion;
 use super::likelihood::{Decoding, density, log_weights};
+use super::ode_likelihood::OdeLikelihood;
 use super::passes::{PassRequest, Passes};
 use super::quality::{Quality, QualityRequest};
+use super::race::Race;
 use super::scorer::Subject;
 use crate::data::Items;
-use crate::diffusion::{DensityGrid, Variance};
+use crate::diffusion::{DensityGrid, Sampler, Variance};
 use crate::error::Result;
 
 use crate::lab::runtime::context::RunContext;
@@ -54,6 +57,16 @@ pub enum MeasurementKind {
     /// The training items nearest to these samples, which the denoiser has made.
     Neighbours(Vec<f32>),
     Quality(QualityRequest),
+    /// With this sampler's spacing, guidance and clipping.
+    Race(Sampler),
+    OdeLikelihood {
+        count: usize,
+    },
+    OdeDensity,
+    /// Of the items from this one on.
+    Inversion {
+        first: usize,
+    },
 }
 
 /// Log weights and checks add to those before them. Any other result replaces the last.
@@ -69,6 +82,9 @@ pub enum MeasurementResult {
     Check(LayerCheck),
     Neighbours(Neighbours),
     Quality(Quality),
+    Race(Race),
+    Mean(Mean),
+    Inversion(Inversion),
 }
 
 impl MeasurementRequest {
@@ -78,8 +94,9 @@ impl MeasurementRequest {
         context: &RunContext,
         report: impl Fn(MeasurementResult),
     ) -> Result<()> {
-        let RunContext { data, schedule, model, .. } = context;
-        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::Passes(_)) {
+        let RunContext { data, model, .. } = context;
+        let schedule = &*context.schedule();
+        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::OdeDensity | MeasurementKind::Passes(_)) {
             context.check_data()?;
         }
         let subject = Subject {
@@ -100,6 +117,8 @@ impl MeasurementRequest {
                 report(result());
             }
         };
+        let chain = ChainContext { process: schedule, data: &data.info, training: Some(&data.training) };
+        let ode = OdeLikelihood { device, denoiser: &self.denoiser, context: chain };
         match &self.kind {
             MeasurementKind::Profile => {
                 let refine = |profile: &Profile| refine(&|| MeasurementResult::Profile(profile.clone()));
@@ -140,8 +159,21 @@ impl MeasurementRequest {
                 check(device, &model, &data.training.spread(GRADIENT_ITEMS), report).await?;
             }
             MeasurementKind::Quality(request) => {
-                let chain = ChainContext { process: schedule, data: &data.info, training: Some(&data.training) };
                 report(MeasurementResult::Quality(request.measure(device, &self.denoiser, chain, data).await?));
+            }
+            MeasurementKind::Race(sampler) => {
+                let report = |race: &Race| report(MeasurementResult::Race(race.clone()));
+                Race::run(device, &self.denoiser, chain, data, (*sampler, subject.seed), report).await?;
+            }
+            MeasurementKind::OdeLikelihood { count } => {
+                report(MeasurementResult::Mean(ode.of(&unseen.spread(*count)).await?))
+            }
+            MeasurementKind::OdeDensity => ode.map(|grid| report(MeasurementResult::Density(0, grid.clone()))).await?,
+            MeasurementKind::Inversion { first } => {
+                let items = unseen.select(
+                    (*first..first + workload.inverted_items.min(unseen.count())).map(|item| item % unseen.count()),
+                );
+                report(MeasurementResult::Inversion(Inversion::of(device, &self.denoiser, chain, &items).await?));
             }
             MeasurementKind::Neighbours(samples) => {
                 report(MeasurementResult::Neighbours(Neighbours::find(device.host.as_ref(), data, samples).await));

@@ -3,10 +3,14 @@ use serde_json::Value;
 use strum::VariantArray as _;
 
 use super::recipe::Recipe;
+use super::time_input::TimeInput;
 use crate::compute::Shape;
 use crate::data::{DataInfo, Dataset, ImageSet};
-use crate::diffusion::{Objective, Process as _, Sampler, Schedule, ScheduleSettings, TimeDraw, TimeSlots, Variance};
+use crate::diffusion::{
+    Objective, Process as _, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeDraw, TimeSlots, Variance,
+};
 use crate::error::{Error, Result};
+use crate::lab::training::schedule_learning::first_curve;
 use crate::nn::{Architecture, Optimiser};
 
 /// Past this, a loss weight or a conversion to x̂₀ overflows f32 once it is squared.
@@ -26,6 +30,10 @@ pub struct Experiment {
     pub hold_out: bool,
     /// The forward process.
     pub schedule: ScheduleSettings,
+    /// For a custom or a learned schedule: its log SNR at evenly spaced times from 1 to T. A learned one is empty until
+    /// training first moves it.
+    #[serde(default)]
+    pub curve: Vec<f64>,
     /// Channels at the U-Net's upper level, or units in a hidden layer for points.
     pub width: usize,
     /// Gives a U-Net a block that is dense over the whole image. Points have no use for it.
@@ -71,6 +79,13 @@ impl Experiment {
     pub(crate) fn differences(&self, other: &Self) -> Vec<[String; 3]> {
         fn walk(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<[String; 3]>) {
             let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+            // A curve can have thousands of values.
+            let text = |value: &Value| {
+                value
+                    .as_array()
+                    .filter(|values| values.len() > 2)
+                    .map_or_else(|| text(value), |values| format!("of {} values", values.len()))
+            };
             match ours.as_object().filter(|_| theirs.is_object()) {
                 Some(fields) => {
                     fields.iter().for_each(|(key, value)| walk(&format!("{path} {key}"), value, &theirs[key], found))
@@ -89,7 +104,36 @@ impl Experiment {
     /// Whether weights trained under `self` still mean the same under `other`.
     pub(crate) fn keeps_weights(&self, other: &Self) -> bool {
         let objective = Objective { weighting: other.objective.weighting, ..self.objective };
-        *other == Self { objective, optimiser: other.optimiser, sampler: other.sampler, ..self.clone() }
+        let curve = if self.learns_schedule() { &other.curve } else { &self.curve }.clone();
+        *other == Self { objective, curve, optimiser: other.optimiser, sampler: other.sampler, ..self.clone() }
+    }
+
+    /// Settings that keep the weights, with any schedule that those have learned since.
+    pub(crate) fn continued_as(&self, other: Self) -> Self {
+        Self { curve: self.curve.clone(), ..other }
+    }
+
+    pub(crate) fn learns_schedule(&self) -> bool {
+        self.schedule.kind == ScheduleKind::Learned
+    }
+
+    /// The table of its schedule as it is now, or why there can be none.
+    pub fn build_schedule(&self) -> Result<Schedule> {
+        if self.learns_schedule() && self.curve.is_empty() {
+            Schedule::along(&first_curve(), &self.schedule)
+        } else if self.schedule.kind.has_curve() {
+            Schedule::along(&self.curve, &self.schedule)
+        } else {
+            Schedule::new(&self.schedule)
+        }
+    }
+
+    pub(crate) fn time_input(&self) -> TimeInput {
+        match self.hide_time {
+            true => TimeInput::Hidden,
+            false if self.learns_schedule() => TimeInput::LogSnr,
+            false => TimeInput::Step,
+        }
     }
 
     /// The items of `whole` that this trains on, and those that it holds out.
@@ -112,7 +156,7 @@ impl Experiment {
 
     pub(crate) fn time_slots(&self, schedule: &Schedule) -> TimeSlots {
         let weight = |t| self.objective.output_weight(schedule, t, self.sampler.variance);
-        TimeSlots::new(self.optimiser.times, schedule.timesteps(), weight)
+        TimeSlots::new(self.optimiser.times, self.optimiser.log_sigma, schedule, weight)
     }
 
     /// Chooses σₜ² for a new model, which learns it if need be.
@@ -138,14 +182,14 @@ impl Experiment {
 
     /// Checks every setting for data of this shape, and returns the schedule.
     pub(crate) fn validate(&self, shape: Shape) -> Result<Schedule> {
-        let schedule = Schedule::new(&self.schedule)?;
+        let schedule = self.build_schedule()?;
         let architecture = Architecture::new(shape, 0, self.width);
         architecture.validate()?;
         if self.mixer && !shape.is_image() {
             return Err(Error::Setting("the mixer is for images only".into()));
         }
         self.optimiser.validate(&architecture)?;
-        self.sampler.validate(schedule.timesteps())?;
+        self.sampler.validate(&self.schedule)?;
 
         let last = schedule.timesteps();
         self.objective.check_variance(self.sampler.variance)?;

@@ -3,19 +3,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::time_input::TimeInput;
 use crate::compute::{BufferContents, BufferView, Program};
-use crate::diffusion::Output;
+use crate::diffusion::{Level, Output};
 use crate::lab::Model;
-use crate::nn::{Architecture, Conditions, Graph, Network, Outputs, Tensor, time_table};
+use crate::nn::{Architecture, Conditions, Graph, Network, Outputs, Tensor};
 
 /// The averaged weights at one step: all that a chain or a measurement needs of a model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Frozen {
     pub architecture: Architecture,
-    /// What its last layer gives, and whether a skip connection makes ε_θ of that.
+    /// What its last layer gives, and what it is said to predict. They differ under a skip connection.
     pub output: Output,
-    pub has_skip: bool,
-    hide_time: bool,
+    pub named_output: Output,
+    pub time_input: TimeInput,
     pub step: u32,
     /// A hash of the weights. The step would not do, since a diverged run goes back and takes a step again.
     version: u64,
@@ -27,7 +28,7 @@ pub struct Frozen {
 impl PartialEq for Frozen {
     fn eq(&self, other: &Self) -> bool {
         let identity =
-            |frozen: &Self| (frozen.version, frozen.step, frozen.architecture, frozen.output, frozen.hide_time);
+            |frozen: &Self| (frozen.version, frozen.step, frozen.architecture, frozen.output, frozen.time_input);
         identity(self) == identity(other)
     }
 }
@@ -36,9 +37,9 @@ impl PartialEq for Frozen {
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub x: BufferView,
-    /// Every time that the program will be asked about.
-    pub times: &'a [f64],
-    /// Each item's index into `times`. Without it, all share the index that the uniforms name.
+    /// Every level that the program will be asked about.
+    pub levels: &'a [Level],
+    /// Each item's index into `levels`. Without it, all share the index that the uniforms name.
     pub time_rows: Option<BufferView>,
     /// A pass is made for each of these sets of labels.
     pub labels: &'a [Option<BufferView>],
@@ -52,8 +53,8 @@ impl Frozen {
         Self {
             architecture: model.architecture(),
             output: model.experiment.objective.raw_output(),
-            has_skip: model.experiment.objective.has_skip(),
-            hide_time: model.experiment.hide_time,
+            named_output: model.experiment.objective.output,
+            time_input: model.experiment.time_input(),
             step: model.step(),
             version: hasher.finish(),
             weights: average,
@@ -64,15 +65,11 @@ impl Frozen {
         &self.weights
     }
 
-    pub fn time_table(&self, times: &[f64]) -> BufferContents {
-        time_table(times, self.hide_time)
-    }
-
     /// Records the forward passes, and returns their outputs.
     pub fn record(&self, program: &mut Program, inputs: Inputs) -> Vec<Outputs> {
         let network = Network::new(&self.architecture);
         let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
-        let time_table = program.buffer(self.time_table(inputs.times));
+        let time_table = program.buffer(self.time_input.table(inputs.levels));
         let mut graph = Graph::new(program, &network.parameters, weights, None);
         let x = Tensor { view: inputs.x, shape: self.architecture.shape };
         let pass =

@@ -6,6 +6,7 @@ pub mod export;
 pub mod frozen;
 pub mod import;
 pub mod recipe;
+pub mod time_input;
 
 use std::sync::Arc;
 
@@ -64,7 +65,7 @@ impl Model {
             // One optimiser's moments mean nothing to the other.
             *state = OptimiserState::fresh(self.weights.len());
         }
-        self.experiment = experiment;
+        self.experiment = self.experiment.continued_as(experiment);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use super::experiment::Experiment;
 use crate::compute::Shape;
 use crate::data::built_in_names;
 use crate::diffusion::{
-    Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
+    Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Weighting,
 };
 use crate::nn::{Optimiser, OptimiserKind};
 
@@ -17,6 +17,12 @@ pub enum Recipe {
     Ddpm,
     /// Whatever measures best. Its settings may change between releases.
     Fast,
+    /// Denoising score matching (Song and Ermon, 2019): ten geometric levels, and annealed Langevin sampling.
+    Score,
+    /// EDM (Karras et al., 2022): a preconditioned network, log-normal noise levels and Heun's method.
+    Edm,
+    /// Flow matching (Lipman et al., 2022; Liu et al., 2022): the velocity on a straight line, and Euler's method.
+    Flow,
 }
 
 /// The settings that depend on whether the data is points or images.
@@ -24,6 +30,12 @@ struct Tuning {
     width: usize,
     batch: usize,
     clip: bool,
+    /// No less than the distance between any two items, outliers aside.
+    diameter: f64,
+    /// The mean and deviation of ln σ for EDM and for flows. An image's outline is decided at far more noise than a point's place.
+    log_sigma: [f64; 2],
+    /// For the recipes that are written in σ.
+    guidance: f64,
     fast_optimiser: OptimiserKind,
     fast_rate: f64,
     fast_decay_after: u32,
@@ -35,6 +47,9 @@ const POINTS: Tuning = Tuning {
     width: 128,
     batch: 256,
     clip: false,
+    diameter: 10.0,
+    log_sigma: [-1.2, 1.2],
+    guidance: 1.0,
     // On this small network, Muon's own matrix products cost more than they save.
     fast_optimiser: OptimiserKind::Adam,
     fast_rate: 1.2e-2,
@@ -47,6 +62,9 @@ const IMAGES: Tuning = Tuning {
     width: 32,
     batch: 32,
     clip: true,
+    diameter: 56.0,
+    log_sigma: [0.2, 0.9],
+    guidance: 1.3,
     fast_optimiser: OptimiserKind::Muon,
     fast_rate: 5e-3,
     fast_decay_after: 100,
@@ -80,6 +98,9 @@ impl Recipe {
         match self {
             Self::Ddpm => ddpm(data, tuning),
             Self::Fast => fast(data, tuning),
+            Self::Score => score(data, tuning),
+            Self::Edm => edm(data, tuning),
+            Self::Flow => flow(data, tuning),
         }
     }
 }
@@ -90,6 +111,7 @@ fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
         training_items: None,
         hold_out: false,
         schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
+        curve: Vec::new(),
         width: tuning.width,
         mixer: false,
         hide_time: false,
@@ -109,18 +131,11 @@ fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
             average_decay: 0.999,
             batch: tuning.batch,
             times: TimeDraw::Uniform,
+            log_sigma: Optimiser::edm_log_sigma(),
             stratified: false,
             label_dropout: 0.1,
         },
-        sampler: Sampler {
-            kind: SamplerKind::Ddpm,
-            steps: 50,
-            spacing: Spacing::Even,
-            variance: Variance::Posterior,
-            eta: 0.0,
-            guidance: 1.0,
-            clip: tuning.clip,
-        },
+        sampler: Sampler { clip: tuning.clip, ..Sampler::plain(SamplerKind::Ddpm, 50) },
         seed: 0,
     }
 }
@@ -140,5 +155,49 @@ fn fast(data: &str, tuning: &Tuning) -> Experiment {
         },
         sampler: Sampler { guidance: tuning.fast_guidance, ..ddpm.sampler },
         ..ddpm
+    }
+}
+
+fn score(data: &str, tuning: &Tuning) -> Experiment {
+    let fast = fast(data, tuning);
+    Experiment {
+        schedule: ScheduleSettings {
+            sigma_range: [0.01, tuning.diameter],
+            ..ScheduleSettings::new(ScheduleKind::Geometric, 10)
+        },
+        objective: Objective { output: Output::Score, skip: true, weighting: Weighting::Simple, ..fast.objective },
+        sampler: Sampler { guidance: tuning.guidance, clip: tuning.clip, ..Sampler::plain(SamplerKind::Langevin, 10) },
+        ..fast
+    }
+}
+
+fn edm(data: &str, tuning: &Tuning) -> Experiment {
+    let fast = fast(data, tuning);
+    Experiment {
+        schedule: ScheduleSettings::new(ScheduleKind::Geometric, 300),
+        objective: Objective { output: Output::Edm, ..fast.objective },
+        optimiser: Optimiser { times: TimeDraw::LogNormal, log_sigma: tuning.log_sigma, ..fast.optimiser },
+        sampler: Sampler {
+            spacing: Spacing::Karras,
+            guidance: tuning.guidance,
+            ..Sampler::plain(SamplerKind::Heun, 18)
+        },
+        ..fast
+    }
+}
+
+fn flow(data: &str, tuning: &Tuning) -> Experiment {
+    let fast = fast(data, tuning);
+    Experiment {
+        schedule: ScheduleSettings::new(ScheduleKind::Flow, 1000),
+        objective: Objective { output: Output::Flow, weighting: Weighting::FlowError, ..fast.objective },
+        optimiser: Optimiser { times: TimeDraw::LogNormal, log_sigma: tuning.log_sigma, ..fast.optimiser },
+        sampler: Sampler {
+            spacing: Spacing::Flow,
+            guidance: tuning.guidance,
+            clip: tuning.clip,
+            ..Sampler::plain(SamplerKind::Euler, 50)
+        },
+        ..fast
     }
 }

@@ -1,12 +1,16 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
 use crate::error::{Error, Result};
 use crate::lab::Model;
 
-/// What stays the same for all of a run's life.
+/// What a run shares with its jobs.
 pub struct RunContext {
     pub data: Dataset,
-    pub schedule: Schedule,
+    /// Only a learned one ever changes.
+    pub schedule: RefCell<Rc<Schedule>>,
     /// As it was opened.
     pub model: Model,
     /// Whether snapshots go into the blob store.
@@ -14,6 +18,10 @@ pub struct RunContext {
 }
 
 impl RunContext {
+    pub fn schedule(&self) -> Rc<Schedule> {
+        self.schedule.borrow().clone()
+    }
+
     pub fn check_data(&self) -> Result<()> {
         if self.data.training.count() > 0 {
             return Ok(());

@@ -5,7 +5,7 @@ use super::context::RunContext;
 use super::device_check::Check;
 use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, ModelSource, Origin, ShownFrame};
 use crate::data::{Dataset, built_in_names};
-use crate::diffusion::Schedule;
+
 use crate::error::Result;
 use crate::lab::{
     ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Frame, Host, Model, Precision, Quantised,
@@ -110,7 +110,7 @@ impl Lab {
         self.selector.prefer(model.tiles).await;
         self.device_passing(&[]).await?;
         Ok(Rc::new(RunContext {
-            schedule: Schedule::new(&model.experiment.schedule)?,
+            schedule: Rc::new(model.experiment.build_schedule()?).into(),
             data,
             model,
             snapshots: origin.snapshots,
@@ -140,7 +140,8 @@ impl Lab {
         if request.denoiser == Denoiser::Exact {
             context.check_data()?;
         }
-        let RunContext { data, schedule, .. } = context;
+        let data = &context.data;
+        let schedule = &*context.schedule();
         let mut delivered = 0_usize;
         let quantise = |frame: Frame| {
             let is_keyframe = delivered.is_multiple_of(KEYFRAME_INTERVAL) || delivered + 1 == frames.len();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::context::RunContext;
 use super::lab::Lab;
 use super::protocol::RunEvent;
-use crate::diffusion::Sampler;
+use crate::diffusion::{Sampler, SamplerKind};
 use crate::error::{Error, Result};
 use crate::lab::{ChainRequest, Denoiser, Experiment, Frozen, Workload};
 
@@ -36,6 +36,10 @@ impl Previews {
     pub fn set_class(&mut self, class: Option<u32>) {
         self.class = class;
         self.wait = 0.0;
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.compiled
     }
 
     pub fn is_due(&self, step: u32) -> bool {
@@ -74,12 +78,22 @@ impl Previews {
     }
 }
 
+/// Annealed Langevin needs a thousand calls of the network, so ancestral sampling stands in for it.
+pub fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler {
+    let own = experiment.sampler;
+    if own.kind == SamplerKind::Langevin {
+        Sampler { kind: SamplerKind::Ddpm, steps: workload.preview_steps.min(experiment.schedule.most_steps()), ..own }
+    } else {
+        Sampler { steps: own.steps.min(workload.preview_steps), langevin_steps: None, ..own }
+    }
+}
+
 fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, class: Option<u32>) -> ChainRequest {
     let data = &context.model.data;
     let workload = Workload::of(data.shape);
-    let sampler = Sampler { steps: experiment.sampler.steps.min(workload.preview_steps), ..experiment.sampler };
+    let sampler = preview_sampler(experiment, workload);
     let denoiser = Denoiser::Network(Arc::new(frozen));
-    let plan = sampler.plan(&context.schedule);
+    let plan = sampler.plan(&*context.schedule());
     ChainRequest {
         seed: experiment.seed,
         ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, class)

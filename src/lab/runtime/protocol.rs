@@ -134,6 +134,8 @@ pub enum RunEvent {
     },
     Frozen(JobId, Arc<Frozen>),
     Example(Example),
+    /// A learned schedule has moved to this.
+    Curve(Vec<f64>),
     /// A new snapshot, of this step, is in the blob store.
     Stored(u32),
     /// The file is in the blob store, with the weights of this step.

@@ -114,6 +114,10 @@ impl<'a> Run<'a> {
     /// Trains until the goal, or until a command that needs the trainer stopped.
     async fn train(&mut self, show_example: bool) -> Result<()> {
         self.context.check_data()?;
+        // Train may have come so soon that it cut short the preview of the first weights.
+        if !self.previews.has_run() && !show_example {
+            self.preview(self.model.frozen()).await?;
+        }
         let device = self.lab.device_passing(&[Check::training(&self.model)]).await?;
         let mut trainer = Trainer::new(device, self.model.clone(), &self.context.data.training)?;
         let mut gradient_sizes = GradientSizes::default();
@@ -151,6 +155,11 @@ impl<'a> Run<'a> {
         let mut snapshots = Timer::new(SNAPSHOT_INTERVAL, lab.now());
         while trainer.queued_step() < self.goal && !trainer.has_diverged() {
             let start = lab.now();
+            if trainer.learn_schedule(&self.context.data.training).await? {
+                let experiment = &trainer.progress().experiment;
+                self.context.schedule.replace(experiment.build_schedule()?.into());
+                self.emit(RunEvent::Curve(experiment.curve.clone()));
+            }
             trainer.step().await?;
             if std::mem::take(&mut show_example) {
                 self.emit(RunEvent::Example(trainer.example().await?));

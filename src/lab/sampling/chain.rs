@@ -35,7 +35,7 @@ pub struct ChainProgram<'a> {
     context: ChainContext<'a>,
     pub program: Program,
     pub x: BufferView,
-    estimate: BufferView,
+    pub estimate: BufferView,
     pub z: BufferView,
     pub output: BufferView,
     unconditional: Option<BufferView>,
@@ -56,8 +56,8 @@ impl<'a> ChainProgram<'a> {
         if request.guidance != 1.0 {
             labels.push(Some(words(&vec![context.data.classes.len() as u32; request.items.len()])));
         }
-        let times: Vec<f64> = request.plan.transitions.iter().map(|step| step.from.time).collect();
-        let inputs = Inputs { x, times: &times, time_rows: None, labels: &labels };
+        let levels = Vec::from_iter(request.plan.transitions.iter().map(|step| step.from));
+        let inputs = Inputs { x, levels: &levels, time_rows: None, labels: &labels };
         let DenoiserOutputs { outputs, logits } = request.denoiser.record(&mut program, inputs, context.training);
 
         let output = outputs[0];
@@ -150,13 +150,20 @@ impl<'a> ChainProgram<'a> {
             if !x.iter().all(|value| value.abs() < DIVERGED) {
                 return Err(Error::Diverged(format!(
                     "the chain diverged: by t = {level} its samples are over {DIVERGED} times the data's spread. \
-                     Train for longer, or use output v, which does not amplify the network's error"
+                     Train for longer, take more steps, or use output v, which does not amplify the network's error"
                 )));
             }
             Ok(Frame { level, x, estimate, z, output, unconditional, logits })
         };
         loaded.read(&views).map(move |values| frame(values?)).boxed_local()
     }
+}
+
+/// Where the chain ends.
+pub async fn last_frame(device: &Device, request: &ChainRequest, context: ChainContext<'_>) -> Result<Vec<f32>> {
+    let mut end = Vec::new();
+    run_chain(device, request, context, |frame| frame == request.plan.transitions.len(), |frame| end = frame.x).await?;
+    Ok(end)
 }
 
 /// Runs the chain, and delivers each frame whose index is `wanted`, as soon as it has been computed.

@@ -10,6 +10,11 @@ pub fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
         .collect()
 }
 
+pub fn root_mean_square_gap(ours: &[f32], theirs: &[f32]) -> f64 {
+    (ours.iter().zip(theirs).map(|(ours, theirs)| f64::from(ours - theirs).powi(2)).sum::<f64>() / ours.len() as f64)
+        .sqrt()
+}
+
 /// Where a logit places a learned variance, from β̃ (0) to β (1).
 pub fn variance_share(logit: f32) -> f64 {
     1.0 / (1.0 + (-f64::from(logit)).exp())

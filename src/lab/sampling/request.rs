@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::data::DataInfo;
-use crate::diffusion::{Plan, Sampler};
+use crate::diffusion::{Plan, Sampler, SamplerKind};
 use crate::lab::{Denoiser, Precision};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,5 +82,23 @@ impl ChainRequest {
             inpainting: None,
             precision: Precision::Frames,
         }
+    }
+
+    /// For each sample. Guidance asks the network twice.
+    pub fn network_calls(&self) -> usize {
+        self.plan.transitions.len() * (1 + usize::from(self.guidance != 1.0))
+    }
+
+    /// A chain from these states, with no guidance or clipping.
+    pub fn from_states(denoiser: Denoiser, data: &DataInfo, x: Vec<f32>, labels: Vec<u32>, plan: Plan) -> Self {
+        let plain = Self::new(
+            denoiser,
+            data,
+            &Sampler::plain(SamplerKind::Euler, 1),
+            plan,
+            0..x.len() / data.shape.len(),
+            None,
+        );
+        Self { start: Start::Given { x, estimate: Vec::new() }, labels, ..plain }
     }
 }

@@ -3,9 +3,12 @@ use glam::dvec2;
 use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::diffusion::diffusers::{gaussian_estimate, karras_chain, reference, sampler, schedule};
+use crate::diffusion::diffusers::{
+    euler_chains, gaussian_estimate, geometric, karras_chain, reference, sampler, schedule,
+};
 use crate::diffusion::{
-    BetaRange, Level, Output, Plan, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, Transition, Variance,
+    BetaRange, Coordinates, Level, Output, Plan, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing,
+    Transition, Variance,
 };
 use crate::lab::sampling::chain::ChainProgram;
 
@@ -107,6 +110,45 @@ fn heun_matches_diffusers() {
                 assert!(
                     (ours - theirs).abs() < 1e-4 * theirs.abs().max(1.0),
                     "{output} on {executor}: {ours}, not {theirs}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn euler_in_y_and_on_a_flow_matches_diffusers() {
+    for (executor, reference) in
+        both_executors().iter().flat_map(|executor| euler_chains().into_iter().map(move |chain| (executor, chain)))
+    {
+        // A flow starts at τ = 1, where σ is infinite.
+        let (range, spacing, coordinates) = match reference.shift {
+            Some(_) => ([1e-3, 1e7], Spacing::Flow, Coordinates::Straight),
+            None => ([0.002, 80.0], Spacing::Karras, Coordinates::Exploding),
+        };
+        let schedule = geometric(range, 100);
+        let sampler = Sampler { spacing, shift: reference.shift.unwrap_or(1.0), ..sampler(SamplerKind::Euler, 6) };
+        let plan = sampler.plan(&schedule);
+        assert_eq!(plan, Sampler { kind: SamplerKind::Ddim, ..sampler }.plan(&schedule));
+        let levels = Vec::from_iter(plan.state_levels().iter().map(|&level| coordinates.clock(level)));
+        let start = Vec::from_iter(karras_chain().unit.iter().map(|unit| (unit * schedule.level(100).noise()) as f32));
+        for output in [Output::Edm, Output::Flow] {
+            let frames = UpdateKernel { executor, schedule: &schedule, sampler: &sampler, output }.run_on_gaussian(
+                plan.clone(),
+                &start,
+                &[9.0; 4],
+            );
+            let states = frames
+                .iter()
+                .zip(&plan.transitions)
+                .flat_map(|(x, step)| x.iter().map(|&x| f64::from(x) * coordinates.scale(step.to)));
+            let ours = Vec::from_iter(states.chain(levels.clone()));
+            let theirs = [reference.after_step.concat(), reference.levels.clone()].concat();
+            assert_eq!(ours.len(), theirs.len());
+            for (ours, theirs) in ours.into_iter().zip(theirs) {
+                assert!(
+                    (ours - theirs).abs() < 1e-4 * theirs.abs().max(1.0),
+                    "{spacing}, {output} on {executor}: {ours}, not {theirs}"
                 );
             }
         }

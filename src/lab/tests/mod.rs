@@ -64,7 +64,7 @@ fn frames(executor: &Executor, request: &ChainRequest, context: ChainContext) ->
 
 /// A chain on the model's average with its own sampler.
 fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, seed: u32) -> Result<Vec<f32>> {
-    let schedule = Schedule::new(&model.experiment.schedule)?;
+    let schedule = model.experiment.build_schedule()?;
     let sampler = &model.experiment.sampler;
     let request = ChainRequest::new(
         Denoiser::Network(model.frozen().into()),

@@ -182,7 +182,8 @@ fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
 fn epsilon_output_is_refused_where_alpha_bar_underflows() {
     let beta_range = BetaRange::Given { start: 0.5, end: 0.9 };
     let [epsilon, v] = [Recipe::Ddpm, Recipe::Fast].map(|recipe| {
-        let schedule = crate::ScheduleSettings { kind: crate::ScheduleKind::Linear, timesteps: 4000, beta_range };
+        let schedule =
+            crate::ScheduleSettings { beta_range, ..crate::ScheduleSettings::new(crate::ScheduleKind::Linear, 4000) };
         Experiment { schedule, ..recipe.plain("moons", Shape::POINT) }.validate(Shape::POINT)
     });
     assert!(epsilon.unwrap_err().to_string().contains("underflows"));

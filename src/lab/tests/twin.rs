@@ -93,3 +93,11 @@ fn the_mixer_the_skip_connection_and_the_draws_of_t_match_pytorch() {
     check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_image_mixer.safetensors"));
     check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_skip.safetensors"));
 }
+
+#[test]
+fn score_matching_edm_flows_and_their_samplers_match_pytorch() {
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_score.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_edm.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_flow.safetensors"));
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_learned.safetensors"));
+}

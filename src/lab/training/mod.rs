@@ -5,6 +5,7 @@ pub mod example;
 pub mod loss;
 pub mod pairs;
 pub mod program;
+pub mod schedule_learning;
 pub mod shards;
 pub mod target;
 pub mod trainer;

@@ -7,7 +7,7 @@ use crate::compute::{BufferContents, BufferView, Kernel, Program, RandomUniforms
 use crate::data::Items;
 use crate::error::Result;
 use crate::lab::Model;
-use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Tensor, time_table};
+use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Tensor};
 
 pub struct TrainingProgram {
     /// Not yet fused, so every intermediate value can still be read.
@@ -43,7 +43,7 @@ impl TrainingProgram {
         let targets = time_rows(experiment.objective.raw_output(), &schedule, weight);
         let (pairs, labels) = Pairs::drawn(&mut program, data, targets, &slots);
 
-        let time_table = program.buffer(time_table(&schedule.times(), experiment.hide_time));
+        let time_table = program.buffer(experiment.time_input().table(&schedule.levels()));
         let conditions = Conditions { time_table, times: Some(pairs.times), labels };
         let graph = &mut Graph::new(&mut program, &network.parameters, weights, Some(gradients));
         let (outputs, backward) = network.forward(graph, Tensor { view: pairs.noisy, shape: data.shape }, conditions);

@@ -3,10 +3,11 @@ use std::collections::VecDeque;
 use futures::FutureExt as _;
 
 use super::program::TrainingProgram;
+use super::schedule_learning;
 use super::shards::SharedBatch;
 use crate::compute::{LoadedProgram, Pending, Verdict};
 use crate::data::Items;
-use crate::diffusion::Schedule;
+
 use crate::error::{Error, Result};
 use crate::lab::Device;
 use crate::lab::runtime::pacer::{Pacer, arrived};
@@ -85,6 +86,21 @@ impl Trainer {
 
     pub fn has_diverged(&self) -> bool {
         self.divergence.is_some()
+    }
+
+    /// Moves a learned schedule, if that is due before the next step. Returns whether it did.
+    pub async fn learn_schedule(&mut self, data: &Items) -> Result<bool> {
+        let step = self.queued_step();
+        if !self.model.experiment.learns_schedule() || step == 0 || !step.is_multiple_of(schedule_learning::INTERVAL) {
+            return Ok(false);
+        }
+        let mut model = self.snapshot().await?;
+        if self.has_diverged() {
+            return Ok(false);
+        }
+        model.experiment.curve = schedule_learning::moved_curve(&self.device, &model, data).await?;
+        *self = Self::new(self.device.clone(), model, data)?;
+        Ok(true)
     }
 
     /// Queues one step.
@@ -172,13 +188,7 @@ impl Trainer {
         let output = views.output.slice(item * len, len);
         let read = self.loaded.read(&[views.pairs.times.slice(item, 1), clean, noise, noisy, output]).await?;
         let [t, clean, noise, noisy, output] = read.try_into().expect("five views were read");
-        Ok(Example::new(
-            experiment,
-            &Schedule::new(&experiment.schedule)?,
-            t[0] as usize,
-            [clean, noise, noisy],
-            &output,
-        ))
+        Ok(Example::new(experiment, &experiment.build_schedule()?, t[0] as usize, [clean, noise, noisy], &output))
     }
 
     /// The trained model. If it diverged, these are its last good weights, and the error says so.

@@ -19,12 +19,14 @@ const WORDS_HEIGHT: f32 = 84.0;
 pub struct Cards {
     spiral: Items,
     digits: Items,
+    modes: Items,
 }
 
 impl Default for Cards {
     fn default() -> Self {
         Self {
             spiral: PointSet::named("spiral").expect("it is built in").dataset().training,
+            modes: PointSet::named("two-modes").expect("it is built in").dataset().training.spread(500),
             digits: ImageSet::named("mnist").expect("it is built in").thumbnail(),
         }
     }
@@ -40,7 +42,7 @@ pub fn blank(ui: &Ui, rect: Rect) {
 impl Cards {
     /// Returns the slip whose card was pressed.
     pub fn show(&self, ui: &mut Ui) -> Option<Slip> {
-        let columns = if ui.available_width() > 640.0 { 2 } else { 1 };
+        let columns = ((ui.available_width() / 330.0) as usize).clamp(1, 3);
         let rows = Slip::VARIANTS.len().div_ceil(columns) as f32;
         let width = (ui.available_width() + GAP) / columns as f32 - GAP;
         let height =
@@ -71,7 +73,11 @@ impl Cards {
         let side = room.height().min((room.width() - GAP) / 2.0).floor();
         let [left, right] = [-1.0, 1.0]
             .map(|way| Rect::from_center_size(room.center() + vec2(way * (side + GAP) / 2.0, 0.0), Vec2::splat(side)));
-        let data = if slip == Slip::ShortChain { &self.digits } else { &self.spiral };
+        let data = match slip {
+            Slip::ShortChain => &self.digits,
+            Slip::NoAnnealing => &self.modes,
+            _ => &self.spiral,
+        };
         item_painter(data.shape).thumbnail(
             ui.painter(),
             left,

@@ -50,6 +50,15 @@ impl Case {
                 right_answer: 0,
                 why: "Fifty such small steps leave the digits plain to see at T, so that is what this network trained on. Sampling starts it on pure noise, which it has never met, and half of that is bright. So it sees strokes everywhere, and sharpens them all.",
             },
+            Slip::NoAnnealing => Self {
+                name: "No annealing",
+                change: "Run Langevin dynamics at the least noise from the start.",
+                tex: r"y' = y + a\,\text{score}(y, #\sigma_{\text{min}}#) + \sqrt{2a}\,z",
+                question: "The score is exact, and one cluster holds four fifths of the data. How do the samples divide?",
+                answers: ["Four to one, as the data does", "About evenly", "All go to the heavy cluster"],
+                right_answer: 1,
+                why: "The score is the gradient of a logarithm, so a cluster's weight drops out of it: near each one the pull is the same. A sample slides to whichever is nearer, and never crosses the gap. Only at high noise do the clusters overlap, and there annealing lets the samples find their shares.",
+            },
             Slip::NoTime => Self {
                 name: "No t",
                 change: "Train a network that is not told t.",

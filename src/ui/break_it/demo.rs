@@ -1,31 +1,48 @@
 //! The runs behind one slip: a correct one and a broken one, which sample from the same noise.
 
+use crate::compute::Shape;
+use crate::lab::{Experiment, Recipe};
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::Slot;
 use crate::ui::session::client::Client;
-use crate::ui::session::{ChainFrames, ModelSpec, Overlays, Session, Slip};
+use crate::ui::session::{ChainFrames, Denoisers, Direction, ModelSpec, Overlays, Session, Slip};
 
-/// The shipped models that show a slip, and the length of their chains.
+/// The models that show a slip, and the length of their chains.
 struct SlipModels {
-    correct: &'static str,
-    broken: &'static str,
+    correct: ModelSpec,
+    broken: ModelSpec,
     steps: usize,
 }
 
 impl SlipModels {
     fn of(slip: Slip) -> Self {
+        let shipped = |correct, broken, steps| Self {
+            correct: ModelSpec::pretrained(correct),
+            broken: ModelSpec::pretrained(broken),
+            steps,
+        };
         match slip {
-            Slip::NoNoise | Slip::PlusSign => Self { correct: "spiral-ddpm", broken: "spiral-ddpm", steps: 200 },
-            Slip::ShortChain => Self { correct: "mnist", broken: "mnist-short", steps: 25 },
-            Slip::NoTime => Self { correct: "spiral-ddpm", broken: "spiral-untimed", steps: 200 },
+            Slip::NoNoise | Slip::PlusSign => shipped("spiral-ddpm", "spiral-ddpm", 200),
+            Slip::ShortChain => shipped("mnist", "mnist-short", 25),
+            Slip::NoTime => shipped("spiral-ddpm", "spiral-untimed", 200),
+            Slip::NoAnnealing => Self { correct: two_modes(), broken: two_modes(), steps: 10 },
         }
     }
+}
+
+/// For the exact denoiser, so that no network can be blamed.
+fn two_modes() -> ModelSpec {
+    let mut experiment = Experiment::new("two-modes", Recipe::Score);
+    experiment.training_items = Some(200);
+    experiment.schedule.sigma_range = [0.05, 20.0];
+    experiment.sampler.langevin_steps = Some(30);
+    ModelSpec::untrained(experiment, Shape::POINT, None)
 }
 
 pub struct SlipDemo {
     pub slip: Slip,
     pub correct: Session,
-    /// This one has the cursor.
+
     pub broken: Session,
     reduced_motion: bool,
     started: bool,
@@ -41,8 +58,17 @@ pub struct ChainPair<'a> {
 impl SlipDemo {
     pub fn open(client: &Client, slip: Slip, reduced_motion: bool) -> Self {
         let models = SlipModels::of(slip);
-        let open = |name| Session::open(client, ModelSpec::pretrained(name), false);
+        let open = |model| Session::open(client, model, false);
         Self { slip, correct: open(models.correct), broken: open(models.broken), reduced_motion, started: false }
+    }
+
+    /// The one with the cursor. A chain that is not annealed stays at one t, so it has no time to scrub through.
+    pub fn leader(&self) -> &Session {
+        if self.slip == Slip::NoAnnealing { &self.correct } else { &self.broken }
+    }
+
+    pub fn leader_mut(&mut self) -> &mut Session {
+        if self.slip == Slip::NoAnnealing { &mut self.correct } else { &mut self.broken }
     }
 
     pub fn sessions(&mut self) -> [&mut Session; 2] {
@@ -65,7 +91,12 @@ impl SlipDemo {
     fn start(&mut self) {
         self.started = true;
         let steps = SlipModels::of(self.slip).steps;
+        let is_exact = self.slip == Slip::NoAnnealing;
         for session in self.sessions() {
+            if is_exact {
+                session.choices.denoisers = Denoisers::Exact;
+                session.set_direction(Direction::Reverse);
+            }
             let mut experiment = session.training.experiment.clone();
             experiment.sampler.steps = steps;
             experiment.sampler.guidance = 1.0;
@@ -81,13 +112,13 @@ impl SlipDemo {
     /// From the start, unless the user asks for reduced motion.
     pub fn play(&mut self) {
         if self.started && !self.reduced_motion {
-            self.broken.restart_playback();
+            self.leader_mut().restart_playback();
         }
     }
 
     pub fn chains(&self) -> Option<ChainPair<'_>> {
         let correct = self.correct.jobs.chain(Slot::Reverse)?;
         let broken = self.broken.jobs.chain(Slot::Reverse)?;
-        Some(ChainPair { correct, broken, index: broken.timeline.index_of(self.broken.cursor()) })
+        Some(ChainPair { correct, broken, index: self.leader().timeline().index_of(self.leader().cursor()) })
     }
 }

@@ -4,6 +4,10 @@ use egui::{RichText, Ui, vec2};
 
 use super::cases::Case;
 use super::{ChainPair, SlipDemo, cards};
+use crate::diffusion::Visit;
+use crate::lab::runtime::protocol::ShownFrame;
+use crate::lab::sampling::inspection::combine;
+use crate::ui::explore::coordinates;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::items::titled_samples;
@@ -18,7 +22,11 @@ pub fn show(ui: &mut Ui, demo: &SlipDemo, is_hidden: bool) {
     let wide = width > 800.0;
     let height = if wide { (height_in_view(ui) - 44.0).clamp(240.0, 0.42 * width) } else { 0.58 * width };
     let has_row_below = !wide && !is_hidden;
-    let cause = |ui: &mut Ui| if demo.slip == Slip::ShortChain { starts(ui, &demo.broken) } else { sizes(ui, demo) };
+    let cause = |ui: &mut Ui| match demo.slip {
+        Slip::ShortChain => starts(ui, &demo.broken),
+        Slip::NoAnnealing => shares(ui, demo),
+        _ => sizes(ui, demo),
+    };
     let caption = Case::of(demo.slip).change;
     main_figure(ui, "Broken chain", caption, height + if has_row_below { 206.0 } else { 0.0 }, |ui| {
         side_by_side(ui, if wide && !is_hidden { 3 } else { 2 }, height, |ui, column| match column {
@@ -47,8 +55,11 @@ fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool, at_end: bool) {
         && let Some(frame) = chain.frames.get(pair.index).filter(|_| !at_end).or(chain.frames.last())
     {
         let stopped = chain.failure.is_some() && pair.index + 1 >= chain.frames.len();
-        title += &format!(", {}t = {}", if stopped { "stopped at " } else { "" }, frame.level);
-        values = frame.x.items(0..chain.count());
+        let chosen = demo.correct.choices.coordinates;
+        let level = coordinates::reading(chosen, Visit { level: frame.level, predicted: false });
+        title +=
+            &format!(", {}{} = {level}", if stopped { "stopped at " } else { "" }, coordinates::letters(chosen)[1]);
+        values = combine(&[(chosen.scale(frame.level), &frame.x.items(0..chain.count()))]);
     }
     if let Some(data) = &demo.broken.data {
         titled_samples(ui, RichText::new(title).color(colour), &data.shown, &values, &[]);
@@ -67,6 +78,41 @@ fn starts(ui: &mut Ui, session: &Session) {
         let values = frame.map_or_else(Vec::new, |frame| frame.x.items(0..8));
         titled_samples(ui, title.into(), &data.shown, &values, &[]);
     });
+}
+
+/// The share of these points that lie nearer to the heavy mode than to the light one.
+pub fn heavy_share(values: &[f32]) -> f64 {
+    // In standardised units the two lie on the diagonal, at about −0.5 and 2.
+    values.chunks(2).filter(|point| point[0] + point[1] < 1.5).count() as f64 / (values.len() / 2) as f64
+}
+
+fn shares(ui: &mut Ui, demo: &SlipDemo) {
+    let palette = Palette::of(ui);
+    let (Some(ChainPair { correct, broken, index }), Some(data)) = (demo.chains(), &demo.correct.data) else { return };
+    let curve = |chain: &ChainFrames| {
+        let share = |frame: &ShownFrame| {
+            heavy_share(&combine(&[(frame.level.signal().recip(), &frame.x.items(0..chain.count()))]))
+        };
+        Vec::from_iter((0_u32..).zip(&chain.frames).step_by(4).map(|(calls, frame)| [calls.into(), share(frame)]))
+    };
+    let x_span = [0.0, correct.timeline.last_index() as f64];
+    let goal = heavy_share(&data.shown.values(0..data.shown.count()));
+    let series = vec![
+        Series::new("the data", palette.muted, Mark::Dashed, x_span.map(|calls| [calls, goal])),
+        Series::new("correct", palette.estimate, Mark::Solid, curve(correct)),
+        Series::new("broken", palette.noise, Mark::Solid, curve(broken)),
+    ];
+    let title = "share on the heavy cluster's side";
+    Chart {
+        title,
+        x_label: "Langevin moves",
+        x_span,
+        legend: true,
+        series,
+        cursor: Some(index as f64),
+        ..Chart::default()
+    }
+    .show(ui);
 }
 
 fn sizes(ui: &mut Ui, demo: &SlipDemo) {

@@ -61,8 +61,8 @@ impl BreakItTab {
         demo.sessions().into_iter().for_each(|session| banner::error(ui, session));
         figures::show(ui, demo, view.predicting);
         if !view.predicting {
-            transport::keys(ui, &mut demo.broken);
-            Transport::default().show(ui, &mut demo.broken);
+            transport::keys(ui, demo.leader_mut());
+            Transport::default().show(ui, demo.leader_mut());
         }
     }
 
@@ -72,7 +72,7 @@ impl BreakItTab {
             ui.horizontal_wrapped(|ui| {
                 let title = format!("Broken on purpose: {}", case.name.to_lowercase());
                 ui.label(RichText::new(title).font(theme::bold(14.0)).color(palette.noise));
-                note(ui, "These are shipped models. Your own run is not touched.");
+                note(ui, "Your own run is not touched.");
             });
             formula(ui, &case.formula(palette.noise), 17.0);
             if !*predicting {

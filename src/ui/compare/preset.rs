@@ -1,11 +1,11 @@
 //! The pairs of experiments that are offered ready-made.
 
-use crate::diffusion::{Output, ScheduleKind, Variance, Weighting};
+use crate::diffusion::{Output, Sampler, SamplerKind, ScheduleKind, Spacing, Variance, Weighting};
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::Session;
 use crate::ui::widgets::Choice;
 
-pub const PRESETS: [Choice<Option<Preset>>; 5] = [
+pub const PRESETS: [Choice<Option<Preset>>; 7] = [
     (Some(Preset::Schedules), "linear against cosine", "Two schedules, both with output v."),
     (Some(Preset::Outputs), "ε against v", "Two outputs, with the same loss."),
     (Some(Preset::Weightings), "simple against bound", "Two weightings of the same error."),
@@ -19,6 +19,16 @@ pub const PRESETS: [Choice<Option<Preset>>; 5] = [
         "2020 against today",
         "The plain settings of 2020, and the DDPM recipe with its additions.",
     ),
+    (
+        Some(Preset::Flow),
+        "DDPM against flow matching",
+        "The two recipes, each with its own sampler and 50 calls of the network.",
+    ),
+    (
+        Some(Preset::Solvers),
+        "SDE against ODE",
+        "One model, trained twice to the same weights, sampled in 20 steps with fresh noise and without.",
+    ),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,10 +38,12 @@ pub enum Preset {
     Weightings,
     Variances,
     Additions,
+    Flow,
+    Solvers,
 }
 
 impl Preset {
-    /// Two changes of the plain settings of 2020, on the data on show.
+    /// On the data on show. Most are two changes of the plain settings of 2020.
     pub fn experiments(self, session: &Session) -> [Experiment; 2] {
         let shape = session.training.origin.shape;
         let data = &session.training.experiment.data;
@@ -49,6 +61,16 @@ impl Preset {
             Self::Outputs => second.objective.output = Output::V,
             Self::Weightings => second.objective.weighting = Weighting::Bound,
             Self::Additions => *second = on_this_data(Experiment::for_shape(data, shape, Recipe::Ddpm)),
+            Self::Flow => {
+                return [Recipe::Ddpm, Recipe::Flow]
+                    .map(|recipe| on_this_data(Experiment::for_shape(data, shape, recipe)));
+            }
+            Self::Solvers => {
+                let tuned = on_this_data(Experiment::for_shape(data, shape, Recipe::Ddpm));
+                let sampler = |kind| Sampler { kind, steps: 20, spacing: Spacing::Karras, ..tuned.sampler };
+                return [SamplerKind::Sde, SamplerKind::Euler]
+                    .map(|kind| Experiment { sampler: sampler(kind), ..tuned.clone() });
+            }
             Self::Variances => {
                 first.sampler.steps = 10;
                 second.sampler.steps = 10;

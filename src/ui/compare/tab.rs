@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::comparison::SNAPSHOT_MIB;
-use super::figures::{self, Scrubbers};
+use super::figures::{self, Score, Scrubbers};
 use super::preset::PRESETS;
 use super::{Comparison, Pairing, pair_settings};
 use crate::lab::Experiment;
@@ -67,8 +67,12 @@ wanted = Some(experiments.clone());
             && let Some(agreed) = may_replace(ui, comparison)
             && let Some(pairing) = comparison.proposed.take().filter(|_| agreed)
         {
-            *comparison = Comparison::open(main, pairing);
             *self = Self::default();
+            // The bound has no sampler, so it could not tell these apart.
+            if pairing.experiments[0].sampler.kind != pairing.experiments[1].sampler.kind {
+                self.scrubbers.score = Score::Distance;
+            }
+            *comparison = Comparison::open(main, pairing);
         }
     }
 

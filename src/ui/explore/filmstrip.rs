@@ -2,6 +2,7 @@
 
 use egui::{Rect, Response, Ui, Vec2, vec2};
 
+use super::coordinates;
 use super::items::ItemPane;
 use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
@@ -70,14 +71,14 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
 fn chain(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
     let timeline = session.timeline();
     let shown = timeline.telling_states(session.training.origin.shape, most_cells(ui.available_width()));
-    let help =
-        "The chain from noise to data, closer together where the picture changes most. Choose a frame to go there.";
+    let help = "The chain from noise to data, closer together where the picture changes most. Each is scaled to fit. Choose one to go there.";
     let strip = Strip::new(ui, shown.len(), "Filmstrip", help);
-    let time = session.level().time;
-    let distance = |&frame: &usize| (timeline.level(frame).time - time).abs();
-    let current = shown.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+    let index = timeline.index_of(session.cursor());
+    let current = shown.iter().copied().min_by_key(|frame| frame.abs_diff(index));
     for (place, &frame) in shown.iter().enumerate() {
-        let label = format!("{}{}", if place == 0 { "t = " } else { "" }, timeline.level(frame));
+        let chosen = session.choices.coordinates;
+        let name = if place == 0 { format!("{} = ", coordinates::letters(chosen)[1]) } else { String::new() };
+        let label = name + &coordinates::reading(chosen, timeline.visits[frame]);
         strip.cell(ui, place, label, current == Some(frame), |rect| {
             let chain = session.main_chain()?;
             frame_thumbnail(ui, rect, session, items, chain, chain.timeline.index_of(timeline.cursor(frame)))

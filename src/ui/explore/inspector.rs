@@ -47,7 +47,7 @@ impl Inspector {
 
     fn learning(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails) {
         let Some((example, step)) = session.example() else { return self.reverse(ui, session, details) };
-        title(ui, "What it is learning", &format!("t = {}", example.t));
+        title(ui, "What it is learning", &format!("example at t = {}", example.t));
         note(ui, format!("To guess the noise ε in xₜ. Purple is its guess at step {}.", count(step)));
         self.example(ui, session, details, &example);
     }
@@ -141,6 +141,8 @@ impl Inspector {
     fn inside_step(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails, item: &Inspection) {
         let palette = Palette::of(ui);
         details.step_figure(ui, session, item);
+        // Where σ is a level, it cannot also be the size of the fresh noise.
+        let kick = if session.training.experiment.sampler.kind.is_written_in_y() { r"x'{-}\mu" } else { r"\sigma z" };
         let mut quantities = vec![
             Quantity::item(&item.step.start().symbol("t"), palette.state, &item.x, "The state before the step."),
             Quantity::noise(
@@ -156,7 +158,7 @@ impl Inspector {
                 "What is left without that noise: the estimate of the clean data.",
             ),
             Quantity::item(r"\mu", palette.mean, &item.mean, "The mean of the next state."),
-            Quantity::noise(r"\sigma z", palette.kick, &item.kick, "The fresh noise that is added to it."),
+            Quantity::noise(kick, palette.kick, &item.kick, "The fresh noise that is added to it."),
             Quantity::item(&item.step.end().numbered_symbol(), palette.text, &item.next, "The state after the step."),
         ];
         if let Some([with, without]) = &item.guidance_pair {

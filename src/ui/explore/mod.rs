@@ -1,6 +1,7 @@
 //! The Explore tab: the stage with all that belongs to it, for the user's run and for a lesson's. Whatever differs
 //! between points and images is in `items`.
 
+pub mod coordinates;
 mod editor;
 mod filmstrip;
 mod formula_lines;
@@ -21,6 +22,7 @@ mod tab;
 mod tour;
 pub mod transport;
 
+pub use items::Units;
 pub use items::points::TrueStepFigure;
 pub use items::points::arrows as point_arrows;
 pub use recording::record_stage;

@@ -56,7 +56,8 @@ fn loss(ui: &mut Ui, session: &mut Session) {
             x_span.map(|step| [step, floor]),
         ));
     }
-    let remark = &recent_loss(&training.losses).map_or(": press Train".into(), |loss| format!(" {}", number(loss, 3)));
+    let remark = &recent_loss(&training.losses)
+        .map_or(if training.running { "" } else { ": press Train" }.into(), |loss| format!(" {}", number(loss, 3)));
     let help = "The network's weighted squared error, averaged over recent steps. No network can stay below the floor, because xₜ never fully determines its noise. To reach it, one would have to memorise the training set.";
     let steps = training.previews.steps();
     let cursor =

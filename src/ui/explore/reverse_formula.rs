@@ -4,7 +4,7 @@
 use egui::{Color32, Ui};
 
 use super::formula_lines::{glossed, line, sum, term, value};
-use crate::diffusion::{Output, Sampler, Symbols, Transition};
+use crate::diffusion::{Coordinates, Formula, Level, Output, Preconditioning, Sampler, Symbols, Transition};
 use crate::lab::{ChainRequest, Denoiser, Inspection};
 use crate::ui::figure::formula::tinted;
 use crate::ui::figure::numbers::{number, tex_number};
@@ -22,7 +22,7 @@ pub fn show(
     if request.guidance != 1.0 {
         guidance(ui, &symbols, request.guidance);
     }
-    estimate(ui, &symbols, request);
+    estimate(ui, &symbols, request, step.from);
     if let Some((item, at)) = followed
         && let Some(known) = request.inpainting.as_ref().and_then(|inpainting| inpainting.kept(at))
     {
@@ -63,6 +63,8 @@ fn symbols(palette: &Palette, step: &Transition) -> Symbols {
         noise: tinted(palette.noise, r"\hat\varepsilon"),
         estimate: tinted(palette.estimate, r"\hat x_0"),
         previous: tinted(palette.estimate, r"\hat x_0'"),
+        y: tinted(palette.state, "y"),
+        z: tinted(palette.kick, "z"),
         to: match step.from.time - step.to.time {
             0.0 => "t",
             1.0 => "t-1",
@@ -79,14 +81,14 @@ fn guidance(ui: &mut Ui, Symbols { noise, .. }: &Symbols, weight: f64) {
 }
 
 /// How x̂₀ comes from the denoiser.
-fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest) {
+fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest, level: Level) {
     let Symbols { x, estimate, .. } = symbols;
     let Denoiser::Network(frozen) = &request.denoiser else {
         let weight = format!(r"e^{{-\|{x} - \sqrt{{\bar\alpha_t}}x_i\|^2 / 2(1-\bar\alpha_t)}}");
         let help = "The training items, averaged by how likely each is to have led to xₜ.";
         return line(ui, &format!(r"{estimate} = \textstyle\sum_i w_i x_i,\;\; w_i \propto {weight}"), help);
     };
-    let output = if frozen.has_skip { Output::Epsilon } else { frozen.output };
+    let output = frozen.named_output;
     // With guidance, ε̂ is the mixture on the line above.
     if output == Output::Epsilon && request.guidance == 1.0 {
         let help = "The network is shown xₜ and t, and predicts the noise in xₜ. θ stands for its weights.";
@@ -97,17 +99,65 @@ fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest) {
             help,
         );
     }
+    if let Some((tex, gloss, help)) = own_output(output, symbols, level) {
+        glossed(ui, &tex, gloss, &help);
+    }
     if output == Output::V {
         let help = "The network predicts v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t.";
         glossed(ui, &format!(r"\hat v = v_\theta({x}, t)"), "its guess at √ᾱₜ ε − √(1 − ᾱₜ) x₀", help);
     }
-    let (tex, help) = from_output(output, symbols);
+    let (tex, help) = from_output(output, symbols, level);
     let tex = if request.clip { format!(r"\text{{clip}}\big[{tex}\big]") } else { tex };
     glossed(ui, &format!("{estimate} = {tex}"), "without that noise", help);
 }
 
-fn from_output(output: Output, Symbols { x, noise, .. }: &Symbols) -> (String, &'static str) {
+/// What the network of a model that is written in y or z is asked, with a gloss and its help.
+fn own_output(output: Output, Symbols { x, y, .. }: &Symbols, level: Level) -> Option<(String, &'static str, String)> {
+    let as_y = format!(r"\;\; {y} = {}\,{x}", tex_number(Coordinates::Exploding.scale(level).min(f64::MAX), 4));
+    let rescaled = "The network is shown the state rescaled to xₜ, and t.";
+    Some(match output {
+        Output::Score => (
+            format!(r"\text{{score}} = s_\theta({y}, \sigma_t),{as_y}"),
+            "the network's pull",
+            format!("σₜ = √((1 − ᾱₜ)/ᾱₜ) is the noise in y. {rescaled}"),
+        ),
+        Output::Edm => {
+            let Preconditioning { input, noise, .. } = Preconditioning::new(level.sigma(), Preconditioning::DEVIATION);
+            let help = format!(
+                "The factor is EDM's c_in. On a geometric schedule t is linear in its c_noise = ln σ / 4, which is {} here.",
+                number(noise, 3)
+            );
+            (format!(r"F = F_\theta({}\,{y}, t),{as_y}", tex_number(input, 4)), "the network", help)
+        }
+        Output::Flow => (
+            format!(
+                r"\hat u = u_\theta(z_\tau, \tau),\;\; z_\tau = {}\,{x}",
+                tex_number(Coordinates::Straight.scale(level), 4)
+            ),
+            "its guess at ε − x₀",
+            format!("The state on the straight line is z = (1 − τ)x₀ + τε. {rescaled}"),
+        ),
+        Output::Epsilon | Output::V | Output::X0 | Output::Mean => return None,
+    })
+}
+
+fn from_output(output: Output, Symbols { x, y, noise, .. }: &Symbols, level: Level) -> (String, &'static str) {
     match output {
+        Output::Score => (
+            format!(r"{y} + \sigma_t^2\,\text{{score}}"),
+            "Tweedie's formula: the score points at the mean of the data that could have led here.",
+        ),
+        Output::Edm => {
+            let Preconditioning { skip, output, .. } = Preconditioning::new(level.sigma(), Preconditioning::DEVIATION);
+            (
+                sum(&[(skip, y), (output, "F")]),
+                "EDM's c_skip y + c_out F. The two factors keep the network's target at unit size.",
+            )
+        }
+        Output::Flow => (
+            format!(r"z_\tau - \tau\,\hat u,\;\; \tau = {}", tex_number(level.tau(), 4)),
+            "Back along the straight line, all the way to τ = 0.",
+        ),
         Output::Epsilon => (
             format!(r"({x} - \sqrt{{1-\bar\alpha_t}}\,{noise})\,/\sqrt{{\bar\alpha_t}}"),
             "The forward jump, solved for x₀, with the network's ε̂ in the place of the true noise.",
@@ -129,16 +179,27 @@ fn from_output(output: Output, Symbols { x, noise, .. }: &Symbols) -> (String, &
 /// The sampler's mean, and the noise that it adds.
 fn update(ui: &mut Ui, symbols: &Symbols, sampler: &Sampler, step: &Transition) {
     let palette = Palette::of(ui);
-    let formula = (sampler.kind.rule().formula)(sampler, step, symbols);
+    let (mean_tex, variance, about) = match (sampler.kind.rule().formula)(sampler, step, symbols) {
+        Formula::Gaussian { mean, variance, about } => (mean, variance, about),
+        Formula::Exploding { next, about } => return update_in_y(ui, symbols, step, &next, about),
+    };
     let mean = tinted(palette.mean, r"\mu");
-    glossed(ui, &format!("{mean} = {}", formula.mean), "a step toward it", formula.about);
+    glossed(ui, &format!("{mean} = {mean_tex}"), "a step toward it", about);
 
     let next = step.end().symbol(symbols.to);
     let kick = tinted(palette.kick, r"\sigma z");
-    let variance = if step.sigma == 0.0 { "0" } else { formula.variance };
+    let variance = if step.sigma == 0.0 { "0" } else { variance };
     let help = "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.";
     let gloss = if step.sigma == 0.0 { "no fresh noise" } else { "plus fresh noise z" };
     glossed(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), gloss, help);
+}
+
+fn update_in_y(ui: &mut Ui, Symbols { x, y, to, .. }: &Symbols, step: &Transition, next: &str, about: &str) {
+    let [from_sigma, to_sigma] = [step.from, step.to].map(|level| tex_number(level.sigma().min(f64::MAX), 4));
+    let landing = if step.from == step.to { String::new() } else { format!(r",\;\; \sigma_{{{to}}} = {to_sigma}") };
+    let help = "This sampler is written in y = x₀ + σε, where σ = √((1 − ᾱ)/ᾱ). The chain keeps x = √ᾱ y.";
+    line(ui, &format!(r"{y} = {x}/\sqrt{{\bar\alpha_t}},\;\; \sigma_t = {from_sigma}{landing}"), help);
+    line(ui, &format!("y' = {next}"), about);
 }
 
 fn coefficients(ui: &mut Ui, Symbols { estimate, previous, .. }: &Symbols, step: &Transition) {

@@ -2,11 +2,12 @@
 
 use egui::Ui;
 
-use crate::diffusion::{Stride, TimeDraw};
+use super::coordinates::letters;
+use crate::diffusion::{Coordinates, Stride, TimeDraw};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::tinted;
 use crate::ui::session::{Direction, Session};
-use crate::ui::settings::model::WEIGHTINGS;
+use crate::ui::settings::model::{WEIGHTINGS, weightings};
 use crate::ui::widgets::label_of;
 use crate::ui::widgets::theme::Palette;
 
@@ -33,16 +34,33 @@ pub fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
 }
 
 fn signal(ui: &mut Ui, session: &mut Session) {
-    let colour = Palette::of(ui).estimate;
+    let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
-    let series =
-        vec![Series::over_time("ᾱₜ", colour, Mark::Solid, schedule.timesteps(), |t| schedule.alpha_bar(t))];
-    let help = "The share of the data's variance that is left at t. The rest is noise.";
-    over_time(
-        ui,
-        session,
-        Chart { title: "signal left", symbol: &tinted(colour, r"\bar\alpha_t"), help, series, ..Chart::default() },
-    );
+    let last = schedule.timesteps();
+    let mut series = vec![Series::over_time("ᾱₜ", palette.estimate, Mark::Solid, last, |t| schedule.alpha_bar(t))];
+    let mut symbol = tinted(palette.estimate, r"\bar\alpha_t");
+    let coordinates = session.choices.coordinates;
+    let (title, tex, help) = match coordinates {
+        Coordinates::Preserving => {
+            ("signal left", "", "The share of the data's variance that is left at t. The rest is noise.")
+        }
+        Coordinates::Exploding => {
+            ("signal left, and noise", r"\sigma_t", "σ is the noise in y = x₀ + σε. The same level has ᾱ = 1/(1 + σ²).")
+        }
+        Coordinates::Straight => (
+            "signal left, and flow time",
+            r"\tau_t",
+            "τ is the place on the line z = (1 − τ)x₀ + τε. The same level has ᾱ = (1 − τ)²/((1 − τ)² + τ²).",
+        ),
+    };
+    if coordinates != Coordinates::Preserving {
+        series.push(Series::over_time(letters(coordinates)[1], palette.noise, Mark::Solid, last, |t| {
+            coordinates.clock(schedule.level(t))
+        }));
+        symbol += &format!(r",\,{}", tinted(palette.noise, tex));
+    }
+    let log = coordinates == Coordinates::Exploding;
+    over_time(ui, session, Chart { title, symbol: &symbol, help, series, log, ..Chart::default() });
 }
 
 fn variances(ui: &mut Ui, session: &mut Session) {
@@ -90,7 +108,7 @@ fn weights(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
     let experiment = &session.training.experiment;
-    let mut series = Vec::from(WEIGHTINGS.map(|(weighting, name, _)| {
+    let mut series = Vec::from_iter(weightings(experiment).into_iter().map(|(weighting, name, _)| {
         let in_use = weighting == experiment.objective.weighting;
         let colour = if in_use { palette.mean } else { palette.muted };
         let mark = if in_use { Mark::Solid } else { Mark::Faint };
@@ -98,7 +116,7 @@ fn weights(ui: &mut Ui, session: &mut Session) {
             weighting.weight(schedule, t, experiment.sampler.variance)
         })
     }));
-    let is_uneven = experiment.optimiser.times == TimeDraw::Rising;
+    let is_uneven = matches!(experiment.optimiser.times, TimeDraw::Rising | TimeDraw::LogNormal);
     if is_uneven {
         let slots = experiment.time_slots(schedule);
         let weight =
@@ -116,7 +134,7 @@ fn weights(ui: &mut Ui, session: &mut Session) {
     let remark = &format!(
         ": {}{}",
         label_of(&WEIGHTINGS, &experiment.objective.weighting),
-        if is_uneven { ", rising" } else { "" }
+        if is_uneven { format!(", {}", experiment.optimiser.times) } else { String::new() }
     );
     over_time(ui, session, Chart { title: "weight", symbol, remark, help, series, log: true, ..Chart::default() });
 }

@@ -2,8 +2,8 @@
 
 use egui::{Align2, Pos2, Rect, Response, Ui, pos2, vec2};
 
+use super::coordinates;
 use super::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
-use crate::diffusion::Visit;
 use crate::ui::figure::formula;
 use crate::ui::session::{ChainFrames, Denoisers, Direction, Session, Shown, Slot};
 use crate::ui::widgets::layout::sentence;
@@ -103,19 +103,20 @@ fn show_pane(
         glide: if is_at_cursor { session.glide() } else { 0.0 },
         content: pane.content,
         shape: session.training.origin.shape,
+        coordinates: session.choices.coordinates,
     };
     let shown = items.show(ui, response, session, &frame);
-    title(ui, shown.title_at, pane, chain.timeline.visits[index]);
+    title(ui, shown.title_at, pane, &coordinates::symbol(frame.coordinates, chain.timeline.visits[index]));
     if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.cursor()) > index) {
         message(ui, rect, &failure);
     }
     Some(shown)
 }
 
-fn title(ui: &Ui, at: Pos2, pane: &Pane, visit: Visit) {
+fn title(ui: &Ui, at: Pos2, pane: &Pane, state: &str) {
     let palette = Palette::of(ui);
     let symbol = match pane.content {
-        PaneContent::State => formula::tinted(palette.state, &visit.numbered_symbol()),
+        PaneContent::State => formula::tinted(palette.state, state),
         PaneContent::Estimate => formula::tinted(palette.estimate, r"\hat x_0"),
         PaneContent::Nearest => {
             ui.painter().text(

@@ -3,9 +3,12 @@
 use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Layout, PopupCloseBehavior, RichText, Ui};
 
+use super::coordinates;
 use super::editor::EditorDialog;
 use super::items::{ItemPane, ItemView};
-use crate::diffusion::Spacing;
+use crate::diffusion::{Coordinates, Spacing};
+use crate::lab::Workload;
+use crate::lab::runtime::preview::preview_sampler;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Denoisers, Direction, Session, Shown};
 use crate::ui::settings::model::RECIPES;
@@ -27,7 +30,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut O
             ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, editor));
             if session.choices.direction == Direction::Reverse {
                 let mut shown = items.pane.shown(session.choices.shown);
-                if segmented(ui, &mut shown, &SHOWN) {
+                let mut choices = SHOWN;
+                if session.choices.coordinates != Coordinates::Preserving {
+                    choices[0].1 = coordinates::letters(session.choices.coordinates)[0];
+                }
+                if segmented(ui, &mut shown, &choices) {
                     session.choices.shown = shown;
                 }
             }
@@ -74,17 +81,30 @@ pub fn subtitle(session: &Session) -> String {
         _ if session.choices.denoisers == Denoisers::Exact => "exact denoiser".into(),
         Some(Some(0)) => "untrained weights".into(),
         Some(Some(step)) => format!("weights of step {}", count(step)),
+        _ if training.running && training.step() == 0 => "starting from random weights".into(),
         _ => "fetching the weights".to_owned(),
     };
-    let sampler = experiment.sampler.kind.rule().label;
+    let sampler = if session.is_live() {
+        preview_sampler(experiment, Workload::of(training.origin.shape))
+    } else {
+        experiment.sampler
+    };
+    let sampler = sampler.kind.rule().label;
     let spacing = match experiment.sampler.spacing {
         Spacing::Even => "",
         Spacing::Karras => ", Karras's spacing",
         Spacing::Quadratic => ", quadratic spacing",
+        Spacing::Flow => ", even in τ",
     };
+    let timeline = session.timeline();
+    let calls = session
+        .main_chain()
+        .filter(|_| timeline.last_index() > timeline.steps())
+        .map(|chain| chain.request.network_calls());
+    let calls = calls.map_or_else(String::new, |calls| format!(" · {} network calls", count(calls as u64)));
     let guidance = session.main_chain().map(|chain| chain.request.guidance).filter(|&guidance| guidance != 1.0);
     let guidance = guidance.map_or_else(String::new, |guidance| format!(" · guidance {guidance}"));
-    format!("{recipe} · {model} · {sampler} sampler, {} steps{spacing}{guidance}", session.timeline().steps())
+    format!("{recipe} · {model} · {sampler} sampler, {} steps{spacing}{calls}{guidance}", timeline.steps())
 }
 
 fn menus(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut Option<EditorDialog>) {
@@ -93,6 +113,7 @@ fn menus(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut Opti
     let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let (response, _) = MenuButton::new("Overlays").config(config).ui(ui, |ui| overlays(ui, session, items.pane));
     response.named("Overlays", "Draw more on the stage.");
+    coordinates::menu(ui, session);
 }
 
 fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {

@@ -1,6 +1,6 @@
 //! Five stops through the user's own run.
 
-use crate::ui::session::{Direction, Session};
+use crate::ui::session::{Direction, Field, Session};
 use crate::ui::view::{Tab, View};
 
 pub struct TourStop {
@@ -19,6 +19,9 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         arrange: |session| {
             session.set_direction(Direction::Forward);
             session.seek(0.0);
+            // Nothing that was learned belongs in this picture.
+            session.choices.overlays.field = Field::Off;
+            session.choices.followed = None;
             if session.autoplay {
                 session.restart_playback();
             }
@@ -27,7 +30,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
     TourStop {
         title: "One training example",
         target: "Inspector",
-        text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. Choose other items to see theirs.",
+        text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. A single guess can be far off, since many items could have led to xₜ. Press on other points in the picture to see theirs.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
             session.seek(200.0);
@@ -47,6 +50,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         arrange: |session| {
             session.training.pause();
             session.sample();
+            session.choices.overlays.field = Field::Score;
             session.seek(200.0);
 
             session.follow(0);

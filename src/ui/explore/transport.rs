@@ -131,7 +131,9 @@ fn scrubber(ui: &mut Ui, session: &mut Session) {
     let last = session.training.schedule.timesteps() as f32;
     let t = session.level();
     let computing = session.jobs.is_running(Slot::Reverse) || session.jobs.is_running(Slot::Beside);
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - 64.0, 24.0), Sense::CLICK | Sense::DRAG);
+    let (subject, label_width) = if session.is_live() { ("samples at ", 104.0) } else { ("", 64.0) };
+    let (rect, response) =
+        ui.allocate_exact_size(vec2(ui.available_width() - label_width, 24.0), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::slider(true, t.time, "t"));
     let rail = rect.left() + 12.0..=rect.right() - 10.0;
     let x_of = |level: Level| egui::remap(level.time as f32, last..=0.0, rail.clone());
@@ -155,6 +157,6 @@ fn scrubber(ui: &mut Ui, session: &mut Session) {
             session.stop_computing();
         }
     } else {
-        ui.label(egui::RichText::new(format!("t = {t}")).font(theme::bold(13.0)));
+        ui.label(egui::RichText::new(format!("{subject}t = {t}")).font(theme::bold(13.0)));
     }
 }

@@ -1,6 +1,7 @@
 //! The parts that figures are made of: charts, planes, pictures and formulas. Nothing here knows a session.
 
 mod axis;
+pub mod canvas;
 pub mod chart;
 pub mod export;
 pub mod formula;

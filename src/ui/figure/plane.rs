@@ -71,6 +71,11 @@ impl Plane {
         }
     }
 
+    /// The same view, for points whose unit is `unit` of this plane's.
+    pub fn in_units(&self, unit: f32) -> Self {
+        Self { painter: self.painter.clone(), rect: self.rect, centre: self.centre / unit, scale: self.scale * unit }
+    }
+
     pub fn place(&self, point: Vec2) -> Pos2 {
         let offset = (point - self.centre) * self.scale;
         self.rect.center() + vec2(offset.x, -offset.y)

@@ -131,6 +131,12 @@ fn point_choices(ui: &mut Ui, report: &ReadReport, failed: bool, reading: &mut R
     if report.columns.is_empty() {
         return;
     }
+    if report.columns.len() == 1 {
+        if failed && row(ui, "", "", |ui| button(ui, "Use it as x", "Read the column as points on a line.")) {
+            reading.columns = vec!["column 1".into()];
+        }
+        return;
+    }
     let named = report.columns.iter().enumerate().map(|(place, name)| (Some(place), name.as_str(), ""));
     let columns: Vec<Choice<Option<usize>>> = named.chain([(None, "none", "")]).collect();
     let mut chosen = [0, 1, 2].map(|role| report.chosen.get(role).copied());

@@ -3,7 +3,8 @@
 use egui::{Frame, Ui};
 use glam::Vec2;
 
-use crate::ui::explore::point_arrows;
+use crate::diffusion::Coordinates;
+use crate::ui::explore::{Units, point_arrows};
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{count, fixed, number};
@@ -141,8 +142,10 @@ impl AlgorithmStepper {
         plane.name_units(&palette);
         plane.dots(&cloud, 1.4, |_| palette.muted.gamma_multiply(0.25));
         match &session.training.example {
-            _ if sampling => point_arrows::followed(&plane, session, &palette),
-            Some(example) if self.line >= 3 => point_arrows::example(&plane, session, example, &palette),
+            _ if sampling => point_arrows::followed(&plane, session, Units::OF_X, &palette),
+            Some(example) if self.line >= 3 => {
+                point_arrows::example(&plane, session, example, Coordinates::Preserving, &palette)
+            }
             Some(example) => plane.marker(Vec2::from_slice(&example.clean), "x_0", palette.estimate, &palette),
             None => {}
         }

@@ -68,6 +68,9 @@ impl Scene<'_> {
         match self.frozen.output {
             Output::Epsilon => r"\hat\varepsilon = \text{output}",
             Output::V => r"\hat\varepsilon = \sqrt{1-\bar\alpha_t}\,x_t + \sqrt{\bar\alpha_t}\;\text{output}",
+            Output::Score => r"\hat\varepsilon = -\text{output}",
+            Output::Edm => r"\hat\varepsilon = \sqrt{1-\bar\alpha_t}\,x_t - \sqrt{\bar\alpha_t}\;\text{output}",
+            Output::Flow => r"\hat\varepsilon = z_\tau + (1-\tau)\;\text{output}",
             Output::X0 => r"\hat\varepsilon = (x_t - \sqrt{\bar\alpha_t}\;\text{output})/\sqrt{1-\bar\alpha_t}",
             Output::Mean => r"\hat\varepsilon = (x_t - \sqrt{\alpha_t}\;\text{output})\sqrt{1-\bar\alpha_t}/\beta_t",
         }

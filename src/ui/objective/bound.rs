@@ -4,14 +4,14 @@ use egui::{RichText, Ui};
 
 use super::item_pages::ItemPages;
 use super::measuring::{
-    MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note, with_error_band,
+    MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note, with_error, with_error_band,
 };
 use crate::lab::MeasurementKind;
-use crate::lab::measure::evaluation::{Mean, Scores};
+use crate::lab::measure::evaluation::Scores;
 use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::{formula, tinted};
-use crate::ui::figure::numbers::number;
+
 use crate::ui::figure::panels::figures;
 use crate::ui::session::{Session, Topic};
 use crate::ui::widgets::layout::paragraph;
@@ -93,12 +93,4 @@ fn running_sum(ui: &mut Ui, session: &mut Session, scores: &Scores) {
         session,
         Chart { title: "running sum, in bits/dim", help, series, legend: true, ..Chart::default() },
     );
-}
-
-fn with_error(mean: &Mean) -> String {
-    match mean.error() {
-        _ if mean.count == 0 => "…".into(),
-        Some(error) => format!("{} ± {}", number(mean.value, 4), number(error, 2)),
-        None => number(mean.value, 4),
-    }
 }

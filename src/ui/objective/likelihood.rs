@@ -104,7 +104,7 @@ fn sample_sizes(ui: &mut Ui, weights: &[f64], chains: usize) {
     Chart { title: "effective sample size", help, series, log: true, ..over_chains(chains) }.show(ui);
 }
 
-fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
+pub fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
     let Some(MeasurementResult::Density(t, grid)) = map.and_then(|map| map.results.last()) else {
         titled_plane(ui, "the model's density…");
         return;
@@ -114,7 +114,7 @@ fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
     titled_plane(ui, &title).density_grid(grid, Palette::of(ui).state);
 }
 
-fn training_data(ui: &mut Ui, session: &Session) {
+pub fn training_data(ui: &mut Ui, session: &Session) {
     let colour = Palette::of(ui).estimate.gamma_multiply(0.5);
     let plane = titled_plane(ui, "the training data");
     if let Some(data) = &session.data {

@@ -8,7 +8,7 @@ use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
 use crate::lab::measure::evaluation::{AtTime, Mean};
 use crate::ui::figure::chart::{Mark, Series};
-use crate::ui::figure::numbers::count;
+use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::warning;
@@ -101,4 +101,12 @@ pub fn with_error_band(name: &str, colour: Color32, times: &[AtTime], mean: impl
         Series::new(name, colour, mark, points)
     };
     vec![line("", Mark::Faint, -1.0), line("", Mark::Faint, 1.0), line(name, Mark::Solid, 0.0)]
+}
+
+pub fn with_error(mean: &Mean) -> String {
+    match mean.error() {
+        _ if mean.count == 0 => "…".into(),
+        Some(error) => format!("{} ± {}", number(mean.value, 4), number(error, 2)),
+        None => number(mean.value, 4),
+    }
 }

@@ -6,11 +6,12 @@ mod decoder;
 mod item_pages;
 mod likelihood;
 mod loss;
-mod measuring;
+pub mod measuring;
 mod outputs;
 mod schedules;
 mod tab;
 mod variance;
 mod weightings;
 
+pub use likelihood::{density_map, training_data};
 pub use tab::ObjectiveTab;

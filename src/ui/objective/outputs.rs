@@ -7,7 +7,7 @@ use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
 use crate::ui::session::Session;
-use crate::ui::settings::model::{OUTPUTS, WEIGHTINGS};
+use crate::ui::settings::model::{outputs, weightings};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
@@ -30,7 +30,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     figures(ui, 3, 3, |ui, index| {
         let schedule = &session.training.schedule;
         let (title, convert) = CONVERSIONS[index];
-        let series = (0..).zip(OUTPUTS).map(|(class, (output, name, _))| {
+        let series = (0..).zip(outputs(&session.training.experiment)).map(|(class, (output, name, _))| {
             let mark =
                 if output == session.training.experiment.objective.raw_output() { Mark::Solid } else { Mark::Dashed };
             Series::over_time(name, palette.class(class), mark, schedule.timesteps(), |t| {
@@ -53,13 +53,13 @@ fn pairs(ui: &mut Ui, session: &mut Session) {
     let gap = if narrow { 4.0 } else { 8.0 };
     let width = if narrow { 48.0 } else { 84.0 };
     egui::Grid::new("pairs").spacing([gap, 1.0]).min_col_width(width).show(ui, |ui| {
-        for name in std::iter::once("").chain(WEIGHTINGS.map(|(_, name, _)| name)) {
+        for name in std::iter::once("").chain(weightings(experiment).into_iter().map(|(_, name, _)| name)) {
             note(ui, name);
         }
         ui.end_row();
-        for (output, output_name, help) in OUTPUTS {
+        for (output, output_name, help) in outputs(experiment) {
             ui.label(output_name).on_hover_text(help);
-            for (weighting, name, _) in WEIGHTINGS {
+            for (weighting, name, _) in weightings(experiment) {
                 let objective = crate::diffusion::Objective { output, weighting, ..experiment.objective };
                 let warning = objective.warning(schedule, experiment.sampler.variance);
                 let text = if warning.is_some() { fault } else { "sound" };

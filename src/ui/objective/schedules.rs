@@ -41,8 +41,9 @@ impl SchedulesPage {
             "A sandbox: your model keeps its own schedule. Unless you set them, the ends of β grow as T shrinks, so that the chain still ends in noise. The cosine family has no such ends.",
         );
         ui.horizontal_wrapped(|ui| self.controls(ui));
-        let built =
-            SCHEDULES.iter().map(|&(kind, name, _)| Ok((name, Schedule::new(&ScheduleSettings { kind, ..self.0 })?)));
+        let built = SCHEDULES[..4]
+            .iter()
+            .map(|&(kind, name, _)| Ok((name, Schedule::new(&ScheduleSettings { kind, ..self.0 })?)));
         let families: Vec<(&str, Schedule)> = match built.collect::<crate::error::Result<_>>() {
             Ok(families) => families,
             Err(error) => return warning(ui, &error.to_string()),

@@ -8,7 +8,7 @@ use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
 use crate::ui::session::Session;
-use crate::ui::settings::model::WEIGHTINGS;
+use crate::ui::settings::model::weightings;
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, segmented, tabs};
@@ -19,7 +19,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
         "Every weighting is a weight wₜ on the same error, ‖ε − ε̂‖². A perfect network would not care which, but a small one spends itself where the loss is. Switch below, even while it trains.",
     );
     let mut experiment = session.training.experiment.clone();
-    if tabs(ui, &mut experiment.objective.weighting, &WEIGHTINGS) {
+    let offered = weightings(&experiment);
+    if tabs(ui, &mut experiment.objective.weighting, &offered) {
         session.edit(experiment);
     }
     let profile = session.measurements().loss_profile(false);
@@ -70,7 +71,7 @@ fn curves(session: &Session, errors: Option<&[f64]>, palette: &Palette) -> Vec<S
     let schedule = &session.training.schedule;
     let experiment = &session.training.experiment;
     let last = schedule.timesteps();
-    let series = (0..).zip(WEIGHTINGS).map(|(class, (weighting, name, _))| {
+    let series = (0..).zip(weightings(experiment)).map(|(class, (weighting, name, _))| {
         let error = |t: usize| errors.map_or(1.0, |errors| errors[t - 1]);
         let value = |t| weighting.weight(schedule, t, experiment.sampler.variance) * error(t);
         let scale = if errors.is_some() { 100.0 / (1..=last).map(value).sum::<f64>() } else { 1.0 };

@@ -9,7 +9,7 @@ use super::job_cache::JobCache;
 use super::{
     ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Followed, Slip, Slot, Timeline, Topic, Training,
 };
-use crate::diffusion::{Level, Plan, Process as _, strided_times};
+use crate::diffusion::{Coordinates, Level, Plan, Process as _, Sampler, SamplerKind, Spacing, strided_times};
 
 use crate::lab::runtime::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{
@@ -21,6 +21,8 @@ pub const FIELD_ROWS: usize = 17;
 const FRAME_BYTES: usize = 128 << 20;
 /// Beyond every sample's number, so that a particle's noise is its own.
 const PARTICLE_ITEM: usize = 50_000;
+const PATH_STEPS: usize = 120;
+const PATH_SAMPLES: usize = 600;
 
 /// All that the requests depend on.
 pub struct ChainRequests<'a> {
@@ -116,8 +118,8 @@ impl ChainRequests<'_> {
 
     /// All T steps run, and the frames kept are those at the jumps' levels.
     fn forward_steps(&self) -> Option<ChainFrames> {
-        let Training { schedule, experiment, .. } = self.training;
-        let kept = strided_times(schedule.timesteps(), experiment.sampler.steps).into_iter().rev().collect();
+        let schedule = &self.training.schedule;
+        let kept = strided_times(schedule.timesteps(), self.training.forward_steps()).into_iter().rev().collect();
         Some(self.within_budget(ChainFrames::only(self.forward(Plan::forward_steps(schedule))?, kept)))
     }
 
@@ -151,7 +153,7 @@ impl ChainRequests<'_> {
         };
         request.seed = request.seed.wrapping_add(self.choices.draws);
         if let Some(slip) = self.slip {
-            request.plan.transitions.iter_mut().for_each(|step| slip.apply_to(step));
+            slip.apply_to(&mut request.plan, &self.training.schedule);
         }
         self.within_budget(ChainFrames::new(request))
     }
@@ -164,6 +166,14 @@ impl ChainRequests<'_> {
         let steps = states.len() - 1;
         let kept = strided_times(steps, steps.min(preview_steps)).into_iter().rev().map(|step| states[step]).collect();
         ChainFrames::only(self.request(Denoiser::Network(weights), 0..preview_samples, plan), kept)
+    }
+
+    /// Samples by the reverse SDE or by the ODE, in steps that are short on the time axis of the chosen coordinates.
+    pub fn paths(&self, denoiser: Denoiser, noisy: bool) -> ChainFrames {
+        let kind = if noisy { SamplerKind::Ddpm } else { SamplerKind::DpmSolver };
+        let spacing = if self.choices.coordinates == Coordinates::Preserving { Spacing::Even } else { Spacing::Flow };
+        let plan = Sampler { spacing, ..Sampler::plain(kind, PATH_STEPS) }.plan(&self.training.schedule);
+        ChainFrames::new(ChainRequest { guidance: 1.0, ..self.request(denoiser, 0..PATH_SAMPLES, plan) })
     }
 
     /// Noise depends only on an item's number, so one item alone retraces its path in the batch.

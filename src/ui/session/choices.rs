@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
-use crate::diffusion::{Level, Plan};
+use crate::diffusion::{Coordinates, Level, Plan};
 use crate::lab::{Inpainting, Start, Workload};
 
 /// More than any usual chain has.
@@ -49,6 +49,7 @@ pub enum Field {
     Off,
     Noise,
     Score,
+    Velocity,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,6 +125,7 @@ impl Intervention {
 pub struct Choices {
     pub direction: Direction,
     pub shown: Shown,
+    pub coordinates: Coordinates,
     pub denoisers: Denoisers,
     pub overlays: Overlays,
     pub count: usize,

@@ -25,6 +25,10 @@ pub enum Slot {
     /// One call of a denoiser at the cursor, on a grid of the plane.
     Field,
     ExactField,
+    /// The chains of the time–space view.
+    Paths {
+        noisy: bool,
+    },
     Measurement(Topic),
 }
 
@@ -225,7 +229,7 @@ impl JobCache {
         job
     }
 
-    fn release(&mut self, slot: Slot) {
+    pub(super) fn release(&mut self, slot: Slot) {
         if self.slots.remove(&slot).is_some() {
             self.forget_unheld();
         }

@@ -24,6 +24,12 @@ pub enum Topic {
     GradientCheck,
     Neighbours,
     Quality,
+    Race,
+    OdeLikelihood,
+    /// The bound on the same items.
+    OdeBound,
+    OdeDensity,
+    Inversion,
 }
 
 /// A request and what has come of it. Results reach it only from its own job.

@@ -32,6 +32,12 @@ impl Measurements<'_> {
         self.jobs.stop(Slot::Measurement(topic));
     }
 
+    /// Starts this measurement, unless it is there already.
+    pub fn keep(&mut self, topic: Topic, request: MeasurementRequest) -> Option<Arc<Measurement>> {
+        self.jobs.want(Slot::Measurement(topic), Some(request));
+        self.jobs.measurement(topic).cloned()
+    }
+
     /// Keeps a quick measurement of the newest weights up to date, and returns the one to show.
     pub fn follow(&mut self, topic: Topic, variance: Variance, kind: MeasurementKind) -> Option<Arc<Measurement>> {
         if let Some(request) = self.request(variance, kind) {
@@ -71,8 +77,7 @@ impl Measurements<'_> {
         }
         let request =
             MeasurementRequest { denoiser: Denoiser::Exact, variance: Variance::Beta, kind: MeasurementKind::Profile };
-        self.jobs.want(Slot::Measurement(topic), Some(request));
-        self.jobs.measurement(topic).cloned()
+        self.keep(topic, request)
     }
 
     /// The density map that goes with a likelihood estimate. It is of the same weights, stops when the estimate

@@ -7,6 +7,7 @@ mod choices;
 pub mod client;
 mod data;
 mod edited_item;
+mod following;
 mod job_cache;
 mod measurement;
 mod measurements;

@@ -10,15 +10,13 @@ use super::job_cache::JobCache;
 use super::measurements::Measurements;
 use super::playhead::Playhead;
 use super::{
-    ChainFrames, Choices, Cursor, Data, Denoisers, DeviceStatus, Direction, EditedItems, Followed, Intervention,
-    ModelSpec, Slip, Slot, StageView, Timeline, Topic, Training,
+    ChainFrames, Choices, Cursor, Data, Denoisers, DeviceStatus, Direction, EditedItems, Followed, ModelSpec, Slip,
+    Slot, StageView, Timeline, Topic, Training,
 };
-use crate::diffusion::{Level, Process as _, Role, Schedule};
+use crate::diffusion::{Level, Process as _};
 use crate::error::Result;
-use crate::lab::runtime::protocol::{
-    JobId, KEYFRAME_INTERVAL, ModelSource, Opened, RunCommand, RunEvent, snapshot_key,
-};
-use crate::lab::{Example, Experiment, Frozen, Inspection, Neighbours, Start};
+use crate::lab::runtime::protocol::{JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
+use crate::lab::{Denoiser, Experiment, Frozen};
 
 const STAGE_SLOTS: [Slot; 3] = [Slot::Forward, Slot::Reverse, Slot::Beside];
 
@@ -47,7 +45,7 @@ pub struct Session {
     /// Shared by all sessions, so that they outlast each.
     pub edited_items: Rc<RefCell<EditedItems>>,
     weights: Weights,
-    playhead: Playhead,
+    pub(super) playhead: Playhead,
     pub error: Option<String>,
     /// A model that would replace a trained one, until the user decides.
     pub proposed: Option<ModelSpec>,
@@ -69,7 +67,10 @@ impl Session {
             client: client.clone(),
             device: DeviceStatus::default(),
             jobs: JobCache::new(client, training.id),
-            choices: Choices::usual(training.origin.shape),
+            choices: Choices {
+                coordinates: training.experiment.objective.output.coordinates(),
+                ..Choices::usual(training.origin.shape)
+            },
             training,
             data: None,
             field_area: [Vec2::ZERO; 2],
@@ -120,6 +121,7 @@ impl Session {
             RunEvent::Frozen(job, ref frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) => {
                 self.weights = Weights::Held(frozen.clone());
             }
+            RunEvent::Curve(_) => self.jobs.release(Slot::Measurement(Topic::Loss { exact: true })),
             RunEvent::Failed(ref error) => self.error = Some(error.clone()),
             _ => {}
         }
@@ -129,7 +131,8 @@ impl Session {
     fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out }: Opened) {
         let stored = !matches!(self.training.origin.model, ModelSource::Untrained(_));
         if stored {
-            self.training.schedule = Schedule::new(&experiment.schedule).expect("the lab has validated it");
+            self.take_coordinates_of(&experiment);
+            self.training.schedule = experiment.build_schedule().expect("the lab has validated it");
             self.training.experiment = experiment;
         }
         self.training.parameters = Some(parameters);
@@ -144,6 +147,14 @@ impl Session {
         } else if stored && !self.training.running {
             self.choices.direction = Direction::Reverse;
             if self.autoplay { self.restart_playback() } else { self.go_to(self.playhead.cursor) }
+        }
+    }
+
+    /// A model of another family is shown in its own coordinates. Within a family the user's choice stays.
+    fn take_coordinates_of(&mut self, next: &Experiment) {
+        let own = next.objective.output.coordinates();
+        if own != self.training.experiment.objective.output.coordinates() {
+            self.choices.coordinates = own;
         }
     }
 
@@ -205,8 +216,8 @@ impl Session {
 
     /// Applies edited settings, asks first if they discard a trained model, or says what is wrong with them.
     pub fn edit(&mut self, mut experiment: Experiment) {
-        if experiment.schedule.timesteps != self.training.experiment.schedule.timesteps {
-            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.timesteps).max(1);
+        if experiment.schedule != self.training.experiment.schedule {
+            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.most_steps()).max(1);
         }
         self.error = self.try_edit(experiment).err().map(|error| error.to_string());
     }
@@ -218,7 +229,7 @@ impl Session {
             return Ok(());
         }
         let resampled = experiment.sampler != self.training.experiment.sampler;
-        self.training.experiment = experiment.clone();
+        self.training.experiment = self.training.experiment.continued_as(experiment.clone());
         self.training.send(RunCommand::Configure(Box::new(experiment)));
         if resampled {
             self.hold_weights();
@@ -248,12 +259,17 @@ impl Session {
             && spec.own_data == old.origin.own_data;
         if !same_data {
             if spec.shape != old.origin.shape {
-                self.choices = Choices { interventions: self.choices.interventions, ..Choices::usual(spec.shape) };
+                self.choices = Choices {
+                    interventions: self.choices.interventions,
+                    coordinates: self.choices.coordinates,
+                    ..Choices::usual(spec.shape)
+                };
             }
             self.data = None;
             self.choices.direction = Direction::Forward;
             self.playhead = Playhead::default();
         }
+        self.take_coordinates_of(&spec.experiment);
         self.training = Training::open(&self.client, spec, self.snapshots);
         self.jobs = JobCache::new(&self.client, self.training.id);
         self.weights = Weights::Live;
@@ -303,6 +319,17 @@ impl Session {
     /// Keeps the forward chain at hand while the reverse one is on the stage.
     pub fn request_forward_chain(&mut self) {
         self.request(|requests, jobs| jobs.want(Slot::Forward, requests.forward_jumps()));
+    }
+
+    /// The chain of the time–space view, on the newest weights unless the exact denoiser is chosen.
+    pub fn paths(&mut self, noisy: bool) -> Option<&ChainFrames> {
+        let is_exact = self.choices.denoisers == Denoisers::Exact;
+        if let Some(denoiser) =
+            if is_exact { Some(Denoiser::Exact) } else { self.training.current_weights().map(Denoiser::Network) }
+        {
+            self.request(|requests, jobs| jobs.follow(Slot::Paths { noisy }, Some(requests.paths(denoiser, noisy))));
+        }
+        self.jobs.chain(Slot::Paths { noisy })
     }
 
     /// A finished chain on the newest weights, for a snapshot of training. It takes the place of the stage's.
@@ -481,107 +508,5 @@ impl Session {
     fn play_from(&mut self, cursor: Cursor) {
         STAGE_SLOTS.into_iter().for_each(|slot| self.jobs.resume(slot));
         self.playhead = Playhead::playing_from(cursor);
-    }
-}
-
-/// Following one sample, and changing its course.
-impl Session {
-    pub fn follow(&mut self, item: usize) {
-        self.hold_weights();
-        self.choices.followed = Some(Followed::Item(item));
-    }
-
-    /// Starts a particle at the cursor's level, or one step before the end if the cursor is there.
-    pub fn drop_particle(&mut self, at: Vec2) {
-        self.hold_weights();
-        let [level, _] = self.stride();
-        self.playhead.cursor = Cursor::at(level.time);
-        self.choices.followed = Some(Followed::Particle { at: at.into(), level });
-    }
-
-    /// The followed item, if the chain on the stage has it.
-    pub fn followed_item(&self) -> Option<usize> {
-        self.choices.followed_item(self.main_chain()?)
-    }
-
-    /// The label of whatever is followed in the reverse chain, if the data has classes.
-    pub fn followed_label(&self) -> Option<u32> {
-        self.jobs.chain(Slot::Retrace)?.request.labels.first().copied()
-    }
-
-    /// The state, level and label of whatever is followed, or else of the first sample on the stage.
-    pub fn followed_state(&self) -> Option<(Vec<f32>, Level, u32)> {
-        if let Some(inspection) = self.inspection() {
-            return Some((inspection.x, inspection.step.from, self.followed_label().unwrap_or(0)));
-        }
-        let chain = self.main_chain()?;
-        let item = self.followed_item().unwrap_or(0);
-        let timeline = self.timeline();
-        let frame =
-            &chain.frames[chain.computed_index(timeline.cursor(timeline.transition_of(self.playhead.cursor)))?];
-        let level = if frame.level.is_data() { self.training.schedule.least_noisy() } else { frame.level };
-        Some((frame.x.items(item..item + 1), level, chain.request.labels.get(item).copied().unwrap_or(0)))
-    }
-
-    /// The reverse transition at the cursor, for whatever is followed.
-    pub fn inspection(&self) -> Option<Inspection> {
-        let retrace = self.jobs.chain(Slot::Retrace).filter(|_| self.choices.direction == Direction::Reverse)?;
-        let timeline = self.timeline();
-        let index = timeline.transition_of(self.playhead.cursor);
-        let index = match self.choices.followed? {
-            Followed::Item(_) => index % KEYFRAME_INTERVAL,
-            // A particle's chain starts later than the stage's, and they end together.
-            Followed::Particle { .. } => (index + retrace.timeline.last_index()).checked_sub(timeline.last_index())?,
-        };
-        let inspection = retrace.inspect(&self.training.schedule, index)?;
-        ([inspection.step.from, inspection.step.to] == self.stride()).then_some(inspection)
-    }
-
-    /// The followed data item as a training example, and the step of the weights that judged it.
-    pub fn example(&self) -> Option<(Example, u32)> {
-        let chain = self.jobs.chain(Slot::Example)?;
-        let Start::Noised(clean) = &chain.request.start else { return None };
-        let noised = chain.exact(0)?;
-        let parts = [clean.clone(), noised.z.clone(), noised.x.clone()];
-        let Training { experiment, schedule, .. } = &self.training;
-        let example = Example::new(experiment, schedule, noised.level.whole_step()?, parts, &chain.exact(1)?.output);
-        Some((example, chain.training_step()?))
-    }
-
-    /// The finished samples' nearest training items, once they have been asked for and found.
-    pub fn neighbours(&self) -> Option<&Neighbours> {
-        self.jobs.measurement(Topic::Neighbours)?.neighbours()
-    }
-
-    /// A first guess is no state of the chain, so it has no futures.
-    pub fn can_branch(&self) -> bool {
-        !self.level().is_data() && self.inspection().is_some_and(|inspection| inspection.step.role != Role::Corrector)
-    }
-
-    /// Runs several futures of the followed sample from the cursor.
-    pub fn branch(&mut self) {
-        let Some(Inspection { step, x, previous, .. }) = self.inspection().filter(|_| self.can_branch()) else {
-            return;
-        };
-        let earlier = self.timeline().visits.into_iter().rfind(|visit| visit.level.time > step.from.time);
-        self.intervene(Intervention {
-            start: Start::Given { x, estimate: previous },
-            level: step.from,
-            before: earlier.map(|visit| visit.level).filter(|_| step.from_previous != 0.0),
-            label: self.followed_label(),
-            inpainting: self.jobs.chain(Slot::Retrace).and_then(|retrace| retrace.request.inpainting.clone()),
-        });
-    }
-
-    pub fn intervene(&mut self, intervention: Intervention) {
-        self.choices.intervene(intervention);
-        self.restart_playback();
-    }
-
-    pub fn end_intervention(&mut self) {
-        if let Some(intervention) = self.choices.intervention.take() {
-            self.choices.follow_afresh();
-            self.seek(intervention.level.time);
-        }
     }
 }

@@ -1,5 +1,6 @@
 use crate::compute::Shape;
 use crate::data::Drawing;
+use crate::diffusion::ScheduleKind;
 use crate::lab::runtime::protocol::ModelSource;
 use crate::lab::{Experiment, PRETRAINED, Recipe};
 
@@ -17,7 +18,11 @@ pub struct ModelSpec {
 }
 
 impl ModelSpec {
-    pub fn untrained(experiment: Experiment, shape: Shape, own_data: Option<String>) -> Self {
+    /// A learned schedule starts afresh with the weights.
+    pub fn untrained(mut experiment: Experiment, shape: Shape, own_data: Option<String>) -> Self {
+        if experiment.schedule.kind != ScheduleKind::Custom {
+            experiment.curve.clear();
+        }
         Self { model: ModelSource::Untrained(Box::new(experiment.clone())), experiment, shape, own_data, drawing: None }
     }
 
@@ -36,6 +41,12 @@ impl ModelSpec {
     /// The name of the best shipped model of this data.
     pub fn best_pretrained(data: &str) -> Option<&'static str> {
         PRETRAINED.into_iter().rfind(|name| name.split('-').next() == Some(data))
+    }
+
+    /// The same, or the one by this recipe if there is one.
+    pub fn nearest_pretrained(data: &str, recipe: Option<Recipe>) -> Option<&'static str> {
+        let own = recipe.map(|recipe| format!("{data}-{recipe}"));
+        PRETRAINED.into_iter().find(|name| Some(*name) == own.as_deref()).or(Self::best_pretrained(data))
     }
 
     /// Random weights for other settings on the same data.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use crate::diffusion::Transition;
+use crate::diffusion::{Plan, Process};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -13,15 +13,19 @@ pub enum Slip {
     PlusSign,
     ShortChain,
     NoTime,
+    NoAnnealing,
 }
 
 impl Slip {
-    /// Makes the mistake in a DDPM step, if it is one of sampling.
-    pub fn apply_to(self, step: &mut Transition) {
-        match self {
-            Self::NoNoise => step.sigma = 0.0,
-            Self::PlusSign => *step = step.with_plus_sign(),
-            Self::ShortChain | Self::NoTime => {}
+    /// Makes the mistake in each step, if it is one of sampling.
+    pub fn apply_to(self, plan: &mut Plan, process: &dyn Process) {
+        for (index, step) in plan.transitions.iter_mut().enumerate() {
+            match self {
+                Self::NoNoise => step.sigma = 0.0,
+                Self::PlusSign => *step = step.with_plus_sign(),
+                Self::NoAnnealing => *step = step.without_annealing(process.least_noisy(), index == 0),
+                Self::ShortChain | Self::NoTime => {}
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ impl Timeline {
 
     /// The sampler's steps. One step can take several frames.
     pub fn steps(&self) -> usize {
-        self.states().count() - 1
+        self.visits.array_windows().filter(|[before, after]| before.level != after.level).count()
     }
 
     /// The indices of the frames that are no first guesses.
@@ -53,8 +53,12 @@ impl Timeline {
         let middle = -2.0 * ItemOptions::of(shape).telling_noise.ln();
         let clarity = |index| 1.0 / (1.0 + ((middle - self.level(index).log_snr()) / PROGRESS_WIDTH).exp());
         let mut sums = vec![0.0];
-        for index in 0..self.last_index() {
-            sums.push(sums[index] + 0.9 * (clarity(index + 1) - clarity(index)).abs() + 0.1 / self.last_index() as f64);
+        // The frames of one level share the change that its step makes.
+        for frames in self.visits[..self.last_index()].chunk_by(|a, b| a.level == b.level) {
+            let first = sums.len() - 1;
+            let change = (clarity(first + frames.len()) - clarity(first)).abs() / frames.len() as f64;
+            (first..first + frames.len())
+                .for_each(|index| sums.push(sums[index] + 0.9 * change + 0.1 / self.last_index() as f64));
         }
         sums.iter().map(|sum| sum / sums[self.last_index()]).collect()
     }

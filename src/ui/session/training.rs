@@ -59,7 +59,7 @@ impl Training {
             id,
             budget: Workload::of(origin.shape).training_budget,
             experiment: origin.experiment.clone(),
-            schedule: Schedule::new(&origin.experiment.schedule).expect("a spec has been validated"),
+            schedule: origin.experiment.build_schedule().expect("a spec has been validated"),
             pretrained: if let ModelSource::Pretrained(name) = &origin.model { Some(name.clone()) } else { None },
             origin,
             snapshot_step: None,
@@ -102,14 +102,20 @@ impl Training {
         has_own_steps || self.may_be_ahead
     }
 
+    /// None at first, when previews come so often that the rate says little.
     pub fn seconds_left(&self) -> Option<f64> {
         let samples = f64::from(self.budget.saturating_sub(self.step())) * self.experiment.optimiser.batch as f64;
-        self.rate.filter(|_| self.running).map(|rate| samples / rate)
+        self.rate.filter(|_| self.running && self.step() >= self.budget / 20).map(|rate| samples / rate)
     }
 
-    /// The levels of the forward chain's frames, from noise to data: as many whole steps as the sampler takes.
+    /// The forward chain has as many whole steps as the sampler takes, if there are that many.
+    pub fn forward_steps(&self) -> usize {
+        self.experiment.sampler.steps.min(self.schedule.timesteps())
+    }
+
+    /// The levels of the forward chain's frames, from noise to data.
     pub fn forward_levels(&self) -> Vec<Level> {
-        self.schedule.even_levels(self.experiment.sampler.steps)
+        self.schedule.even_levels(self.forward_steps())
     }
 
     /// The whole step at which the picture changes fastest.
@@ -179,6 +185,10 @@ impl Training {
             RunEvent::Frozen(_, frozen) => self.newest = Some(frozen),
             RunEvent::GradientSizes(step, sizes) => self.gradient_sizes.push((step, sizes)),
             RunEvent::Example(example) => self.example = Some(example),
+            RunEvent::Curve(curve) => {
+                self.experiment.curve = curve;
+                self.schedule = self.experiment.build_schedule().expect("the lab trains on it");
+            }
             RunEvent::Stored(step) => self.snapshot_step = Some(step),
             RunEvent::Idle(commands_done) => self.take_idle(commands_done),
             // A run that could not be opened will carry out nothing.

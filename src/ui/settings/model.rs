@@ -12,27 +12,53 @@ use crate::ui::session::{ModelSpec, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
     Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, segmented,
-    settings_grid,
+    settings_grid, usual_and,
 };
 
-pub const RECIPES: [Choice<Option<Recipe>>; 2] = [
+pub const RECIPES: [Choice<Option<Recipe>>; 5] = [
     (Some(Recipe::Ddpm), "DDPM", "The model of the derivation: linear schedule, ε output, simple loss."),
     (Some(Recipe::Fast), "Fast", "What learns quickest here: cosine schedule and v output, tuned."),
+    (
+        Some(Recipe::Score),
+        "Score",
+        "Denoising score matching: ten noise levels, sampled by annealed Langevin dynamics.",
+    ),
+    (
+        Some(Recipe::Edm),
+        "EDM",
+        "Karras and others' design: a preconditioned network, log-normal noise and Heun's method.",
+    ),
+    (
+        Some(Recipe::Flow),
+        "Flow",
+        "Flow matching: the velocity along straight lines from data to noise, and Euler's method.",
+    ),
 ];
 
-pub const SCHEDULES: [Choice<ScheduleKind>; 4] = [
+pub const SCHEDULES: [Choice<ScheduleKind>; 8] = [
     (ScheduleKind::Linear, "linear", "βₜ grows in a straight line."),
     (ScheduleKind::Cosine, "cosine", "ᾱₜ follows a squared cosine, so the signal fades more evenly."),
     (ScheduleKind::Quadratic, "quadratic", "√βₜ grows in a straight line."),
     (ScheduleKind::Sigmoid, "sigmoid", "βₜ follows an S-shaped curve."),
+    (ScheduleKind::Geometric, "geometric", "σ = √((1 − ᾱ)/ᾱ) grows by the same factor at each step."),
+    (ScheduleKind::Flow, "flow", "τ = σ/(1 + σ) grows in a straight line."),
+    (
+        ScheduleKind::Learned,
+        "learned",
+        "Starts as linear, and moves while the network trains. The Flows tab shows how.",
+    ),
+    (ScheduleKind::Custom, "custom", "A curve that was drawn on the Flows tab, or loaded from a file."),
 ];
-pub const OUTPUTS: [Choice<Output>; 4] = [
+pub const OUTPUTS: [Choice<Output>; 7] = [
     (Output::Epsilon, "noise ε", "The noise that was added."),
     (Output::V, "velocity v", "v = √ᾱₜ ε − √(1 − ᾱₜ) x₀, which is well scaled at every t."),
     (Output::X0, "data x₀", "The clean item itself."),
     (Output::Mean, "mean μ", "The mean of the next state, which is nearly xₜ itself."),
+    (Output::Score, "score", "The score of y = x₀ + σε, as the network's output over σ."),
+    (Output::Edm, "EDM's F", "The F in x̂₀ = (y + σ√(1 + σ²) F)/(1 + σ²), which is −v."),
+    (Output::Flow, "flow's u", "The velocity u = ε − x₀ of the straight line from data to noise."),
 ];
-pub const WEIGHTINGS: [Choice<Weighting>; 5] = [
+pub const WEIGHTINGS: [Choice<Weighting>; 6] = [
     (Weighting::Simple, "simple", "wₜ = 1: every t counts alike."),
     (Weighting::Bound, "bound", "wₜ = βₜ² / (2σₜ²αₜ(1 − ᾱₜ)), the weight that the variational bound gives."),
     (
@@ -42,9 +68,20 @@ pub const WEIGHTINGS: [Choice<Weighting>; 5] = [
     ),
     (Weighting::VError, "v error", "wₜ = 1/ᾱₜ: the squared error of v."),
     (Weighting::MinSnr, "min-SNR", "wₜ = min(SNRₜ, 5) / SNRₜ: less weight on the nearly clean steps."),
+    (Weighting::FlowError, "flow error", "wₜ = (1 + σ)²: the squared error of a flow's velocity."),
 ];
 
-const TIME_DRAWS: [Choice<TimeDraw>; 3] = [
+/// DDPM's outputs, and the model's own.
+pub fn outputs(experiment: &Experiment) -> Vec<Choice<'static, Output>> {
+    usual_and(&OUTPUTS, 4, experiment.objective.output)
+}
+
+/// DDPM's weightings, and the model's own.
+pub fn weightings(experiment: &Experiment) -> Vec<Choice<'static, Weighting>> {
+    usual_and(&WEIGHTINGS, 5, experiment.objective.weighting)
+}
+
+pub const TIME_DRAWS: [Choice<TimeDraw>; 4] = [
     (TimeDraw::Uniform, "uniform", "Every t is drawn equally often."),
     (
         TimeDraw::Importance,
@@ -52,6 +89,11 @@ const TIME_DRAWS: [Choice<TimeDraw>; 3] = [
         "Draws t more often where its errors count more, and weighs each draw down to match. The loss stays the same.",
     ),
     (TimeDraw::Rising, "rising", "Draws t in proportion to t, with no correction, so that high noise counts for more."),
+    (
+        TimeDraw::LogNormal,
+        "log-normal",
+        "Draws ln σ from a normal distribution, with no correction. For a flow that is a logit-normal τ.",
+    ),
 ];
 
 /// What the DDPM recipe has that the paper of 2020 had not.
@@ -66,14 +108,18 @@ fn additions(experiment: &Experiment) -> String {
         (sampler.spacing == Spacing::Quadratic, "short last strides"),
     ];
     let added = Vec::from_iter(all.into_iter().filter_map(|(is_added, name)| is_added.then_some(name)));
-    format!("Added since 2020: {}.", added.join(", "))
+    format!("The lessons' model, sped up since 2020 by {}.", added.join(", "))
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     heading(ui, "Model");
     let shape = session.training.origin.shape;
     let mut recipe = draft.recipe(shape);
-    if segmented(ui, &mut recipe, &RECIPES)
+    let recipes = ui.scope(|ui| {
+        ui.spacing_mut().button_padding.x = 4.5;
+        segmented(ui, &mut recipe, &RECIPES)
+    });
+    if recipes.inner
         && let Some(recipe) = recipe
     {
         *draft = draft.with_settings_of(Experiment::for_shape(&draft.data, shape, recipe));
@@ -84,7 +130,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
     budget(ui, session);
     let is_open = |name: &str| session.training.is_as_shipped() && session.training.pretrained.as_deref() == Some(name);
-    if let Some(name) = ModelSpec::best_pretrained(&draft.data).filter(|name| !is_open(name))
+    if let Some(name) = ModelSpec::nearest_pretrained(&draft.data, recipe).filter(|name| !is_open(name))
         && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
     {
         session.propose(ModelSpec::pretrained(name));
@@ -114,7 +160,7 @@ fn buttons(ui: &mut Ui, session: &mut Session) {
     ui.horizontal(|ui| {
         train_button(ui, session);
         if session.training.is_as_shipped() {
-            if button(ui, "Train on", "Go on training this pretrained model.") {
+            if button(ui, "Train more", "Go on training this pretrained model.") {
                 session.train();
             }
             return;
@@ -169,7 +215,10 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
         row(ui, "Hold out", help, |ui| checkbox(ui, &mut draft.hold_out, "a tenth", help));
     }
 
-    menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &SCHEDULES);
+    let kinds = usual_and(&SCHEDULES, 7, draft.schedule.kind);
+    if menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &kinds) {
+        draft.curve.clear();
+    }
     schedule_numbers(ui, &mut draft.schedule);
     objective(ui, draft);
     let mut learned = draft.objective.learned_variance;
@@ -201,7 +250,7 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
 
 fn objective(ui: &mut Ui, draft: &mut Experiment) {
     menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &OUTPUTS);
-    if draft.objective.output == Output::Epsilon {
+    if draft.objective.can_skip() {
         let help = "ε̂ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network, so that at high noise the network need not copy xₜ.";
         row(ui, "Skip", help, |ui| checkbox(ui, &mut draft.objective.skip, "from xₜ", help));
     }
@@ -213,11 +262,21 @@ fn objective(ui: &mut Ui, draft: &mut Experiment) {
         &WEIGHTINGS,
     );
     menu_row(ui, "Draw t", "How often each t is trained on.", &mut draft.optimiser.times, &TIME_DRAWS);
+    if draft.optimiser.times == TimeDraw::LogNormal {
+        let [mean, deviation] = &mut draft.optimiser.log_sigma;
+        number_row(ui, "ln σ mean", "The middle of the levels that are trained on.", mean, 0.02);
+        number_row(ui, "ln σ spread", "Their standard deviation.", deviation, 0.02);
+    }
 }
 
 pub fn schedule_numbers(ui: &mut Ui, schedule: &mut ScheduleSettings) {
     number_row(ui, "T", "The number of forward steps, from 2 to 4,000.", &mut schedule.timesteps, 5.0);
-    if schedule.kind != ScheduleKind::Cosine {
+    if schedule.kind == ScheduleKind::Geometric {
+        let [least, most] = &mut schedule.sigma_range;
+        number_row(ui, "σ min", "The noise at t = 1.", least, 1e-4);
+        number_row(ui, "σ max", "The noise at t = T. It should cover the distance between any two items.", most, 0.5);
+    }
+    if schedule.kind.has_beta_range() {
         let ends = schedule.beta_ends();
         let [mut start, mut end] = ends;
         number_row(

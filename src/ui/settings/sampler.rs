@@ -3,7 +3,7 @@
 use egui::Ui;
 use strum::VariantArray as _;
 
-use crate::diffusion::{SamplerKind, Spacing, Variance};
+use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::lab::{Experiment, Workload};
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
@@ -11,7 +11,7 @@ use crate::ui::session::{Denoisers, Direction, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, note, number_row, row, settings_grid};
 
-const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
+pub const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
     (Spacing::Even, "even in t", "Whole steps, evenly spaced from T to 0."),
     (
         Spacing::Karras,
@@ -19,6 +19,11 @@ const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
         "Even in the seventh root of σ = √((1 − ᾱ)/ᾱ). Most levels fall between two whole steps.",
     ),
     (Spacing::Quadratic, "quadratic", "Whole steps, evenly spaced in √t: short strides near the data."),
+    (
+        Spacing::Flow,
+        "even in τ",
+        "Even in a flow's τ = σ/(1 + σ), and never outside the levels that the model was trained on.",
+    ),
 ];
 
 const VARIANCES: [Choice<Variance>; 3] = [
@@ -71,11 +76,31 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
 /// The rows that are part of the experiment.
 pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let variances = variances(draft);
+    let schedule = draft.sampler.validate(&draft.schedule).and_then(|()| draft.build_schedule());
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
-    menu_row(ui, "Sampler", "The rule for one reverse step.", &mut sampler.kind, &kinds);
+    let mut kind = sampler.kind;
+    if menu_row(ui, "Sampler", "The rule for one reverse step.", &mut kind, &kinds) {
+        *sampler = schedule.map_or(Sampler { kind, ..*sampler }, |schedule| sampler.with_kind(kind, &schedule));
+    }
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
     menu_row(ui, "Spacing", "Which noise levels the steps visit.", &mut sampler.spacing, &SPACINGS);
+    if sampler.spacing == Spacing::Flow {
+        number_row(
+            ui,
+            "Shift",
+            "Multiplies each σ. Above 1, more of the steps are at high noise.",
+            &mut sampler.shift,
+            0.02,
+        );
+    }
+    if sampler.kind.has_langevin_moves() {
+        let mut moves = sampler.moves_per_level();
+        number_row(ui, "Moves", "The Langevin moves at each level. Each is a call of the network.", &mut moves, 0.2);
+        if moves != sampler.moves_per_level() {
+            sampler.langevin_steps = Some(moves);
+        }
+    }
     menu_row(
         ui,
         "Variance",

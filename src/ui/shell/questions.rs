@@ -8,11 +8,11 @@ use crate::ui::session::Session;
 use crate::ui::widgets::Question;
 
 pub fn ask_before_replacing(context: &Context, session: &mut Session) {
-    if session.proposed.is_none() {
-        return;
-    }
+    let Some(proposed) = &session.proposed else { return };
+    let data = &proposed.experiment.data;
+    let change = if *data == session.training.experiment.data { "This".into() } else { format!("Changing to {data}") };
     let steps = count(session.training.step());
-    let text = format!("This needs a new model, so the {steps} steps trained so far will be lost.");
+    let text = format!("{change} needs a new model, so the {steps} steps trained so far will be lost.");
     let question = Question { title: "Discard the trained model?", text: &text, verb: "Discard" };
     let Some(agreed) = question.ask(context) else { return };
     if let Some(model) = session.proposed.take().filter(|_| agreed) {

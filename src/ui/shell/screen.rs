@@ -1,6 +1,5 @@
 //! The frame around the tabs. It hands each tab its part of the workspace.
 
-use crate::ui::widgets::is_touch;
 use egui::scroll_area::{DragScroll, ScrollSource};
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
@@ -10,11 +9,13 @@ use super::{Workspace, banners, questions, status_bar};
 use crate::ui::break_it::BreakItTab;
 use crate::ui::compare::CompareTab;
 use crate::ui::explore::{ExploreTab, progress, transport};
+use crate::ui::flows::FlowsTab;
 use crate::ui::lessons::{LESSONS, LessonsTab};
 use crate::ui::network::NetworkTab;
 use crate::ui::objective::ObjectiveTab;
 use crate::ui::settings::SettingsPanel;
 use crate::ui::view::{Region, Tab, View};
+use crate::ui::widgets::is_touch;
 use crate::ui::widgets::layout::{height_in_view, page_frame, side_frame, strip_frame};
 
 /// Below this width the panels are stacked.
@@ -32,6 +33,7 @@ pub struct Screen {
     explore: ExploreTab,
     objective: ObjectiveTab,
     network: NetworkTab,
+    flows: FlowsTab,
     compare: CompareTab,
     lessons: LessonsTab,
     /// As last set, so that the user's own zooming lasts.
@@ -55,7 +57,7 @@ impl Screen {
         if matches!(view.tab, Tab::Objective | Tab::Network) {
             transport::keys(ui, &mut workspace.main);
         }
-        let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network)
+        let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network | Tab::Flows)
             && view.shows_any(&[Region::Data, Region::Model, Region::Sampler, Region::Progress]);
         if wide && has_settings {
             Panel::left("controls").frame(side_frame(ui)).resizable(false).exact_size(232.0).show(ui, |ui| {
@@ -128,6 +130,7 @@ impl Screen {
             }
             Tab::Objective => self.objective.show(ui, &mut workspace.main, &mut workspace.view.page),
             Tab::Network => self.network.show(ui, &mut workspace.main, with_settings, view.reduced_motion),
+            Tab::Flows => self.flows.show(ui, &mut workspace.main, &mut workspace.view.flows),
             Tab::Compare => {
                 if let Some(comparison) = &mut workspace.comparison {
                     self.compare.show(ui, comparison, &workspace.main);

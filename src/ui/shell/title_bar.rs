@@ -13,10 +13,11 @@ use crate::ui::files::{Files, export};
 use crate::ui::view::Tab;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer_file, tabs, theme};
 
-const TABS: [Choice<Tab>; 6] = [
+const TABS: [Choice<Tab>; 7] = [
     (Tab::Explore, "Explore", "Train a model, and take its chain apart."),
     (Tab::Objective, "Objective", "What the model optimises: the bound, the loss and their choices."),
     (Tab::Network, "Network", "The layers, and a check of their backward pass."),
+    (Tab::Flows, "Flows", "The same model as an SDE, an ODE and a flow: its paths, solvers and exact density."),
     (Tab::Compare, "Compare", "Two runs side by side."),
     (Tab::BreakIt, "Break it", "Make a known mistake, and watch it fail."),
     (Tab::Lessons, "Lessons", "The whole derivation, in ten short chapters."),

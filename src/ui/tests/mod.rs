@@ -5,6 +5,7 @@ mod compare;
 mod device_check;
 mod explore;
 mod files;
+mod flows;
 mod host;
 mod kept_weights;
 mod kept_work;

@@ -24,9 +24,18 @@ fn open_without_lab(app: &mut TestApp, address: &str) -> crate::lab::BackendSett
 #[test]
 fn parameters_choose_the_model_and_the_cursor() {
     let mut app = TestApp::blank();
-    for data in
-        ["spiral", "moons", "gaussians", "rings", "checkerboard", "pinwheel", "labelled-pinwheel", "mnist", "fashion"]
-    {
+    for data in [
+        "spiral",
+        "moons",
+        "gaussians",
+        "rings",
+        "checkerboard",
+        "pinwheel",
+        "labelled-pinwheel",
+        "two-modes",
+        "mnist",
+        "fashion",
+    ] {
         let status = open(&mut app, &format!("data={data}"));
         assert_eq!((status.data.as_str(), status.step), (data, 0));
     }

@@ -4,7 +4,7 @@ use strum::VariantArray as _;
 
 use super::*;
 use crate::compute::testing::assert_close;
-use crate::diffusion::{Level, Role, SamplerKind, Spacing, Variance};
+use crate::diffusion::{Level, Role, Sampler, SamplerKind, Spacing, Variance};
 use crate::lab::Inspection;
 
 const ETA: f64 = 0.5;
@@ -32,6 +32,10 @@ fn textbook_step(kind: SamplerKind, seen: &Inspection, earlier: Option<&Inspecti
         return clean;
     }
     let ddim = |sigma: f64| a_next.sqrt() * clean + (1.0 - a_next - sigma * sigma).sqrt() * noise + sigma * z;
+    let y = x / a.sqrt();
+    let [sigma, sigma_next] = [seen.step.from, seen.step.to].map(|level| (-lambda(level)).exp());
+    let score = (clean - y) / (sigma * sigma);
+    let langevin = |size: f64| a_next.sqrt() * (y + size * score + (2.0 * size).sqrt() * z);
     match kind {
         // The form in ε̂ divides by √α, which f32's ε̂ cannot bear where that is tiny. The posterior's form is equal.
         SamplerKind::Ddpm if beta > 0.99 => {
@@ -45,6 +49,13 @@ fn textbook_step(kind: SamplerKind, seen: &Inspection, earlier: Option<&Inspecti
             let target = clean + slope * (clean - f64::from(seen.previous[at]));
             ((1.0 - a_next) / (1.0 - a)).sqrt() * x - a_next.sqrt() * (-h).exp_m1() * target
         }
+        SamplerKind::Euler => a_next.sqrt() * (y + (sigma_next - sigma) * (y - clean) / sigma),
+        SamplerKind::PredictorCorrector if seen.step.role == Role::Langevin => langevin(2.0 * (0.16 * sigma).powi(2)),
+        SamplerKind::Sde | SamplerKind::PredictorCorrector => {
+            let fall = sigma * sigma - sigma_next * sigma_next;
+            a_next.sqrt() * (y + fall * score + fall.sqrt() * z)
+        }
+        SamplerKind::Langevin => langevin(1e-5 * (sigma / 0.01).powi(2)),
         SamplerKind::Heun => {
             let Some(start) = earlier.filter(|_| seen.step.role == Role::Corrector) else { return ddim(0.0) };
             // From the step's start, in y = x/√ᾱ, along the mean of the slopes (y − x̂₀)/σ at its two ends.
@@ -88,8 +99,10 @@ fn the_inspectors_numbers_lead_to_the_next_frame() {
         let mut app = TestApp::pretrained(data, 8);
         let start = app.on_stage(2);
         app.follow(2);
-        for (&kind, &spacing) in
-            SamplerKind::VARIANTS.iter().flat_map(|kind| spacings.iter().map(move |spacing| (kind, spacing)))
+        for (&kind, &spacing) in SamplerKind::VARIANTS
+            .iter()
+            .filter(|kind| !kind.is_written_in_y())
+            .flat_map(|kind| spacings.iter().map(move |spacing| (kind, spacing)))
         {
             app.edit(|Experiment { sampler, .. }| {
                 sampler.kind = kind;
@@ -105,6 +118,22 @@ fn the_inspectors_numbers_lead_to_the_next_frame() {
             assert_eq!(app.times().len(), if kind == SamplerKind::Heun { 16 } else { 9 });
             check_each_frame(&mut app, kind, &format!("{kind}, {spacing}, on {data}"));
         }
+    }
+}
+
+#[test]
+fn so_do_those_of_the_samplers_in_y_on_every_new_recipe() {
+    let kinds = SamplerKind::VARIANTS.iter().filter(|kind| kind.is_written_in_y());
+    for (&kind, name) in kinds.zip(["spiral-flow", "spiral-edm", "spiral-score", "spiral-epsilon"]) {
+        let mut app = TestApp::pretrained(name, 8);
+        app.follow(2);
+        app.edit(|experiment| {
+            experiment.sampler =
+                Sampler { kind, steps: 14, spacing: Spacing::Karras, langevin_steps: Some(2), ..experiment.sampler }
+        });
+        app.seek(1000.0);
+        app.settle();
+        check_each_frame(&mut app, kind, &format!("{kind} on {name}"));
     }
 }
 

@@ -49,6 +49,8 @@ fn the_tabs_of_the_users_model_look_as_they_did() {
     app.click("Objective");
     app.click("Weightings");
     snapshots.take_each_look(&mut app, "objective");
+    app.click("Flows");
+    snapshots.take_each_look(&mut app, "flows");
     snapshots.assert_unchanged();
 }
 

@@ -260,15 +260,17 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
             Slip::PlusSign => ("A plus sign", "Ever further away, without limit"),
             Slip::ShortChain => ("A short chain", "Tangles of too many strokes"),
             Slip::NoTime => ("No t", "In a cloud that has lost the fine shape"),
+            Slip::NoAnnealing => ("No annealing", "About evenly"),
         };
+        let end = if slip == Slip::NoAnnealing { "σ = 0" } else { "t = 0" };
         app.click(name);
         app.settle();
         assert!(app.shows("Predict first") && !app.shows("broken, "), "{name}");
         app.click(answer);
         app.assert_shows("Yes. ");
         app.settle();
-        app.assert_shows("correct, t = 0");
-        app.assert_shows(if slip == Slip::PlusSign { "broken, stopped at t = " } else { "broken, t = 0" });
+        app.assert_shows(&format!("correct, {end}"));
+        app.assert_shows(&format!("broken, {}", if slip == Slip::PlusSign { "stopped at t = " } else { end }));
         app.assert_complete();
         assert!(app.marks() > 0);
 
@@ -278,7 +280,11 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
         let right = last_frame(correct);
         let wrong = last_frame(broken);
         assert!(correct.frames[0].x == broken.frames[0].x && correct.is_complete());
-        assert!(slip == Slip::ShortChain || on_spiral(&right) > 0.85, "{}", on_spiral(&right));
+        assert!(
+            matches!(slip, Slip::ShortChain | Slip::NoAnnealing) || on_spiral(&right) > 0.85,
+            "{}",
+            on_spiral(&right)
+        );
         let black = |values: &[f32]| mean(values.iter().map(|&value| f32::from(value < -0.9)));
         match slip {
             Slip::NoNoise => {
@@ -298,6 +304,15 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                 );
                 let forward = demo.broken.jobs.chain(Slot::Forward).unwrap();
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
+            }
+            Slip::NoAnnealing => {
+                let shown = &demo.correct.data.as_ref().unwrap().shown;
+                let [data, right, wrong] = [&shown.values(0..shown.count()), &right, &wrong]
+                    .map(|values| crate::ui::break_it::heavy_share(values));
+                assert!(
+                    (data - 0.8).abs() < 0.05 && (right - data).abs() < 0.06 && (wrong - 0.5).abs() < 0.06,
+                    "{data} {right} {wrong}"
+                );
             }
             Slip::NoTime => assert!(on_spiral(&wrong) < 0.6, "{}", on_spiral(&wrong)),
         }

@@ -156,6 +156,15 @@ pub fn tabs<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T
     .inner
 }
 
+/// The first `usual` choices, and the one that holds `value`.
+pub fn usual_and<'a, T: PartialEq + Copy>(choices: &[Choice<'a, T>], usual: usize, value: T) -> Vec<Choice<'a, T>> {
+    (0..)
+        .zip(choices)
+        .filter(|(index, choice)| *index < usual || choice.0 == value)
+        .map(|(_, &choice)| choice)
+        .collect()
+}
+
 /// The label of the choice that holds `value`.
 pub fn label_of<'a, T: PartialEq>(choices: &[Choice<'a, T>], value: &T) -> &'a str {
     choices.iter().find(|(choice, ..)| choice == value).map_or("", |(_, label, _)| label)

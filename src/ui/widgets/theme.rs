@@ -116,6 +116,8 @@ pub fn install(context: &Context, reduced_motion: bool) {
         .families
         .extend([FontFamily::Proportional, FontFamily::Monospace].map(|family| (family, vec!["text".into()])));
     context.set_fonts(fonts);
+    // egui times a press by its frames, so on a busy machine a quick click can seem long.
+    context.options_mut(|options| options.input_options.max_click_duration = 10.0);
 
     for (theme, palette) in [(Theme::Light, LIGHT), (Theme::Dark, DARK)] {
         context.style_mut_of(theme, |style| {

@@ -4,10 +4,11 @@ mod features;
 
 use serde::{Deserialize, Serialize};
 
+use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Host, Workload, run_chain};
+use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Host, Workload, last_frame};
 use features::Features;
 
 /// An item's neighbourhood reaches to its third nearest in its own set (Kynkäänniemi et al., 2019).
@@ -61,8 +62,7 @@ impl QualityRequest {
                 seed,
                 ..ChainRequest::new(denoiser.clone(), &data.info, &sampler, plan.clone(), items, class)
             };
-            let is_last = |frame| frame == plan.transitions.len();
-            run_chain(device, &request, context, is_last, |frame| samples.extend(frame.x)).await?;
+            samples.extend(last_frame(device, &request, context).await?);
         }
         Quality::of(device.host.as_ref(), data, &samples, &data.info.labels_in_turn(0..count, class)).await
     }
@@ -130,12 +130,24 @@ impl Spread {
     }
 }
 
-impl Quality {
-    /// `labels` holds the class that each sample was asked to be, or nothing.
-    pub async fn of(host: &dyn Host, data: &Dataset, samples: &[f32], labels: &[u32]) -> Result<Self> {
+/// The real items that samples are compared with.
+pub struct Reference {
+    shape: Shape,
+    spread: Spread,
+    training: Items,
+    held_out: bool,
+    /// The distance of as many real items as there are samples.
+    pub floor: f64,
+}
+
+fn features(items: &Items) -> Features {
+    Features::of(items.shape, &items.values(0..items.count()))
+}
+
+impl Reference {
+    /// For sets of `count` samples.
+    pub async fn of(host: &dyn Host, data: &Dataset, count: usize) -> Result<Self> {
         let shape = data.info.shape;
-        let features = |items: &Items| Features::of(shape, &items.values(0..items.count()));
-        let count = samples.len() / shape.len();
         let held_out = data.held_out.count() > 0;
         let training = data.training.spread(MOST_LABELLED.max(count + MOST_REFERENCES));
         // Without any held out, some of the training items stand in, and the floor is that of the others.
@@ -144,12 +156,25 @@ impl Quality {
         if reference.count() == 0 {
             return Err(Error::Data("quality needs at least two real items to compare with".into()));
         }
-        let reference = Spread::of(host, features(&reference)).await;
+        let spread = Spread::of(host, features(&reference)).await;
         let real = Spread::of(host, features(&training.select(spared..training.count().min(spared + count)))).await;
-        let samples = Spread::of(host, Features::of(shape, samples)).await;
-        let [floor, ..] = real.against(host, &reference, shape.is_image()).await;
-        let [distance, precision, recall] = samples.against(host, &reference, shape.is_image()).await;
+        let [floor, ..] = real.against(host, &spread, shape.is_image()).await;
+        Ok(Self { shape, spread, training, held_out, floor })
+    }
 
+    pub async fn distance(&self, host: &dyn Host, samples: &[f32]) -> f64 {
+        let samples = Spread::of(host, Features::of(self.shape, samples)).await;
+        samples.against(host, &self.spread, self.shape.is_image()).await[0]
+    }
+}
+
+impl Quality {
+    /// `labels` holds the class that each sample was asked to be, or nothing.
+    pub async fn of(host: &dyn Host, data: &Dataset, samples: &[f32], labels: &[u32]) -> Result<Self> {
+        let count = samples.len() / data.info.shape.len();
+        let Reference { shape, spread, training, held_out, floor } = Reference::of(host, data, count).await?;
+        let samples = Spread::of(host, Features::of(shape, samples)).await;
+        let [distance, precision, recall] = samples.against(host, &spread, shape.is_image()).await;
         let labelled = training.select(0..training.count().min(MOST_LABELLED));
         let mut agreement = None;
         if let Some(known) = labelled.labels.as_ref().filter(|_| !labels.is_empty()) {

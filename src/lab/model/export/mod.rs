@@ -60,6 +60,18 @@ impl Samples {
         }
     }
 
+    /// Multiplies each frame's states by its factor, about the data's mean.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn scale_frames(&mut self, data: &DataInfo, factors: &[f64]) {
+        let len = self.values.len() / self.shape[0];
+        for (frame, factor) in self.values.chunks_mut(len).zip(factors).filter(|(_, factor)| **factor != 1.0) {
+            for (at, value) in frame.iter_mut().enumerate() {
+                let mean = data.scaling.map_or(0.0, |scaling| scaling.mean[at % 2]);
+                *value = mean + factor * (*value - mean);
+            }
+        }
+    }
+
     fn frame(&self, index: usize) -> &[f64] {
         let len = self.values.len() / self.shape[0];
         &self.values[index * len..][..len]

@@ -9,7 +9,7 @@ pub mod points;
 
 pub use details::{ItemDetails, Quantity};
 pub use editor::{CANVAS, ItemEditor};
-pub use pane::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+pub use pane::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse, Units, drawn_scale};
 
 use crate::ui::session::Session;
 use images::{ImageDetails, ImageEditor, ImagePane};

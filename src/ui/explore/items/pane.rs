@@ -4,6 +4,7 @@ use egui::{Pos2, Rect, Response, Sense, Ui};
 use glam::Vec2;
 
 use crate::compute::Shape;
+use crate::diffusion::{Coordinates, Level};
 use crate::ui::session::{ChainFrames, Choices, Session, Shown, Zoom};
 
 pub trait ItemPane {
@@ -57,9 +58,42 @@ pub struct PaneFrame<'a> {
     pub glide: f32,
     pub content: PaneContent,
     pub shape: Shape,
+    pub coordinates: Coordinates,
+}
+
+/// The factor from x to these coordinates, within what a screen can draw.
+pub fn drawn_scale(coordinates: Coordinates, level: Level) -> f32 {
+    coordinates.scale(level).min(1e6) as f32
+}
+
+/// The chosen coordinates, and the factor to them from the values of a frame on show.
+#[derive(Clone, Copy)]
+pub struct Units {
+    pub coordinates: Coordinates,
+    pub scale: f32,
+}
+
+impl Units {
+    pub const OF_X: Self = Self { coordinates: Coordinates::Preserving, scale: 1.0 };
 }
 
 impl PaneFrame<'_> {
+    pub fn units(&self) -> Units {
+        Units { coordinates: self.coordinates, scale: self.scale() }
+    }
+
+    /// The factor from its values to the chosen coordinates, on its way to the next frame's. An estimate is the same in all.
+    pub fn scale(&self) -> f32 {
+        let at = |index: usize| {
+            drawn_scale(self.coordinates, self.chain.frames[index.min(self.chain.frames.len() - 1)].level)
+        };
+        if self.content == PaneContent::State {
+            egui::lerp(at(self.index)..=at(self.index + 1), self.glide)
+        } else {
+            1.0
+        }
+    }
+
     /// Of every item, or none if this frame has no estimate to show.
     pub fn values(&self) -> Vec<f32> {
         let Self { chain, index, content, .. } = *self;

@@ -102,6 +102,10 @@ fn read_view(parameters: &mut ParameterReader, view: &mut View) {
         view.tab = Tab::Objective;
         view.page = page;
     }
+    if let Some(page) = parameters.choice("flows") {
+        view.tab = Tab::Flows;
+        view.flows = page;
+    }
     if let Some(slip) = parameters.choice("slip") {
         view.tab = Tab::BreakIt;
         view.slip = Some(slip);

@@ -29,7 +29,7 @@ impl ShareLink {
             Tab::Explore => None,
             Tab::Compare if fragment.compared.is_some() => Some("The training of the two runs: they open at step 0."),
             Tab::Compare => Some("The two runs, since they are on other data."),
-            Tab::Objective | Tab::Network => Some("What is chosen within this page's figures."),
+            Tab::Objective | Tab::Network | Tab::Flows => Some("What is chosen within this page's figures."),
             Tab::BreakIt | Tab::Lessons => Some("What you changed in this figure: it opens at its start."),
         };
         left_out.extend(tab_part.map(Into::into));

@@ -37,7 +37,13 @@ impl ItemPane for ImagePane {
         if frame.content == PaneContent::Nearest {
             nearest_images(ui, &cells, frame.shape, session);
         } else {
-            pictures::images(ui.painter(), &cells, frame.shape, &frame.values());
+            let scale = PaneFrame { glide: 0.0, ..*frame }.scale();
+            pictures::images(
+                ui.painter(),
+                &cells,
+                frame.shape,
+                &Vec::from_iter(frame.values().iter().map(|value| scale * value)),
+            );
         }
         let outline = |item: Option<usize>, colour| {
             if let Some(&cell) = item.and_then(|item| cells.get(item)) {

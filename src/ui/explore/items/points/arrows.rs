@@ -3,7 +3,10 @@
 use glam::Vec2;
 
 use super::overlays::trail;
+use crate::diffusion::{Coordinates, Visit};
 use crate::lab::{Example, Inspection};
+use crate::ui::explore::coordinates::letters;
+use crate::ui::explore::items::{Units, drawn_scale};
 use crate::ui::figure::plane::Plane;
 use crate::ui::session::{Direction, Followed, Session, Slot};
 use crate::ui::widgets::theme::Palette;
@@ -31,43 +34,58 @@ pub fn update(plane: &Plane, step: &Inspection, palette: &Palette) {
 }
 
 /// The followed point, with its trail.
-pub fn followed(plane: &Plane, session: &Session, palette: &Palette) {
+pub fn followed(plane: &Plane, session: &Session, units: Units, palette: &Palette) {
     let path = match session.choices.followed {
         Some(Followed::Particle { .. }) => session.jobs.chain(Slot::Retrace).map(|chain| (chain, 0)),
         _ => session.main_chain().zip(session.followed_item()),
     };
     let Some((chain, item)) = path else { return };
-    plane.path(trail(chain, item, chain.timeline.index_of(session.cursor())), (1.0, palette.text.gamma_multiply(0.45)));
+    plane.path(
+        trail(chain, item, chain.timeline.index_of(session.cursor()), units),
+        (1.0, palette.text.gamma_multiply(0.45)),
+    );
     if session.choices.direction == Direction::Forward {
-        return session.example().map_or((), |(drawn, _)| example(plane, session, &drawn, palette));
+        let Some((drawn, _)) = session.example() else { return };
+        return example(&plane.in_units(units.scale.recip()), session, &drawn, units.coordinates, palette);
     }
-    let Some(step) = session.inspection() else { return };
+    let Some(mut step) = session.inspection() else { return };
+    // From here on, all is in the chosen coordinates.
+    let plane = &plane.in_units(units.scale.recip());
+    let [before, after] = [step.step.from, step.step.to].map(|level| drawn_scale(units.coordinates, level));
+    step.x.iter_mut().for_each(|value| *value *= before);
+    step.mean.iter_mut().chain(&mut step.next).for_each(|value| *value *= after);
+    step.sigma.iter_mut().for_each(|value| *value *= f64::from(after));
     if session.level().is_data() {
         return plane.marker(point(&step.next), "x_0", palette.text, palette);
     }
     let x = point(&step.x);
     let estimate = point(&step.estimate);
     // Drawn at the size of the noise within xₜ, so that its tail is √ᾱₜ x̂₀.
-    let noise = point(&step.noise) * step.step.from.noise() as f32;
+    let noise = point(&step.noise) * step.step.from.noise() as f32 * before;
     plane.arrow(x - noise, x, 1.6, palette.noise);
     update(plane, &step, palette);
     plane.marker(estimate, "", palette.estimate, palette);
     plane.label(estimate, estimate - x, r"\hat x_0", palette.estimate);
-    plane.label(x, x - estimate, &step.step.start().symbol("t"), palette.state);
+    plane.label(x, x - estimate, &state_symbol(units.coordinates, step.step.start()), palette.state);
 }
 
-/// x₀ shrinks to √ᾱₜ x₀, and the noise takes it to xₜ.
-pub fn example(plane: &Plane, session: &Session, example: &Example, palette: &Palette) {
-    let schedule = &session.training.schedule;
+fn state_symbol(coordinates: Coordinates, visit: Visit) -> String {
+    if coordinates == Coordinates::Preserving { visit.symbol("t") } else { letters(coordinates)[0].into() }
+}
+
+/// x₀ shrinks to √ᾱₜ x₀, and the noise takes it to xₜ, all of that times the scale of the coordinates.
+pub fn example(plane: &Plane, session: &Session, example: &Example, coordinates: Coordinates, palette: &Palette) {
+    let level = session.training.schedule.level(example.t);
+    let scale = drawn_scale(coordinates, level);
     let clean = point(&example.clean);
-    let noisy = point(&example.noisy);
-    let spread = schedule.level(example.t).noise() as f32;
-    let shrunk = clean * schedule.level(example.t).signal() as f32;
+    let noisy = scale * point(&example.noisy);
+    let spread = scale * level.noise() as f32;
+    let shrunk = scale * clean * level.signal() as f32;
     plane.dashes(clean, shrunk, palette.estimate);
     plane.arrow(shrunk, noisy, 2.0, palette.noise);
     plane.arrow(shrunk, shrunk + spread * point(&example.predicted), 2.0, palette.mean);
     plane.marker(clean, "", palette.estimate, palette);
     plane.marker(noisy, "", palette.state, palette);
     plane.label(clean, clean - noisy, "x_0", palette.estimate);
-    plane.label(noisy, noisy - clean, "x_t", palette.state);
+    plane.label(noisy, noisy - clean, &state_symbol(coordinates, Visit { level, predicted: false }), palette.state);
 }

@@ -4,6 +4,7 @@ use glam::Vec2;
 use super::overlays::training_points;
 use super::{arrows, step_close_up};
 use crate::compute::Shape;
+use crate::diffusion::Coordinates;
 use crate::lab::measure::nearest::Neighbours;
 use crate::lab::{Example, Inspection};
 use crate::ui::explore::items::{ItemDetails, Quantity};
@@ -43,7 +44,7 @@ impl ItemDetails for PointDetails {
             step_close_up::height(ui, 0.0),
             &[clean, noisy, shrunk, noisy - spread * error],
         );
-        arrows::example(&plane, session, example, &Palette::of(ui));
+        arrows::example(&plane, session, example, Coordinates::Preserving, &Palette::of(ui));
     }
 
     fn step_figure(&mut self, ui: &mut Ui, session: &Session, step: &Inspection) {
@@ -84,14 +85,14 @@ impl ItemDetails for PointDetails {
 
 /// A quantity's symbol and its coordinates. Returns any axis under the pointer.
 fn cells(ui: &mut Ui, quantity: &Quantity, picked: usize) -> Option<usize> {
-    let (rect, response) = ui.allocate_exact_size(vec2(36.0, 15.0), Sense::hover());
+    let (rect, response) = ui.allocate_exact_size(vec2(44.0, 15.0), Sense::hover());
     formula::paint(ui.painter(), rect.right_center(), Align2::RIGHT_CENTER, &quantity.symbol, 14.0, quantity.colour);
     response.on_hover_text(quantity.help);
     let mut hovered = None;
     for (axis, &value) in quantity.values.iter().enumerate() {
         let text = if value.abs() < 100.0 { fixed(value, 3) } else { number(value.into(), 3) };
         let text = RichText::new(text).small();
-        if ui.add_sized([44.0, 15.0], Label::new(if axis == picked { text } else { text.weak() })).contains_pointer() {
+        if ui.add_sized([41.0, 15.0], Label::new(if axis == picked { text } else { text.weak() })).contains_pointer() {
             hovered = Some(axis);
         }
     }

@@ -3,6 +3,9 @@
 use egui::Color32;
 use glam::Vec2;
 
+use crate::lab::Inspection;
+use crate::lab::sampling::inspection::combine;
+use crate::ui::explore::items::drawn_scale;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
@@ -19,9 +22,17 @@ pub fn show(plane: &Plane, session: &Session, legend: &mut Vec<LegendEntry>, pal
     let places: Vec<Vec2> = points(&learned.x).collect();
     let columns = places.len() / FIELD_ROWS;
     let cell = (places[columns + 1] - places[0]).abs();
-    let is_score = session.choices.overlays.field != Field::Noise;
-    let name = if is_score { "score" } else { "ε̂" };
-    let factor = if is_score { -1.0 / learned.step.from.noise() as f32 } else { 1.0 };
+    let level = learned.step.from;
+    let (name, meaning, [from_estimate, from_noise]) = match session.choices.overlays.field {
+        Field::Noise => ("ε̂", "predicted noise ε̂", [0.0, 1.0]),
+        Field::Velocity => ("velocity", "the flow's velocity, x̂₀ − ε̂", [1.0, -1.0]),
+        Field::Score | Field::Off => (
+            "score",
+            "learned pull (the score)",
+            [0.0, -1.0 / (level.noise() * f64::from(drawn_scale(session.choices.coordinates, level)))],
+        ),
+    };
+    let field = |step: &Inspection| combine(&[(from_estimate, &step.estimate), (from_noise, &step.noise)]);
 
     if let Some(exact) = &exact {
         let gaps: Vec<f32> =
@@ -34,23 +45,22 @@ pub fn show(plane: &Plane, session: &Session, legend: &mut Vec<LegendEntry>, pal
         legend.push(Key::Shade.of(palette.kick.gamma_multiply(0.4), "where ε̂ differs, fully by 1"));
     }
     // Far from the data a network may say anything, so the longest quarter of its arrows do not set the scale.
-    let mut lengths = Vec::from_iter(points(&learned.noise).map(Vec2::length));
+    let mut lengths = Vec::from_iter(points(&field(&learned)).map(Vec2::length));
     lengths.sort_by(f32::total_cmp);
-    let longest = lengths[3 * lengths.len() / 4].max(1e-6);
-    let arrows = |noise: &[f32], colour: Color32| {
-        for (&place, noise) in places.iter().zip(points(noise)) {
-            let arrow = (noise * factor.signum() / longest).clamp_length_max(1.0) * 0.9 * cell.element_sum() / 2.0;
+    let longest = lengths[3 * lengths.len() / 4].max(1e-12);
+    let arrows = |step: &Inspection, colour: Color32| {
+        for (&place, value) in places.iter().zip(points(&field(step))) {
+            let arrow = (value / longest).clamp_length_max(1.0) * 0.9 * cell.element_sum() / 2.0;
             plane.arrow(place, place + arrow, 1.0, colour.gamma_multiply(0.55));
         }
     };
     if let Some(exact) = &exact {
-        arrows(&exact.noise, palette.text);
+        arrows(exact, palette.text);
         legend.push(Key::Arrow.of(palette.text, format!("exact {name}")));
     }
-    arrows(&learned.noise, palette.noise);
+    arrows(&learned, palette.noise);
 
-    let meaning = if is_score { "learned pull (the score)" } else { "predicted noise ε̂" };
-    let length = format!(" at t = {}, cut at {}", learned.step.from, number((longest * factor.abs()).into(), 2));
+    let length = format!(" at t = {}, cut at {}", level, number(longest.into(), 2));
     let text = if exact.is_some() { format!("learned {name}{length}") } else { meaning.into() };
     legend.push(Key::Arrow.of(palette.noise, text));
 }

@@ -4,7 +4,7 @@ use egui::Ui;
 use glam::{DVec2, Vec2};
 
 use crate::diffusion::Mixture;
-use crate::ui::explore::items::{PaneContent, PaneFrame};
+use crate::ui::explore::items::{PaneContent, PaneFrame, Units, drawn_scale};
 use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
 use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
 use crate::ui::widgets::theme::Palette;
@@ -42,14 +42,17 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
     {
         legend.push(Key::Dot.of(palette.muted.gamma_multiply(0.6), "training data"));
         let few = data.shown.count() <= 64;
-        plane.dots(&data.shown.values(0..data.shown.count()), if few { 4.5 } else { 2.4 }, |_| {
-            palette.muted.gamma_multiply(if few { 0.6 } else { 0.1 })
-        });
+        plane.in_units(frame.scale().recip()).dots(
+            &data.shown.values(0..data.shown.count()),
+            if few { 4.5 } else { 2.4 },
+            |_| palette.muted.gamma_multiply(if few { 0.6 } else { 0.1 }),
+        );
     }
     if overlays.trails && state && !session.is_live() && index > 0 {
         let heads = frame.gliding_values();
         for (item, head) in points(&heads).enumerate().take(TRAILS) {
-            plane.path(trail(chain, item, index).chain([head]), (1.0, palette.text.gamma_multiply(0.45)));
+            plane
+                .path(trail(chain, item, index, frame.units()).chain([head]), (1.0, palette.text.gamma_multiply(0.45)));
         }
         legend.push(Key::Line.of(palette.text.gamma_multiply(0.6), "some recent paths"));
     }
@@ -62,12 +65,13 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
     }
 }
 
-/// One item's places, over the frames that lead up to `last`.
-pub fn trail(chain: &ChainFrames, item: usize, last: usize) -> impl Iterator<Item = Vec2> {
+/// One item's places, over the frames that lead up to `last`, in the units of the frame on show.
+pub fn trail(chain: &ChainFrames, item: usize, last: usize, units: Units) -> impl Iterator<Item = Vec2> + use<> {
     let mut places: Vec<Vec2> = Vec::new();
     let mut length = 0.0;
     for frame in chain.frames.iter().take(last + 1).rev() {
-        let place = Vec2::from_slice(&frame.x.items(item..item + 1));
+        let place = Vec2::from_slice(&frame.x.items(item..item + 1))
+            * (drawn_scale(units.coordinates, frame.level) / units.scale);
         length += places.last().map_or(0.0, |later| later.distance(place));
         if length > TRAIL_LENGTH {
             break;
@@ -93,6 +97,11 @@ pub fn menu(ui: &mut Ui, choices: &mut Choices) {
             (Field::Off, "off", ""),
             (Field::Noise, "ε̂", "The noise that the network predicts at each place."),
             (Field::Score, "score", "−ε̂ / √(1 − ᾱₜ): the network's estimate of the gradient of log q(xₜ)."),
+            (
+                Field::Velocity,
+                "velocity",
+                "x̂₀ − ε̂: how a flow's z moves toward the data. It is −u, since τ runs toward the noise.",
+            ),
         ];
         segmented(ui, &mut overlays.field, &fields);
     });

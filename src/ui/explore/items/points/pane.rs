@@ -2,13 +2,15 @@ use egui::{Align2, Response, Sense, Ui, vec2};
 use glam::Vec2;
 
 use super::{arrows, fields, overlays};
+use crate::diffusion::Coordinates;
+use crate::ui::explore::coordinates::COORDINATES;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::items::class_colours;
 use crate::ui::figure::plane::{Key, Plane, USUAL_REACH, points};
 use crate::ui::session::{ChainFrames, Choices, Session, Zoom};
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{figure_sense, is_touch};
+use crate::ui::widgets::{figure_sense, is_touch, label_of};
 
 /// A click this near a point, in screen points, picks it.
 const PICK_RADIUS: f32 = 7.0;
@@ -38,7 +40,10 @@ impl ItemPane for PointPane {
 
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
         let zoom = navigated(ui, response, session.choices.zoom);
-        let plane = Plane::new(ui.painter(), response.rect, zoom.centre.into(), zoom.reach);
+        // Where the state grows without end, the view draws back nearly as fast.
+        let widening = 1.0 + 0.85 * (frame.scale() - 1.0).max(0.0);
+        let plane =
+            Plane::new(ui.painter(), response.rect, zoom.centre.into(), zoom.reach).in_units(frame.scale() / widening);
         let values = frame.gliding_values();
         cloud(ui, &plane, session, frame, &values);
         let click = click(response, &plane, frame.content, &values);
@@ -89,6 +94,7 @@ fn navigated(ui: &Ui, response: &Response, zoom: Zoom) -> Zoom {
     Zoom { centre: centre.into(), reach }
 }
 
+/// `plane` is in the units of the values.
 fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &[f32]) {
     let chain = frame.chain;
     let palette = Palette::of(ui);
@@ -96,12 +102,18 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
     let plain = if state { palette.state } else { palette.estimate };
     let colour = class_colours(&chain.request.labels, plain, palette);
     let name = match (state, chain.request.labels.is_empty()) {
-        (true, true) => "the samples xₜ",
-        (true, false) => "the samples xₜ, by class",
-        (false, _) => "where each xₜ seems to be from",
+        (false, _) => "where each sample seems to be from".into(),
+        (true, unlabelled) => {
+            let state = if frame.coordinates == Coordinates::Preserving {
+                "xₜ"
+            } else {
+                label_of(&COORDINATES, &frame.coordinates)
+            };
+            format!("the samples {state}{}", if unlabelled { "" } else { ", by class" })
+        }
     };
     let mut legend = vec![Key::Dot.of(plain, name)];
-    plane.axes(&palette);
+    plane.in_units(frame.scale().recip()).axes(&palette);
     overlays::beneath(plane, session, frame, &mut legend, &palette);
     if state {
         fields::show(plane, session, &mut legend, &palette);
@@ -112,7 +124,11 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
     if session.is_live() {
         // Nothing is followed through a preview.
     } else if state && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain)) {
-        arrows::followed(plane, session, &palette);
+        arrows::followed(plane, session, frame.units(), &palette);
+        if session.inspection().is_some() {
+            legend.push(Key::Dot.of(palette.text, "one sample, after this step"));
+            legend.push(Key::Dot.of(palette.estimate, "guess at the clean data"));
+        }
     } else if let Some(followed) = session.followed_item().and_then(|item| points(values).nth(item)) {
         plane.marker(followed, "", palette.text, &palette);
     }

@@ -1,0 +1,63 @@
+//! The ODE run from data to noise and back, and a walk between two items through their noise.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::Items;
+use crate::diffusion::{Level, Sampler, SamplerKind, ode};
+use crate::error::Result;
+use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
+use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
+
+/// With its two ends.
+pub const WALK_STOPS: usize = 9;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inversion {
+    pub originals: Vec<f32>,
+    pub noises: Vec<f32>,
+    pub returned: Vec<f32>,
+    /// What the noises on an arc from the first item's to the last's become.
+    pub walk: Vec<f32>,
+}
+
+/// A straight line between two noises would pass through noise that is too faint, so this keeps their length.
+fn on_arc(from: &[f32], to: &[f32], share: f64) -> Vec<f32> {
+    let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum::<f64>();
+    let cosine = dot(from, to) / (dot(from, from) * dot(to, to)).sqrt().max(f64::MIN_POSITIVE);
+    let angle = cosine.clamp(-0.999, 0.999_999).acos();
+    combine(&[(((1.0 - share) * angle).sin() / angle.sin(), from), ((share * angle).sin() / angle.sin(), to)])
+}
+
+impl Inversion {
+    /// By Heun's method, with no class given.
+    pub async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
+        let len = items.shape.len();
+        let steps = Workload::of(items.shape).inversion_steps;
+        let rising = ode::rising_levels(context.process, steps);
+        let falling = Vec::from_iter(rising.iter().rev().copied().chain([Level::DATA]));
+        let follow = async |x: &[f32], levels: &[Level]| -> Result<Vec<f32>> {
+            let mut ends = Vec::new();
+            for x in x.chunks(len * Workload::of(items.shape).sampling_batch) {
+                let labels = context.data.labels_in_turn(0..x.len() / len, Some(context.data.classes.len() as u32));
+                let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(None, levels);
+                let request = ChainRequest::from_states(denoiser.clone(), context.data, x.into(), labels, plan);
+                ends.extend(last_frame(device, &request, context).await?);
+            }
+            Ok(ends)
+        };
+        let originals = items.values(0..items.count());
+        let noises = follow(&combine(&[(rising[0].signal(), &originals)]), &rising).await?;
+        let stop = |index: usize| {
+            on_arc(&noises[..len], &noises[noises.len() - len..], index as f64 / (WALK_STOPS - 1) as f64)
+        };
+        let starts = Vec::from_iter(noises.iter().copied().chain((0..WALK_STOPS).flat_map(stop)));
+        let mut returned = follow(&starts, &falling).await?;
+        let walk = returned.split_off(originals.len());
+        Ok(Self { originals, noises, returned, walk })
+    }
+
+    /// The root mean square, in the model's units.
+    pub fn error(&self) -> f64 {
+        root_mean_square_gap(&self.returned, &self.originals)
+    }
+}

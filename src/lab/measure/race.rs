@@ -1,0 +1,102 @@
+//! Every sampler on one model and from the same noise, at equal numbers of network calls.
+
+use serde::{Deserialize, Serialize};
+
+use super::quality::Reference;
+use crate::data::Dataset;
+use crate::diffusion::{Sampler, SamplerKind, Spacing};
+use crate::error::{Error, Result};
+use crate::lab::sampling::inspection::root_mean_square_gap;
+use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
+
+/// DDIM is left out, since it is Euler.
+pub const RACERS: [SamplerKind; 7] = [
+    SamplerKind::Euler,
+    SamplerKind::Heun,
+    SamplerKind::DpmSolver,
+    SamplerKind::Ddpm,
+    SamplerKind::Sde,
+    SamplerKind::PredictorCorrector,
+    SamplerKind::Langevin,
+];
+const FEWEST_CALLS: usize = 4;
+const LANGEVIN_MOVES: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RaceEntry {
+    pub sampler: SamplerKind,
+    pub network_calls: usize,
+    /// The root mean square gap to the many-step solution. A sampler that adds noise has none, nor one that diverged.
+    pub error: Option<f64>,
+    /// From real items, unless it diverged.
+    pub distance: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Race {
+    pub entries: Vec<RaceEntry>,
+    /// The distance of as many real items.
+    pub floor: f64,
+    /// Of the many-step solution, which is Heun's with Karras's spacing.
+    pub solution_calls: usize,
+}
+
+fn within(calls: usize, kind: SamplerKind, shared: Sampler) -> Sampler {
+    let (steps, langevin_steps) = match kind {
+        SamplerKind::Heun | SamplerKind::PredictorCorrector => (calls / 2, None),
+        SamplerKind::Langevin => (calls / LANGEVIN_MOVES, Some(LANGEVIN_MOVES)),
+        _ => (calls, None),
+    };
+    Sampler { kind, steps, langevin_steps, ..shared }
+}
+
+impl Race {
+    /// All take their spacing, guidance and clipping from `shared`. `report` sees the race as it fills.
+    pub async fn run(
+        device: &Device,
+        denoiser: &Denoiser,
+        context: ChainContext<'_>,
+        data: &Dataset,
+        (shared, seed): (Sampler, u32),
+        mut report: impl FnMut(&Self),
+    ) -> Result<Self> {
+        let Workload { race_samples, race_calls, .. } = *Workload::of(data.info.shape);
+        let host = device.host.as_ref();
+        let request = |sampler: Sampler| ChainRequest {
+            seed,
+            ..ChainRequest::new(
+                denoiser.clone(),
+                &data.info,
+                &sampler,
+                sampler.plan(context.process),
+                0..race_samples,
+                None,
+            )
+        };
+        let solving =
+            request(within(4 * race_calls, SamplerKind::Heun, Sampler { spacing: Spacing::Karras, ..shared }));
+        let solution = last_frame(device, &solving, context).await?;
+        let reference = Reference::of(host, data, race_samples).await?;
+        let mut race = Self { entries: Vec::new(), floor: reference.floor, solution_calls: solving.network_calls() };
+        for calls in (0..).map(|doublings| FEWEST_CALLS << doublings).take_while(|&calls| calls <= race_calls) {
+            for kind in RACERS {
+                let sampler = within(calls, kind, shared);
+                let chain = request(sampler);
+                let mut entry =
+                    RaceEntry { sampler: kind, network_calls: chain.network_calls(), error: None, distance: None };
+                match last_frame(device, &chain, context).await {
+                    Ok(samples) => {
+                        entry.error =
+                            (!sampler.adds_noise(context.process)).then(|| root_mean_square_gap(&samples, &solution));
+                        entry.distance = Some(reference.distance(host, &samples).await);
+                    }
+                    Err(Error::Diverged(_)) => {}
+                    Err(error) => return Err(error),
+                }
+                race.entries.push(entry);
+                report(&race);
+            }
+        }
+        Ok(race)
+    }
+}

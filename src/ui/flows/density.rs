@@ -1,0 +1,71 @@
+//! The model's exact density, and its likelihood beside the bound.
+
+use egui::{RichText, Ui};
+
+use crate::diffusion::Variance;
+use crate::lab::measure::evaluation::Mean;
+use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
+use crate::ui::figure::formula::formula;
+use crate::ui::figure::panels::figures;
+use crate::ui::objective::measuring::{measure_button, measured_split, progress_note, with_error};
+use crate::ui::objective::{density_map, training_data};
+use crate::ui::session::{Session, Topic};
+use crate::ui::widgets::layout::paragraph;
+use crate::ui::widgets::theme::{self, Palette};
+
+const ITEMS: usize = 200;
+
+/// −log p and its bound, for the weights of `map`.
+fn likelihoods(session: &mut Session, map: &MeasurementRequest, count: usize) -> [Option<Mean>; 2] {
+    let times = (1..=session.training.schedule.timesteps()).rev().collect();
+    let variance = session.training.experiment.bound_variance();
+    let kinds = [
+        (Topic::OdeLikelihood, MeasurementKind::OdeLikelihood { count }),
+        (Topic::OdeBound, MeasurementKind::Scores { count, times }),
+    ];
+    kinds.map(|(topic, kind)| {
+        let measurement = session.measurements().keep(topic, MeasurementRequest { variance, kind, ..map.clone() })?;
+        match measurement.results.last()? {
+            MeasurementResult::Mean(bits) => Some(*bits),
+            _ => measurement.scores().map(|scores| scores.bound).filter(|_| !measurement.is_running()),
+        }
+    })
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let palette = Palette::of(ui);
+    formula(
+        ui,
+        r"\log p(y_{\text{min}}) = \log N(y_{\text{max}}) + \textstyle\int \nabla\cdot\frac{y - \hat x_0}{\sigma}\,d\sigma",
+        17.0,
+    );
+    paragraph(
+        ui,
+        "The ODE leaves nothing to chance, so the density at a moving point changes only as its neighbours spread out or crowd together. Adding that up from data to noise gives a density itself, and not a bound. The bound is on the chain with fresh noise, which is the same model only if the network is perfect.",
+    );
+    let count = session.data.as_ref().map_or(0, |data| data.measurable().min(ITEMS));
+    let controls = ui.horizontal_wrapped(|ui| {
+        let map =
+            measure_button(ui, session, Topic::OdeDensity, "Measure", Variance::Beta, MeasurementKind::OdeDensity);
+        let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, &map.request, count));
+        let given = if session.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
+        for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)].into_iter().zip(means) {
+            let text = RichText::new(format!("{name} {}", with_error(&mean.unwrap_or_default())));
+            ui.add(egui::Label::new(text.font(theme::bold(14.0)).color(colour)).extend());
+        }
+        ui.label("bits/dim");
+        map
+    });
+    progress_note(
+        ui,
+        session,
+        controls.inner.as_deref(),
+        &format!("Both on the same {count} {} items", measured_split(session)),
+    );
+    figures(
+        ui,
+        2,
+        2,
+        |ui, index| if index == 0 { density_map(ui, controls.inner.as_deref()) } else { training_data(ui, session) },
+    );
+}

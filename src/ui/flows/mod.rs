@@ -1,0 +1,12 @@
+//! The Flows tab: the user's model as an SDE, an ODE and a flow. Each page has a file.
+
+mod density;
+mod inversion;
+mod paths;
+mod recipes;
+mod schedule;
+mod solvers;
+mod tab;
+mod time_space;
+
+pub use tab::FlowsTab;

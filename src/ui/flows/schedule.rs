@@ -1,0 +1,150 @@
+//! A schedule that the user draws, or that training learns.
+
+use egui::{Key, Rect, Sense, Ui, Vec2, WidgetInfo};
+
+use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings};
+use crate::lab::training::schedule_learning::INTERVAL;
+use crate::lab::{Experiment, Recipe};
+use crate::ui::explore::over_time;
+use crate::ui::figure::canvas::Canvas;
+use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::export::is_offscreen;
+use crate::ui::figure::panels::figures;
+use crate::ui::session::Session;
+use crate::ui::widgets::layout::{paragraph, sentence};
+use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
+
+const KNOTS: usize = 11;
+const REACH: f64 = 15.0;
+
+/// The drawn curve's log SNR, from t = 1 to T.
+pub struct SchedulePage(Undoable<Vec<f64>>);
+
+impl Default for SchedulePage {
+    fn default() -> Self {
+        Self(Undoable::new(Experiment::new("", Recipe::Ddpm).build_schedule().expect("a recipe is sound").curve(KNOTS)))
+    }
+}
+
+/// Starts a new model on this schedule, after a question if that would lose training.
+fn train_on(session: &mut Session, kind: ScheduleKind, curve: Vec<f64>) {
+    let own = &session.training.experiment;
+    let schedule = ScheduleSettings::new(kind, own.schedule.most_steps());
+    let experiment = Experiment { schedule, curve, ..own.clone() };
+    if let Err(error) = experiment.validate(session.training.origin.shape) {
+        session.error = Some(error.to_string());
+        return;
+    }
+    session.propose(session.training.origin.with(experiment));
+    if session.proposed.is_none() {
+        session.train();
+    }
+}
+
+impl SchedulePage {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        paragraph(
+            ui,
+            format!(
+                "Drag the dots to draw a schedule, and train on it. Or let training find one: every {INTERVAL} steps it moves the two ends to lower the bound, and the shape to make every step cost the same. Equal costs make an estimate from one random t as steady as it can be."
+            ),
+        );
+        let settings = ScheduleSettings::new(ScheduleKind::Custom, session.training.experiment.schedule.most_steps());
+        let refusal = Schedule::along(&self.0.value, &settings).err().map(|error| sentence(&error.to_string()));
+        ui.horizontal_wrapped(|ui| {
+            let help = refusal
+                .as_deref()
+                .unwrap_or("Start a new model on the drawn curve, with the other settings as they are.");
+            if ui
+                .add_enabled_ui(refusal.is_none() && session.has_data(), |ui| {
+                    primary_button(ui, "Train on my curve", 132.0, help)
+                })
+                .inner
+            {
+                train_on(session, ScheduleKind::Custom, self.0.value.clone());
+            }
+            if ui
+                .add_enabled_ui(session.has_data(), |ui| {
+                    button(ui, "Learn a schedule", "Start a new model whose schedule moves as it trains.")
+                })
+                .inner
+            {
+                train_on(session, ScheduleKind::Learned, Vec::new());
+            }
+            self.0.undo_button(ui);
+        });
+        let own = format!(
+            "Blue is your model's {} schedule, and orange the drawn one.",
+            session.training.experiment.schedule.kind
+        );
+        note(ui, refusal.unwrap_or(own));
+        figures(ui, 2, 2, |ui, index| {
+            if index == 0 {
+                self.0.edit(ui, |ui, curve| editor(ui, &session.training.schedule, settings.timesteps, curve));
+            } else {
+                costs(ui, session);
+            }
+        });
+    }
+}
+
+fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
+    let palette = Palette::of(ui);
+    let last = timesteps as f64;
+    let canvas =
+        Canvas::new(ui, ui.max_rect(), "log SNR", "t", [[1.03 * last, -0.03 * last], [-REACH - 1.0, REACH + 1.0]]);
+    let spread = |curve: &[f64]| {
+        Vec::from_iter(
+            (0..)
+                .zip(curve)
+                .map(|(knot, &value)| [1.0 + (last - 1.0) * f64::from(knot) / (curve.len() - 1) as f64, value]),
+        )
+    };
+    canvas.line(spread(&own.curve(201)).into_iter(), (2.4, palette.state));
+    canvas.line(spread(curve).into_iter(), (1.6, palette.noise));
+    for (knot, point) in spread(curve).into_iter().enumerate() {
+        let centre = canvas.place(point);
+        let mut radius = 5.0;
+        if !is_offscreen(ui) {
+            let name = format!("log SNR at t = {:.0}", point[0]);
+            let handle =
+                ui.interact(Rect::from_center_size(centre, Vec2::splat(26.0)), ui.scope_id().with(knot), Sense::drag());
+            handle.widget_info(|| WidgetInfo::slider(true, point[1], &name));
+            if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
+                curve[knot] = canvas.y_at(pointer.y);
+            }
+            if handle.has_focus() {
+                ui.memory_mut(|memory| {
+                    memory.set_focus_lock_filter(
+                        handle.id,
+                        egui::EventFilter { vertical_arrows: true, ..Default::default() },
+                    )
+                });
+                curve[knot] += 0.25
+                    * ui.input(|input| {
+                        input.num_presses(Key::ArrowUp) as f64 - input.num_presses(Key::ArrowDown) as f64
+                    });
+            }
+            curve[knot] = curve[knot].clamp(-REACH, REACH);
+            radius += 2.0 * f32::from(handle.hovered() || handle.dragged() || handle.has_focus());
+            handle.named(&name, "");
+        }
+        canvas.painter.circle(centre, radius, palette.noise, (1.5, palette.page));
+    }
+}
+
+fn costs(ui: &mut Ui, session: &mut Session) {
+    let colour = Palette::of(ui).state;
+    let profile = session.has_data().then(|| session.measurements().loss_profile(false)).flatten();
+    let scores = profile.as_ref().and_then(|measurement| measurement.profile()?.unseen());
+    let last = session.training.schedule.timesteps();
+    let terms = scores.iter().flat_map(|scores| &scores.times).filter(|at| (2..=last).contains(&at.t));
+    let series = vec![Series::new("step terms", colour, Mark::Solid, terms.map(|at| [at.t as f64, at.term.value]))];
+    let help = "Your model's term of the bound at each t, in bits/dim. A learned schedule makes this flat.";
+    over_time(
+        ui,
+        session,
+        Chart { title: "each step's cost in the bound", help, series, log: true, ..Chart::default() },
+    );
+}

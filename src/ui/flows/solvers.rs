@@ -1,0 +1,91 @@
+//! Every sampler's error against its calls of the network.
+
+use egui::Ui;
+
+use crate::diffusion::{Sampler, SamplerKind, Spacing};
+use crate::lab::measure::race::{RACERS, Race, RaceEntry};
+use crate::lab::{MeasurementKind, MeasurementResult, Workload};
+use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::panels::figures;
+use crate::ui::objective::measuring::{measure_button, progress_note};
+use crate::ui::session::{Session, Topic};
+use crate::ui::settings::sampler::SPACINGS;
+use crate::ui::widgets::layout::paragraph;
+use crate::ui::widgets::tabs;
+use crate::ui::widgets::theme::Palette;
+
+pub struct SolversPage(Spacing);
+
+impl Default for SolversPage {
+    fn default() -> Self {
+        Self(Spacing::Karras)
+    }
+}
+
+fn curves(race: Option<&Race>, palette: &Palette, value: fn(&RaceEntry) -> Option<f64>) -> Vec<Series> {
+    let curve = |(class, kind): (u32, SamplerKind)| {
+        let entries = race.iter().flat_map(|race| &race.entries).filter(|entry| entry.sampler == kind);
+        let points = entries.filter_map(|entry| Some([entry.network_calls as f64, value(entry)?]));
+        Series::new(kind.rule().label, palette.class(class), Mark::Solid, points)
+    };
+    (0..).zip(RACERS).map(curve).filter(|series| !series.points.is_empty()).collect()
+}
+
+impl SolversPage {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        let palette = Palette::of(ui);
+        paragraph(
+            ui,
+            "Samplers are compared by what they cost, which is calls of the network. On these axes a solver's order is its slope: twice the calls halve Euler's error, and quarter Heun's once its steps are short. A sampler that adds noise has no one right answer, so it is judged only by its samples.",
+        );
+        let own = session.training.experiment.sampler;
+        let sampler =
+            Sampler { spacing: self.0, shift: own.shift, clip: own.clip, ..Sampler::plain(SamplerKind::Euler, 1) };
+        let controls = ui.horizontal_wrapped(|ui| {
+            let measurement = measure_button(
+                ui,
+                session,
+                Topic::Race,
+                "Race again",
+                sampler.variance,
+                MeasurementKind::Race(sampler),
+            );
+            tabs(ui, &mut self.0, &SPACINGS);
+            measurement
+        });
+        let race = controls.inner.as_ref().and_then(|measurement| match measurement.results.last()? {
+            MeasurementResult::Race(race) => Some(race),
+            _ => None,
+        });
+        let Workload { race_samples, race_calls, .. } = *Workload::of(session.training.origin.shape);
+        let diverged = race.map_or(0, |race| race.entries.iter().filter(|entry| entry.distance.is_none()).count());
+        let diverged =
+            if diverged > 0 { format!(" · {diverged} chains diverged, and are left out") } else { String::new() };
+        progress_note(
+            ui,
+            session,
+            controls.inner.as_deref(),
+            &format!("{race_samples} samples each, from the same noise and with no guidance{diverged}"),
+        );
+        let x_span = [3.0, race_calls as f64 + 1.0];
+        let blank =
+            Chart { x_label: "network calls", x_span, x_log: true, log: true, legend: true, ..Chart::default() };
+        figures(ui, 2, 2, |ui, index| {
+            if index == 0 {
+                let help = &format!(
+                    "The root mean square gap to Heun's method with {} calls.",
+                    race.map_or(0, |race| race.solution_calls)
+                );
+                let series = curves(race, &palette, |entry| entry.error);
+                Chart { title: "error against a many-step solution", help, series, ..blank.clone() }.show(ui);
+            } else {
+                let mut series = curves(race, &palette, |entry| entry.distance);
+                series.extend(race.map(|race| {
+                    Series::new("real items", palette.muted, Mark::Dashed, x_span.map(|calls| [calls, race.floor]))
+                }));
+                let help = "Lower is better. Real items have a distance too, since they are only a sample.";
+                Chart { title: "the samples' distance from real items", help, series, ..blank.clone() }.show(ui);
+            }
+        });
+    }
+}

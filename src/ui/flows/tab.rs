@@ -1,0 +1,76 @@
+use egui::Ui;
+
+use super::paths::PathsPage;
+use super::schedule::SchedulePage;
+use super::solvers::SolversPage;
+use super::{density, inversion, recipes};
+use crate::lab::measure::ode_likelihood::NEEDS_POINTS;
+use crate::ui::session::Session;
+use crate::ui::view::FlowsPage;
+use crate::ui::widgets::layout::{paragraph, sentence};
+use crate::ui::widgets::{Choice, Named as _, note};
+
+const PAGES: [Choice<FlowsPage>; 7] = [
+    (FlowsPage::Paths, "SDE and ODE", "Two kinds of path with the same density at every time."),
+    (FlowsPage::Lines, "Lines and paths", "What a flow is trained on, and what it then does."),
+    (FlowsPage::Solvers, "Solvers", "Every sampler's error against its calls of the network."),
+    (FlowsPage::Density, "Exact density", "The model's own density, and its likelihood beside the bound."),
+    (FlowsPage::Inversion, "Inversion", "From data to noise and back."),
+    (FlowsPage::Recipes, "Recipes", "DDPM, score matching, EDM and flow matching on the same axes."),
+    (FlowsPage::Schedule, "Your schedule", "Draw a schedule and train on it, or have it learned."),
+];
+
+#[derive(Default)]
+pub struct FlowsTab {
+    paths: PathsPage,
+    solvers: SolversPage,
+    /// The first of the items that are inverted.
+    first_item: usize,
+    schedule: SchedulePage,
+}
+
+/// Why the page has nothing to show of this model, if so.
+fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
+    match page {
+        FlowsPage::Paths | FlowsPage::Lines if session.is_on_images() => {
+            Some("This view has one axis for the state, so it is for points only. Choose a set of points.".into())
+        }
+        FlowsPage::Density if session.is_on_images() => Some(sentence(NEEDS_POINTS)),
+        FlowsPage::Recipes | FlowsPage::Schedule => None,
+        _ => session
+            .lacks_data()
+            .then(|| format!("This page needs the model's data: open {}.", session.training.experiment.data)),
+    }
+}
+
+impl FlowsTab {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, page: &mut FlowsPage) {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = egui::Vec2::splat(2.0);
+            for (choice, label, help) in PAGES {
+                let obstacle = obstacle(choice, session);
+                let button = ui.add_enabled(obstacle.is_none(), egui::Button::selectable(*page == choice, label));
+                if button.named(label, obstacle.as_deref().unwrap_or(help)).clicked() {
+                    *page = choice;
+                }
+            }
+        });
+        ui.separator();
+        if !session.is_ready() {
+            note(ui, format!("Loading {}…", session.training.experiment.data));
+            return;
+        }
+        if let Some(obstacle) = obstacle(*page, session) {
+            return paragraph(ui, obstacle);
+        }
+        match *page {
+            FlowsPage::Paths => self.paths.sde_and_ode(ui, session),
+            FlowsPage::Lines => self.paths.lines_and_paths(ui, session),
+            FlowsPage::Solvers => self.solvers.show(ui, session),
+            FlowsPage::Density => density::show(ui, session),
+            FlowsPage::Inversion => inversion::show(ui, session, &mut self.first_item),
+            FlowsPage::Recipes => recipes::show(ui, session),
+            FlowsPage::Schedule => self.schedule.show(ui, session),
+        }
+    }
+}
