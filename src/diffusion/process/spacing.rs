@@ -59,7 +59,10 @@ fn flow(process: &dyn Process, steps: usize, shift: f64) -> Vec<Level> {
         _ if i + 1 == steps && lowest == least => last,
         _ => {
             let tau = highest + (lowest - highest) * i as f64 / (steps - 1) as f64;
-            process.at_log_snr(-2.0 * (shift * tau / (1.0 - tau)).ln())
+            let level = process.at_log_snr(-2.0 * (shift * tau / (1.0 - tau)).ln());
+            // A flow's own steps come back a rounding away from whole, and noise is keyed by the step.
+            let whole = level.time.round();
+            if (level.time - whole).abs() < 1e-9 { process.at_time(whole) } else { level }
         }
     };
     (0..steps).map(level).chain([Level::DATA]).collect()

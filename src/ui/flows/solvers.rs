@@ -22,9 +22,15 @@ impl Default for SolversPage {
     }
 }
 
+/// Beyond three deviations of the data, a point would only flatten the rest of the plot.
+fn has_diverged(entry: &RaceEntry) -> bool {
+    entry.distance.is_none_or(|distance| distance > 3.0)
+}
+
 fn curves(race: Option<&Race>, palette: &Palette, value: fn(&RaceEntry) -> Option<f64>) -> Vec<Series> {
     let curve = |(class, kind): (u32, SamplerKind)| {
-        let entries = race.iter().flat_map(|race| &race.entries).filter(|entry| entry.sampler == kind);
+        let entries = race.iter().flat_map(|race| &race.entries);
+        let entries = entries.filter(|entry| entry.sampler == kind && !has_diverged(entry));
         let points = entries.filter_map(|entry| Some([entry.network_calls as f64, value(entry)?]));
         Series::new(kind.rule().label, palette.class(class), Mark::Solid, points)
     };
@@ -58,9 +64,12 @@ impl SolversPage {
             _ => None,
         });
         let Workload { race_samples, race_calls, .. } = *Workload::of(session.training.origin.shape);
-        let diverged = race.map_or(0, |race| race.entries.iter().filter(|entry| entry.distance.is_none()).count());
-        let diverged =
-            if diverged > 0 { format!(" · {diverged} chains diverged, and are left out") } else { String::new() };
+        let diverged = race.map_or(0, |race| race.entries.iter().filter(|entry| has_diverged(entry)).count());
+        let diverged = if diverged > 0 {
+            format!(" · {diverged} chains ended far from the data, and are left out")
+        } else {
+            String::new()
+        };
         progress_note(
             ui,
             session,

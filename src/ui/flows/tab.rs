@@ -4,6 +4,7 @@ use super::paths::PathsPage;
 use super::schedule::SchedulePage;
 use super::solvers::SolversPage;
 use super::{density, inversion, recipes};
+use crate::diffusion::Coordinates;
 use crate::lab::measure::ode_likelihood::NEEDS_POINTS;
 use crate::ui::session::Session;
 use crate::ui::view::FlowsPage;
@@ -52,6 +53,9 @@ impl FlowsTab {
                 let button = ui.add_enabled(obstacle.is_none(), egui::Button::selectable(*page == choice, label));
                 if button.named(label, obstacle.as_deref().unwrap_or(help)).clicked() {
                     *page = choice;
+                    if choice == FlowsPage::Lines {
+                        session.choices.coordinates = Coordinates::Straight;
+                    }
                 }
             }
         });

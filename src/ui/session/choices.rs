@@ -137,7 +137,7 @@ pub struct Choices {
     pub intervention: Option<Intervention>,
     pub zoom: Zoom,
     /// Counts them, so that each has its own noise.
-    pub(super) interventions: usize,
+    pub interventions: usize,
 }
 
 impl Choices {

@@ -32,10 +32,14 @@ impl ModelSpec {
         Self::untrained(Experiment::new(data, if shape.is_image() { Recipe::Fast } else { Recipe::Ddpm }), shape, None)
     }
 
-    /// A shipped model, whose name starts with its data's.
+    /// A shipped model, whose name starts with its data's, and may end with its recipe's.
     pub fn pretrained(name: &str) -> Self {
-        let data = name.split_once('-').map_or(name, |(data, _)| data);
-        Self { model: ModelSource::Pretrained(name.into()), ..Self::built_in(data) }
+        let (data, ending) = name.split_once('-').unwrap_or((name, ""));
+        let mut spec = Self::built_in(data);
+        if let Ok(recipe) = ending.parse() {
+            spec.experiment = Experiment::new(data, recipe);
+        }
+        Self { model: ModelSource::Pretrained(name.into()), ..spec }
     }
 
     /// The name of the best shipped model of this data.

@@ -92,7 +92,8 @@ fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
     }
     if let Some(t) = parameters.number("t", 0, 4000) {
         let direction = if pretrained.is_some() { Direction::Reverse } else { Direction::Forward };
-        let choices = Choices::facing(direction, startup.model.shape);
+        let coordinates = startup.model.experiment.objective.output.coordinates();
+        let choices = Choices { coordinates, ..Choices::facing(direction, startup.model.shape) };
         startup.stage.get_or_insert(StageView { t: 0, frame: None, choices }).t = t as usize;
     }
 }
