@@ -1,8 +1,8 @@
 // One `Transition` of any sampler (src/diffusion/sampler/plan.rs):
-// guide, convert to an estimate of x_0, clip, combine, and keep the masked values.
+// guide, convert to an estimate of x_0, steer, clip, combine, and keep the masked values.
 // `x` and `estimate` come in as the last step left them.
 {% include "prelude.wgsl" %}
-{% for name in ["output", "unconditional", "logits", "z", "known", "mask", "x", "estimate"] if bind[name] %}
+{% for name in ["output", "unconditional", "logits", "z", "known", "mask", "direct", "through", "x", "estimate"] if bind[name] %}
 {{ bind[name] }}: array<vec2f>;
 {% endfor %}
 
@@ -14,9 +14,12 @@ fn run(group: u32, lane: u32) {
     let step = uniforms.step;
     var guided = output[at];
     {% if bind.unconditional %}
-    guided = unconditional[at] + step.guidance * (guided - unconditional[at]);
+    if step.guidance != 1.0 { guided = unconditional[at] + step.guidance * (guided - unconditional[at]); }
     {% endif %}
     var x0 = step.estimate_from_x * x[at] + step.estimate_from_output * guided;
+    {% if bind.through %}
+    x0 += clamp(direct[at] + through[at], vec2f(-{{ largest_pull }}), vec2f({{ largest_pull }}));
+    {% endif %}
     if step.clip != 0u { x0 = clamp(x0, vec2f(-1.0), vec2f(1.0)); }
     let mean = step.mean_from_x * x[at] + step.mean_from_estimate * x0 + step.mean_from_previous * estimate[at];
     var sigma = vec2f(step.sigma);

@@ -28,8 +28,8 @@ mod ui;
 mod web;
 
 pub use diffusion::{
-    BetaRange, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing, TimeDraw,
-    Variance, Weighting,
+    BetaRange, Coupling, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing,
+    TimeDraw, Variance, Weighting,
 };
 pub use error::Error;
 pub use lab::model::export::Samples;

@@ -14,6 +14,7 @@ use crate::lab::measure::inversion::Inversion;
 use crate::lab::measure::ode_likelihood::{NEEDS_POINTS, OdeLikelihood};
 use crate::lab::measure::quality::Quality;
 use crate::lab::measure::race::Race;
+use crate::lab::measure::straightness::Straightness;
 use crate::lab::{ChainContext, DeviceSelector, Workload};
 use crate::native::{Bound, DenoiserSource, evaluate_with, open_devices, quality_with, with_held_out};
 
@@ -44,6 +45,9 @@ pub struct Arguments {
     /// Also take the items to noise and back by the ODE, and give how far they land from where they began
     #[arg(long)]
     invert: bool,
+    /// Also measure how far the ODE's paths are from straight, and the errors of 1, 2, 4 and 8 of Euler's steps
+    #[arg(long)]
+    straightness: bool,
     #[command(flatten)]
     sampling: SamplingFlags,
     #[command(flatten)]
@@ -59,6 +63,12 @@ struct BoundReport {
     single_draw_variance: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     terms: Option<Vec<TermReport>>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    bound: Option<BoundReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     quality: Option<Quality>,
     #[serde(flatten)]
@@ -75,6 +85,10 @@ struct OdeReport {
     race: Option<Race>,
     #[serde(skip_serializing_if = "Option::is_none")]
     inversion_error: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    straightness: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    few_step_errors: Option<Vec<f64>>,
 }
 
 #[derive(Serialize)]
@@ -112,11 +126,25 @@ impl Arguments {
             report.nll_error = bits.error();
         }
         if self.race {
-            report.race =
-                Some(Race::run(&device, &denoiser, context, data, (sampler, self.sampling.seed), |_| ()).await?);
+            report.race = Some(
+                Race::run(
+                    &device,
+                    &denoiser,
+                    context,
+                    data,
+                    (sampler, source.experiment().coupling, self.sampling.seed),
+                    |_| (),
+                )
+                .await?,
+            );
         }
         if self.invert {
             report.inversion_error = Some(Inversion::of(&device, &denoiser, context, items).await?.error());
+        }
+        if self.straightness {
+            let measured = Straightness::of(&device, &denoiser, context, self.sampling.seed).await?;
+            report.straightness = Some(measured.value);
+            report.few_step_errors = Some(measured.errors());
         }
         Ok(report)
     }
@@ -143,6 +171,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let SamplingFlags { variance, seed, .. } = arguments.sampling;
         let variance = variance.unwrap_or(source.experiment().bound_variance());
         source.check_variance(variance)?;
+        let coupling = source.experiment().coupling;
+        let Arguments { quality, race, invert, straightness, terms, .. } = *arguments;
+        if terms || !(quality || race || invert || straightness || arguments.likelihood.is_some()) {
+            coupling
+                .allow("the bound")
+                .map_err(|error| Error::Setting(format!("{error}. --quality and --straightness do apply")))?;
+        }
+        if arguments.sampling.autoguide.is_some() && !quality {
+            return Err(Error::Setting("--autoguide needs --quality".into()));
+        }
         let samples = arguments.count.unwrap_or(QUALITY_SAMPLES);
         let request = arguments.sampling.request(source, samples)?;
         if arguments.likelihood.is_some() && source.data().shape.is_image() {
@@ -162,16 +200,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let items = items.spread(if arguments.quality { samples.min(usual) } else { arguments.count.unwrap_or(usual) });
         block_on(async {
             let selector = open_devices(arguments.backend.settings()).await?;
-            let bar = progress_bar(items.count() as u64);
-            let scores =
-                evaluate_with(&selector, source, &items, variance, seed, |done| bar.set_position(done as u64)).await?;
-            drop(bar);
+            let mut bound = None;
+            if coupling.is_independent() {
+                let bar = progress_bar(items.count() as u64);
+                let scores =
+                    evaluate_with(&selector, source, &items, variance, seed, |done| bar.set_position(done as u64))
+                        .await?;
+                let terms = terms.then(|| scores.times.iter().map(TermReport::from).collect());
+                bound = Some(BoundReport {
+                    bound: Bound::new(&scores, variance),
+                    single_draw_variance: scores.single_draw_variance(),
+                    terms,
+                });
+            }
             let quality =
                 if arguments.quality { Some(quality_with(&selector, source, &data, &request).await?) } else { None };
-            let terms = arguments.terms.then(|| scores.times.iter().map(TermReport::from).collect());
+
             let ode = arguments.ode_report(&selector, source, &data, &items, request.sampler).await?;
-            let single_draw_variance = scores.single_draw_variance();
-            print_json(&BoundReport { bound: Bound::new(&scores, variance), single_draw_variance, terms, quality, ode })
+            print_json(&Report { bound, quality, ode })
         })
     })
 }

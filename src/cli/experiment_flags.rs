@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::flags::{ScheduleFlags, choice, set};
 use crate::compute::Shape;
-use crate::diffusion::{Output, TimeDraw, Variance, Weighting};
+use crate::diffusion::{Coupling, Output, TimeDraw, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Recipe};
 use crate::nn::OptimiserKind;
@@ -22,6 +22,9 @@ pub struct ExperimentFlags {
     /// With output epsilon or score, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network
     #[arg(long)]
     skip: Option<bool>,
+    /// How noise is paired with data. ot is minibatch optimal transport, and changes a stochastic sampler to euler
+    #[arg(long, value_parser = choice::<Coupling>())]
+    coupling: Option<Coupling>,
     /// The loss weight of each t
     #[arg(long, value_parser = choice::<Weighting>())]
     weighting: Option<Weighting>,
@@ -97,6 +100,7 @@ impl ExperimentFlags {
         set(&mut experiment.objective.weighting, self.weighting);
         self.variance.into_iter().for_each(|variance| experiment.set_variance(variance));
         experiment.hide_time |= self.hide_time;
+        self.coupling.into_iter().for_each(|coupling| experiment.set_coupling(coupling));
         set(&mut experiment.sampler.guidance, self.guidance);
         set(&mut experiment.sampler.steps, self.sampling_steps);
         set(&mut experiment.objective.skip, self.skip);
@@ -129,6 +133,16 @@ impl ExperimentFlags {
     pub fn combined(all: &[Self], data: &str, shape: Shape) -> Experiment {
         let recipe = all.iter().rev().find_map(|flags| flags.recipe).unwrap_or(Recipe::Fast);
         all.iter().fold(Experiment::for_shape(data, shape, recipe), |experiment, flags| flags.applied(experiment))
+    }
+
+    /// A reflow's settings, with those changes that keep the teacher's weights.
+    pub fn for_reflow(&self, usual: &Experiment) -> Result<Experiment> {
+        let asked = self.applied(usual.clone());
+        let same_weights = Experiment { seed: usual.seed, ..asked.clone() };
+        if self.recipe.is_none() && usual.keeps_weights(&same_weights) {
+            return Ok(asked);
+        }
+        Err(Error::Setting("--reflow keeps the model's recipe, network, schedule, output and data. It takes only flags for the optimiser, the weighting, the sampler and the seed".into()))
     }
 
     /// Refuses flags that would change a stored model's settings.

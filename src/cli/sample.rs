@@ -61,6 +61,12 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource) -> Result<()> {
     }
     for output in trace.iter().chain(&report).chain([&out]) {
         arguments.model.protect_from(output, source)?;
+        if arguments.sampling.autoguide.as_deref().is_some_and(|path| output.is_same_as(path)) {
+            return Err(Error::Setting(format!(
+                "{} is the model of --autoguide; choose another output",
+                output.path().display()
+            )));
+        }
     }
 
     let frames = block_on(async {
@@ -73,7 +79,8 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource) -> Result<()> {
         sample_with(&selector, source, &request, progress).await
     })?;
     let data = source.data();
-    let chain = ChainRequest::new(Denoiser::Exact, data, &request.sampler, request.sampler.plan(&schedule), 0..1, None);
+    let chain = ChainRequest::new(Denoiser::Exact, data, &request.sampler, request.sampler.plan(&schedule), 0..1, None)
+        .guided_from(request.guide.clone(), &request.sampler);
     let levels = chain.plan.state_levels();
     if let Some(trace) = trace {
         let mut traced = Cow::Borrowed(&frames);

@@ -1,5 +1,9 @@
 //! How samples are drawn.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::lab::{Frozen, Model};
 use clap::Args;
 
 use super::flags::{choice, set};
@@ -31,9 +35,15 @@ pub struct SamplingFlags {
     /// σₜ² of the reverse step [default: the model's, but for the bound beta unless it is learned]
     #[arg(long, value_parser = choice::<Variance>())]
     pub variance: Option<Variance>,
-    /// The weight of classifier-free guidance; 1 is the plain conditional model [default: the model's]
+    /// The weight of guidance; 1 is the plain conditional model [default: the model's]
     #[arg(long)]
     guidance: Option<f64>,
+    /// Guide only where σ lies between these two [default: the model's, or everywhere]
+    #[arg(long, num_args = 2, value_names = ["LEAST", "GREATEST"], action = clap::ArgAction::Set)]
+    guidance_interval: Option<Vec<f64>>,
+    /// Guide away from this earlier checkpoint of the model, by --guidance. It needs no classes
+    #[arg(long, value_name = "MODEL", requires = "guidance")]
+    pub autoguide: Option<PathBuf>,
     /// The name of every sample's class [default: sample i has class i mod the class count]
     #[arg(long)]
     class: Option<String>,
@@ -48,8 +58,21 @@ pub struct SamplingFlags {
 impl SamplingFlags {
     /// Whether any is given that only a chain has a use for.
     pub fn chooses_a_chain(&self) -> bool {
-        let Self { steps, sampler, spacing, shift, langevin_steps, eta, guidance, class, clip, variance: _, seed: _ } =
-            self;
+        let Self {
+            steps,
+            sampler,
+            spacing,
+            shift,
+            langevin_steps,
+            eta,
+            guidance,
+            guidance_interval,
+            autoguide,
+            class,
+            clip,
+            variance: _,
+            seed: _,
+        } = self;
         steps.is_some()
             || sampler.is_some()
             || spacing.is_some()
@@ -57,6 +80,8 @@ impl SamplingFlags {
             || langevin_steps.is_some()
             || eta.is_some()
             || guidance.is_some()
+            || guidance_interval.is_some()
+            || autoguide.is_some()
             || class.is_some()
             || clip.is_some()
     }
@@ -76,6 +101,7 @@ impl SamplingFlags {
         set(&mut sampler.variance, self.variance);
         set(&mut sampler.guidance, self.guidance);
         set(&mut sampler.clip, self.clip);
+        set(&mut sampler.guidance_interval, self.guidance_interval.as_deref().map(|ends| ends.try_into().ok()));
         let refuse = |reason: &str| Err(Error::Setting(reason.into()));
         if self.eta.is_some() && sampler.kind != SamplerKind::Ddim {
             return refuse("--eta needs --sampler ddim");
@@ -89,15 +115,40 @@ impl SamplingFlags {
         if self.clip == Some(true) && !data.shape.is_image() {
             return refuse("--clip is for images only: points have no range to clip to");
         }
-        if data.classes.is_empty() && (self.class.is_some() || self.guidance.is_some_and(|guidance| guidance != 1.0)) {
-            return refuse("this model has no classes, so it takes no --class, and no --guidance but 1");
+        let can_guide = !data.classes.is_empty() || self.autoguide.is_some();
+        if (data.classes.is_empty() && self.class.is_some())
+            || (!can_guide && self.guidance.is_some_and(|guidance| guidance != 1.0))
+        {
+            return refuse(
+                "this model has no classes, so it takes no --class, and no --guidance but 1 without --autoguide",
+            );
         }
+        if self.guidance_interval.is_some() && (!can_guide || sampler.guidance == 1.0) {
+            return refuse("--guidance-interval needs a --guidance other than 1");
+        }
+        let guide = self.autoguide.as_deref().map(|path| guide(path, source)).transpose()?;
         let class = self.class.as_ref().map(|name| {
             let lacking = || {
                 Error::Setting(format!("the model has no class {name:?}; its classes are {}", data.classes.join(", ")))
             };
             data.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
         });
-        Ok(SampleRequest { sampler, count, class: class.transpose()?, seed: self.seed, trace: false })
+        Ok(SampleRequest { sampler, count, class: class.transpose()?, guide, seed: self.seed, trace: false })
     }
+}
+
+fn guide(path: &Path, source: &DenoiserSource) -> Result<Arc<Frozen>> {
+    let DenoiserSource::Network(model) = source else {
+        return Err(Error::Setting("--autoguide needs a network: the exact denoiser has no earlier self".into()));
+    };
+    let earlier = Model::open(path)?;
+    let units = |model: &Model| (model.data.scaling, model.experiment.schedule, model.experiment.curve.clone());
+    let guide = earlier.frozen();
+    if units(&earlier) != units(model) || !guide.is_like(&model.frozen()) {
+        return Err(Error::Setting(format!(
+            "{} cannot guide this model: it needs the same data, schedule and output",
+            path.display()
+        )));
+    }
+    Ok(Arc::new(guide))
 }

@@ -55,7 +55,12 @@ impl Saver {
 
     fn encode(&self, model: Model) -> Vec<u8> {
         // A checkpoint without the optimiser's state holds only the average.
-        Model { optimiser: model.optimiser.filter(|_| !self.slim), ..model }.to_bytes()
+        Model {
+            optimiser: model.optimiser.filter(|_| !self.slim),
+            teacher: model.teacher.filter(|_| !self.slim),
+            ..model
+        }
+        .to_bytes()
     }
 }
 

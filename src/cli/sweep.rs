@@ -106,6 +106,7 @@ impl Arguments {
             sampler: experiment.sampler,
             count: self.count,
             class: None,
+            guide: None,
             seed: experiment.seed,
             trace: false,
         };

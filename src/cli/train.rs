@@ -14,6 +14,7 @@ use super::saver::Saver;
 use super::{interrupt, print_json, progress_bar};
 use crate::data::Dataset;
 
+use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::lab::model::export::csv;
 use crate::lab::{Backend, Model, Trainer, recent_loss};
@@ -22,7 +23,7 @@ use crate::native::{AtomicFile, open_devices, tell, train_with};
 #[derive(Args)]
 pub struct Arguments {
     /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, two-modes, mnist, fashion) or a file or folder of points or images
-    #[arg(long, required_unless_present = "resume")]
+    #[arg(long, required_unless_present_any = ["resume", "reflow"])]
     data: Option<String>,
     /// How many more steps to train
     #[arg(long)]
@@ -39,6 +40,9 @@ pub struct Arguments {
     /// Go on from this checkpoint or pretrained:NAME, with its settings
     #[arg(long, value_name = "MODEL")]
     resume: Option<PathBuf>,
+    /// Train a copy of this checkpoint or pretrained:NAME on its own pairs of noise and sample, to straighten its paths
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["resume", "data"])]
+    reflow: Option<PathBuf>,
     /// Allow --resume on data other than the model's own
     #[arg(long, requires = "resume")]
     new_data: bool,
@@ -68,8 +72,28 @@ impl Arguments {
         Ok((Model::untrained(experiment, data.info.clone())?, data))
     }
 
+    fn reflowed(&self, path: &Path, out: &AtomicFile) -> Result<(Model, Dataset)> {
+        if out.is_same_as(path) {
+            return Err(Error::Setting("--reflow trains a copy, so --out needs a file of its own".into()));
+        }
+        let mut model = Model::open(path)?.reflowed()?;
+        model.experiment = self.experiment.for_reflow(&model.experiment)?;
+        model.experiment.validate(model.data.shape)?;
+        let data = Dataset::absent(model.data.clone());
+        Ok((model, data))
+    }
+
     fn resumed(&self, mut model: Model) -> Result<(Model, Dataset)> {
         self.experiment.check_against(&model.experiment, model.data.shape)?;
+        if model.experiment.coupling == Coupling::Reflow {
+            if self.new_data {
+                return Err(Error::Setting(
+                    "a reflowed model trains on its teacher's samples, so it takes no --new-data".into(),
+                ));
+            }
+            let data = Dataset::absent(model.data.clone());
+            return Ok((model, data));
+        }
         let data = model.experiment.divide(&self.reading.load_for(&model, self.data.as_deref())?)?;
         set(&mut model.experiment.data, self.data.clone());
         if data.info.shape != model.data.shape || data.info.classes != model.data.classes {
@@ -92,9 +116,10 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let out = AtomicFile::new(&arguments.out)?;
-    let (model, data) = match &arguments.resume {
-        Some(path) => arguments.resumed(Model::open(path)?)?,
-        None => arguments.untrained(arguments.data.as_deref().expect("clap requires --data without --resume"))?,
+    let (model, data) = match (&arguments.resume, &arguments.reflow) {
+        (Some(path), _) => arguments.resumed(Model::open(path)?)?,
+        (_, Some(path)) => arguments.reflowed(path, &out)?,
+        _ => arguments.untrained(arguments.data.as_deref().expect("clap requires --data without --resume"))?,
     };
     let name = &model.experiment.data;
     // A checkpoint that is kept in the data's folder is no part of the data.
@@ -103,7 +128,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let log = arguments.log.as_deref().map(AtomicFile::new).transpose()?;
     if let Some(log) = &log {
-        if log.is_same_as(out.path()) || arguments.resume.as_ref().is_some_and(|path| log.is_same_as(path)) {
+        if log.is_same_as(out.path())
+            || arguments.resume.iter().chain(&arguments.reflow).any(|path| log.is_same_as(path))
+        {
             return Err(Error::Setting("--log needs a file of its own".into()));
         }
         protect_data(log, name, &data.info)?;

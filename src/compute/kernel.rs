@@ -11,6 +11,8 @@ pub mod constants {
     pub const ADAM_BETAS: [f64; 2] = [0.9, 0.999];
     pub const ADAM_EPSILON: f64 = 1e-8;
     pub const MUON_EPSILON: f64 = 1e-7;
+    /// The most that guidance by a loss moves a value of x̂₀. At high noise it magnifies the network's errors.
+    pub const LARGEST_PULL: f32 = 4.0;
     /// A variance's logit costs `LOGIT_PENALTY`/2 nats times the square of its excess over ±`FREE_LOGIT`.
     /// An untrained mean drives it toward βₜ, and without this the flat sigmoid would keep it there.
     pub const FREE_LOGIT: f64 = 4.0;
@@ -140,6 +142,8 @@ pub enum Kernel {
     BoundTerms { len: usize, pixels: bool },
     /// `time_table, [times], [x, frequencies] → y`
     Features,
+    /// `features, dy, frequencies → dx`, for points.
+    FeaturesBackward,
     /// `labels → y`
     OneHot { len: usize },
     /// `x, weight, [bias] → epilogue`
@@ -180,7 +184,7 @@ pub enum Kernel {
 
     /// `→ y`
     Noise { len: usize },
-    /// `output, [unconditional], [logits], z, [known, mask] → x, estimate`
+    /// `output, [unconditional], [logits], z, [known, mask | direct, through] → x, estimate`
     ChainStep { len: usize },
     /// `x, data, [labels, data_labels], earlier → y, softmax`: takes `count` more data items into the average y.
     /// `earlier` and `softmax` hold each item's least distance and total weight, before and after. They start as zeros.

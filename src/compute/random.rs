@@ -19,6 +19,8 @@ pub enum Purpose {
     Reverse = 5,
     /// ε of the forward process.
     Forward = 6,
+    /// The noise of reflow's pairs, and which of them a batch takes.
+    Pairs = 7,
 }
 
 /// 2³² pairs of random words, in any order.

@@ -2,12 +2,15 @@
 //! `docs/mathematics.md` lists each formula with its Rust, its WGSL and its test.
 
 pub mod bound;
+mod coupling;
 mod density;
 mod objective;
 pub mod ode;
 mod process;
 mod sampler;
+mod steering;
 
+pub use coupling::{Coupling, optimal_pairing};
 pub use density::{DensityGrid, Gaussian, Mixture};
 pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
 #[cfg(not(target_arch = "wasm32"))]
@@ -17,6 +20,7 @@ pub use process::{
     strided_times,
 };
 pub use sampler::{Formula, Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
+pub use steering::{Degradation, Region, Steering, Target};
 
 #[cfg(test)]
 pub mod diffusers;

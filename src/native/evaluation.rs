@@ -51,6 +51,7 @@ fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Re
 /// Measures the bound on up to `count` held-out items of the model's data set, with its
 /// averaged weights, the true labels, and σₜ² = βₜ unless it has learned its variance.
 pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Result<Bound> {
+    model.experiment.coupling.allow("the bound")?;
     let items = with_held_out(model)?.held_out.spread(count);
     let variance = model.experiment.bound_variance();
     block_on(async {
@@ -105,5 +106,7 @@ pub async fn quality_with(
     let SampleRequest { sampler, count, class, seed, .. } = *request;
     let (device, denoiser, training) = source.loaded(selector).await?;
     let context = ChainContext { process: &source.schedule()?, data: source.data(), training };
-    QualityRequest { sampler, count, class, seed }.measure(&device, &denoiser, context, data).await
+    QualityRequest { guide: request.guide.clone(), sampler, count, class, seed }
+        .measure(&device, &denoiser, context, data)
+        .await
 }

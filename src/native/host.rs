@@ -22,16 +22,20 @@ macro_rules! assets {
 static ASSETS: &[(&str, &[u8])] = assets!(
     "mnist/images.idx.gz.bin",
     "mnist/labels.idx.gz.bin",
-    #[cfg(has_fashion)]
+    #[cfg(has_all_assets)]
     "fashion/images.idx.gz.bin",
-    #[cfg(has_fashion)]
+    #[cfg(has_all_assets)]
     "fashion/labels.idx.gz.bin",
     "models/spiral.safetensors",
     "models/spiral-epsilon.safetensors",
     "models/spiral-score.safetensors",
     "models/spiral-edm.safetensors",
     "models/spiral-flow.safetensors",
+    "models/spiral-reflow.safetensors",
+    #[cfg(has_all_assets)]
     "models/mnist-flow.safetensors",
+    #[cfg(has_all_assets)]
+    "models/mnist-reflow.safetensors",
     "models/mnist.safetensors",
     "models/fashion.safetensors",
     "models/spiral-ddpm.safetensors",
@@ -108,7 +112,7 @@ fn missing_asset(path: &str) -> Error {
          set's own IDX files"
             .into()
     } else {
-        format!("there is no asset {path}")
+        format!("the packaged crate has no room for assets/{path}. Install Backstep from its repository")
     })
 }
 

@@ -12,8 +12,8 @@ use crate::diffusion::{Coordinates, Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Trainer,
-    Workload, run_chain,
+    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frozen, Model,
+    Trainer, Workload, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -53,7 +53,7 @@ pub async fn train_with(
 /// Draws `count` samples with the model's averaged weights. Sample i has class i mod the class count.
 pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend: Backend) -> Result<Samples> {
     let source = DenoiserSource::Network(model);
-    let request = SampleRequest { sampler: *sampler, count, class: None, seed, trace: false };
+    let request = SampleRequest { sampler: *sampler, count, class: None, guide: None, seed, trace: false };
     request.validate(&source)?;
     let frames = block_on(async {
         sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &request, |_, _| ()).await
@@ -114,6 +114,8 @@ pub struct SampleRequest {
     pub sampler: Sampler,
     pub count: usize,
     pub class: Option<u32>,
+    /// See [`ChainRequest::guide`].
+    pub guide: Option<Arc<Frozen>>,
     pub seed: u32,
     /// Whether to keep every frame, not just the last.
     pub trace: bool,
@@ -126,6 +128,7 @@ impl SampleRequest {
 
     pub fn validate(&self, source: &DenoiserSource) -> Result<()> {
         self.sampler.validate(&source.experiment().schedule)?;
+        self.sampler.check_coupling(source.experiment().coupling)?;
         source.check_variance(self.sampler.variance)?;
         check_range("count", self.count, 1, MAX_VALUES / self.frames(&source.schedule()?) / source.data().shape.len())
     }
@@ -139,7 +142,7 @@ pub async fn sample_with(
     request: &SampleRequest,
     progress: impl Fn(usize, usize),
 ) -> Result<Samples> {
-    let SampleRequest { sampler, count, class, seed, trace } = *request;
+    let SampleRequest { sampler, count, class, seed, trace, .. } = *request;
     let data = source.data();
     let schedule = source.schedule()?;
     let (device, denoiser, training) = source.loaded(selector).await?;
@@ -150,8 +153,11 @@ pub async fn sample_with(
     let mut samples = Samples::blank(data, request.frames(&schedule), count)?;
     for first in (0..count).step_by(batch) {
         let items = first..count.min(first + batch);
-        let chain =
-            ChainRequest { seed, ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, class) };
+        let chain = ChainRequest {
+            seed,
+            ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, class)
+                .guided_from(request.guide.clone(), &sampler)
+        };
         let wanted = |index: usize| {
             progress(first / batch * visits.len() + index + 1, count.div_ceil(batch) * visits.len());
             // A trace holds the chain's states, so it leaves out a sampler's first guesses.

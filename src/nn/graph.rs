@@ -41,7 +41,7 @@ pub struct Graph<'a> {
     pub program: &'a mut Program,
     pub parameters: &'a Parameters,
     pub weights: BufferView,
-    /// Laid out like the weights. Only a backward pass needs it.
+    /// Laid out like the weights. Without it, a backward pass gives the gradient of the network's input instead.
     pub gradients: Option<BufferView>,
     /// The result of each op emitted so far.
     pub tensors: Vec<Tensor>,

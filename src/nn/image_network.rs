@@ -165,7 +165,7 @@ impl ImageNetwork {
         }
     }
 
-    pub fn backward(&self, g: &mut Graph, pass: &ImagePass, d_outputs: Outputs) {
+    pub fn backward(&self, g: &mut Graph, pass: &ImagePass, d_outputs: Outputs) -> Option<Tensor> {
         let mut d_embedding = None;
         let block = |g: &mut Graph, i: usize, dy, d_embedding: &mut _| {
             self.blocks[i].backward(g, &pass.blocks[i], pass.embedding, dy, d_embedding)
@@ -191,6 +191,10 @@ impl ImageNetwork {
         let d = unfold(g, d);
         let d = add(g, d, d_skip);
         let d = block(g, 0, d, &mut d_embedding);
+        if g.gradients.is_none() {
+            let d = self.stem.backward(g, pass.stem_input, d);
+            return Some(unfold(g, d));
+        }
         self.stem.backward_weights(g, pass.stem_input, d);
 
         let d = silu_backward(g, pass.conditions, d_embedding.expect("the blocks have run"));
@@ -198,5 +202,6 @@ impl ImageNetwork {
         if let Some((classes, one_hot)) = self.classes.zip(pass.one_hot) {
             classes.backward(g, one_hot, d);
         }
+        None
     }
 }

@@ -85,6 +85,9 @@ impl Conv {
 
     /// dw[tap, i, o] = Σ x[p + tap, i] dy[p, o] and db[o] = Σ dy[p, o]. Enough for a first layer.
     pub fn backward_weights(&self, g: &mut Graph, x: Tensor, dy: Tensor) {
+        if g.gradients.is_none() {
+            return;
+        }
         let op = Op::new(Kernel::ConvWeightGradient(self.shape(x.shape)))
             .reads("x", x.view)
             .reads("dy", dy.view)

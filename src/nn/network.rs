@@ -75,8 +75,9 @@ pub struct Outputs {
     pub logits: Option<Tensor>,
 }
 
-/// Records the backward pass, given the gradients of the outputs.
-pub type Backward<'a> = Box<dyn FnOnce(&mut Graph, Outputs) + 'a>;
+/// Records the backward pass, given the gradients of the outputs. Where the graph has no room for the weights'
+/// gradients, it returns the input's.
+pub type Backward<'a> = Box<dyn FnOnce(&mut Graph, Outputs) -> Option<Tensor> + 'a>;
 
 impl Network {
     pub fn new(architecture: &Architecture) -> Self {

@@ -72,7 +72,7 @@ impl PointNetwork {
         PointPass { one_hot, layers, outputs: Outputs { output, logits } }
     }
 
-    pub fn backward(&self, g: &mut Graph, pass: &PointPass, d_outputs: Outputs) {
+    pub fn backward(&self, g: &mut Graph, pass: &PointPass, d_outputs: Outputs) -> Option<Tensor> {
         let mut d = resize(g, d_outputs.output, 4);
         for i in (1..=LAST).rev() {
             d = self.layers[i].backward(g, pass.layers[i].0, d);
@@ -83,9 +83,19 @@ impl PointNetwork {
             }
             d = silu_backward(g, pass.layers[i - 1].1, d);
         }
-        self.layers[0].backward_weights(g, pass.layers[0].0, d);
+        let features = pass.layers[0].0;
+        if g.gradients.is_none() {
+            let d = self.layers[0].backward(g, features, d);
+            let op = Op::new(Kernel::FeaturesBackward)
+                .reads("features", features.view)
+                .reads("dy", d.view)
+                .reads("frequencies", g.weight(self.frequencies));
+            return Some(g.emit_as("dx", op, Shape::POINT));
+        }
+        self.layers[0].backward_weights(g, features, d);
         if let Some((classes, one_hot)) = self.classes.zip(pass.one_hot) {
             classes.backward(g, one_hot, d);
         }
+        None
     }
 }

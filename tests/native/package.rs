@@ -30,5 +30,11 @@ fn the_package_is_under_10_mb_and_holds_what_the_program_builds_in() {
         .filter(|path| path.extension().is_none_or(|ending| ending != "pyc"))
         .collect();
     left_out.sort();
-    assert_eq!(left_out, ["assets/fashion/images.idx.gz.bin", "assets/fashion/labels.idx.gz.bin"].map(Path::new));
+    let large = [
+        "fashion/images.idx.gz.bin",
+        "fashion/labels.idx.gz.bin",
+        "models/mnist-flow.safetensors",
+        "models/mnist-reflow.safetensors",
+    ];
+    assert_eq!(left_out, large.map(|name| Path::new("assets").join(name)));
 }

@@ -5,6 +5,7 @@ use super::optimiser::lane_sum;
 use super::threads::in_parallel;
 use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
+use crate::compute::constants::LARGEST_PULL;
 use crate::compute::random::Stream;
 use crate::compute::{StepUniforms, Uniforms};
 
@@ -19,7 +20,8 @@ pub fn noise<T: Real>(len: usize, uniforms: &Uniforms, writes: &mut Writes<T>) {
 
 pub fn step<T: Real>(len: usize, step: &StepUniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let output = reads.reals("output");
-    let unconditional = reads.maybe("unconditional");
+    let unconditional = reads.maybe("unconditional").filter(|_| step.guidance != 1.0);
+    let pull = reads.maybe("direct").zip(reads.maybe("through"));
     let z = reads.reals("z");
     let widening = |logit: T| (T::of(0.5 * step.log_variance_gap) * sigmoid(logit)).exp();
     let logits = reads.maybe("logits");
@@ -27,6 +29,9 @@ pub fn step<T: Real>(len: usize, step: &StepUniforms, reads: &Reads<T>, writes: 
     for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
         let guided = unconditional.map_or(output[at], |base| base[at] + T::of(step.guidance) * (output[at] - base[at]));
         let mut x0 = T::of(step.estimate_from_x) * *x + T::of(step.estimate_from_output) * guided;
+        if let Some((direct, through)) = pull {
+            x0 += (direct[at] + through[at]).clamp(T::of(-LARGEST_PULL), T::of(LARGEST_PULL));
+        }
         if step.clip != 0 {
             x0 = x0.clamp(-T::one(), T::one());
         }

@@ -283,6 +283,19 @@ pub fn features<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Wri
     }
 }
 
+pub fn features_backward<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
+    const LEN: usize = POINT_FEATURES + TIME_FEATURES;
+    let items = reads.reals("features").chunks_exact(LEN).zip(reads.reals("dy").chunks_exact(LEN));
+    for ((y, dy), dx) in items.zip(writes.reals("dx").chunks_exact_mut(2)) {
+        for (axis, frequencies) in reads.reals("frequencies").chunks_exact(POINT_WAVES).take(2).enumerate() {
+            let slope = |(sine, &frequency): (usize, &T)| {
+                frequency * (dy[sine] * y[sine + POINT_WAVES] - dy[sine + POINT_WAVES] * y[sine])
+            };
+            dx[axis] = dy[axis] + (2..).zip(frequencies).map(slope).sum();
+        }
+    }
+}
+
 pub fn one_hot<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
     for (&label, y) in reads.words("labels").iter().zip(writes.reals("y").chunks_exact_mut(len)) {
         y.fill(T::zero());

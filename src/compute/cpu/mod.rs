@@ -126,6 +126,7 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::Loss { len } => training::loss(len, reads, writes),
         Kernel::BoundTerms { len, pixels } => bound::terms(len, pixels, uniforms, reads, writes),
         Kernel::Features => layers::features(uniforms, reads, writes),
+        Kernel::FeaturesBackward => layers::features_backward(reads, writes),
         Kernel::OneHot { len } => layers::one_hot(len, reads, writes),
         Kernel::Conv(conv) => {
             A::conv(conv, reads.reals("x"), reads.reals("weight"), reads.maybe("bias"), Epilogue::new(reads, writes));

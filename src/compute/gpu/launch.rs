@@ -6,7 +6,8 @@ use minijinja::{Value, context};
 
 use super::Tiles;
 use crate::compute::constants::{
-    ADAM_BETAS, ADAM_EPSILON, ERFC_FIT, FREE_LOGIT, GROUP_CHANNELS, LOGIT_PENALTY, MUON_EPSILON, NORM_EPSILON,
+    ADAM_BETAS, ADAM_EPSILON, ERFC_FIT, FREE_LOGIT, GROUP_CHANNELS, LARGEST_PULL, LOGIT_PENALTY, MUON_EPSILON,
+    NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
 use crate::compute::{BufferView, ConvShape, Kernel, MatMul, Op, Program, Shape};
@@ -138,8 +139,9 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
             let [beta_1, beta_2] = ADAM_BETAS;
             plain(context! { len, orthogonal, beta_1, beta_2, epsilon => ADAM_EPSILON }, len / 4)
         }
-        Kernel::Noise { len } | Kernel::ChainStep { len } => plain(context! { len }, items * len / 2),
-        Kernel::ExactPoints { .. } => plain(context! {}, items),
+        Kernel::Noise { len } => plain(context! { len }, items * len / 2),
+        Kernel::ChainStep { len } => plain(context! { len, largest_pull => LARGEST_PULL }, items * len / 2),
+        Kernel::FeaturesBackward | Kernel::ExactPoints { .. } => plain(context! {}, items),
         Kernel::Distances { count, len } => plain(context! { len }, items * count),
         Kernel::Blend { len, .. } => plain(context! { len }, items * len / 4),
     };

@@ -22,7 +22,7 @@ impl Templates {
         );
         let kernels = sources!("":
             "blend", "bound_terms", "chain_step", "conv_register", "conv_workgroup", "distances", "draw_batch", "exact_points",
-            "features", "fold", "group_norm", "group_norm_backward", "loss", "matmul", "modulate",
+            "features", "features_backward", "fold", "group_norm", "group_norm_backward", "loss", "matmul", "modulate",
             "modulate_backward", "momentum", "noise", "noising", "normalise_gram", "one_hot", "pointwise", "resize",
             "sum_shares", "sum_splits", "sum_squares", "supervise", "update", "weight_gradient_register",
             "weight_gradient_workgroup",

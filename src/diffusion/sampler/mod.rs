@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::process::MAX_TIMESTEPS;
-use super::{Level, Process, ScheduleSettings, Spacing, Variance};
+use super::{Coupling, Level, Process, ScheduleSettings, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::{Formula, Symbols};
@@ -103,6 +103,9 @@ pub struct Sampler {
     pub eta: f64,
     /// The weight of classifier-free guidance: 0 ignores the class and 1 is the plain conditional model.
     pub guidance: f64,
+    /// The least and the greatest σ at which guidance applies (Kynkäänniemi et al., 2024). Without it, at all.
+    #[serde(default)]
+    pub guidance_interval: Option<[f64; 2]>,
     /// Whether an image's x̂₀ is clipped to [−1, 1]. Points are never clipped.
     pub clip: bool,
 }
@@ -123,6 +126,7 @@ impl Sampler {
             variance: Variance::Posterior,
             eta: 0.0,
             guidance: 1.0,
+            guidance_interval: None,
             clip: false,
         }
     }
@@ -160,7 +164,25 @@ impl Sampler {
         }
         check_range("shift", self.shift, 0.01, 100.0)?;
         check_range("eta", self.eta, 0.0, 1.0)?;
+        if let Some([least, greatest]) = self.guidance_interval {
+            check_range("the guidance interval's greatest σ", greatest, 0.0, 1e9)?;
+            check_range("the guidance interval's least σ", least, 0.0, greatest)?;
+        }
         check_range("guidance", self.guidance, 0.0, 50.0)
+    }
+
+    /// Whether it only follows the ODE. The others need the score.
+    pub(crate) fn is_deterministic(&self) -> bool {
+        matches!(self.kind, SamplerKind::Euler | SamplerKind::Heun | SamplerKind::DpmSolver)
+            || (self.kind == SamplerKind::Ddim && self.eta == 0.0)
+    }
+
+    pub(crate) fn check_coupling(&self, coupling: Coupling) -> Result<()> {
+        if self.is_deterministic() {
+            return Ok(());
+        }
+        let eta = if self.kind == SamplerKind::Ddim { " with eta above 0" } else { "" };
+        coupling.allow(&format!("the stochastic sampler {}{eta}", self.kind))
     }
 
     /// Whether its steps draw fresh noise. No sampler's last step does.

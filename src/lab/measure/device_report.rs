@@ -73,17 +73,19 @@ pub async fn write(selector: &DeviceSelector, progress: impl Fn(DeviceReport)) -
 }
 
 /// Between them they hold every kernel, with the default networks' shapes.
-fn checks(point: &Benchmark, image: &Benchmark) -> [(&'static str, Check); 6] {
+fn checks(point: &Benchmark, image: &Benchmark) -> [(&'static str, Check); 8] {
     let points = point.model.architecture();
     let images = image.model.architecture();
     let learned = Architecture { learned_variance: true, ..points };
     [
         ("training on points", Check::Training(learned, point.model.experiment.optimiser.kind)),
         ("sampling points", Check::Sampling(points)),
+        ("steering points", Check::Steering(points)),
         ("the exact denoiser on points", Check::Exact(points.shape)),
         ("the exact denoiser on images", Check::Exact(images.shape)),
         ("training on images", Check::training(&image.model)),
         ("sampling images", Check::Sampling(images)),
+        ("steering images", Check::Steering(images)),
     ]
 }
 

@@ -16,3 +16,4 @@ pub mod quality;
 pub mod race;
 pub mod request;
 pub mod scorer;
+pub mod straightness;

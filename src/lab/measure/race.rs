@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::quality::Reference;
 use crate::data::Dataset;
-use crate::diffusion::{Sampler, SamplerKind, Spacing};
+use crate::diffusion::{Coupling, Sampler, SamplerKind, Spacing};
 use crate::error::{Error, Result};
 use crate::lab::sampling::inspection::root_mean_square_gap;
 use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
@@ -51,13 +51,14 @@ fn within(calls: usize, kind: SamplerKind, shared: Sampler) -> Sampler {
 }
 
 impl Race {
-    /// All take their spacing, guidance and clipping from `shared`. `report` sees the race as it fills.
+    /// All take their spacing, guidance and clipping from `shared`, and any that the coupling rules out stays away.
+    /// `report` sees the race as it fills.
     pub async fn run(
         device: &Device,
         denoiser: &Denoiser,
         context: ChainContext<'_>,
         data: &Dataset,
-        (shared, seed): (Sampler, u32),
+        (shared, coupling, seed): (Sampler, Coupling, u32),
         mut report: impl FnMut(&Self),
     ) -> Result<Self> {
         let Workload { race_samples, race_calls, .. } = *Workload::of(data.info.shape);
@@ -81,6 +82,9 @@ impl Race {
         for calls in (0..).map(|doublings| FEWEST_CALLS << doublings).take_while(|&calls| calls <= race_calls) {
             for kind in RACERS {
                 let sampler = within(calls, kind, shared);
+                if sampler.check_coupling(coupling).is_err() {
+                    continue;
+                }
                 let chain = request(sampler);
                 let mut entry =
                     RaceEntry { sampler: kind, network_calls: chain.network_calls(), error: None, distance: None };

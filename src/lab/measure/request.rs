@@ -12,6 +12,7 @@ use super::passes::{PassRequest, Passes};
 use super::quality::{Quality, QualityRequest};
 use super::race::Race;
 use super::scorer::Subject;
+use super::straightness::Straightness;
 use crate::data::Items;
 use crate::diffusion::{DensityGrid, Sampler, Variance};
 use crate::error::Result;
@@ -67,6 +68,7 @@ pub enum MeasurementKind {
     Inversion {
         first: usize,
     },
+    Straightness,
 }
 
 /// Log weights and checks add to those before them. Any other result replaces the last.
@@ -85,6 +87,20 @@ pub enum MeasurementResult {
     Race(Race),
     Mean(Mean),
     Inversion(Inversion),
+    Straightness(Straightness),
+}
+
+impl MeasurementKind {
+    /// Its name, if it holds only where noise and data are independent.
+    fn needs_independence(&self) -> Option<&'static str> {
+        match self {
+            Self::Scores { .. } | Self::Decoding { .. } => Some("the bound"),
+            Self::Likelihood { .. } | Self::Density => Some("the likelihood of the stochastic chain"),
+            Self::Profile => Some("the loss at each t"),
+            Self::Floor(_) => Some("the exact denoiser"),
+            _ => None,
+        }
+    }
 }
 
 impl MeasurementRequest {
@@ -96,7 +112,15 @@ impl MeasurementRequest {
     ) -> Result<()> {
         let RunContext { data, model, .. } = context;
         let schedule = &*context.schedule();
-        if !matches!(self.kind, MeasurementKind::Density | MeasurementKind::OdeDensity | MeasurementKind::Passes(_)) {
+        let coupling = model.experiment.coupling;
+        self.kind.needs_independence().map_or(Ok(()), |name| coupling.allow(name))?;
+        if !matches!(
+            self.kind,
+            MeasurementKind::Density
+                | MeasurementKind::Straightness
+                | MeasurementKind::OdeDensity
+                | MeasurementKind::Passes(_)
+        ) {
             context.check_data()?;
         }
         let subject = Subject {
@@ -163,7 +187,7 @@ impl MeasurementRequest {
             }
             MeasurementKind::Race(sampler) => {
                 let report = |race: &Race| report(MeasurementResult::Race(race.clone()));
-                Race::run(device, &self.denoiser, chain, data, (*sampler, subject.seed), report).await?;
+                Race::run(device, &self.denoiser, chain, data, (*sampler, coupling, subject.seed), report).await?;
             }
             MeasurementKind::OdeLikelihood { count } => {
                 report(MeasurementResult::Mean(ode.of(&unseen.spread(*count)).await?))
@@ -174,6 +198,11 @@ impl MeasurementRequest {
                     (*first..first + workload.inverted_items.min(unseen.count())).map(|item| item % unseen.count()),
                 );
                 report(MeasurementResult::Inversion(Inversion::of(device, &self.denoiser, chain, &items).await?));
+            }
+            MeasurementKind::Straightness => {
+                report(MeasurementResult::Straightness(
+                    Straightness::of(device, &self.denoiser, chain, subject.seed).await?,
+                ));
             }
             MeasurementKind::Neighbours(samples) => {
                 report(MeasurementResult::Neighbours(Neighbours::find(device.host.as_ref(), data, samples).await));

@@ -68,8 +68,13 @@ impl<'a> Scorer<'a> {
         let pairs = Pairs::chosen(&mut program, items, time_rows(denoiser.output(), schedule, |_| 1.0));
         let no_labels = BufferContents::Words(vec![subject.no_class; rows].into());
         let labels = (subject.no_class > 0).then(|| program.buffer(no_labels));
-        let inputs =
-            Inputs { x: pairs.noisy, levels: &schedule.levels(), time_rows: Some(pairs.times), labels: &[labels] };
+        let inputs = Inputs {
+            d_output: None,
+            x: pairs.noisy,
+            levels: &schedule.levels(),
+            time_rows: Some(pairs.times),
+            labels: &[labels],
+        };
         let mut answers = denoiser.record(&mut program, inputs, subject.training);
         answers.logits.take_if(|_| subject.variance != Variance::Learned);
         let terms = program.batch(Term::LEN);

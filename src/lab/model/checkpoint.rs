@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing};
+use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
+use crate::lab::training::reflow::Teacher;
 use crate::lab::{Experiment, Model};
 use crate::nn::{Network, OptimiserState};
 
@@ -34,6 +36,15 @@ struct Header {
     /// Absent when the file holds only the average.
     optimiser_updates: Option<u32>,
     tiles: Option<Tiles>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    teacher: Option<TeacherHeader>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TeacherHeader {
+    experiment: Experiment,
+    step: u32,
+    samples_seen: u64,
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -46,6 +57,8 @@ pub fn write(model: &Model) -> Vec<u8> {
     if let Some(state) = &model.optimiser {
         groups.extend([("weights", &model.weights), ("first_moment", &state.first), ("second_moment", &state.second)]);
     }
+    let teacher = model.teacher.as_ref().map(|teacher| &*teacher.model);
+    groups.extend(teacher.map(|teacher| ("teacher", &teacher.average)));
     let mut tensors = vec![("losses".to_owned(), vec![model.losses.len()], model.losses.clone())];
     for (group, flat) in groups {
         tensors.extend(parameters.iter().map(|(id, parameter)| {
@@ -62,6 +75,11 @@ pub fn write(model: &Model) -> Vec<u8> {
         samples_seen: model.samples_seen,
         optimiser_updates: model.optimiser.as_ref().map(|state| state.updates),
         tiles: model.tiles,
+        teacher: teacher.map(|teacher| TeacherHeader {
+            experiment: teacher.experiment.clone(),
+            step: teacher.step(),
+            samples_seen: teacher.samples_seen,
+        }),
     };
     let metadata =
         HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
@@ -101,8 +119,15 @@ pub fn read(bytes: &[u8]) -> Result<Model> {
         None => (average.clone(), None),
     };
     let losses = read_tensor(&file, "losses", &[header.step as usize])?;
-    let Header { experiment, data, drawing, samples_seen, tiles, .. } = header;
-    Ok(Model { experiment, data, drawing, samples_seen, losses, weights, average, optimiser, tiles })
+    let Header { experiment, data, drawing, samples_seen, tiles, teacher, .. } = header;
+    let mut model =
+        Model { experiment, data, drawing, samples_seen, losses, weights, average, optimiser, tiles, teacher: None };
+    if let Some(TeacherHeader { experiment, step, samples_seen }) = teacher {
+        let losses = model.losses[..step as usize].into();
+        model.teacher =
+            Some(Teacher::of(&Model { experiment, samples_seen, losses, average: group("teacher")?, ..model.clone() }));
+    }
+    Ok(model)
 }
 
 fn read_header(json: &str) -> Result<Header> {
@@ -115,6 +140,14 @@ fn read_header(json: &str) -> Result<Header> {
     let header: Header = serde_json::from_str(json).map_err(damaged)?;
     header.experiment.validate(header.data.shape).map_err(damaged)?;
     header.experiment.architecture(&header.data).validate().map_err(damaged)?;
+    if let Some(teacher) = &header.teacher {
+        teacher.experiment.validate(header.data.shape).map_err(damaged)?;
+        let [ours, theirs] =
+            [&header.experiment, &teacher.experiment].map(|it| (it.architecture(&header.data), it.schedule, &it.curve));
+        if ours != theirs || teacher.step > header.step || header.experiment.coupling != Coupling::Reflow {
+            return Err(damaged("its teacher does not fit it"));
+        }
+    }
     let is_image = header.data.shape.is_image();
     if header.data.scaling.is_some() == is_image
         || header.optimiser_updates > Some(header.step)

@@ -7,7 +7,8 @@ use super::time_input::TimeInput;
 use crate::compute::Shape;
 use crate::data::{DataInfo, Dataset, ImageSet};
 use crate::diffusion::{
-    Objective, Process as _, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeDraw, TimeSlots, Variance,
+    Coupling, Objective, Process as _, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, TimeDraw,
+    TimeSlots, Variance,
 };
 use crate::error::{Error, Result};
 use crate::lab::training::schedule_learning::first_curve;
@@ -42,6 +43,9 @@ pub struct Experiment {
     /// Keeps t from the network, to show why it needs it.
     #[serde(default)]
     pub hide_time: bool,
+    /// How training pairs noise with data.
+    #[serde(default)]
+    pub coupling: Coupling,
     /// What the network predicts, and how its errors count.
     pub objective: Objective,
     /// How batches are drawn and the weights updated.
@@ -170,6 +174,14 @@ impl Experiment {
         self.objective.learned_variance = variance == Variance::Learned;
     }
 
+    /// Chooses the pairs of a new model. Where they rule out its sampler, it takes Euler's.
+    pub(crate) fn set_coupling(&mut self, coupling: Coupling) {
+        self.coupling = coupling;
+        if self.sampler.check_coupling(coupling).is_err() {
+            self.sampler = Sampler { kind: SamplerKind::Euler, eta: 0.0, langevin_steps: None, ..self.sampler };
+        }
+    }
+
     /// The σₜ² that the bound is measured with, unless another is asked for.
     pub(crate) fn bound_variance(&self) -> Variance {
         if self.objective.learned_variance { Variance::Learned } else { Variance::Beta }
@@ -190,6 +202,13 @@ impl Experiment {
         }
         self.optimiser.validate(&architecture)?;
         self.sampler.validate(&self.schedule)?;
+        self.sampler.check_coupling(self.coupling)?;
+        for (is_learned, what) in [(self.learns_schedule(), "schedule"), (self.objective.learned_variance, "variance")]
+        {
+            if is_learned {
+                self.coupling.allow(&format!("the bound, which a learned {what} is trained on,"))?;
+            }
+        }
 
         let last = schedule.timesteps();
         self.objective.check_variance(self.sampler.variance)?;

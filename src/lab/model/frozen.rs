@@ -43,6 +43,8 @@ pub struct Inputs<'a> {
     pub time_rows: Option<BufferView>,
     /// A pass is made for each of these sets of labels.
     pub labels: &'a [Option<BufferView>],
+    /// The gradient of the last pass's output, if that of `x` is wanted.
+    pub d_output: Option<BufferView>,
 }
 
 impl Frozen {
@@ -61,19 +63,31 @@ impl Frozen {
         }
     }
 
+    /// Whether guidance can mix its output with this one's.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn is_like(&self, other: &Self) -> bool {
+        let kind = |frozen: &Self| (frozen.architecture.shape, frozen.architecture.classes, frozen.output);
+        kind(self) == kind(other)
+    }
+
     pub fn weights(&self) -> &Arc<[f32]> {
         &self.weights
     }
 
-    /// Records the forward passes, and returns their outputs.
-    pub fn record(&self, program: &mut Program, inputs: Inputs) -> Vec<Outputs> {
+    /// Records the forward passes, and returns their outputs. Given `d_output`, it takes the last pass back to its
+    /// input too, and returns that gradient.
+    pub fn record(&self, program: &mut Program, inputs: Inputs) -> (Vec<Outputs>, Option<BufferView>) {
         let network = Network::new(&self.architecture);
         let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
         let time_table = program.buffer(self.time_input.table(inputs.levels));
         let mut graph = Graph::new(program, &network.parameters, weights, None);
         let x = Tensor { view: inputs.x, shape: self.architecture.shape };
-        let pass =
-            |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels }).0;
-        inputs.labels.iter().map(pass).collect()
+        let pass = |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels });
+        let (outputs, mut backwards): (Vec<_>, Vec<_>) = inputs.labels.iter().map(pass).unzip();
+        let d_x = inputs
+            .d_output
+            .zip(backwards.pop())
+            .and_then(|(view, backward)| backward(&mut graph, Outputs { output: Tensor { view, ..x }, logits: None }));
+        (outputs, d_x.map(|d_x| d_x.view))
     }
 }

@@ -12,7 +12,9 @@ use std::sync::Arc;
 
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing};
+use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
+use crate::lab::training::reflow::Teacher;
 use crate::lab::{Experiment, Frozen};
 use crate::nn::{Architecture, Network, OptimiserState};
 
@@ -33,11 +35,16 @@ pub struct Model {
     pub(crate) optimiser: Option<OptimiserState>,
     /// The tile set that last trained it. Another would sum in another order.
     pub(crate) tiles: Option<Tiles>,
+    /// Of a reflowed model. A slim checkpoint leaves it out.
+    pub(crate) teacher: Option<Teacher>,
 }
 
 impl Model {
     pub(crate) fn untrained(experiment: Experiment, data: DataInfo) -> Result<Self> {
         experiment.validate(data.shape)?;
+        if experiment.coupling == Coupling::Reflow {
+            return Err(Error::Setting("reflow starts from a trained model: use train --reflow MODEL".into()));
+        }
         let weights: Arc<[f32]> =
             Network::new(&experiment.architecture(&data)).parameters.initial(experiment.seed).into();
         Ok(Self {
@@ -50,6 +57,7 @@ impl Model {
             weights,
             optimiser: None,
             tiles: None,
+            teacher: None,
         })
     }
 

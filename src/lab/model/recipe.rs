@@ -4,7 +4,7 @@ use super::experiment::Experiment;
 use crate::compute::Shape;
 use crate::data::built_in_names;
 use crate::diffusion::{
-    Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Weighting,
+    Coupling, Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Weighting,
 };
 use crate::nn::{Optimiser, OptimiserKind};
 
@@ -115,6 +115,7 @@ fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
         width: tuning.width,
         mixer: false,
         hide_time: false,
+        coupling: Coupling::Independent,
         objective: Objective {
             output: Output::Epsilon,
             skip: false,

@@ -1,10 +1,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
 use crate::error::{Error, Result};
-use crate::lab::Model;
+use crate::lab::{Frozen, Model};
 
 /// What a run shares with its jobs.
 pub struct RunContext {
@@ -15,6 +16,8 @@ pub struct RunContext {
     pub model: Model,
     /// Whether snapshots go into the blob store.
     pub snapshots: bool,
+    /// For a reflowed model, the weights that it began with.
+    pub teacher: Option<Arc<Frozen>>,
 }
 
 impl RunContext {

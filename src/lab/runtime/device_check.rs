@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::compute::{BufferView, Executor, LoadedProgram, Program, Shape, Uniforms};
 use crate::data::{DataInfo, Items};
-use crate::diffusion::{Sampler, Schedule};
+use crate::diffusion::{Region, Sampler, Schedule, Steering, Target};
 use crate::error::{Error, Result};
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::sampling::denoiser::data_in_op;
@@ -24,6 +24,8 @@ pub enum Check {
     Training(Architecture, OptimiserKind),
     /// One step of a chain, with guidance if there are classes.
     Sampling(Architecture),
+    /// The same with guidance by a loss, which takes the gradient of the network's input.
+    Steering(Architecture),
     /// One guided step of inpainting with the exact denoiser, on data that takes more than one op.
     Exact(Shape),
     /// One step from a known x₀, as in a forward chain.
@@ -78,19 +80,25 @@ impl Check {
     pub fn trial(self) -> Result<Trial> {
         match self {
             Self::Training(architecture, optimiser) => Trial::training(architecture, optimiser),
-            Self::Sampling(architecture) => {
-                let (model, _) = synthetic_model(architecture, CHECK_BATCH);
-                Trial::chain_step(&model, Denoiser::Network(Arc::new(model.frozen())), None)
+            Self::Sampling(architecture) | Self::Steering(architecture) => {
+                let (mut model, _) = synthetic_model(architecture, CHECK_BATCH);
+                model.average = model.weights.clone();
+                Trial::chain_step(
+                    &model,
+                    Denoiser::Network(Arc::new(model.frozen())),
+                    None,
+                    matches!(self, Self::Steering(_)),
+                )
             }
             Self::Exact(shape) => {
                 let (model, _) = synthetic_model(Architecture::new(shape, CLASSES, 8), CHECK_BATCH);
                 // The last op's part is large enough to move the average.
                 let data = Items::patterned(shape, data_in_op(shape, CHECK_BATCH) * 9 / 8, CLASSES);
-                Trial::chain_step(&model, Denoiser::Exact, Some(&data))
+                Trial::chain_step(&model, Denoiser::Exact, Some(&data), false)
             }
             Self::Known(shape) => {
                 let (model, items) = synthetic_model(Architecture::new(shape, 0, 8), CHECK_BATCH);
-                Trial::chain_step(&model, Denoiser::Known(items.values(0..CHECK_BATCH).into()), None)
+                Trial::chain_step(&model, Denoiser::Known(items.values(0..CHECK_BATCH).into()), None, false)
             }
         }
     }
@@ -129,7 +137,7 @@ impl Trial {
     }
 
     /// A step from the middle of a chain, where the signal and the noise both count.
-    fn chain_step(model: &Model, denoiser: Denoiser, training: Option<&Items>) -> Result<Self> {
+    fn chain_step(model: &Model, denoiser: Denoiser, training: Option<&Items>, steered: bool) -> Result<Self> {
         let Model { experiment, data, .. } = model;
         let schedule = Schedule::new(&experiment.schedule)?;
         let sampler = Sampler { guidance: 2.0, ..experiment.sampler };
@@ -140,14 +148,18 @@ impl Trial {
         let len = data.shape.len();
         request.inpainting =
             training.map(|_| Inpainting { known: x[..len].into(), mask: (0..len).map(|at| (at % 2) as f32).collect() });
+        // Only the host reads the target.
+        request.steering = steered.then(|| Steering { target: Target::Region(Region::default()), strength: 1.0 });
         let chain = ChainProgram::new(&request, ChainContext { process: &schedule, data, training });
-        let results = [("noise", chain.z), ("denoiser's output", chain.output), ("sampling step", chain.x)];
+        let mut results = vec![("noise", chain.z), ("denoiser's output", chain.output), ("sampling step", chain.x)];
+        results.extend(chain.pull.map(|pull| ("input's gradient", pull.through)));
         // These are also the first data items. Reversed and faint, they leave no one item with all the weight.
-        let x = x.iter().rev().map(|value| value / 2.0).collect();
+        let mut inputs = vec![(chain.x, x.iter().rev().map(|value| value / 2.0).collect())];
+        inputs.extend(chain.pull.iter().flat_map(|pull| [pull.d_output, pull.direct]).map(|view| (view, x.clone())));
         Ok(Self {
             uniforms: chain.uniforms(0),
-            inputs: vec![(chain.x, x)],
-            results: results.map(|(name, view)| (name.into(), view)).into(),
+            inputs,
+            results: results.into_iter().map(|(name, view)| (name.into(), view)).collect(),
             program: chain.program,
         })
     }

@@ -6,8 +6,18 @@ use crate::lab::Model;
 use crate::lab::training::shards::{ShardRequest, ShardSums};
 
 /// The shipped models. Each name starts with its data's, and the last on a data set is its best.
-pub const PRETRAINED: [&str; 8] =
-    ["spiral", "spiral-score", "spiral-edm", "spiral-flow", "spiral-epsilon", "mnist-flow", "mnist", "fashion"];
+pub const PRETRAINED: [&str; 10] = [
+    "spiral",
+    "spiral-score",
+    "spiral-edm",
+    "spiral-flow",
+    "spiral-reflow",
+    "spiral-epsilon",
+    "mnist-flow",
+    "mnist-reflow",
+    "mnist",
+    "fashion",
+];
 
 /// Small models that the lessons and the slips show.
 const EXHIBITS: [&str; 4] = ["spiral-ddpm", "spiral-untimed", "mnist-short", "mnist-8"];

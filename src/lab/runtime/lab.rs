@@ -96,13 +96,25 @@ impl Lab {
     pub async fn open(self: Rc<Self>, origin: Origin) -> Result<Rc<RunContext>> {
         let host = self.host();
         let key = origin.data.as_deref();
+        let stored = async |key: &str| Model::from_bytes(&host.fetch(key).await?);
+        let mut teacher = None;
         let (mut model, data) = match origin.model {
             ModelSource::Untrained(experiment) => {
                 let data = experiment.divide(&self.dataset(&experiment.data, key).await?)?;
                 (Model::untrained(*experiment, data.info.clone())?, data)
             }
-            ModelSource::Pretrained(name) => self.with_data(load_pretrained(host, &name).await?, None).await?,
-            ModelSource::Stored(model) => self.with_data(Model::from_bytes(&host.fetch(&model).await?)?, key).await?,
+            ModelSource::Pretrained(name) => {
+                if let Some(data) = name.strip_suffix("-reflow") {
+                    teacher = Some(load_pretrained(host, &format!("{data}-flow")).await?.frozen());
+                }
+                self.with_data(load_pretrained(host, &name).await?, None).await?
+            }
+            ModelSource::Stored(model) => self.with_data(stored(&model).await?, key).await?,
+            ModelSource::Reflow(model) => self.with_data(stored(&model).await?.reflowed()?, key).await?,
+            ModelSource::Teacher(student) => {
+                let student = stored(&student).await?;
+                self.with_data(student.teacher.as_ref().map_or(&student, |teacher| &teacher.model).clone(), key).await?
+            }
         };
         if data.training.count() > 0 {
             model.drawing = origin.drawing.or(model.drawing);
@@ -111,6 +123,7 @@ impl Lab {
         self.device_passing(&[]).await?;
         Ok(Rc::new(RunContext {
             schedule: Rc::new(model.experiment.build_schedule()?).into(),
+            teacher: teacher.or(model.teacher.as_ref().map(|teacher| teacher.model.frozen())).map(Into::into),
             data,
             model,
             snapshots: origin.snapshots,
@@ -137,8 +150,14 @@ impl Lab {
         frames: &[usize],
         mut deliver: impl FnMut(ShownFrame),
     ) -> Result<()> {
+        let coupling = context.model.experiment.coupling;
         if request.denoiser == Denoiser::Exact {
+            coupling.allow("the exact denoiser")?;
             context.check_data()?;
+        }
+        if let Some(frozen) = request.denoiser.frozen().filter(|_| request.steering.is_some()) {
+            coupling.allow("guidance by a loss, which adds to the score,")?;
+            self.device_passing(&[Check::Steering(frozen.architecture)]).await?;
         }
         let data = &context.data;
         let schedule = &*context.schedule();

@@ -76,15 +76,20 @@ impl Pacer {
         self.run_from(loaded, 0).await
     }
 
-    pub async fn run_from(&mut self, loaded: &mut dyn LoadedProgram, mut start: usize) -> Result<()> {
+    pub async fn run_from(&mut self, loaded: &mut dyn LoadedProgram, start: usize) -> Result<()> {
+        self.run_ops(loaded, start..self.costs.len()).await
+    }
+
+    pub async fn run_ops(&mut self, loaded: &mut dyn LoadedProgram, ops: std::ops::Range<usize>) -> Result<()> {
+        let mut start = ops.start;
         if !std::mem::replace(&mut self.compiled, true) {
             self.host.compiled().await;
         }
-        while start < self.costs.len() {
+        while start < ops.end {
             let (mut cost, sent) = self.open.take().unwrap_or_else(|| (0.0, self.host.now()));
             let mut end = start;
             let full = |cost: f64| cost * SLICES_IN_WINDOW >= self.window.get();
-            while end < self.costs.len() && (end == start || !full(cost)) {
+            while end < ops.end && (end == start || !full(cost)) {
                 cost += self.costs[end];
                 end += 1;
             }

@@ -56,6 +56,10 @@ pub enum ModelSource {
     Pretrained(String),
     /// A checkpoint in the blob store.
     Stored(String),
+    /// The same, set to reflow.
+    Reflow(String),
+    /// The teacher of the same.
+    Teacher(String),
 }
 
 pub fn snapshot_key(run: RunId) -> String {
@@ -155,6 +159,8 @@ pub struct Opened {
     /// Training items to draw: up to 20,000 points, or the first images of each class. None if the data is absent.
     pub shown: Items,
     pub held_out: usize,
+    /// For a reflowed model, the weights that it began with.
+    pub teacher: Option<Arc<Frozen>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ use super::lab::Lab;
 use super::preview::Previews;
 use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId, SAVED_KEY, Saving, snapshot_key};
 use super::timer::{RateMeter, Timer};
+use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::lab::model::export;
 use crate::lab::{Frozen, Model, Trainer, Workload};
@@ -82,6 +83,7 @@ impl<'a> Run<'a> {
             parameters: Network::new(&model.architecture()).parameters.count(),
             shown: data.training.to_draw(Workload::of(data.info.shape).shown_items),
             held_out: data.held_out.count(),
+            teacher: self.context.teacher.clone(),
         })));
         self.report_progress(model, None);
         self.store_snapshot(model);
@@ -113,7 +115,9 @@ impl<'a> Run<'a> {
 
     /// Trains until the goal, or until a command that needs the trainer stopped.
     async fn train(&mut self, show_example: bool) -> Result<()> {
-        self.context.check_data()?;
+        if self.model.experiment.coupling != Coupling::Reflow {
+            self.context.check_data()?;
+        }
         // Train may have come so soon that it cut short the preview of the first weights.
         if !self.previews.has_run() && !show_example {
             self.preview(self.model.frozen()).await?;
@@ -155,6 +159,12 @@ impl<'a> Run<'a> {
         let mut snapshots = Timer::new(SNAPSHOT_INTERVAL, lab.now());
         while trainer.queued_step() < self.goal && !trainer.has_diverged() {
             let start = lab.now();
+            // A reflow that was opened from a file has many pairs to make again, and must hear Pause meanwhile.
+            while trainer.make_pairs().await? {
+                if let Some(interruption) = self.take_commands(trainer).await? {
+                    return Ok(Some(interruption));
+                }
+            }
             if trainer.learn_schedule(&self.context.data.training).await? {
                 let experiment = &trainer.progress().experiment;
                 self.context.schedule.replace(experiment.build_schedule()?.into());

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use futures::FutureExt as _;
 
 use super::denoiser::DenoiserOutputs;
+use super::loss_guidance::{PullViews, pull};
 use crate::compute::random::Purpose;
 use crate::compute::{
     BufferContents, BufferView, Kernel, LevelUniforms, LoadedProgram, Op, Pending, Program, RandomUniforms,
@@ -14,7 +15,7 @@ use crate::data::{DataInfo, Items};
 use crate::diffusion::{Level, Process};
 use crate::error::{Error, Result};
 use crate::lab::model::frozen::Inputs;
-use crate::lab::runtime::pacer::arrived;
+use crate::lab::runtime::pacer::{Pacer, arrived};
 use crate::lab::{ChainRequest, Device, Frame, Inpainting, Precision, Start};
 
 /// No sound sample comes near this, in the model's units.
@@ -29,7 +30,7 @@ pub struct ChainContext<'a> {
     pub training: Option<&'a Items>,
 }
 
-/// One transition of a chain: its first op draws z, the denoiser follows, and its last op is the update.
+/// One transition of a chain: the pass that guidance leads away from, the denoiser's own, any backward pass, z and the update.
 pub struct ChainProgram<'a> {
     request: &'a ChainRequest,
     context: ChainContext<'a>,
@@ -40,6 +41,7 @@ pub struct ChainProgram<'a> {
     pub output: BufferView,
     unconditional: Option<BufferView>,
     logits: Option<BufferView>,
+    pub pull: Option<PullViews>,
 }
 
 impl<'a> ChainProgram<'a> {
@@ -49,31 +51,40 @@ impl<'a> ChainProgram<'a> {
         let x = program.batch(len);
         let estimate = program.batch(len);
         let z = program.batch(len);
-        program.push(Op::new(Kernel::Noise { len }).writes("y", z));
-
         let mut words = |labels: &[u32]| program.buffer(BufferContents::Words(labels.into()));
-        let mut labels = vec![(!request.labels.is_empty()).then(|| words(&request.labels))];
-        if request.guidance != 1.0 {
-            labels.push(Some(words(&vec![context.data.classes.len() as u32; request.items.len()])));
-        }
+        let own_labels = (!request.labels.is_empty()).then(|| words(&request.labels));
+        let is_guided = request.guidance != 1.0;
+        let no_labels = (is_guided && request.guide.is_none())
+            .then(|| words(&vec![context.data.classes.len() as u32; request.items.len()]));
         let levels = Vec::from_iter(request.plan.transitions.iter().map(|step| step.from));
-        let inputs = Inputs { x, levels: &levels, time_rows: None, labels: &labels };
-        let DenoiserOutputs { outputs, logits } = request.denoiser.record(&mut program, inputs, context.training);
+        let inputs = Inputs { x, levels: &levels, time_rows: None, labels: &[own_labels], d_output: None };
+        let guide = request.guide.as_ref().filter(|_| is_guided);
+        let earlier = guide.map(|guide| guide.record(&mut program, inputs).0[0].output.view);
 
-        let output = outputs[0];
-        let unconditional = outputs.get(1).copied();
+        let labels = Vec::from_iter(no_labels.map(Some).into_iter().chain([own_labels]));
+        let d_output = request.steering.as_ref().map(|_| program.batch(len));
+        let DenoiserOutputs { outputs, logits, d_x } =
+            request.denoiser.record(&mut program, Inputs { labels: &labels, d_output, ..inputs }, context.training);
+        let output = outputs[outputs.len() - 1];
+        let unconditional = earlier.or(no_labels.map(|_| outputs[0]));
+        let pull =
+            d_output.zip(d_x).map(|(d_output, through)| PullViews { direct: program.batch(len), d_output, through });
+
+        program.push(Op::new(Kernel::Noise { len }).writes("y", z));
         let mut update = Op::new(Kernel::ChainStep { len })
             .reads("output", output)
             .reads("unconditional", unconditional)
             .reads("logits", logits)
-            .reads("z", z);
+            .reads("z", z)
+            .reads("direct", pull.map(|pull| pull.direct))
+            .reads("through", pull.map(|pull| pull.through));
         if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
             update = update
                 .reads("known", program.buffer(BufferContents::Reals(known)))
                 .reads("mask", program.buffer(BufferContents::Reals(mask)));
         }
         program.push(update.writes("x", x).writes("estimate", estimate));
-        Self { request, context, program: program.fused(&outputs), x, estimate, z, output, unconditional, logits }
+        Self { request, context, program: program.fused(&outputs), x, estimate, z, output, unconditional, logits, pull }
     }
 
     fn random(&self, purpose: Purpose, draw: usize) -> RandomUniforms {
@@ -97,7 +108,7 @@ impl<'a> ChainProgram<'a> {
                 padding: 0,
             },
             step: StepUniforms {
-                guidance: self.request.guidance as f32,
+                guidance: self.request.guidance_at(transition.from) as f32,
                 estimate_from_x: from_x as f32,
                 estimate_from_output: from_output as f32,
                 clip: self.request.clip.into(),
@@ -125,8 +136,7 @@ impl<'a> ChainProgram<'a> {
             let last = self.program.ops.len() - 1;
             loaded.write(self.x, clean);
             loaded.set_uniforms(Uniforms { random: self.random(purpose, 0), step, ..Uniforms::default() });
-            loaded.run(0..1);
-            loaded.run(last..last + 1);
+            loaded.run(last - 1..last + 1);
         };
         match &self.request.start {
             Start::Noise => jump(&[], Purpose::Start, 0.0, 1.0),
@@ -138,14 +148,40 @@ impl<'a> ChainProgram<'a> {
         }
     }
 
+    /// Queues the plan's transition `index`.
+    async fn run(&self, loaded: &mut dyn LoadedProgram, pacer: &mut Pacer, index: usize) -> Result<()> {
+        let ops = &self.program.ops;
+        let uses = |op: &Op, view: BufferView| op.operands().any(|&(_, used)| used == view);
+        let level = self.request.plan.transitions[index].from;
+        let unused = self.unconditional.filter(|_| self.request.guidance_at(level) == 1.0);
+        let last_writer = |view| ops[..ops.len() - 1].iter().rposition(|op| uses(op, view));
+        let mut first = unused.and_then(last_writer).map_or(0, |last| last + 1);
+        loaded.set_uniforms(self.uniforms(index));
+        if let Some((views, steering)) = self.pull.zip(self.request.steering.as_ref()) {
+            let backward = ops.iter().position(|op| uses(op, views.d_output)).expect("the backward pass reads it");
+            pacer.run_ops(loaded, first..backward).await?;
+            let read = loaded.read(&[self.x, self.output]).await?;
+            pacer.resume();
+            let [from_x, from_output] = self.request.denoiser.output().to_estimate(self.context.process, level);
+            views.write(
+                loaded,
+                (steering, self.context.data.shape, level),
+                [(from_x, &read[0]), (from_output, &read[1])],
+            );
+            first = backward;
+        }
+        pacer.run_from(loaded, first).await
+    }
+
     fn read(&self, loaded: &mut dyn LoadedProgram, level: Level) -> Pending<Frame> {
-        let details = [Some(self.z), Some(self.output), self.unconditional, self.logits];
+        let [direct, through] = [self.pull.map(|pull| pull.direct), self.pull.map(|pull| pull.through)];
+        let details = [Some(self.z), Some(self.output), self.unconditional, self.logits, direct, through];
         let details = details.map(|view| view.filter(|_| self.request.precision == Precision::Details));
         let views = Vec::from_iter([self.x, self.estimate].into_iter().chain(details.into_iter().flatten()));
         let frame = move |mut values: Vec<Vec<f32>>| {
             let x = values.remove(0);
             let estimate = values.remove(0);
-            let [z, output, unconditional, logits] =
+            let [z, output, unconditional, logits, direct, through] =
                 details.map(|view| view.map_or_else(Vec::new, |_| values.remove(0)));
             if !x.iter().all(|value| value.abs() < DIVERGED) {
                 return Err(Error::Diverged(format!(
@@ -153,7 +189,7 @@ impl<'a> ChainProgram<'a> {
                      Train for longer, take more steps, or use output v, which does not amplify the network's error"
                 )));
             }
-            Ok(Frame { level, x, estimate, z, output, unconditional, logits })
+            Ok(Frame { level, x, estimate, z, output, unconditional, logits, pull: pull(&direct, &through) })
         };
         loaded.read(&views).map(move |values| frame(values?)).boxed_local()
     }
@@ -188,8 +224,7 @@ pub async fn run_chain(
         while let Some(frame) = arrived(&mut frames) {
             deliver(frame?);
         }
-        loaded.set_uniforms(chain.uniforms(index));
-        pacer.run(loaded).await?;
+        chain.run(loaded, &mut pacer, index).await?;
         if wanted(index + 1) {
             frames.push_back(chain.read(loaded, transition.to));
         }

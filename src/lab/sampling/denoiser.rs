@@ -28,8 +28,10 @@ pub enum Denoiser {
 pub struct DenoiserOutputs {
     /// One for each set of labels.
     pub outputs: Vec<BufferView>,
-    /// A learned variance's, with the first set.
+    /// A learned variance's, with the last set.
     pub logits: Option<BufferView>,
+    /// See [`Inputs::d_output`]. Only a network has it.
+    pub d_x: Option<BufferView>,
 }
 
 impl Denoiser {
@@ -45,14 +47,18 @@ impl Denoiser {
     pub fn record(&self, program: &mut Program, inputs: Inputs, training: Option<&Items>) -> DenoiserOutputs {
         let outputs = match self {
             Self::Network(frozen) => {
-                let passes = frozen.record(program, inputs);
+                let (passes, d_x) = frozen.record(program, inputs);
                 let outputs = passes.iter().map(|pass| pass.output.view).collect();
-                return DenoiserOutputs { outputs, logits: passes[0].logits.map(|logits| logits.view) };
+                return DenoiserOutputs {
+                    outputs,
+                    logits: passes[passes.len() - 1].logits.map(|logits| logits.view),
+                    d_x,
+                };
             }
             Self::Exact => record_exact(program, training.expect("the exact denoiser is given its data"), inputs),
             Self::Known(clean) => vec![program.buffer(BufferContents::Reals(clean.clone()))],
         };
-        DenoiserOutputs { outputs, logits: None }
+        DenoiserOutputs { outputs, logits: None, d_x: None }
     }
 }
 

@@ -22,11 +22,13 @@ pub struct Frame {
     /// x̂₀, after guidance and clipping.
     pub estimate: Vec<f32>,
     pub z: Vec<f32>,
-    /// The denoiser's output with the class and, under guidance, without.
+    /// The denoiser's output and, under guidance, the one that it leads away from.
     pub output: Vec<f32>,
     pub unconditional: Vec<f32>,
     /// A learned variance's.
     pub logits: Vec<f32>,
+    /// What guidance by a loss added to x̂₀.
+    pub pull: Vec<f32>,
 }
 
 /// Values stored only as finely as the screen needs.

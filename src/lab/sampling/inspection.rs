@@ -25,10 +25,12 @@ pub fn variance_share(logit: f32) -> f64 {
 pub struct Inspection {
     pub step: Transition,
     pub x: Vec<f32>,
-    /// ε̂. Where x̂₀ was clipped, this is the noise that the clipped value implies, which is what the step used.
+    /// ε̂. Where x̂₀ was pulled or clipped, this is the noise that its new value implies, which is what the step used.
     pub noise: Vec<f32>,
-    /// The network's ε̂ with the class and without, which guidance mixes.
+    /// The network's own ε̂, and the one that guidance leads away from.
     pub guidance_pair: Option<[Vec<f32>; 2]>,
+    /// What guidance by a loss added to x̂₀, if there is any.
+    pub pull: Vec<f32>,
     pub estimate: Vec<f32>,
     /// The x̂₀ of the step before.
     pub previous: Vec<f32>,
@@ -46,13 +48,16 @@ impl Inspection {
     pub fn new(request: &ChainRequest, process: &dyn Process, step: Transition, before: &Frame, after: &Frame) -> Self {
         let [from_x, from_output] = request.denoiser.output().to_noise(process, step.from);
         let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
-        let guidance_pair =
-            (!after.unconditional.is_empty()).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
+        let guidance = request.guidance_at(step.from);
+        let guidance_pair = (guidance != 1.0).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);
         let mut noise = match &guidance_pair {
-            Some([with, without]) => combine(&[(request.guidance, with), (1.0 - request.guidance, without)]),
+            Some([with, without]) => combine(&[(guidance, with), (1.0 - guidance, without)]),
             None => as_noise(&after.output),
         };
         let scale = step.from.noise();
+        if !after.pull.is_empty() {
+            noise = combine(&[(1.0, &noise), (-step.from.signal() / scale, &after.pull)]);
+        }
         let implied = combine(&[(1.0 / scale, &before.x), (-step.from.signal() / scale, &after.estimate)]);
         for at in (0..noise.len()).filter(|&at| request.clip && after.estimate[at].abs() == 1.0) {
             noise[at] = implied[at];
@@ -77,6 +82,7 @@ impl Inspection {
             x: before.x.clone(),
             noise,
             guidance_pair,
+            pull: after.pull.clone(),
             estimate: after.estimate.clone(),
             previous: before.estimate.clone(),
             mean,

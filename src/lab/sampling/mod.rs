@@ -4,4 +4,5 @@ pub mod chain;
 pub mod denoiser;
 pub mod frame;
 pub mod inspection;
+pub mod loss_guidance;
 pub mod request;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::data::DataInfo;
-use crate::diffusion::{Plan, Sampler, SamplerKind};
-use crate::lab::{Denoiser, Precision};
+use crate::diffusion::{Level, Plan, Sampler, SamplerKind, Steering};
+use crate::lab::{Denoiser, Frozen, Precision};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Start {
@@ -54,6 +54,11 @@ pub struct ChainRequest {
     pub labels: Vec<u32>,
     pub plan: Plan,
     pub guidance: f64,
+    pub guidance_interval: Option<[f64; 2]>,
+    /// Earlier weights that guidance leads away from, in place of the prediction without the class (Karras et al., 2024).
+    pub guide: Option<Arc<Frozen>>,
+    /// Only for a network, and not beside inpainting.
+    pub steering: Option<Steering>,
     pub clip: bool,
     pub inpainting: Option<Inpainting>,
     pub precision: Precision,
@@ -78,15 +83,30 @@ impl ChainRequest {
             seed: 0,
             plan,
             guidance: if classes > 0 { sampler.guidance } else { 1.0 },
+            guidance_interval: sampler.guidance_interval,
+            guide: None,
+            steering: None,
             clip: sampler.clip && data.shape.is_image(),
             inpainting: None,
             precision: Precision::Frames,
         }
     }
 
-    /// For each sample. Guidance asks the network twice.
+    /// With autoguidance by the sampler's weight, if there is a guide. That needs no classes.
+    pub fn guided_from(self, guide: Option<Arc<Frozen>>, sampler: &Sampler) -> Self {
+        Self { guidance: if guide.is_some() { sampler.guidance } else { self.guidance }, guide, ..self }
+    }
+
+    /// The weight at this level, which is 1 outside the interval.
+    pub fn guidance_at(&self, level: Level) -> f64 {
+        let applies =
+            self.guidance_interval.is_none_or(|[least, greatest]| (least..=greatest).contains(&level.sigma()));
+        if applies { self.guidance } else { 1.0 }
+    }
+
+    /// For each sample. Where guidance applies, it asks a network twice.
     pub fn network_calls(&self) -> usize {
-        self.plan.transitions.len() * (1 + usize::from(self.guidance != 1.0))
+        self.plan.transitions.iter().map(|step| 1 + usize::from(self.guidance_at(step.from) != 1.0)).sum()
     }
 
     /// A chain from these states, with no guidance or clipping.

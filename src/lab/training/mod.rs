@@ -1,10 +1,12 @@
 //! One training step is one program, recorded in four parts: the [`pairs`] of data and noise, the network's
 //! [`target`], the [`loss`], and the optimiser's update, which is in `nn`. The [`trainer`] runs it step after step.
 
+pub mod coupled_pairs;
 pub mod example;
 pub mod loss;
 pub mod pairs;
 pub mod program;
+pub mod reflow;
 pub mod schedule_learning;
 pub mod shards;
 pub mod target;

@@ -1,4 +1,4 @@
-//! Where a batch's pairs of data and noise come from. Here each item meets fresh, independent noise.
+//! Where a batch's pairs of data and noise come from. Here each item meets fresh noise, and `coupled_pairs` has the other ways.
 
 use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Shape};
 use crate::data::Items;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::program::TrainingProgram;
 use crate::compute::{Executor, LoadedProgram};
 use crate::data::{DataInfo, Items};
+use crate::diffusion::Coupling;
 use crate::error::Result;
 use crate::lab::{Experiment, Host, Model};
 
@@ -115,7 +116,7 @@ impl SharedBatch {
         Some(Self { shards, threads: shards.min(1 << (helpers + 1).ilog2()), own: ShardWorker::default() })
     }
 
-    /// Does the work of the step's ops up to the optimiser's.
+    /// Does the work of the step's network ops, on the batch that is in place.
     pub async fn take_gradient(
         &mut self,
         host: &dyn Host,
@@ -124,13 +125,14 @@ impl SharedBatch {
         loaded: &mut dyn LoadedProgram,
     ) -> Result<()> {
         let views = step.views;
-        loaded.run(0..step.network_ops().start);
+
         let weights: Arc<[f32]> = loaded.read(&[views.weights]).await?.remove(0).into();
         let batch = loaded.read(&step.batch_views()).await?;
         let mut experiment = model.experiment.clone();
         experiment.optimiser.batch /= self.shards;
         // A shard draws nothing, so runs that differ only in their seed share a program.
         experiment.seed = 0;
+        experiment.coupling = Coupling::Independent;
         let cut = |values: &Vec<f32>, shard| {
             values.chunks(values.len() / self.shards).nth(shard).unwrap_or_default().to_vec()
         };

@@ -2,11 +2,14 @@ use std::collections::VecDeque;
 
 use futures::FutureExt as _;
 
+use super::coupled_pairs::CoupledPairs;
 use super::program::TrainingProgram;
+use super::reflow::Teacher;
 use super::schedule_learning;
 use super::shards::SharedBatch;
 use crate::compute::{LoadedProgram, Pending, Verdict};
 use crate::data::Items;
+use crate::diffusion::Coupling;
 
 use crate::error::{Error, Result};
 use crate::lab::Device;
@@ -28,6 +31,7 @@ pub struct Trainer {
     loaded: Box<dyn LoadedProgram>,
     pacer: Pacer,
     shared: Option<SharedBatch>,
+    coupled: Option<CoupledPairs>,
     /// Its counts and losses cover the reported steps. Its weights are stale.
     model: Model,
     /// The last snapshot, while the device is one step past it and the caller has yet to ask for that step.
@@ -53,12 +57,23 @@ impl Trainer {
     pub fn new(device: Device, mut model: Model, data: &Items) -> Result<Self> {
         model.optimiser.get_or_insert_with(|| OptimiserState::fresh(model.weights.len()));
         model.tiles = device.executor.tiles();
+        let is_reflow = model.experiment.coupling == Coupling::Reflow;
+        // One that was saved without its teacher goes on as its own.
+        if is_reflow && model.teacher.is_none() {
+            model.teacher = Some(Teacher::of(&model));
+        }
+        // Reflow reads no data.
+        let stand_in = is_reflow.then(|| Items::patterned(model.data.shape, 1, model.data.classes.len()));
+        let data = stand_in.as_ref().unwrap_or(data);
+        let coupled =
+            (!model.experiment.coupling.is_independent()).then(|| CoupledPairs::new(&model, data)).transpose()?;
         let step = TrainingProgram::new(&model, data)?.fused();
         let (loaded, pacer) = device.load(&step.program)?;
         let first_step = model.step();
         let report_timer = Timer::new(REPORT_INTERVAL, device.host.now());
         Ok(Self {
             shared: SharedBatch::new(device.host.as_ref(), &device.executor, &model),
+            coupled,
             device,
             step,
             loaded,
@@ -103,14 +118,27 @@ impl Trainer {
         Ok(true)
     }
 
+    /// Makes one more round of reflow's pairs, if the next step lacks any. Returns whether it did.
+    pub async fn make_pairs(&mut self) -> Result<bool> {
+        let Some(teacher) = &self.model.teacher else { return Ok(false) };
+        teacher.make_pairs(&self.device, self.model.step() + self.unreported).await
+    }
+
     /// Queues one step.
     pub async fn step(&mut self) -> Result<()> {
         if self.checked.take().is_some() {
             return Ok(());
         }
-        self.loaded.set_uniforms(self.step.uniforms(&self.model, self.unreported));
+        while self.make_pairs().await? {}
+        let uniforms = self.step.uniforms(&self.model, self.unreported);
+        self.loaded.set_uniforms(uniforms);
         let mut first_op = 0;
+        if let Some(coupled) = &mut self.coupled {
+            coupled.write(&self.model, uniforms, &self.step, self.loaded.as_mut()).await?;
+            first_op = self.step.network_ops().start;
+        }
         if let Some(shared) = &mut self.shared {
+            self.loaded.run(first_op..self.step.network_ops().start);
             shared.take_gradient(self.device.host.as_ref(), &self.model, &self.step, self.loaded.as_mut()).await?;
             first_op = self.step.gradient_ops();
         }

@@ -185,6 +185,8 @@ impl ChainRequests<'_> {
             labels: Vec::new(),
             plan: Plan { transitions: Vec::new() },
             inpainting: chain.request.inpainting.clone(),
+            guide: chain.request.guide.clone(),
+            steering: chain.request.steering.clone(),
             precision: Precision::Details,
             ..chain.request
         };

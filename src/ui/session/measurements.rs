@@ -50,7 +50,7 @@ impl Measurements<'_> {
     pub fn quality(&mut self) -> Option<Arc<Measurement>> {
         let Experiment { sampler, seed, .. } = self.training.experiment;
         let count = Workload::of(self.training.origin.shape).quality_samples;
-        let kind = MeasurementKind::Quality(QualityRequest { sampler, count, class: None, seed });
+        let kind = MeasurementKind::Quality(QualityRequest { guide: None, sampler, count, class: None, seed });
         self.follow(Topic::Quality, sampler.variance, kind)
     }
 

@@ -128,7 +128,8 @@ impl Session {
         self.training.take(event);
     }
 
-    fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out }: Opened) {
+    fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out, teacher }: Opened) {
+        self.training.before = teacher.or(self.training.before.take());
         let stored = !matches!(self.training.origin.model, ModelSource::Untrained(_));
         if stored {
             self.take_coordinates_of(&experiment);

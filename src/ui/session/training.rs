@@ -37,6 +37,8 @@ pub struct Training {
     pub example: Option<Example>,
     /// The latest weights that the lab has sent.
     pub newest: Option<Arc<Frozen>>,
+    /// The weights that reflow or optimal transport is to improve on.
+    pub before: Option<Arc<Frozen>>,
     /// At some steps, the size of each trained layer's gradient.
     pub gradient_sizes: Vec<(u32, Vec<f32>)>,
     /// The step at which the lab opened it, once the lab has said.
@@ -71,6 +73,7 @@ impl Training {
             previews: Previews::default(),
             example: None,
             newest: None,
+            before: None,
             gradient_sizes: Vec::new(),
             first_step: None,
             may_be_ahead: false,

@@ -2,13 +2,15 @@
 
 mod features;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Host, Workload, last_frame};
+use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Frozen, Host, Workload, last_frame};
 use features::Features;
 
 /// An item's neighbourhood reaches to its third nearest in its own set (Kynkäänniemi et al., 2019).
@@ -36,8 +38,10 @@ pub struct Quality {
 }
 
 /// The samples to draw and judge.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QualityRequest {
+    /// See [`ChainRequest::guide`].
+    pub guide: Option<Arc<Frozen>>,
     pub sampler: Sampler,
     pub count: usize,
     pub class: Option<u32>,
@@ -52,7 +56,7 @@ impl QualityRequest {
         context: ChainContext<'_>,
         data: &Dataset,
     ) -> Result<Quality> {
-        let Self { sampler, count, class, seed } = *self;
+        let Self { sampler, count, class, seed, .. } = *self;
         let plan = sampler.plan(context.process);
         let batch = Workload::of(data.info.shape).sampling_batch;
         let mut samples = Vec::new();
@@ -61,6 +65,7 @@ impl QualityRequest {
             let request = ChainRequest {
                 seed,
                 ..ChainRequest::new(denoiser.clone(), &data.info, &sampler, plan.clone(), items, class)
+                    .guided_from(self.guide.clone(), &sampler)
             };
             samples.extend(last_frame(device, &request, context).await?);
         }
