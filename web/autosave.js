@@ -3,6 +3,7 @@
 (() => {
   const FORMAT = 1;
   const LOCK = "backstep-autosave-";
+  const HOMEWORK = "backstep-homework";
   /** A database that neither opens nor fails must not keep the page from starting. */
   const OPEN_TIMEOUT_MS = 3000;
 
@@ -100,7 +101,27 @@
     files.announce({ restored: [described(record), await Promise.all(inputs)] });
   }
 
+  addEventListener("storage", ({ key }) => key === HOMEWORK && files.announce("homework-kept"));
+
   window.backstepAutosave = {
+    // In local storage, whose writes are done before the page can be left.
+    keptHomework() {
+      try {
+        return localStorage.getItem(HOMEWORK) ?? undefined;
+      } catch {
+        return undefined;
+      }
+    },
+
+    keepHomework(text) {
+      try {
+        localStorage.setItem(HOMEWORK, text);
+        return true;
+      } catch {
+        return false;
+      }
+    },
+
     list: () => Promise.race([list().catch(() => []), new Promise((resolve) => setTimeout(resolve, OPEN_TIMEOUT_MS, []))]),
     store(run, modelKey, dataKey = "") {
       const { slot: replaced, ...about } = JSON.parse(run);

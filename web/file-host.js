@@ -6,7 +6,7 @@
   const events = [];
   let fileCount = 0;
 
-  /** @param {object} event */
+  /** @param {object | string} event */
   function announce(event) {
     events.push(JSON.stringify(event));
     window.backstepHost.repaint();
@@ -65,7 +65,7 @@
   }
 
   /** The fragment holds what these do, and they would win over it. */
-  const REPLACED_PARAMETERS = ["data", "pretrained", "seed", "t", "view", "page", "lesson", "slip", "flows"];
+  const REPLACED_PARAMETERS = ["data", "pretrained", "seed", "t", "view", "page", "lesson", "slip", "flows", "homework"];
   /** Browsers limit how often the address may change: older Safari to 100 times in 30 s. */
   const ADDRESS_INTERVAL_MS = 400;
   /** The fragment that the address has yet to show. @type {string | undefined} */

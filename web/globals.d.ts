@@ -60,7 +60,7 @@ interface Window {
     /** Puts a file in the blob store, and returns it as the lab's `Input`. */
     add(name: string, blob: Blob): object;
     /** Takes the screen's `FileEvent`. */
-    announce(event: object): void;
+    announce(event: object | string): void;
     nextEvent(): string | undefined;
     forget(key: string): void;
     address(): string;
@@ -74,5 +74,8 @@ interface Window {
     store(run: string, modelKey: string, dataKey?: string): void;
     restore(slot: string): void;
     discard(slot?: string): void;
+    keptHomework(): string | undefined;
+    /** Returns whether the browser took it. */
+    keepHomework(text: string): boolean;
   };
 }

@@ -85,7 +85,7 @@
   };
 
   window.backstepHost = {
-    parameter: (name) => new URLSearchParams(name === "s" ? location.hash.slice(1) : location.search).get(name) ?? undefined,
+    parameter: (name) => new URLSearchParams(name === "s" || name === "h" ? location.hash.slice(1) : location.search).get(name) ?? undefined,
     prefersReducedMotion: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
     newCanvas() {
       const canvas = Object.assign(document.createElement("canvas"), { id: "screen" });

@@ -378,6 +378,10 @@ class Model:
             decoder = -log_bin_mass(clean[last], (clean + miss)[last], variance[last].sqrt())
         return terms.index_put((last,), decoder)
 
+    def need_independence(self, what: str) -> None:
+        if (coupling := self.experiment.get("coupling", "independent")) != "independent":
+            raise SystemExit(f"{what} assumes independent noise, and this model has coupling {coupling}")
+
     @staticmethod
     def open(path: Path, device: str) -> "Model":
         with safe_open(path, "pt") as file:
@@ -463,7 +467,9 @@ class Model:
         """The estimate of the clean data, and any logits."""
         now = np.full(len(x), t)
         output, logits = self.run(self.average, x, now, labels)
-        if self.no_class and sampler["guidance"] != 1:
+        least, greatest = sampler.get("guidance_interval") or (0, math.inf)
+        sigma = math.exp(-self.schedule.log_snr_at(now)[0] / 2)
+        if self.no_class and sampler["guidance"] != 1 and least <= sigma <= greatest:
             unguided, _ = self.run(self.average, x, now, torch.full_like(labels, self.no_class))
             output = unguided.lerp(output, sampler["guidance"])
         from_noisy, from_output = self.schedule.to_estimate(self.output, now)
@@ -616,6 +622,7 @@ def train(arguments: argparse.Namespace) -> None:
             torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
         distributed.init_process_group("nccl" if arguments.device == "cuda" else "gloo")
     model = Model.open(arguments.resume, arguments.device)
+    model.need_independence("training in this script")
     for flag, held in (("batch", model.experiment["optimiser"]["batch"]), ("seed", model.experiment["seed"])):
         if getattr(arguments, flag) not in (None, held):
             raise SystemExit(f"cannot resume with a conflicting flag: the model has {flag} {held}")
@@ -640,6 +647,7 @@ def train(arguments: argparse.Namespace) -> None:
 
 def evaluate(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
+    model.need_independence("the bound")
     name, like = model.experiment["data"], next(model.average.parameters())
     if arguments.likelihood and not model.header["data"]["scaling"]:
         raise SystemExit("--likelihood ode is for points only")
@@ -672,6 +680,8 @@ def sample(arguments: argparse.Namespace) -> None:
     if arguments.kind not in (None, sampler["kind"]):
         sampler["langevin_steps"] = None
     sampler |= {key: value for key in sampler if (value := getattr(arguments, key, None)) is not None}
+    if sampler["kind"] not in ("euler", "heun", "dpm++", "ddim") or (sampler["kind"] == "ddim" and sampler["eta"]):
+        model.need_independence(f"the stochastic sampler {sampler['kind']}")
     most = max(model.schedule.timesteps, 1000 if model.experiment["schedule"]["kind"] == "geometric" else 0)
     if not 1 <= sampler["steps"] <= most:
         raise SystemExit(f"sampling steps must be from 1 to {most}")

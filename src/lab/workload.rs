@@ -79,7 +79,7 @@ const POINTS: Workload = Workload {
     reflow_interval: 10,
     reflow_pairs: 32_768,
     reflow_steps: 40,
-    reflow_rate: 6e-3,
+    reflow_rate: 1.2e-2,
     reflow_budget: 8000,
     straightness_samples: 1000,
     straightness_steps: 64,

@@ -1,9 +1,9 @@
 //! The screen. Imports point one way: `shell` → the tabs → `view`, `banner`, `item_options` → `session` →
-//! `figure` → `widgets`.
+//! `figure` → `widgets`, `packed`.
 //!
 //! Each tab has a folder with its state and its panels, and is handed a `Session` and the `View` by `shell`. A tab may
 //! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `flows`,
-//! `compare`, `lessons`, `break_it`.
+//! `compare`, `lessons`, `break_it`. `homework` stands beside whichever tab is in view.
 
 mod banner;
 mod break_it;
@@ -12,10 +12,12 @@ mod explore;
 mod figure;
 mod files;
 mod flows;
+mod homework;
 mod item_options;
 mod lessons;
 mod network;
 mod objective;
+mod packed;
 mod session;
 mod settings;
 mod shell;

@@ -48,6 +48,8 @@ pub enum FlowsPage {
     Inversion,
     Recipes,
     Schedule,
+    Straighten,
+    Noise,
 }
 
 /// What an embedded page may show besides the stage.

@@ -26,6 +26,10 @@ extern "C" {
     fn store(run: &str, model: &str, data: Option<&str>);
     fn restore(slot: &str);
     fn discard(slot: Option<&str>);
+    #[wasm_bindgen(js_name = keptHomework)]
+    fn kept_homework() -> Option<String>;
+    #[wasm_bindgen(js_name = keepHomework)]
+    fn keep_homework(text: &str) -> bool;
 }
 
 pub struct WebFileHost;
@@ -80,5 +84,13 @@ impl FileHost for WebFileHost {
 
     fn discard(&self, slot: Option<&str>) {
         discard(slot);
+    }
+
+    fn kept_homework(&self) -> Option<String> {
+        kept_homework()
+    }
+
+    fn keep_homework(&self, text: &str) -> bool {
+        keep_homework(text)
     }
 }

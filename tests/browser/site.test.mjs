@@ -56,7 +56,7 @@ pageTest("after one visit it works offline, and so do the plain lessons", null, 
   await tab.send("train");
   assert.deepEqual((await tab.until((state) => state.step > 0)).errors, []);
   await tab.page.goto(`${site.url}lessons.html`);
-  assert.equal(await tab.page.locator("h2").count(), 12);
+  assert.equal(await tab.page.locator("h2").count(), 18);
 }, { ...TINY, serviceWorkers: "allow" });
 
 pageTest("window.backstep has its released fields and commands, which queue before the page is ready", null, async (tab) => {

@@ -16,3 +16,4 @@ mod package;
 mod process;
 mod public_items;
 mod released;
+mod straightening;

@@ -131,6 +131,11 @@ impl Sampler {
         }
     }
 
+    /// Euler's method, in steps that are even in τ and with no guidance.
+    pub(crate) fn even_euler(steps: usize, clip: bool) -> Self {
+        Self { spacing: Spacing::Flow, clip, ..Self::plain(SamplerKind::Euler, steps) }
+    }
+
     /// Another rule, with its own number of Langevin moves. One that adds noise by the σ where a step starts is ruined
     /// by a long first step, so there it takes Karras's spacing.
     pub(crate) fn with_kind(self, kind: SamplerKind, process: &dyn Process) -> Self {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diffusion::{Coordinates, Sampler, SamplerKind, Spacing};
+use crate::diffusion::{Coordinates, Sampler};
 use crate::error::Result;
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
 use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame, run_chain};
@@ -24,17 +24,12 @@ pub struct Straightness {
     pub few_steps: Vec<Vec<f32>>,
 }
 
-/// Euler's method, in steps that are even in τ and with no guidance.
-pub fn even_euler(steps: usize, clip: bool) -> Sampler {
-    Sampler { spacing: Spacing::Flow, clip, ..Sampler::plain(SamplerKind::Euler, steps) }
-}
-
 impl Straightness {
     pub async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, seed: u32) -> Result<Self> {
         let shape = context.data.shape;
         let Workload { straightness_samples, straightness_steps, .. } = *Workload::of(shape);
         let request = |steps: usize| {
-            let sampler = even_euler(steps, true);
+            let sampler = Sampler::even_euler(steps, true);
             let plan = sampler.plan(context.process);
             ChainRequest {
                 seed,

@@ -7,6 +7,9 @@ use crate::data::{DataInfo, Dataset, Drawing, Items, files};
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Host, Model, Workload};
 
+pub const HOMEWORK_ENDING: &str = "homework.json";
+pub const MOST_HOMEWORK_BYTES: usize = 500_000;
+
 /// A file for the lab to read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
@@ -36,6 +39,8 @@ pub struct ReadRequest {
 pub struct Preview {
     pub model: Option<ModelPreview>,
     pub data: Option<DataPreview>,
+    /// The text of a problem set, if that is what the one file is.
+    pub homework: Option<String>,
     pub report: ReadReport,
     pub failure: Option<String>,
 }
@@ -57,6 +62,13 @@ pub struct DataPreview {
     pub some: Items,
     /// Whether it is the data that the open model lacks.
     pub is_wanted: bool,
+}
+
+/// Its name says so, or the key with which it gives its format. Past its limit it is cut, for the screen to refuse.
+fn homework_text(file: &File) -> Option<String> {
+    let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes[..file.bytes.len().min(2 * MOST_HOMEWORK_BYTES + 4)]);
+    let has_key = text.trim_start().starts_with('{') && text.contains("\"backstep_homework\"");
+    (has_key || file.name.ends_with(HOMEWORK_ENDING)).then(|| text.into_owned())
 }
 
 /// A model may have been trained on only some of the items.
@@ -149,6 +161,12 @@ impl Preview {
             loaded.extend(
                 futures::future::try_join_all(some.iter().cloned().map(load)).await.map_err(|error: Error| error)?,
             );
+        }
+        if let [file] = &loaded[..]
+            && let Some(text) = homework_text(file)
+        {
+            self.homework = Some(text);
+            return Ok(());
         }
         let (model, data) = read_files(loaded, &reading, wanted.as_ref(), &mut self.report)?;
         if let Some(data) = data {

@@ -167,7 +167,12 @@ fn score(data: &str, tuning: &Tuning) -> Experiment {
             ..ScheduleSettings::new(ScheduleKind::Geometric, 10)
         },
         objective: Objective { output: Output::Score, skip: true, weighting: Weighting::Simple, ..fast.objective },
-        sampler: Sampler { guidance: tuning.guidance, clip: tuning.clip, ..Sampler::plain(SamplerKind::Langevin, 10) },
+        sampler: Sampler {
+            guidance: tuning.guidance,
+            clip: tuning.clip,
+            langevin_steps: Some(50),
+            ..Sampler::plain(SamplerKind::Langevin, 10)
+        },
         ..fast
     }
 }

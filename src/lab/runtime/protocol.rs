@@ -62,6 +62,16 @@ pub enum ModelSource {
     Teacher(String),
 }
 
+impl ModelSource {
+    /// What it needs from the blob store.
+    pub fn key(&self) -> Option<&String> {
+        match self {
+            Self::Stored(key) | Self::Reflow(key) | Self::Teacher(key) => Some(key),
+            Self::Untrained(_) | Self::Pretrained(_) => None,
+        }
+    }
+}
+
 pub fn snapshot_key(run: RunId) -> String {
     format!("run-{run}")
 }

@@ -11,6 +11,7 @@ use strum::VariantArray as _;
 use super::*;
 use crate::compute::{Program, Shape, Term, gpu};
 use crate::data::ImageSet;
+use crate::diffusion::{Region, Steering, Target};
 use crate::lab::runtime::device_check::synthetic_model;
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::training::loss::bound_terms;
@@ -34,6 +35,14 @@ fn programs(architecture: Architecture) -> Vec<Program> {
     let blank: std::sync::Arc<[f32]> = vec![0.0; architecture.shape.len()].into();
     for denoiser in [Denoiser::Network(model.frozen().into()), Denoiser::Exact] {
         let plain = ChainRequest::new(denoiser, &model.data, sampler, sampler.plan(&schedule), 0..1, None);
+        let steering = Steering { target: Target::Region(Region::default()), strength: 1.0 };
+        let steered = ChainRequest {
+            guidance: 2.0,
+            steering: Some(steering),
+            guide: plain.denoiser.frozen().cloned(),
+            ..plain.clone()
+        };
+        programs.extend(steered.guide.is_some().then(|| ChainProgram::new(&steered, context).program));
         for guidance in [1.0, 2.0].into_iter().filter(|&guidance| guidance == 1.0 || architecture.classes > 0) {
             for inpainting in [None, Some(Inpainting { known: blank.clone(), mask: blank.clone() })] {
                 let request = ChainRequest { guidance, inpainting, ..plain.clone() };

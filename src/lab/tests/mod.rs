@@ -1,9 +1,11 @@
 mod bound;
 mod chains;
 mod checkpoints;
+mod coupling;
 mod devices;
 mod floor;
 mod gradients;
+mod guidance;
 mod hurried_host;
 mod kernel_variants;
 mod last_update;

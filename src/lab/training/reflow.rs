@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
 use crate::diffusion::{Coupling, Output, Process as _, Sampler, SamplerKind, Schedule, Spacing, TimeDraw, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::sampling::inspection::combine;
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Model, Start, Workload, last_frame};
+use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Experiment, Model, Start, Workload, last_frame};
 
 /// The samples that are kept take at most 64 MiB.
 const MOST_VALUES: usize = 16 << 20;
@@ -33,25 +34,30 @@ pub struct TaughtPairs {
     pub labels: Vec<u32>,
 }
 
+impl Experiment {
+    /// The settings that a model with these is reflowed by.
+    pub(crate) fn reflowed(&self, shape: Shape) -> Result<Self> {
+        // The pairs hold the teacher's guidance already.
+        let sampler = Sampler::even_euler(4.min(self.schedule.most_steps()), self.sampler.clip);
+        let mut experiment = Self { coupling: Coupling::Reflow, sampler, ..self.clone() };
+        // One long step needs the velocity to be right at the most noise. On other outputs this weight has no bound.
+        if matches!(experiment.objective.raw_output(), Output::V | Output::Edm | Output::Flow) {
+            experiment.objective.weighting = Weighting::FlowError;
+        }
+        experiment.optimiser.times = TimeDraw::Rising;
+        experiment.optimiser.rate = experiment.optimiser.rate.min(Workload::of(shape).reflow_rate);
+        experiment.validate(shape).map_err(|error| Error::Setting(format!("cannot reflow: {error}")))?;
+        Ok(experiment)
+    }
+}
+
 impl Model {
     /// A copy that is set to train on this model's pairs. Its steps count on from this one's.
     pub(crate) fn reflowed(&self) -> Result<Self> {
         if self.step() == 0 {
             return Err(Error::Setting("reflow needs a trained model, and this one has taken no steps".into()));
         }
-        let workload = Workload::of(self.data.shape);
-        let mut experiment = self.experiment.clone();
-        experiment.coupling = Coupling::Reflow;
-        // The pairs hold the teacher's guidance already.
-        let sampler = Sampler::plain(SamplerKind::Euler, 4.min(experiment.schedule.most_steps()));
-        experiment.sampler = Sampler { spacing: Spacing::Flow, clip: experiment.sampler.clip, ..sampler };
-        // One long step needs the velocity to be right at the most noise. On other outputs this weight has no bound.
-        if matches!(experiment.objective.raw_output(), Output::V | Output::Edm | Output::Flow) {
-            experiment.objective.weighting = Weighting::FlowError;
-        }
-        experiment.optimiser.times = TimeDraw::Rising;
-        experiment.optimiser.rate = experiment.optimiser.rate.min(workload.reflow_rate);
-        experiment.validate(self.data.shape).map_err(|error| Error::Setting(format!("cannot reflow: {error}")))?;
+        let experiment = self.experiment.reflowed(self.data.shape)?;
         let teacher = Teacher::of(self);
         Ok(Self { experiment, teacher: Some(teacher.clone()), ..Self::clone(&teacher.model) })
     }

@@ -1,7 +1,5 @@
 //! The runs behind one slip: a correct one and a broken one, which sample from the same noise.
 
-use crate::compute::Shape;
-use crate::lab::{Experiment, Recipe};
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::Slot;
 use crate::ui::session::client::Client;
@@ -25,18 +23,9 @@ impl SlipModels {
             Slip::NoNoise | Slip::PlusSign => shipped("spiral-ddpm", "spiral-ddpm", 200),
             Slip::ShortChain => shipped("mnist", "mnist-short", 25),
             Slip::NoTime => shipped("spiral-ddpm", "spiral-untimed", 200),
-            Slip::NoAnnealing => Self { correct: two_modes(), broken: two_modes(), steps: 10 },
+            Slip::NoAnnealing => Self { correct: ModelSpec::two_modes(), broken: ModelSpec::two_modes(), steps: 10 },
         }
     }
-}
-
-/// For the exact denoiser, so that no network can be blamed.
-fn two_modes() -> ModelSpec {
-    let mut experiment = Experiment::new("two-modes", Recipe::Score);
-    experiment.training_items = Some(200);
-    experiment.schedule.sigma_range = [0.05, 20.0];
-    experiment.sampler.langevin_steps = Some(30);
-    ModelSpec::untrained(experiment, Shape::POINT, None)
 }
 
 pub struct SlipDemo {

@@ -5,7 +5,7 @@ use egui::{RichText, Ui, vec2};
 use super::cases::Case;
 use super::{ChainPair, SlipDemo, cards};
 use crate::diffusion::Visit;
-use crate::lab::runtime::protocol::ShownFrame;
+
 use crate::lab::sampling::inspection::combine;
 use crate::ui::explore::coordinates;
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -80,39 +80,11 @@ fn starts(ui: &mut Ui, session: &Session) {
     });
 }
 
-/// The share of these points that lie nearer to the heavy mode than to the light one.
-pub fn heavy_share(values: &[f32]) -> f64 {
-    // In standardised units the two lie on the diagonal, at about −0.5 and 2.
-    values.chunks(2).filter(|point| point[0] + point[1] < 1.5).count() as f64 / (values.len() / 2) as f64
-}
-
 fn shares(ui: &mut Ui, demo: &SlipDemo) {
     let palette = Palette::of(ui);
     let (Some(ChainPair { correct, broken, index }), Some(data)) = (demo.chains(), &demo.correct.data) else { return };
-    let curve = |chain: &ChainFrames| {
-        let share = |frame: &ShownFrame| {
-            heavy_share(&combine(&[(frame.level.signal().recip(), &frame.x.items(0..chain.count()))]))
-        };
-        Vec::from_iter((0_u32..).zip(&chain.frames).step_by(4).map(|(calls, frame)| [calls.into(), share(frame)]))
-    };
-    let x_span = [0.0, correct.timeline.last_index() as f64];
-    let goal = heavy_share(&data.shown.values(0..data.shown.count()));
-    let series = vec![
-        Series::new("the data", palette.muted, Mark::Dashed, x_span.map(|calls| [calls, goal])),
-        Series::new("correct", palette.estimate, Mark::Solid, curve(correct)),
-        Series::new("broken", palette.noise, Mark::Solid, curve(broken)),
-    ];
-    let title = "share on the heavy cluster's side";
-    Chart {
-        title,
-        x_label: "Langevin moves",
-        x_span,
-        legend: true,
-        series,
-        cursor: Some(index as f64),
-        ..Chart::default()
-    }
-    .show(ui);
+    let chains = [("correct", palette.estimate, correct), ("broken", palette.noise, broken)];
+    crate::ui::lessons::shares::chart(ui, &data.shown, &chains, Some(index as f64));
 }
 
 fn sizes(ui: &mut Ui, demo: &SlipDemo) {

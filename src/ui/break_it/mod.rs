@@ -7,6 +7,4 @@ mod figures;
 mod tab;
 
 pub use demo::{ChainPair, SlipDemo};
-#[cfg(test)]
-pub use figures::heavy_share;
 pub use tab::BreakItTab;

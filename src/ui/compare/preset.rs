@@ -1,11 +1,11 @@
 //! The pairs of experiments that are offered ready-made.
 
-use crate::diffusion::{Output, Sampler, SamplerKind, ScheduleKind, Spacing, Variance, Weighting};
+use crate::diffusion::{Coupling, Output, Sampler, SamplerKind, ScheduleKind, Spacing, Variance, Weighting};
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::Session;
 use crate::ui::widgets::Choice;
 
-pub const PRESETS: [Choice<Option<Preset>>; 7] = [
+pub const PRESETS: [Choice<Option<Preset>>; 8] = [
     (Some(Preset::Schedules), "linear against cosine", "Two schedules, both with output v."),
     (Some(Preset::Outputs), "ε against v", "Two outputs, with the same loss."),
     (Some(Preset::Weightings), "simple against bound", "Two weightings of the same error."),
@@ -29,6 +29,11 @@ pub const PRESETS: [Choice<Option<Preset>>; 7] = [
         "SDE against ODE",
         "One model, trained twice to the same weights, sampled in 20 steps with fresh noise and without.",
     ),
+    (
+        Some(Preset::Transport),
+        "independent against transport",
+        "Flow matching with and without minibatch optimal transport, sampled in 4 steps.",
+    ),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +45,7 @@ pub enum Preset {
     Additions,
     Flow,
     Solvers,
+    Transport,
 }
 
 impl Preset {
@@ -70,6 +76,12 @@ impl Preset {
                 let sampler = |kind| Sampler { kind, steps: 20, spacing: Spacing::Karras, ..tuned.sampler };
                 return [SamplerKind::Sde, SamplerKind::Euler]
                     .map(|kind| Experiment { sampler: sampler(kind), ..tuned.clone() });
+            }
+            Self::Transport => {
+                let mut flow = on_this_data(Experiment::for_shape(data, shape, Recipe::Flow));
+                flow.sampler.steps = 4;
+                return [Coupling::Independent, Coupling::OptimalTransport]
+                    .map(|coupling| Experiment { coupling, ..flow.clone() });
             }
             Self::Variances => {
                 first.sampler.steps = 10;

@@ -91,6 +91,7 @@ impl EditorDialog {
                 start: Start::Noised(item.values.clone()),
                 level: session.training.schedule.level(self.t),
                 before: None,
+                steering: None,
                 label,
                 inpainting: None,
             });
@@ -107,6 +108,7 @@ impl EditorDialog {
                 start: Start::Noise,
                 level: session.training.schedule.noisiest(),
                 before: None,
+                steering: None,
                 label,
                 inpainting: Some(inpainting),
             });

@@ -6,7 +6,7 @@ use super::items::{ItemDetails, Quantity};
 use super::{forward_check, forward_formula, memorisation, reverse_formula};
 use crate::compute::Shape;
 use crate::lab::{Example, Inspection, Start};
-use crate::ui::figure::numbers::count;
+use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Direction, Session};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{click_word, heading, note, theme};
@@ -118,6 +118,13 @@ impl Inspector {
             inspection.as_ref().map(|item| (item, self.picked_index(session))),
         );
 
+        if let Some(steering) = &chain.request.steering {
+            let shape = session.training.origin.shape;
+            let words = chain
+                .steering_gap(shape)
+                .map(|gap| format!("The samples end {} from the target (root mean square).", number(gap, 2)));
+            details.steering_outcome(ui, shape, &steering.target, &words.unwrap_or_default());
+        }
         if chain.request.inpainting.is_some() {
             note(ui, INPAINTING);
             details.inpainting_outcome(ui, session, chain);
@@ -161,22 +168,16 @@ impl Inspector {
             Quantity::noise(kick, palette.kick, &item.kick, "The fresh noise that is added to it."),
             Quantity::item(&item.step.end().numbered_symbol(), palette.text, &item.next, "The state after the step."),
         ];
-        if let Some([with, without]) = &item.guidance_pair {
+        let names = session.main_chain().map(|chain| reverse_formula::guidance_names(&chain.request));
+        if let Some(([with, without], [strong, weak])) = item.guidance_pair.as_ref().zip(names) {
+            quantities.insert(3, Quantity::noise(strong.0, palette.noise, with, strong.1));
+            quantities.push(Quantity::noise(weak.0, palette.noise, without, weak.1));
+        }
+        if !item.pull.is_empty() {
             quantities.insert(
-                3,
-                Quantity::noise(
-                    r"\hat\varepsilon_{\text{class}}",
-                    palette.noise,
-                    with,
-                    "The prediction when told the class.",
-                ),
+                2,
+                Quantity::noise(r"\Delta", palette.mean, &item.pull, "What the loss's gradient adds to x̂₀."),
             );
-            quantities.push(Quantity::noise(
-                r"\hat\varepsilon_{\text{none}}",
-                palette.noise,
-                without,
-                "The prediction when not told the class.",
-            ));
         }
         self.quantities(ui, session, details, &quantities);
     }

@@ -18,6 +18,7 @@ mod reverse_formula;
 mod schedule_plots;
 mod stage;
 mod stage_bar;
+mod steering_dialog;
 mod tab;
 mod tour;
 pub mod transport;

@@ -43,8 +43,8 @@ fn smoothed(losses: &[f32]) -> Vec<[f64; 2]> {
 
 fn loss(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
-    let floor =
-        (session.has_data() && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
+    let has_floor = session.has_data() && session.training.experiment.coupling.is_independent();
+    let floor = (has_floor && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
     let training = &session.training;
     let x_span = [1.0, training.losses.len().max(10) as f64];
     let mut series = vec![Series::new("training", palette.text, Mark::Solid, smoothed(&training.losses))];

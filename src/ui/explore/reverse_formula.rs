@@ -4,6 +4,7 @@
 use egui::{Color32, Ui};
 
 use super::formula_lines::{glossed, line, sum, term, value};
+use crate::compute::constants::LARGEST_PULL;
 use crate::diffusion::{Coordinates, Formula, Level, Output, Preconditioning, Sampler, Symbols, Transition};
 use crate::lab::{ChainRequest, Denoiser, Inspection};
 use crate::ui::figure::formula::tinted;
@@ -19,10 +20,13 @@ pub fn show(
     followed: Option<(&Inspection, usize)>,
 ) {
     let symbols = symbols(&Palette::of(ui), step);
-    if request.guidance != 1.0 {
-        guidance(ui, &symbols, request.guidance);
+    if request.guidance_at(step.from) != 1.0 {
+        guidance(ui, &symbols, request);
     }
     estimate(ui, &symbols, request, step.from);
+    if request.steering.is_some() {
+        pull(ui, &symbols, request, followed);
+    }
     if let Some((item, at)) = followed
         && let Some(known) = request.inpainting.as_ref().and_then(|inpainting| inpainting.kept(at))
     {
@@ -73,11 +77,45 @@ fn symbols(palette: &Palette, step: &Transition) -> Symbols {
     }
 }
 
-fn guidance(ui: &mut Ui, Symbols { noise, .. }: &Symbols, weight: f64) {
-    let none = r"\hat\varepsilon_{\text{none}}";
-    let class = r"\hat\varepsilon_{\text{class}}";
-    let help = "Guidance: start from the prediction without the class, and move toward the one with it, or beyond.";
-    line(ui, &format!(r"{noise} = {none} + {}\,({class} - {none})", tex_number(weight, 2)), help);
+/// The two predictions that guidance mixes, each in TeX and in words.
+pub fn guidance_names(request: &ChainRequest) -> [(&'static str, &'static str); 2] {
+    if request.guide.is_some() {
+        [
+            (r"\hat\varepsilon_{\text{now}}", "The prediction of these weights."),
+            (r"\hat\varepsilon_{\text{early}}", "The prediction of the earlier weights."),
+        ]
+    } else {
+        [
+            (r"\hat\varepsilon_{\text{class}}", "The prediction when told the class."),
+            (r"\hat\varepsilon_{\text{none}}", "The prediction when not told the class."),
+        ]
+    }
+}
+
+fn guidance(ui: &mut Ui, Symbols { noise, .. }: &Symbols, request: &ChainRequest) {
+    let [(strong, _), (weak, _)] = guidance_names(request);
+    let help = "Guidance: start from the weaker prediction, and move toward the better one, or beyond.";
+    line(ui, &format!(r"{noise} = {weak} + {}\,({strong} - {weak})", tex_number(request.guidance, 2)), help);
+}
+
+/// Guidance by a loss, as its own term.
+fn pull(
+    ui: &mut Ui,
+    Symbols { estimate, .. }: &Symbols,
+    request: &ChainRequest,
+    followed: Option<(&Inspection, usize)>,
+) {
+    let colour = Palette::of(ui).mean;
+    let pull = tinted(colour, r"\Delta");
+    let ran = followed.map(|(item, at)| format!(" = {}", tinted(colour, &tex_number(item.pull[at].into(), 4))));
+    let help = format!(
+        "Adding −∇ℓ to the score adds this to x̂₀, up to {LARGEST_PULL} in a value. ℓ is the strength times d²/2(0.05² + 1 − ᾱₜ), where d is the distance from the network's own x̂₀ to the target. Its gradient goes back through the network."
+    );
+    let formula = r"-(1-\bar\alpha_t)\,\nabla_{x_t}\ell\,/\sqrt{\bar\alpha_t}";
+    glossed(ui, &format!("{pull} = {formula}{}", ran.unwrap_or_default()), "the pull", &help);
+    let moved =
+        if request.clip { format!(r"\text{{clip}}[{estimate} + {pull}]") } else { format!("{estimate} + {pull}") };
+    glossed(ui, &format!(r"{estimate} \leftarrow {moved}"), "and ε̂ changes to match", &help);
 }
 
 /// How x̂₀ comes from the denoiser.
@@ -90,7 +128,7 @@ fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest, level: Level
     };
     let output = frozen.named_output;
     // With guidance, ε̂ is the mixture on the line above.
-    if output == Output::Epsilon && request.guidance == 1.0 {
+    if output == Output::Epsilon && request.guidance_at(level) == 1.0 {
         let help = "The network is shown xₜ and t, and predicts the noise in xₜ. θ stands for its weights.";
         glossed(
             ui,
@@ -107,7 +145,7 @@ fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest, level: Level
         glossed(ui, &format!(r"\hat v = v_\theta({x}, t)"), "its guess at √ᾱₜ ε − √(1 − ᾱₜ) x₀", help);
     }
     let (tex, help) = from_output(output, symbols, level);
-    let tex = if request.clip { format!(r"\text{{clip}}\big[{tex}\big]") } else { tex };
+    let tex = if request.clip && request.steering.is_none() { format!(r"\text{{clip}}\big[{tex}\big]") } else { tex };
     glossed(ui, &format!("{estimate} = {tex}"), "without that noise", help);
 }
 

@@ -6,12 +6,14 @@ use egui::{Align, Layout, PopupCloseBehavior, RichText, Ui};
 use super::coordinates;
 use super::editor::EditorDialog;
 use super::items::{ItemPane, ItemView};
-use crate::diffusion::{Coordinates, Spacing};
-use crate::lab::Workload;
+use super::steering_dialog::SteeringDialog;
+use crate::diffusion::{Coordinates, Coupling, Spacing};
 use crate::lab::runtime::preview::preview_sampler;
+use crate::lab::{ChainRequest, Workload};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Denoisers, Direction, Session, Shown};
 use crate::ui::settings::model::RECIPES;
+use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, note, segmented, theme};
 
 const SHOWN: [Choice<Shown>; 3] = [
@@ -20,14 +22,21 @@ const SHOWN: [Choice<Shown>; 3] = [
     (Shown::Both, "Both", "Show the estimate beside the state."),
 ];
 
-pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut Option<EditorDialog>) {
+/// Those that the Intervene menu opens.
+#[derive(Default)]
+pub struct Dialogs {
+    pub editor: Option<EditorDialog>,
+    pub steering: Option<SteeringDialog>,
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
     let narrow = ui.available_width() < 520.0;
     if narrow {
         ui.horizontal(|ui| title_row(ui, session));
     }
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, editor));
+            ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, dialogs));
             if session.choices.direction == Direction::Reverse {
                 let mut shown = items.pane.shown(session.choices.shown);
                 let mut choices = SHOWN;
@@ -70,6 +79,8 @@ pub fn subtitle(session: &Session) -> String {
         .find(|(recipe, ..)| *recipe == experiment.recipe(training.origin.shape))
         .map(|(_, name, _)| name);
     let recipe = match known {
+        _ if experiment.coupling == Coupling::Reflow => "Reflowed".into(),
+        _ if experiment.coupling == Coupling::OptimalTransport => "Paired by optimal transport".into(),
         Some(name) if training.is_as_shipped() => format!("Pretrained {name}"),
         None if training.is_as_shipped() => "Pretrained".into(),
         _ => format!("{} recipe", known.unwrap_or(&"Custom")),
@@ -102,13 +113,21 @@ pub fn subtitle(session: &Session) -> String {
         .filter(|_| timeline.last_index() > timeline.steps())
         .map(|chain| chain.request.network_calls());
     let calls = calls.map_or_else(String::new, |calls| format!(" · {} network calls", count(calls as u64)));
-    let guidance = session.main_chain().map(|chain| chain.request.guidance).filter(|&guidance| guidance != 1.0);
-    let guidance = guidance.map_or_else(String::new, |guidance| format!(" · guidance {guidance}"));
+    let guidance = session.main_chain().map(|chain| guidance(&chain.request)).unwrap_or_default();
     format!("{recipe} · {model} · {sampler} sampler, {} steps{spacing}{calls}{guidance}", timeline.steps())
 }
 
-fn menus(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut Option<EditorDialog>) {
-    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, items, editor));
+fn guidance(request: &ChainRequest) -> String {
+    if request.guidance == 1.0 {
+        return String::new();
+    }
+    let guide = request.guide.as_ref().map(|guide| format!(" away from step {}", count(guide.step)));
+    let interval = request.guidance_interval.map(|[least, greatest]| format!(" for σ from {least} to {greatest}"));
+    format!(" · guidance {}{}{}", request.guidance, guide.unwrap_or_default(), interval.unwrap_or_default())
+}
+
+fn menus(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
+    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, items, dialogs));
     intervene.response.named("Intervene", "Change the chain's course.");
     let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let (response, _) = MenuButton::new("Overlays").config(config).ui(ui, |ui| overlays(ui, session, items.pane));
@@ -121,7 +140,7 @@ fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
         note(ui, "Only trails and the learned field can be drawn without the model's data.");
     }
     let choices = &mut session.choices;
-    items.overlay_menu(ui, choices);
+    items.overlay_menu(ui, choices, session.training.experiment.coupling);
     if choices.direction == Direction::Forward {
         let help = "Run all T noisy steps beside the closed-form jump, and measure both.";
         checkbox(ui, &mut choices.overlays.stepwise, "Step by step", help);
@@ -133,13 +152,24 @@ fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
     }
 }
 
-fn interventions(ui: &mut Ui, session: &mut Session, items: &ItemView, editor: &mut Option<EditorDialog>) {
+fn interventions(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
     let help = "Follow a sample in the reverse chain, then run many futures of it from this t with fresh noise.";
     if ui.add_enabled_ui(session.can_branch(), |ui| button(ui, "Branch here", help)).inner {
         session.branch();
     }
     let help = "Choose or draw an item, then noise it and bring it back, or fill in a part of it. It needs the data.";
-    if ui.add_enabled_ui(session.has_data(), |ui| button(ui, "Noise or inpaint…", help)).inner {
-        *editor = EditorDialog::new(session, (items.new_editor)());
+    let offer = |ui: &mut Ui, label, help: &str, what| {
+        let obstacle = session.training.experiment.coupling.allow(what).err().map(|error| sentence(&error.to_string()));
+        ui.add_enabled_ui(session.has_data() && obstacle.is_none(), |ui| {
+            button(ui, label, obstacle.as_deref().unwrap_or(help))
+        })
+        .inner
+    };
+    if offer(ui, "Noise or inpaint…", help, "noising an item afresh") {
+        dialogs.editor = EditorDialog::new(session, (items.new_editor)());
+    }
+    let help = "Guidance by a loss: make points reach or avoid a region, or deblur, enlarge or complete an image. It needs the data.";
+    if offer(ui, "Steer by a loss…", help, "guidance by a loss, which adds to the score,") {
+        dialogs.steering = Some(SteeringDialog::new(session, (items.new_target_editor)()));
     }
 }

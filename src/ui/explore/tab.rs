@@ -2,11 +2,11 @@
 
 use egui::{Frame, Margin, Panel, ScrollArea, Ui, vec2};
 
-use super::editor::EditorDialog;
 use super::inspector::Inspector;
 use super::items::ItemViews;
 use super::recording::Recording;
 use super::schedule_plots::PLOTS;
+use super::stage_bar::Dialogs;
 use super::transport::Transport;
 use super::{filmstrip, memorisation, progress, stage, stage_bar, transport};
 use crate::ui::figure::export::main_figure;
@@ -22,7 +22,7 @@ const INSPECTOR_HEIGHT: f32 = 385.0;
 pub struct ExploreTab {
     items: ItemViews,
     inspector: Inspector,
-    editor: Option<EditorDialog>,
+    dialogs: Dialogs,
     recording: Option<Recording>,
 }
 
@@ -87,7 +87,7 @@ impl ExploreTab {
         let bottom = ui.cursor().top() + height;
         let width = ui.available_width();
         if view.shows(Region::Caption) {
-            stage_bar::show(ui, session, &items, &mut self.editor);
+            stage_bar::show(ui, session, &items, &mut self.dialogs);
         }
         let strip = view.shows(Region::Filmstrip) && height > 400.0;
         let transport = Transport { directions: view.tab == crate::ui::view::Tab::Explore, train: with_train };
@@ -103,7 +103,8 @@ impl ExploreTab {
         if buttons {
             transport.show(ui, session);
         }
-        self.editor.take_if(|editor| !editor.show(ui.ctx(), session));
+        self.dialogs.editor.take_if(|dialog| !dialog.show(ui.ctx(), session));
+        self.dialogs.steering.take_if(|dialog| !dialog.show(ui.ctx(), session));
         Recording::update(&mut self.recording, ui.ctx(), session, items.pane, size);
     }
 }

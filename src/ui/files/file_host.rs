@@ -40,6 +40,8 @@ pub enum FileEvent {
     /// The files of an autosave that was asked for.
     Restored(SavedRun, Vec<Input>),
     Notice(String),
+    /// By another tab.
+    HomeworkKept,
 }
 
 pub trait FileHost {
@@ -66,4 +68,13 @@ pub trait FileHost {
 
     /// Deletes an autosave: this page's own, if none is named.
     fn discard(&self, _slot: Option<&str>) {}
+
+    fn kept_homework(&self) -> Option<String> {
+        None
+    }
+
+    /// Returns whether it will be there at the next visit.
+    fn keep_homework(&self, _text: &str) -> bool {
+        false
+    }
 }

@@ -118,6 +118,7 @@ impl Importer {
                     shape: model.data.shape,
                     own_data: own.as_ref().and_then(|own| own.own_data.clone()),
                     drawing: own.and_then(|own| own.drawing),
+                    before: None,
                 }
             }
             (None, Some(own)) => own,

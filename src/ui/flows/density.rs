@@ -43,13 +43,19 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui,
         "The ODE leaves nothing to chance, so the density at a moving point changes only as its neighbours spread out or crowd together. Adding that up from data to noise gives a density itself, and not a bound. The bound is on the chain with fresh noise, which is the same model only if the network is perfect.",
     );
+    let split = measured_split(session);
     let count = session.data.as_ref().map_or(0, |data| data.measurable().min(ITEMS));
+    let obstacle = session.training.experiment.coupling.allow("the bound").err();
     let controls = ui.horizontal_wrapped(|ui| {
         let map =
             measure_button(ui, session, Topic::OdeDensity, "Measure", Variance::Beta, MeasurementKind::OdeDensity);
         let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, &map.request, count));
         let given = if session.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
-        for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)].into_iter().zip(means) {
+        for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)]
+            .into_iter()
+            .zip(means)
+            .take(1 + usize::from(obstacle.is_none()))
+        {
             let text = RichText::new(format!("{name} {}", with_error(&mean.unwrap_or_default())));
             ui.add(egui::Label::new(text.font(theme::bold(14.0)).color(colour)).extend());
         }
@@ -60,7 +66,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui,
         session,
         controls.inner.as_deref(),
-        &format!("Both on the same {count} {} items", measured_split(session)),
+        &obstacle.map_or_else(
+            || format!("Both on the same {count} {split} items"),
+            |error| format!("On {count} {split} items; {error}"),
+        ),
     );
     figures(
         ui,

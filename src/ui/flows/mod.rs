@@ -2,11 +2,14 @@
 
 mod density;
 mod inversion;
+mod noise;
 mod paths;
 mod recipes;
 mod schedule;
 mod solvers;
+mod straighten;
 mod tab;
 mod time_space;
 
+pub use straighten::before_and_after;
 pub use tab::FlowsTab;

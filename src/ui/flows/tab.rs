@@ -1,9 +1,10 @@
 use egui::Ui;
 
+use super::noise::NoisePage;
 use super::paths::PathsPage;
 use super::schedule::SchedulePage;
 use super::solvers::SolversPage;
-use super::{density, inversion, recipes};
+use super::{density, inversion, recipes, straighten};
 use crate::diffusion::Coordinates;
 use crate::lab::measure::ode_likelihood::NEEDS_POINTS;
 use crate::ui::session::Session;
@@ -11,9 +12,11 @@ use crate::ui::view::FlowsPage;
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::{Choice, Named as _, note};
 
-const PAGES: [Choice<FlowsPage>; 7] = [
+const PAGES: [Choice<FlowsPage>; 9] = [
     (FlowsPage::Paths, "SDE and ODE", "Two kinds of path with the same density at every time."),
     (FlowsPage::Lines, "Lines and paths", "What a flow is trained on, and what it then does."),
+    (FlowsPage::Straighten, "Straighten", "Reflow and optimal transport: straighter paths need fewer steps."),
+    (FlowsPage::Noise, "Drag the noise", "Move the noise, and watch its sample follow."),
     (FlowsPage::Solvers, "Solvers", "Every sampler's error against its calls of the network."),
     (FlowsPage::Density, "Exact density", "The model's own density, and its likelihood beside the bound."),
     (FlowsPage::Inversion, "Inversion", "From data to noise and back."),
@@ -25,6 +28,7 @@ const PAGES: [Choice<FlowsPage>; 7] = [
 pub struct FlowsTab {
     paths: PathsPage,
     solvers: SolversPage,
+    noise: NoisePage,
     /// The first of the items that are inverted.
     first_item: usize,
     schedule: SchedulePage,
@@ -32,12 +36,20 @@ pub struct FlowsTab {
 
 /// Why the page has nothing to show of this model, if so.
 fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
+    let needs_independence = match page {
+        FlowsPage::Paths => Some("the reverse SDE"),
+        FlowsPage::Lines => Some("this picture of the training pairs"),
+        _ => None,
+    };
+    if let Some(error) = needs_independence.and_then(|what| session.training.experiment.coupling.allow(what).err()) {
+        return Some(sentence(&error.to_string()));
+    }
     match page {
         FlowsPage::Paths | FlowsPage::Lines if session.is_on_images() => {
             Some("This view has one axis for the state, so it is for points only. Choose a set of points.".into())
         }
         FlowsPage::Density if session.is_on_images() => Some(sentence(NEEDS_POINTS)),
-        FlowsPage::Recipes | FlowsPage::Schedule => None,
+        FlowsPage::Recipes | FlowsPage::Schedule | FlowsPage::Straighten | FlowsPage::Noise => None,
         _ => session
             .lacks_data()
             .then(|| format!("This page needs the model's data: open {}.", session.training.experiment.data)),
@@ -60,14 +72,20 @@ impl FlowsTab {
             }
         });
         ui.separator();
+        self.page(ui, session, *page);
+    }
+
+    pub fn page(&mut self, ui: &mut Ui, session: &mut Session, page: FlowsPage) {
         if !session.is_ready() {
             note(ui, format!("Loading {}…", session.training.experiment.data));
             return;
         }
-        if let Some(obstacle) = obstacle(*page, session) {
+        if let Some(obstacle) = obstacle(page, session) {
             return paragraph(ui, obstacle);
         }
-        match *page {
+        match page {
+            FlowsPage::Straighten => straighten::show(ui, session),
+            FlowsPage::Noise => self.noise.show(ui, session),
             FlowsPage::Paths => self.paths.sde_and_ode(ui, session),
             FlowsPage::Lines => self.paths.lines_and_paths(ui, session),
             FlowsPage::Solvers => self.solvers.show(ui, session),

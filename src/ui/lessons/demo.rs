@@ -2,7 +2,7 @@
 
 use super::list::{DemoSpec, LESSONS};
 use crate::ui::session::client::Client;
-use crate::ui::session::{ModelSpec, Overlays, Session};
+use crate::ui::session::{Overlays, Session};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct DemoId {
@@ -24,7 +24,7 @@ impl LessonDemo {
     /// The glossary has none.
     pub fn open(client: &Client, id: DemoId, reduced_motion: bool) -> Option<Self> {
         let spec = &LESSONS.get(id.lesson)?.demos[usize::from(id.tried)];
-        let mut session = spec.model.map(|name| Session::open(client, ModelSpec::pretrained(name), false));
+        let mut session = spec.model.map(|model| Session::open(client, model(), false));
         // A lesson's figure has only what the lesson is about.
         for Session { choices, .. } in session.iter_mut() {
             choices.overlays = Overlays { data: true, ..Overlays::default() };

@@ -27,6 +27,10 @@ pub fn stage(ui: &mut Ui, explore: &mut ExploreTab, session: &mut Session, above
             let level = example.as_ref().map_or(session.level(), |example| session.training.schedule.level(example.t));
             forward_formula::show(ui, session, level, example.as_ref().map(|example| (example, 0)));
         }
+        Above::Title(text) => {
+            title(ui, text);
+            note(ui, subtitle(session));
+        }
         Above::Guidance => guidance(ui, session),
         Above::Distances => explore.memorisation(ui, session),
     }

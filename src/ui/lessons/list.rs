@@ -1,8 +1,8 @@
 //! The lessons, each with its text and its two demos.
 
-use crate::diffusion::{Sampler, SamplerKind, Variance};
-use crate::ui::session::{Direction, Session, Shown};
-use crate::ui::view::Page;
+use crate::diffusion::{Region, Sampler, SamplerKind, Steering, Target, Variance};
+use crate::ui::session::{Denoisers, Direction, Field, Intervention, ModelSpec, Session, Shown, Slip};
+use crate::ui::view::{FlowsPage, Page};
 
 /// The panel that a demo shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,6 +12,9 @@ pub enum DemoKind {
     TrueStep,
     Page(Page),
     Algorithm { sampling: bool },
+    Flows(FlowsPage),
+    Shares,
+    Straightness,
 }
 
 /// The little that a lesson shows above its stage.
@@ -21,11 +24,12 @@ pub enum Above {
     Example,
     Guidance,
     Distances,
+    /// Only which model and sampler it is, under this title.
+    Title(&'static str),
 }
 
 pub struct DemoSpec {
-    /// The shipped model that it runs on.
-    pub model: Option<&'static str>,
+    pub model: DemoModel,
     pub kind: DemoKind,
     /// Sets the session up, once its model is open.
     pub arrange: fn(&mut Session),
@@ -37,14 +41,19 @@ pub struct Lesson {
     pub demos: [DemoSpec; 2],
 }
 
-const SPIRAL: Option<&str> = Some("spiral-ddpm");
-const MNIST: Option<&str> = Some("mnist");
+/// What a demo runs on, if it needs a model.
+type DemoModel = Option<fn() -> ModelSpec>;
 
-const fn fixed(model: Option<&'static str>, kind: DemoKind) -> DemoSpec {
+const SPIRAL: DemoModel = Some(|| ModelSpec::pretrained("spiral-ddpm"));
+const TUNED_SPIRAL: DemoModel = Some(|| ModelSpec::pretrained("spiral-epsilon"));
+const FLOW: DemoModel = Some(|| ModelSpec::pretrained("spiral-flow"));
+const MNIST: DemoModel = Some(|| ModelSpec::pretrained("mnist"));
+
+const fn fixed(model: DemoModel, kind: DemoKind) -> DemoSpec {
     DemoSpec { model, kind, arrange: |_| () }
 }
 
-const fn stage(model: Option<&'static str>, above: Above, arrange: fn(&mut Session)) -> DemoSpec {
+const fn stage(model: DemoModel, above: Above, arrange: fn(&mut Session)) -> DemoSpec {
     DemoSpec { model, kind: DemoKind::Stage(above), arrange }
 }
 
@@ -54,7 +63,7 @@ macro_rules! lesson {
     };
 }
 
-pub static LESSONS: [Lesson; 10] = [
+pub static LESSONS: [Lesson; 16] = [
     lesson!(
         "01-gaussians",
         fixed(None, DemoKind::Gaussians { product: false }),
@@ -95,7 +104,45 @@ pub static LESSONS: [Lesson; 10] = [
     lesson!(
         "10-memorising",
         stage(MNIST, Above::Distances, nearest),
-        stage(Some("mnist-8"), Above::Distances, nearest)
+        stage(Some(|| ModelSpec::pretrained("mnist-8")), Above::Distances, nearest)
+    ),
+    lesson!(
+        "11-score",
+        stage(TUNED_SPIRAL, Above::Title("The score at low noise"), |session| score(session, 40.0)),
+        stage(TUNED_SPIRAL, Above::Title("The score at high noise"), |session| score(session, 580.0))
+    ),
+    lesson!(
+        "12-langevin",
+        DemoSpec {
+            model: Some(ModelSpec::two_modes),
+            kind: DemoKind::Shares,
+            arrange: |session| langevin(session, Some(Slip::NoAnnealing))
+        },
+        DemoSpec {
+            model: Some(ModelSpec::two_modes),
+            kind: DemoKind::Shares,
+            arrange: |session| langevin(session, None)
+        }
+    ),
+    lesson!(
+        "13-sde",
+        stage(TUNED_SPIRAL, Above::Title("The reverse SDE, with the recent paths of some samples"), noisy_paths),
+        fixed(TUNED_SPIRAL, DemoKind::Flows(FlowsPage::Paths))
+    ),
+    lesson!(
+        "14-solvers",
+        stage(TUNED_SPIRAL, Above::Title("Eight of Euler's steps"), |session| euler(session, 8)),
+        fixed(TUNED_SPIRAL, DemoKind::Flows(FlowsPage::Solvers))
+    ),
+    lesson!(
+        "15-flow",
+        fixed(FLOW, DemoKind::Flows(FlowsPage::Lines)),
+        stage(FLOW, Above::Title("One step of a flow"), |session| euler(session, 1))
+    ),
+    lesson!(
+        "16-straightening",
+        fixed(Some(|| ModelSpec::pretrained("spiral-reflow")), DemoKind::Straightness),
+        stage(TUNED_SPIRAL, Above::Title("Steered toward the green disc"), steered)
     ),
 ];
 
@@ -152,4 +199,44 @@ fn nearest(session: &mut Session) {
     });
     session.choices.overlays.neighbours = true;
     session.seek(0.0);
+}
+
+fn score(session: &mut Session, t: f64) {
+    session.choices.direction = Direction::Forward;
+    session.choices.count = 200;
+    session.choices.overlays.density = true;
+    session.choices.overlays.field = Field::Score;
+    session.seek(t);
+}
+
+fn langevin(session: &mut Session, slip: Option<Slip>) {
+    session.choices.denoisers = Denoisers::Exact;
+    session.set_direction(Direction::Reverse);
+    session.slip = slip;
+}
+
+fn noisy_paths(session: &mut Session) {
+    resample(session, |sampler| sampler.steps = 200);
+    session.choices.count = 200;
+    session.choices.shown = Shown::State;
+    session.choices.overlays.trails = true;
+    session.choices.overlays.density = true;
+    session.seek(40.0);
+}
+
+fn euler(session: &mut Session, steps: usize) {
+    resample(session, |sampler| *sampler = Sampler { kind: SamplerKind::Euler, steps, ..*sampler });
+    session.choices.shown = Shown::State;
+    session.seek(0.0);
+}
+
+fn steered(session: &mut Session) {
+    let mut region = Region::default();
+    region.paint(glam::Vec2::new(0.7, 0.5), 0.95, true);
+    let steering = Steering { target: Target::Region(region), strength: 1.0 };
+    session.choices.shown = Shown::State;
+    session.intervene(Intervention::steered(steering, &session.training.schedule, None));
+    if !session.autoplay {
+        session.seek(0.0);
+    }
 }

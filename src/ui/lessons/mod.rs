@@ -7,6 +7,7 @@ mod figures;
 mod gaussians;
 mod list;
 pub mod prose;
+pub mod shares;
 mod tab;
 pub mod text;
 

@@ -21,6 +21,9 @@ pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
             TextBlock::Paragraph(text) => paragraph(ui, text),
             TextBlock::Formula(tex) => drop(ui.indent(tex, |ui| formula(ui, tex, 17.0))),
             TextBlock::Term(tex, meaning) => term(ui, tex, meaning),
+            TextBlock::Paper(citation, address) => drop(ui.add(
+                egui::Hyperlink::from_label_and_url(RichText::new(citation).small(), address).open_in_new_tab(true),
+            )),
             TextBlock::Proof(claim, lines) => proof(ui, claim, &lines),
             TextBlock::Prediction(prediction) => predict(ui, &prediction, tried),
         }

@@ -7,9 +7,10 @@ use super::contents::{self, source};
 use super::gaussians::GaussianPair;
 use super::list::DemoKind;
 use super::text::title;
-use super::{DemoId, LESSONS, LessonDemo, figures, prose};
+use super::{DemoId, LESSONS, LessonDemo, figures, prose, shares};
 use crate::ui::banner;
 use crate::ui::explore::{ExploreTab, TrueStepFigure, transport};
+use crate::ui::flows::{FlowsTab, before_and_after};
 use crate::ui::objective::ObjectiveTab;
 
 use crate::ui::view::View;
@@ -33,6 +34,7 @@ struct DemoPanels {
     demo: Option<DemoId>,
     explore: ExploreTab,
     objective: ObjectiveTab,
+    flows: FlowsTab,
     true_step: TrueStepFigure,
     algorithm: AlgorithmStepper,
 }
@@ -97,6 +99,9 @@ impl LessonsTab {
                 transport::keys(ui, session);
                 panels.true_step.show(ui, session, height);
             }
+            (DemoKind::Flows(page), Some(session)) => panels.flows.page(ui, session, page),
+            (DemoKind::Straightness, Some(session)) => before_and_after(ui, session),
+            (DemoKind::Shares, Some(session)) => shares::show(ui, session),
             (_, None) => {}
         }
     }

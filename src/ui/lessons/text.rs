@@ -12,6 +12,8 @@ pub enum TextBlock<'a> {
     Formula(&'a str),
     /// A symbol and its meaning.
     Term(&'a str, &'a str),
+    /// A citation and its address.
+    Paper(&'a str, &'a str),
     /// What is proved, and each line with its reason.
     Proof(&'a str, Vec<(&'a str, &'a str)>),
     Prediction(Prediction<'a>),
@@ -42,6 +44,7 @@ pub fn blocks(source: &str) -> Vec<TextBlock<'_>> {
             ("#", _) => blocks.push(TextBlock::Heading(rest)),
             ("$", _) => blocks.push(TextBlock::Formula(rest)),
             ("*", _) => blocks.push(TextBlock::Term(tex, words)),
+            ("@", _) => blocks.push(TextBlock::Paper(tex, words)),
             (">", _) => blocks.push(TextBlock::Proof(rest, Vec::new())),
             ("?", _) => blocks.push(TextBlock::Prediction(Prediction { question: rest, ..Prediction::default() })),
             _ => blocks.push(TextBlock::Paragraph(line)),

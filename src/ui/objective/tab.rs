@@ -6,6 +6,7 @@ use super::schedules::SchedulesPage;
 use super::{bound, likelihood, loss, outputs, variance, weightings};
 use crate::ui::session::Session;
 use crate::ui::view::Page;
+use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::{Choice, note, tabs};
 
 const PAGES: [Choice<Page>; 8] = [
@@ -39,6 +40,12 @@ impl ObjectiveTab {
         if !session.is_ready() {
             note(ui, format!("Loading {}…", session.training.experiment.data));
             return;
+        }
+        if let Err(error) =
+            session.training.experiment.coupling.allow("the bound, with all that is measured beside it,")
+            && page != Page::Schedules
+        {
+            return paragraph(ui, sentence(&error.to_string()));
         }
         self.choices.drop_unusable_variance(session);
         match page {

@@ -2,8 +2,10 @@
 
 use super::job_cache::JobState;
 use super::{Cursor, Timeline};
+use crate::compute::Shape;
 use crate::diffusion::{Process, Transition};
 use crate::lab::runtime::protocol::{Job, JobEvent, KEYFRAME_INTERVAL, ShownFrame};
+use crate::lab::sampling::inspection::root_mean_square_gap;
 use crate::lab::{ChainRequest, Frame, Inspection, Quantised, Start};
 
 #[derive(Clone, Debug)]
@@ -138,6 +140,12 @@ impl ChainFrames {
         };
         let factor = mean(&|x0, x| x0 * x) / mean(&|x0, _| x0 * x0);
         [factor, mean(&|x0, x| (x - factor * x0).powi(2))]
+    }
+
+    /// Once a steered chain has ended: the root mean square, over values, of its samples' gap to the target.
+    pub fn steering_gap(&self, shape: Shape) -> Option<f64> {
+        let gaps = self.request.steering.as_ref()?.gaps(shape, &self.exact(self.timeline.last_index())?.x);
+        Some(root_mean_square_gap(&gaps, &vec![0.0; gaps.len()]))
     }
 
     /// The root mean square of a frame's ‖xₜ‖.

@@ -141,21 +141,36 @@ impl ChainRequests<'_> {
         let mut request = match &self.choices.intervention {
             None => self.request(denoiser, 0..self.choices.count, plan),
             Some(intervention) => {
-                let count = Workload::of(self.data.info.shape).futures;
+                let count = intervention.count(self.data.info.shape);
                 let first = self.choices.first_future();
                 ChainRequest {
                     start: intervention.start.repeated(count),
                     labels: intervention.label.map_or_else(Vec::new, |label| vec![label; count]),
                     inpainting: intervention.inpainting.clone(),
+                    steering: intervention.steering.clone(),
                     ..self.request(denoiser, first..first + count, plan)
                 }
             }
         };
+        request = request.guided_from(self.choices.guide(self.training), &self.training.experiment.sampler);
         request.seed = request.seed.wrapping_add(self.choices.draws);
         if let Some(slip) = self.slip {
             slip.apply_to(&mut request.plan, &self.training.schedule);
         }
-        self.within_budget(ChainFrames::new(request))
+        let needs_network = request.steering.is_some() || request.guide.is_some();
+        let mut chain = self.within_budget(ChainFrames::new(request));
+        if needs_network && chain.request.denoiser == Denoiser::Exact {
+            chain.refuse("autoguidance and guidance by a loss need a network, so the exact denoiser cannot run".into());
+        }
+        chain
+    }
+
+    /// See [`super::Session::decode`].
+    pub fn decoding(&self, denoiser: Denoiser, x: Vec<f32>, steps: usize) -> ChainFrames {
+        let plan = Sampler::even_euler(steps, true).plan(&self.training.schedule);
+        let items = 0..x.len() / self.data.info.shape.len();
+        let request = ChainRequest { guidance: 1.0, ..self.request(denoiser, items, plan) };
+        ChainFrames::only(ChainRequest { start: Start::Given { x, estimate: Vec::new() }, ..request }, vec![0, steps])
     }
 
     /// The whole chain of the model's sampler, of which only as many samples and frames are kept as in a preview.
@@ -234,6 +249,8 @@ impl ChainRequests<'_> {
     }
 
     fn example(&self, item: usize, level: Level) -> Option<ChainFrames> {
+        // Its noise is fresh, which a coupled model never trains on.
+        self.training.experiment.coupling.allow("an example").ok()?;
         let shown = Some(&self.data.shown).filter(|_| !self.data.is_absent())?;
         let index = item % shown.count();
         let label = shown.labels.as_ref().map_or(0, |labels| labels[index]);

@@ -1,11 +1,13 @@
 //! What the user has asked to see.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
-use crate::diffusion::{Coordinates, Level, Plan};
-use crate::lab::{Inpainting, Start, Workload};
+use crate::diffusion::{Coordinates, Level, Plan, Process, Steering};
+use crate::lab::{Frozen, Inpainting, Start, Workload};
 
 /// More than any usual chain has.
 const ITEMS_PER_INTERVENTION: usize = 100_000;
@@ -107,11 +109,32 @@ pub struct Intervention {
     pub before: Option<Level>,
     pub label: Option<u32>,
     pub inpainting: Option<Inpainting>,
+    #[serde(default)]
+    pub steering: Option<Steering>,
 }
 
 impl Intervention {
+    /// Samples from pure noise, steered. `label` is every sample's, if the data has classes.
+    pub fn steered(steering: Steering, process: &dyn Process, label: Option<u32>) -> Self {
+        Self {
+            start: Start::Noise,
+            level: process.noisiest(),
+            before: None,
+            label,
+            inpainting: None,
+            steering: Some(steering),
+        }
+    }
+
+    /// How many samples it shows.
+    pub fn count(&self, shape: Shape) -> usize {
+        let workload = Workload::of(shape);
+        if self.steering.is_some() { workload.stage_samples } else { workload.futures }
+    }
+
     pub fn title(&self) -> String {
         match self.start {
+            Start::Noise if self.steering.is_some() => "Steered by a loss".into(),
             Start::Noise => "Inpainting".into(),
             Start::Given { .. } => format!("Futures of one sample from t = {}", self.level),
             Start::Noised(_) => format!("One item, noised to t = {} and back", self.level),
@@ -131,6 +154,8 @@ pub struct Choices {
     pub count: usize,
     /// Every sample's class. Without one, they take turns.
     pub class: Option<u32>,
+    /// The training step whose weights guidance leads away from. Without one, it leads away from having no class.
+    pub guide: Option<u32>,
     /// How many times new noise has been asked for.
     pub draws: u32,
     pub followed: Option<Followed>,
@@ -151,7 +176,6 @@ impl Choices {
         }
     }
 
-    #[cfg(any(test, target_arch = "wasm32"))]
     pub fn facing(direction: Direction, shape: Shape) -> Self {
         Self { direction, ..Self::usual(shape) }
     }
@@ -163,6 +187,22 @@ impl Choices {
             Some(intervention) => sampler.plan_from(&training.schedule, intervention.before, intervention.level),
             None => sampler.plan(&training.schedule),
         }
+    }
+
+    pub fn guide(&self, training: &Training) -> Option<Arc<Frozen>> {
+        training.previews.milestones().find(|weights| Some(weights.step) == self.guide).cloned()
+    }
+
+    pub fn steering(&self) -> Option<&Steering> {
+        self.intervention.as_ref().filter(|_| self.direction == Direction::Reverse)?.steering.as_ref()
+    }
+
+    /// The menus say why these are off.
+    pub(super) fn drop_what_needs_independence(&mut self) {
+        let field = if self.overlays.field == Field::Score { Field::Velocity } else { self.overlays.field };
+        self.overlays = Overlays { density: false, field, field_error: false, true_step: false, ..self.overlays };
+        self.denoisers = Denoisers::Network;
+        self.intervention.take_if(|chosen| !matches!(chosen.start, Start::Given { .. }) || chosen.inpainting.is_some());
     }
 
     /// The data has no noise to predict, so there the field is drawn only to be set beside the exact one, at t = 1.

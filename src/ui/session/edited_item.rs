@@ -2,6 +2,7 @@
 
 use super::Data;
 use crate::compute::Shape;
+use crate::diffusion::Region;
 use crate::ui::widgets::Undoable;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,18 +24,22 @@ impl EditedItem {
 
 /// One for each shape, so that none is lost to a look at other data.
 #[derive(Default)]
-pub struct EditedItems(Vec<(Shape, Undoable<EditedItem>)>);
+pub struct EditedItems {
+    items: Vec<(Shape, Undoable<EditedItem>)>,
+    /// What points are steered to, or away from.
+    pub region: Undoable<Region>,
+}
 
 impl EditedItems {
     pub fn get(&mut self, shape: Shape) -> Option<&mut Undoable<EditedItem>> {
-        self.0.iter_mut().find(|(held, _)| *held == shape).map(|(_, item)| item)
+        self.items.iter_mut().find(|(held, _)| *held == shape).map(|(_, item)| item)
     }
 
     /// Starts from this item, unless the user has worked on one.
     pub fn offer(&mut self, shape: Shape, item: EditedItem) {
-        self.0.retain(|(held, item)| *held != shape || item.has_changed());
+        self.items.retain(|(held, item)| *held != shape || item.has_changed());
         if self.get(shape).is_none() {
-            self.0.push((shape, Undoable::new(item)));
+            self.items.push((shape, Undoable::new(item)));
         }
     }
 }

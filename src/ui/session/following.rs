@@ -95,6 +95,7 @@ impl Session {
             level: step.from,
             before: earlier.map(|visit| visit.level).filter(|_| step.from_previous != 0.0),
             label: self.followed_label(),
+            steering: self.choices.steering().cloned(),
             inpainting: self.jobs.chain(Slot::Retrace).and_then(|retrace| retrace.request.inpainting.clone()),
         });
     }

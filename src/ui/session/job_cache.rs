@@ -29,6 +29,8 @@ pub enum Slot {
     Paths {
         noisy: bool,
     },
+    /// A few steps from noise that the user has chosen.
+    Decoded,
     Measurement(Topic),
 }
 

@@ -30,6 +30,9 @@ pub enum Topic {
     OdeBound,
     OdeDensity,
     Inversion,
+    Straightness {
+        before: bool,
+    },
 }
 
 /// A request and what has come of it. Results reach it only from its own job.
@@ -48,6 +51,11 @@ impl Measurement {
 
     pub fn is_running(&self) -> bool {
         self.state == JobState::Running
+    }
+
+    /// Its last result, once it has run to its end.
+    pub fn outcome(&self) -> Option<&MeasurementResult> {
+        self.results.last().filter(|_| self.state == JobState::Complete)
     }
 
     /// The training step of the weights behind it.

@@ -7,13 +7,15 @@ use super::{Measurement, Slot, Topic, Training};
 use crate::diffusion::{Sampler, Variance};
 use crate::lab::measure::evaluation::Scores;
 use crate::lab::measure::quality::QualityRequest;
-use crate::lab::{Denoiser, Experiment, MeasurementKind, MeasurementRequest, Workload};
+use crate::lab::{Denoiser, Experiment, Frozen, MeasurementKind, MeasurementRequest, Workload};
 
 pub struct Measurements<'a> {
     pub(super) training: &'a mut Training,
     pub(super) jobs: &'a mut JobCache,
     /// Whether the run is open.
     pub(super) ready: bool,
+    /// The weights that autoguidance leads away from.
+    pub(super) guide: Option<Arc<Frozen>>,
 }
 
 impl Measurements<'_> {
@@ -50,7 +52,8 @@ impl Measurements<'_> {
     pub fn quality(&mut self) -> Option<Arc<Measurement>> {
         let Experiment { sampler, seed, .. } = self.training.experiment;
         let count = Workload::of(self.training.origin.shape).quality_samples;
-        let kind = MeasurementKind::Quality(QualityRequest { guide: None, sampler, count, class: None, seed });
+        let kind =
+            MeasurementKind::Quality(QualityRequest { guide: self.guide.clone(), sampler, count, class: None, seed });
         self.follow(Topic::Quality, sampler.variance, kind)
     }
 
@@ -67,6 +70,16 @@ impl Measurements<'_> {
         };
         self.jobs.want(Slot::Measurement(Topic::Floor), self.ready.then_some(request));
         Some(self.jobs.measurement(Topic::Floor)?.values()?[0].into())
+    }
+
+    /// Of the newest weights, or of those that they are to improve on.
+    pub fn straightness(&mut self, before: bool) -> Option<Arc<Measurement>> {
+        let topic = Topic::Straightness { before };
+        if !before {
+            return self.follow(topic, Variance::Beta, MeasurementKind::Straightness);
+        }
+        let denoiser = Denoiser::Network(self.training.before.clone()?);
+        self.keep(topic, MeasurementRequest { denoiser, variance: Variance::Beta, kind: MeasurementKind::Straightness })
     }
 
     /// The loss against t, of the exact denoiser or of the newest weights.

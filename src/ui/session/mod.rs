@@ -17,6 +17,7 @@ mod playhead;
 mod previews;
 mod slip;
 mod stage_view;
+mod straightening;
 mod timeline;
 mod training;
 

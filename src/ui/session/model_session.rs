@@ -112,7 +112,12 @@ impl Session {
     }
 
     pub fn measurements(&mut self) -> Measurements<'_> {
-        Measurements { ready: self.is_ready(), training: &mut self.training, jobs: &mut self.jobs }
+        Measurements {
+            guide: self.choices.guide(&self.training),
+            ready: self.is_ready(),
+            training: &mut self.training,
+            jobs: &mut self.jobs,
+        }
     }
 
     pub fn take_run_event(&mut self, event: RunEvent) {
@@ -161,7 +166,15 @@ impl Session {
 
     fn show(&mut self, mut view: StageView) {
         let Some(data) = &self.data else { return };
-        let dropped = view.fit(&data.info, &self.training.schedule).join(" and ");
+        let mut dropped = view.fit(&data.info, &self.training.schedule);
+        let is_guide_lost = view.choices.guide(&self.training).is_none();
+        dropped.extend(
+            view.choices
+                .guide
+                .take_if(|_| is_guide_lost)
+                .map(|_| "autoguidance, which needs the weights of an earlier step"),
+        );
+        let dropped = dropped.join(" and ");
         if !dropped.is_empty() {
             self.error = Some(format!("this model cannot show the link's {dropped}"));
         }
@@ -280,6 +293,10 @@ impl Session {
         self.settings_on_opening = None;
         self.view_on_opening = None;
         self.choices.leave_chain();
+        self.choices.guide = None;
+        if self.training.before.is_some() {
+            self.train();
+        }
     }
 
     /// Opens the last snapshot again, with this data, and trains on if it was training.
@@ -311,6 +328,9 @@ impl Session {
     }
 
     pub fn request_chains(&mut self) {
+        if !self.training.experiment.coupling.is_independent() {
+            self.choices.drop_what_needs_independence();
+        }
         if self.is_ready() && self.is_live() {
             self.training.set_preview_class(self.choices.class);
         }
@@ -340,7 +360,7 @@ impl Session {
         self.jobs.chain(Slot::Reverse).filter(|_| !self.jobs.is_running(Slot::Reverse))
     }
 
-    fn request(&mut self, send: impl FnOnce(&ChainRequests, &mut JobCache)) {
+    pub(super) fn request(&mut self, send: impl FnOnce(&ChainRequests, &mut JobCache)) {
         let Some(data) = self.data.as_ref().filter(|_| self.is_ready()) else { return };
         let held = if let Weights::Held(frozen) = &self.weights { Some(frozen) } else { None };
         let cursor = self.cursor();

@@ -1,8 +1,10 @@
+use std::sync::Arc;
+
 use crate::compute::Shape;
 use crate::data::Drawing;
-use crate::diffusion::ScheduleKind;
+use crate::diffusion::{Coupling, ScheduleKind};
 use crate::lab::runtime::protocol::ModelSource;
-use crate::lab::{Experiment, PRETRAINED, Recipe};
+use crate::lab::{Experiment, Frozen, PRETRAINED, Recipe};
 
 /// A model for a session to open, in place of any that it has.
 #[derive(Clone)]
@@ -15,15 +17,27 @@ pub struct ModelSpec {
     pub own_data: Option<String>,
     /// What that data was made from, if it was drawn.
     pub drawing: Option<Drawing>,
+    /// The weights that it is to improve on. With those, it trains as soon as it is open.
+    pub before: Option<Arc<Frozen>>,
 }
 
 impl ModelSpec {
-    /// A learned schedule starts afresh with the weights.
+    /// A learned schedule starts afresh with the weights, and a reflow has no teacher any more.
     pub fn untrained(mut experiment: Experiment, shape: Shape, own_data: Option<String>) -> Self {
         if experiment.schedule.kind != ScheduleKind::Custom {
             experiment.curve.clear();
         }
-        Self { model: ModelSource::Untrained(Box::new(experiment.clone())), experiment, shape, own_data, drawing: None }
+        if experiment.coupling == Coupling::Reflow {
+            experiment.coupling = Coupling::Independent;
+        }
+        Self {
+            model: ModelSource::Untrained(Box::new(experiment.clone())),
+            experiment,
+            shape,
+            own_data,
+            drawing: None,
+            before: None,
+        }
     }
 
     /// A built-in set, with the recipe that it starts with on the screen.
@@ -32,14 +46,23 @@ impl ModelSpec {
         Self::untrained(Experiment::new(data, if shape.is_image() { Recipe::Fast } else { Recipe::Ddpm }), shape, None)
     }
 
-    /// A shipped model, whose name starts with its data's, and may end with its recipe's.
+    /// A shipped model, whose name starts with its data's, and may end with its recipe's, or with reflow.
     pub fn pretrained(name: &str) -> Self {
         let (data, ending) = name.split_once('-').unwrap_or((name, ""));
         let mut spec = Self::built_in(data);
-        if let Ok(recipe) = ending.parse() {
+        if let Ok(recipe) = ending.trim_start_matches("re").parse() {
             spec.experiment = Experiment::new(data, recipe);
         }
         Self { model: ModelSource::Pretrained(name.into()), ..spec }
+    }
+
+    /// Two modes of unequal weight, for the exact denoiser, so that no network can be blamed for what Langevin dynamics does.
+    pub fn two_modes() -> Self {
+        let mut experiment = Experiment::new("two-modes", Recipe::Score);
+        experiment.training_items = Some(200);
+        experiment.schedule.sigma_range = [0.05, 20.0];
+        experiment.sampler.langevin_steps = Some(30);
+        Self::untrained(experiment, Shape::POINT, None)
     }
 
     /// The name of the best shipped model of this data.
@@ -60,6 +83,6 @@ impl ModelSpec {
 
     /// What it needs from the blob store.
     pub fn keys(&self) -> impl Iterator<Item = &String> {
-        self.own_data.iter().chain(if let ModelSource::Stored(key) = &self.model { Some(key) } else { None })
+        self.own_data.iter().chain(self.model.key())
     }
 }

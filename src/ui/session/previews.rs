@@ -56,6 +56,14 @@ impl Previews {
         self.shown()?.request.denoiser.frozen()
     }
 
+    /// The trained weights that are kept for good.
+    pub fn milestones(&self) -> impl Iterator<Item = &Arc<Frozen>> {
+        self.kept
+            .iter()
+            .filter_map(|chain| chain.request.denoiser.frozen())
+            .filter(|weights| weights.step > 0 && is_milestone(weights.step))
+    }
+
     /// Those of an earlier preview, if the user has gone back to one.
     pub(super) fn chosen_weights(&self) -> Option<&Arc<Frozen>> {
         self.shown_weights().filter(|_| matches!(self.shown, Shown::Chosen(_)))

@@ -80,7 +80,7 @@ fn is_noisy_level_of(process: &dyn Process, level: Level) -> bool {
 }
 
 fn suits(intervention: &Intervention, data: &DataInfo, process: &dyn Process) -> bool {
-    let Intervention { start, level, before, label, inpainting } = intervention;
+    let Intervention { start, level, before, label, inpainting, steering } = intervention;
     let is_item = |values: &[f32]| values.len() == data.shape.len() && are_near(values);
     let start_suits = match start {
         Start::Noise => true,
@@ -92,5 +92,6 @@ fn suits(intervention: &Intervention, data: &DataInfo, process: &dyn Process) ->
         && is_noisy_level_of(process, *level)
         && before.is_none_or(|before| before.time > level.time && is_noisy_level_of(process, before))
         && label.map_or(classes == 0, |label| classes > 0 && label as usize <= classes)
+        && steering.as_ref().is_none_or(|steering| steering.suits(data.shape) && inpainting.is_none())
         && inpainting.as_ref().is_none_or(|kept| is_item(&kept.known) && is_item(&kept.mask))
 }

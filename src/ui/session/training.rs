@@ -53,13 +53,19 @@ pub struct Training {
 
 impl Training {
     pub(super) fn open(client: &Client, origin: ModelSpec, snapshots: bool) -> Self {
+        let workload = Workload::of(origin.shape);
+        let budget = match (&origin.model, &origin.before) {
+            (ModelSource::Reflow(_), Some(teacher)) => teacher.step + workload.reflow_budget,
+            _ => workload.training_budget,
+        };
         let id = client.fresh_id();
         let ModelSpec { model, own_data, drawing, .. } = origin.clone();
         client.link.send(Command::Open(id, Origin { model, data: own_data, drawing, snapshots }));
         Self {
             client: client.clone(),
             id,
-            budget: Workload::of(origin.shape).training_budget,
+            budget,
+            before: origin.before.clone(),
             experiment: origin.experiment.clone(),
             schedule: origin.experiment.build_schedule().expect("a spec has been validated"),
             pretrained: if let ModelSource::Pretrained(name) = &origin.model { Some(name.clone()) } else { None },
@@ -73,7 +79,7 @@ impl Training {
             previews: Previews::default(),
             example: None,
             newest: None,
-            before: None,
+
             gradient_sizes: Vec::new(),
             first_step: None,
             may_be_ahead: false,
@@ -100,7 +106,7 @@ impl Training {
     pub fn holds_work(&self) -> bool {
         let has_own_steps = match self.first_step {
             Some(first) => self.step() > if self.pretrained.is_some() { first } else { 0 },
-            None => matches!(self.origin.model, ModelSource::Stored(_)) && self.pretrained.is_none() && self.is_busy(),
+            None => self.origin.model.key().is_some() && self.pretrained.is_none() && self.is_busy(),
         };
         has_own_steps || self.may_be_ahead
     }

@@ -4,7 +4,9 @@ use egui::Ui;
 
 use crate::compute::Shape;
 use crate::data::built_in_names;
-use crate::diffusion::{BetaRange, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting};
+use crate::diffusion::{
+    BetaRange, Coupling, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
+};
 use crate::lab::{Experiment, Recipe};
 use crate::nn::OptimiserKind;
 use crate::ui::figure::numbers::{count, duration};
@@ -94,6 +96,16 @@ pub const TIME_DRAWS: [Choice<TimeDraw>; 4] = [
         "log-normal",
         "Draws ln σ from a normal distribution, with no correction. For a flow that is a logit-normal τ.",
     ),
+];
+
+const COUPLINGS: [Choice<Coupling>; 3] = [
+    (Coupling::Independent, "independent", "Each item meets fresh noise."),
+    (
+        Coupling::OptimalTransport,
+        "by transport",
+        "Minibatch optimal transport: each batch's noise is shared out by least squared distance.",
+    ),
+    (Coupling::Reflow, "by reflow", "Each noise meets the sample that the model made of it before."),
 ];
 
 /// What the DDPM recipe has that the paper of 2020 had not.
@@ -221,6 +233,16 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
     }
     schedule_numbers(ui, &mut draft.schedule);
     objective(ui, draft);
+    let mut coupling = draft.coupling;
+    if menu_row(
+        ui,
+        "Pairs",
+        "How training pairs noise with data.",
+        &mut coupling,
+        &usual_and(&COUPLINGS, 2, draft.coupling),
+    ) {
+        draft.set_coupling(coupling);
+    }
     let mut learned = draft.objective.learned_variance;
     let help = "A second output places each step's variance between β̃ₜ and βₜ.";
     if row(ui, "Variance", help, |ui| checkbox(ui, &mut learned, "learn it", help)) {

@@ -4,12 +4,14 @@ use egui::Ui;
 use strum::VariantArray as _;
 
 use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
-use crate::lab::{Experiment, Workload};
+use crate::lab::Experiment;
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Denoisers, Direction, Session};
 use crate::ui::widgets::layout::warning;
-use crate::ui::widgets::{Choice, button, checkbox, folded, heading, menu_row, note, number_row, row, settings_grid};
+use crate::ui::widgets::{
+    Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, row, settings_grid,
+};
 
 pub const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
     (Spacing::Even, "even in t", "Whole steps, evenly spaced from T to 0."),
@@ -26,6 +28,7 @@ pub const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
     ),
 ];
 
+const USUAL_INTERVAL: [f64; 2] = [0.3, 5.0];
 const VARIANCES: [Choice<Variance>; 3] = [
     (Variance::Beta, "βₜ", "The forward step's variance."),
     (Variance::Posterior, "β̃ₜ (posterior)", "The variance that would be right if x₀ were known."),
@@ -80,7 +83,8 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
     let mut kind = sampler.kind;
-    if menu_row(ui, "Sampler", "The rule for one reverse step.", &mut kind, &kinds) {
+    let obstacle = |kind| Sampler { kind, eta: 0.0, ..*sampler }.check_coupling(draft.coupling).err();
+    if menu_row_unless(ui, ("Sampler", "The rule for one reverse step."), &mut kind, &kinds, obstacle) {
         *sampler = schedule.map_or(Sampler { kind, ..*sampler }, |schedule| sampler.with_kind(kind, &schedule));
     }
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
@@ -117,22 +121,59 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
         });
     }
 
-    if session.has_classes() {
-        number_row(
-            ui,
-            "Guidance",
-            "0 ignores the class, 1 is the plain conditional model, and more exaggerates the class.",
-            &mut sampler.guidance,
-            0.05,
-        );
+    if session.has_classes() || session.choices.guide.is_some() {
+        guidance(ui, sampler);
     }
+}
+
+fn guidance(ui: &mut Ui, sampler: &mut Sampler) {
+    let help = "1 is the plain model, and more exaggerates what sets it apart. With classes, 0 ignores the class.";
+    number_row(ui, "Guidance", help, &mut sampler.guidance, 0.05);
+    let mut is_limited = sampler.guidance_interval.is_some();
+    let help =
+        "At high noise guidance costs variety, and at low noise it does little. Outside an interval it is left out.";
+    if row(ui, "Interval", help, |ui| checkbox(ui, &mut is_limited, "limit it", help)) {
+        sampler.guidance_interval = is_limited.then_some(USUAL_INTERVAL);
+    }
+    if let Some([least, greatest]) = &mut sampler.guidance_interval {
+        number_row(ui, "From σ", "The least noise at which guidance applies.", least, 0.01);
+        number_row(ui, "To σ", "The most noise at which guidance applies.", greatest, 0.05);
+    }
+}
+
+/// Returns whether the choice changed.
+fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
+    let steps = session
+        .training
+        .previews
+        .milestones()
+        .map(|weights| weights.step)
+        .filter(|&step| step < session.training.step());
+    let steps = Vec::from_iter(steps.map(|step| (step, format!("step {}", count(step)))));
+    let usual = (None, if session.has_classes() { "no class" } else { "nothing" }, "");
+    let earlier = steps
+        .iter()
+        .map(|(step, name)| (Some(*step), name.as_str(), "Autoguidance: away from the mistakes of these weights."));
+    let help =
+        "What guidance leads away from. Once you have trained a model here, it can be an earlier step of that model.";
+    let changed = menu_row(
+        ui,
+        "Away from",
+        help,
+        &mut session.choices.guide,
+        &Vec::from_iter(std::iter::once(usual).chain(earlier)),
+    );
+    if changed && session.choices.guide.is_some() && sampler.guidance == 1.0 {
+        sampler.guidance = 1.5;
+    }
+    changed
 }
 
 fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     rule(ui, session, draft);
     let shape = session.training.origin.shape;
+    let mut changed = guide(ui, session, &mut draft.sampler);
     let choices = &mut session.choices;
-    let mut changed = false;
     // An intervention's futures stand in for the usual samples, so these two rows are about them.
     let mut intervention = choices.intervention.as_mut().filter(|_| choices.direction == Direction::Reverse);
     if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
@@ -145,8 +186,8 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         changed |= menu_row(ui, "Class", "The class that each sample is asked to be.", class, &options);
     }
     let help = "How many samples go through the chain.";
-    if intervention.is_some() {
-        row(ui, "Samples", help, |ui| ui.label(format!("{} futures", Workload::of(shape).futures)));
+    if let Some(intervention) = intervention {
+        row(ui, "Samples", help, |ui| ui.label(format!("{} futures", intervention.count(shape))));
     } else {
         changed |= menu_row(ui, "Samples", help, &mut choices.count, ItemOptions::of(shape).sample_counts);
     }
@@ -159,7 +200,14 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         ),
         (Denoisers::Both, "side by side", "The network and the exact denoiser, from the same noise."),
     ];
-    changed |= menu_row(ui, "Denoiser", "What estimates x₀ at each step.", &mut choices.denoisers, &denoisers);
+    let obstacle = |chosen| draft.coupling.allow("the exact denoiser").err().filter(|_| chosen != Denoisers::Network);
+    changed |= menu_row_unless(
+        ui,
+        ("Denoiser", "What estimates x₀ at each step."),
+        &mut choices.denoisers,
+        &denoisers,
+        obstacle,
+    );
     if changed {
         session.hold_weights();
     }

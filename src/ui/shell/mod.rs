@@ -3,6 +3,7 @@
 mod app;
 mod banners;
 mod device_dialog;
+mod homework;
 mod link;
 mod questions;
 mod recovery;

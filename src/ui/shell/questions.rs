@@ -3,6 +3,7 @@
 use egui::{Context, ViewportCommand};
 
 use super::Workspace;
+use crate::lab::runtime::protocol::ModelSource;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::Session;
 use crate::ui::widgets::Question;
@@ -12,7 +13,11 @@ pub fn ask_before_replacing(context: &Context, session: &mut Session) {
     let data = &proposed.experiment.data;
     let change = if *data == session.training.experiment.data { "This".into() } else { format!("Changing to {data}") };
     let steps = count(session.training.step());
-    let text = format!("{change} needs a new model, so the {steps} steps trained so far will be lost.");
+    let text = if matches!(proposed.model, ModelSource::Teacher(_)) {
+        "The model goes back to its weights before reflow, and the steps since will be lost.".into()
+    } else {
+        format!("{change} needs a new model, so the {steps} steps trained so far will be lost.")
+    };
     let question = Question { title: "Discard the trained model?", text: &text, verb: "Discard" };
     let Some(agreed) = question.ask(context) else { return };
     if let Some(model) = session.proposed.take().filter(|_| agreed) {
@@ -34,6 +39,7 @@ impl Closing {
     pub fn intercept(&mut self, context: &Context, workspace: &Workspace) {
         let holds_work = workspace.main.training.holds_work()
             || workspace.has_trained_comparison()
+            || workspace.homework.holds_unkept_work()
             || workspace.files.drawing_pad.own_drawing().is_some();
         if holds_work && *self != Self::Agreed && context.input(|input| input.viewport().close_requested()) {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
@@ -42,7 +48,7 @@ impl Closing {
     }
 
     pub fn ask(&mut self, context: &Context) {
-        let text = "Any model, comparison or drawing that you have not saved will be lost.";
+        let text = "Any model, comparison, drawing or homework that you have not saved will be lost.";
         let question = Question { title: "Close Backstep?", text, verb: "Close it" };
         match (*self == Self::Asking).then(|| question.ask(context)).flatten() {
             Some(true) => {

@@ -60,7 +60,7 @@ pub fn status(workspace: &mut Workspace) -> Value {
         "t": level.whole_step().map_or(json!(level.time), |t| json!(t)),
         "training": training.running,
         "trained": training.holds_work(),
-        "unsaved": workspace.has_trained_comparison(),
+        "unsaved": workspace.has_trained_comparison() || workspace.homework.holds_unkept_work(),
         "view": workspace.view.tab,
         "executor": device.description,
         "notices": device.notices.iter().chain(&workspace.notice).collect::<Vec<_>>(),
@@ -101,7 +101,8 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
         "intro": workspace.is_on_opening_model(),
-    "previews": session.training.previews.steps(),
+        "previews": session.training.previews.steps(),
+        "readings": crate::ui::homework::readings(session, &workspace.view),
         "snapshots": workspace.comparison.as_ref().map(|comparison| comparison.steps().len()),
     })
 }

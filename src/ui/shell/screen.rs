@@ -5,7 +5,7 @@ use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
 use super::title_bar::TitleBar;
 use super::tour_bar::TourBar;
-use super::{Workspace, banners, questions, status_bar};
+use super::{Workspace, banners, homework, questions, status_bar};
 use crate::ui::break_it::BreakItTab;
 use crate::ui::compare::CompareTab;
 use crate::ui::explore::{ExploreTab, progress, transport};
@@ -43,16 +43,17 @@ pub struct Screen {
 impl Screen {
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         self.set_zoom_and_theme(ui.ctx(), &workspace.view);
-        let view = workspace.view.clone();
-        let wide = ui.available_width() >= WIDE;
-        if view.shows(Region::Tabs) {
+        if workspace.view.shows(Region::Tabs) {
             Panel::top("title").frame(strip_frame(ui)).show(ui, |ui| self.title_bar.show(ui, workspace));
         }
-        if view.shows(Region::Status) {
+        if workspace.view.shows(Region::Status) {
             Panel::bottom("status")
                 .frame(strip_frame(ui))
                 .show(ui, |ui| status_bar::show(ui, &workspace.main, &mut workspace.device_dialog));
         }
+        let is_pinning = homework::show(ui, workspace);
+        let view = workspace.view.clone();
+        let wide = ui.available_width() >= WIDE;
         self.tour_bar.show(ui, workspace);
         if matches!(view.tab, Tab::Objective | Tab::Network) {
             transport::keys(ui, &mut workspace.main);
@@ -77,6 +78,9 @@ impl Screen {
                 let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false).scroll_source(source);
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
             }
+        }
+        if is_pinning {
+            homework::finish_pin(ui.ctx(), workspace);
         }
         self.tour_bar.point(ui);
         workspace.device_dialog.show(ui.ctx(), &workspace.client);

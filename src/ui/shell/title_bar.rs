@@ -20,7 +20,7 @@ const TABS: [Choice<Tab>; 7] = [
     (Tab::Flows, "Flows", "The same model as an SDE, an ODE and a flow: its paths, solvers and exact density."),
     (Tab::Compare, "Compare", "Two runs side by side."),
     (Tab::BreakIt, "Break it", "Make a known mistake, and watch it fail."),
-    (Tab::Lessons, "Lessons", "The whole derivation, in ten short chapters."),
+    (Tab::Lessons, "Lessons", "From the derivation of DDPM to flows, in sixteen short chapters."),
 ];
 
 const EXPORTS: [Choice<Format>; 5] = [
@@ -62,7 +62,7 @@ impl TitleBar {
         ui.spacing_mut().item_spacing.x = 5.0;
         ui.menu_button("View", |ui| view_menu(ui, workspace))
             .response
-            .named("View", "The theme, large type and the tour.");
+            .named("View", "The theme, large type, homework and the tour.");
         ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
             if button(ui, "Share", "A link to these settings and this view.") {
                 self.share_dialog = Some(ShareDialog::new(ShareLink::of(workspace)));
@@ -74,6 +74,15 @@ impl TitleBar {
         ui.menu_button("Open", |ui| open_menu(ui, &workspace.files))
             .response
             .named("Open", "Your own data, or a saved model. You can also drop files here.");
+        if ui.available_width() > 100.0 && ui.ctx().content_rect().width() >= 800.0 {
+            homework_button(ui, workspace);
+        }
+    }
+}
+
+fn homework_button(ui: &mut Ui, workspace: &mut Workspace) {
+    if button(ui, "Homework", "Answer a problem set and hand it in, or write one.") {
+        workspace.homework.toggle();
     }
 }
 
@@ -81,7 +90,7 @@ fn open_menu(ui: &mut Ui, files: &Files) {
     if button(
         ui,
         "Files…",
-        "Points as CSV, TSV or NPY; images as PNG, JPEG, zip, IDX, NPY or CSV; or a checkpoint. Nothing is uploaded.",
+        "Points as CSV, TSV or NPY; images as PNG, JPEG, zip, IDX, NPY or CSV; a checkpoint; or homework. Nothing is uploaded.",
     ) {
         files.host.choose(false);
     }
@@ -147,6 +156,7 @@ fn view_menu(ui: &mut Ui, workspace: &mut Workspace) {
         workspace.view.dark = Some(dark);
     }
     checkbox(ui, &mut workspace.view.large, "Large type", "For a projector.");
+    homework_button(ui, workspace);
     let tour_button = |ui: &mut Ui| button(ui, "Start the tour", "Five short stops, on your own run.");
     if ui.add_enabled_ui(workspace.main.is_ready(), tour_button).inner {
         workspace.go_to_tour_stop(0);

@@ -6,11 +6,12 @@ use super::Startup;
 use super::device_dialog::DeviceDialog;
 use super::recovery::Recovery;
 use crate::lab::Experiment;
-use crate::lab::runtime::protocol::{Event, RunEvent, RunId};
+use crate::lab::runtime::protocol::{Event, JobId, RunEvent, RunId};
 use crate::ui::break_it::SlipDemo;
 use crate::ui::compare::{Comparison, Pairing, Preset};
 use crate::ui::explore::Tour;
 use crate::ui::files::{FileEvent, FileHost, Files, SavedRun, export};
+use crate::ui::homework::{HomeworkPanel, ProblemSet};
 use crate::ui::lessons::{DemoId, LessonDemo};
 use crate::ui::session::client::Client;
 use crate::ui::session::{DeviceStatus, LabLink, ModelSpec, Session};
@@ -30,9 +31,12 @@ pub struct Workspace {
     pub lesson_demo: Option<LessonDemo>,
     pub comparison: Option<Comparison>,
     /// The pair that a link asks to compare, until its data is open.
-    linked_pair: Option<Pairing>,
+    pub(super) linked_pair: Option<Pairing>,
     pub slip_demo: Option<SlipDemo>,
     pub files: Files,
+    pub homework: HomeworkPanel,
+    /// A view that would replace a trained model, until the user decides.
+    pub(super) proposed_view: Option<String>,
     /// What has happened that the user should know, until it is dismissed.
     pub notice: Option<String>,
     /// The last benchmark's report, as JSON.
@@ -49,12 +53,17 @@ impl Workspace {
             Session::open(&client, opening.map_or_else(|| startup.model.clone(), ModelSpec::pretrained), true);
         main.autoplay = !view.reduced_motion && startup.stage.is_none();
         let opening_run = opening.map(|_| main.training.id);
+        let homework = HomeworkPanel::new(file_host.clone());
+        let set = startup.homework.clone();
+        let is_plain = startup.is_plain;
         let mut files = Files::new(&client, file_host, saved);
         let linked_pair = startup.compared();
         let notice = startup.apply_to(&mut main, &mut files.importer);
-        Self {
+        let mut workspace = Self {
             client,
             recovery,
+            homework,
+            proposed_view: None,
             device: DeviceStatus::default(),
             device_dialog: DeviceDialog::default(),
             view,
@@ -68,7 +77,11 @@ impl Workspace {
             files,
             notice,
             bench: None,
+        };
+        if let Some(view) = set.map(|set| workspace.homework.open(set)).filter(|_| is_plain) {
+            workspace.open_view(&view, false);
         }
+        workspace
     }
 
     pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
@@ -92,7 +105,7 @@ impl Workspace {
     #[cfg(target_arch = "wasm32")]
     pub fn is_asking(&self) -> bool {
         let compares = self.comparison.as_ref().is_some_and(|comparison| comparison.proposed.is_some());
-        compares || self.main.proposed.is_some() || self.files.is_asking()
+        compares || self.proposed_view.is_some() || self.main.proposed.is_some() || self.files.is_asking()
     }
 
     pub fn go_to_tour_stop(&mut self, stop: usize) {
@@ -110,6 +123,7 @@ impl Workspace {
             self.take_file_event(event);
         }
 
+        self.homework.keep();
         self.open_tab_runs();
         let device = self.device.clone();
         let edited_items = self.main.edited_items.clone();
@@ -169,6 +183,7 @@ impl Workspace {
         match event {
             FileEvent::Files(inputs) => self.files.importer.open_files(inputs, &self.main),
             FileEvent::Restored(run, inputs) => self.files.importer.open_autosave(run, inputs),
+            FileEvent::HomeworkKept => self.homework.refresh(),
             FileEvent::Notice(notice) => self.notice = Some(notice),
         }
     }
@@ -187,6 +202,9 @@ impl Workspace {
                 Ok(notice) => self.restart_lab(notice),
                 Err(error) => self.fail(error),
             },
+            Event::Read(job, preview) if preview.homework.is_some() => {
+                self.take_homework(job, &preview.homework.unwrap_or_default())
+            }
             Event::Read(job, preview) => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
             Event::Run(run, event) => self.take_run_event(run, event),
             Event::Job(job, event) => {
@@ -196,6 +214,19 @@ impl Workspace {
             }
             Event::Bench(report) => self.bench = Some(report),
             Event::DeviceReport(..) => {}
+        }
+    }
+
+    fn take_homework(&mut self, job: JobId, text: &str) {
+        if self.files.importer.pending.take_if(|import| import.is_for(job)).is_none() {
+            return;
+        }
+        match ProblemSet::from_file(text) {
+            Ok(set) => {
+                let view = self.homework.open(set);
+                self.open_view(&view, false);
+            }
+            Err(error) => self.notice = Some(error),
         }
     }
 

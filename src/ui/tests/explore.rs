@@ -238,6 +238,7 @@ fn every_view_draws_with_its_numbers() {
         app.session_mut().choices.denoisers = Denoisers::Network;
         app.session_mut().choices.overlays.neighbours = false;
         let intervention = Intervention {
+            steering: None,
             start: Start::Noised(vec![0.5; len]),
             level: app.session().training.schedule.level(600),
             before: None,

@@ -41,6 +41,7 @@ pub struct TestHost {
     pub own_autosave: RefCell<Option<Autosave>>,
     /// The fragment that the address was last given.
     pub followed: RefCell<Option<String>>,
+    pub homework: RefCell<Option<String>>,
 }
 
 fn input((name, bytes): NamedFile) -> Input {
@@ -64,7 +65,7 @@ impl TestHost {
             own.run.slot = autosaves.first().map_or("0".into(), |newest| format!("{}+", newest.run.slot));
             autosaves.insert(0, own);
         }
-        Self { earlier_autosaves: autosaves.into(), ..Self::with_lab() }
+        Self { earlier_autosaves: autosaves.into(), homework: self.homework.clone(), ..Self::with_lab() }
     }
 
     pub fn saved_runs(&self) -> Vec<SavedRun> {
@@ -131,6 +132,15 @@ impl FileHost for TestHost {
         let files = keys.into_iter().filter_map(|(name, key)| Some((name.into(), self.blobs.fetch(key?).unwrap())));
         self.own_autosave.replace(Some(Autosave { run: run.clone(), files: files.collect() }));
         self.discard(Some(&run.slot));
+    }
+
+    fn kept_homework(&self) -> Option<String> {
+        self.homework.borrow().clone()
+    }
+
+    fn keep_homework(&self, text: &str) -> bool {
+        self.homework.replace(Some(text.into()));
+        true
     }
 
     fn restore(&self, slot: &str) {

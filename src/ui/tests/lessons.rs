@@ -2,6 +2,7 @@
 
 use glam::{DVec2, Vec2};
 
+use super::later_lessons::*;
 use super::plain_page::check_figure;
 use super::tabs::number_after;
 use super::*;
@@ -27,6 +28,12 @@ const CHECKS: [fn(&mut TestApp); LESSONS.len()] = [
     an_example_has_one_time_and_a_sample_a_step_for_each,
     guidance_makes_threes_that_are_more_alike,
     eight_items_are_copied_and_all_of_mnist_is_not,
+    the_score_points_to_the_nearest_arm_and_then_to_the_middle,
+    annealing_finds_the_shares,
+    the_ode_has_the_sdes_density_but_not_its_paths,
+    twice_the_steps_halve_eulers_error,
+    one_step_of_a_flow_lands_on_the_mean,
+    steered_samples_lie_on_the_spiral_and_in_the_disc,
 ];
 
 /// One walk, because a new window would have to rasterise every glyph again.
@@ -41,7 +48,7 @@ fn every_lesson_opens_and_shows_what_it_predicts() {
         assert!(app.has("Back to the first view"));
         check_figure(&mut app, index + 1);
     }
-    app.assert_shows("Lesson 10 of 10 · 10 done");
+    app.assert_shows("Lesson 16 of 16 · 16 done");
     app.choose("Contents", title(LESSONS[0].source));
     assert!(app.is_selected("Lesson 1"));
     app.click("Glossary");
@@ -52,7 +59,7 @@ fn every_lesson_opens_and_shows_what_it_predicts() {
 
 /// Waits for a live view, which must then say this.
 #[track_caller]
-fn see(app: &mut TestApp, text: &str) {
+pub fn see(app: &mut TestApp, text: &str) {
     app.settle();
     app.assert_shows(text);
     app.assert_complete();
@@ -60,7 +67,7 @@ fn see(app: &mut TestApp, text: &str) {
 
 /// Looks at a stage of samples before the prediction is tried, and after.
 #[track_caller]
-fn before_and_after<T>(app: &mut TestApp, texts: [&str; 2], look: impl Fn(&Session) -> T) -> [T; 2] {
+pub fn before_and_after<T>(app: &mut TestApp, texts: [&str; 2], look: impl Fn(&Session) -> T) -> [T; 2] {
     [false, true].map(|tried| {
         if tried {
             app.click("Try it");
@@ -236,11 +243,15 @@ fn every_text_typesets_and_every_lesson_has_a_proof_and_a_prediction() {
                 TextBlock::Prediction(prediction) => {
                     right_answers += prediction.answers.iter().filter(|answer| answer.1).count()
                 }
-                TextBlock::Heading(_) | TextBlock::Paragraph(_) => {}
+                TextBlock::Heading(_) | TextBlock::Paragraph(_) | TextBlock::Paper(..) => {}
             }
         }
         assert!(number >= LESSONS.len() || (proofs > 0 && right_answers == 1), "{number}");
         assert!(!formulas.is_empty(), "{number}");
+        assert!(
+            number >= LESSONS.len()
+                || matches!(blocks(source).last(), Some(TextBlock::Paper(_, link)) if link.starts_with("https://"))
+        );
         *harness.state_mut() = formulas;
         harness.step();
     }

@@ -212,3 +212,20 @@ fn what_a_link_asks_of_the_wrong_model_is_dropped_by_name() {
     app.open(&link);
     assert_eq!(app.settle().error.as_deref(), Some("this model cannot show the link's zoom and class"));
 }
+
+#[test]
+fn a_links_lesson_10_is_the_glossary_as_it_always_was_and_every_lesson_comes_back() {
+    use crate::ui::lessons::LESSONS;
+    let mut app = TestApp::blank();
+    for lesson in 0..=LESSONS.len() {
+        app.open_without_lab("");
+        app.workspace_mut().view.lesson = lesson;
+        let address = app.share().0;
+        let stored: serde_json::Value =
+            serde_json::from_slice(&crate::ui::packed::unpack(&address[2..], 1 << 20).unwrap()).unwrap();
+        assert_eq!(stored["view"]["lesson"] == 10, lesson == LESSONS.len());
+        assert!(lesson >= 10 || stored["view"]["lesson"] == lesson);
+        app.open_without_lab(&address);
+        assert_eq!(app.workspace().view.lesson, lesson);
+    }
+}

@@ -51,6 +51,9 @@ fn the_tabs_of_the_users_model_look_as_they_did() {
     snapshots.take_each_look(&mut app, "objective");
     app.click("Flows");
     snapshots.take_each_look(&mut app, "flows");
+    app.resize(LAPTOP);
+    app.open("homework=3&pretrained=spiral-reflow&flows=straighten");
+    snapshots.take(&mut app, "homework");
     snapshots.assert_unchanged();
 }
 

@@ -308,7 +308,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
             Slip::NoAnnealing => {
                 let shown = &demo.correct.data.as_ref().unwrap().shown;
                 let [data, right, wrong] = [&shown.values(0..shown.count()), &right, &wrong]
-                    .map(|values| crate::ui::break_it::heavy_share(values));
+                    .map(|values| crate::ui::lessons::shares::heavy_share(values));
                 assert!(
                     (data - 0.8).abs() < 0.05 && (right - data).abs() < 0.06 && (wrong - 0.5).abs() < 0.06,
                     "{data} {right} {wrong}"

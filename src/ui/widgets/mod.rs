@@ -17,6 +17,8 @@ pub use question::Question;
 use theme::Palette;
 pub use undo::Undoable;
 
+use crate::error::Error;
+
 type Positions = BTreeMap<String, [f32; 4]>;
 
 /// Where each named control was last drawn, as left, top, width and height. A canvas has no DOM,
@@ -177,13 +179,41 @@ pub fn menu_row<T: PartialEq + Copy>(
     value: &mut T,
     choices: &[Choice<T>],
 ) -> bool {
+    menu_row_unless(ui, (label, help), value, choices, |_| None)
+}
+
+/// A control that is disabled, with the reason on hover, if there is an obstacle.
+pub fn unless<R>(ui: &mut Ui, obstacle: Option<impl std::fmt::Display>, control: impl FnOnce(&mut Ui) -> R) -> R {
+    let Some(obstacle) = obstacle else { return control(ui) };
+    let shown = ui.add_enabled_ui(false, control);
+    shown.response.on_hover_text(layout::sentence(&obstacle.to_string()));
+    shown.inner
+}
+
+/// A choice that has an obstacle is disabled, with that as its help.
+pub fn menu_row_unless<T: PartialEq + Copy>(
+    ui: &mut Ui,
+    (label, help): (&str, &str),
+    value: &mut T,
+    choices: &[Choice<T>],
+    obstacle: impl Fn(T) -> Option<Error>,
+) -> bool {
+    let entry = |ui: &mut Ui, value: &mut T, choice: Choice<T>| match obstacle(choice.0) {
+        Some(reason) => {
+            ui.add_enabled_ui(false, |ui| {
+                offer(ui, value, &[(choice.0, choice.1, &layout::sentence(&reason.to_string()))])
+            })
+            .inner
+        }
+        None => offer(ui, value, &[choice]),
+    };
     row(ui, label, help, |ui| {
         let current = label_of(choices, value);
         let menu = ComboBox::from_id_salt(label)
             .width(118.0)
             .height(320.0)
             .selected_text(current)
-            .show_ui(ui, |ui| offer(ui, value, choices));
+            .show_ui(ui, |ui| choices.iter().fold(false, |changed, &choice| entry(ui, value, choice) | changed));
         menu.response.named(label, help);
         menu.inner == Some(true)
     })

@@ -147,6 +147,7 @@ fn colour(visuals: &mut Visuals, palette: Palette) {
     visuals.window_fill = palette.page;
     visuals.extreme_bg_color = palette.page;
     visuals.weak_text_color = Some(palette.muted);
+    visuals.hyperlink_color = palette.state;
     visuals.error_fg_color = palette.noise;
     visuals.window_stroke = Stroke::new(1.0, palette.rule);
     visuals.selection.bg_fill = palette.page.lerp_to_gamma(palette.state, 0.22);

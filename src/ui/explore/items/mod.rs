@@ -6,14 +6,16 @@ mod editor;
 mod images;
 mod pane;
 pub mod points;
+mod target;
 
 pub use details::{ItemDetails, Quantity};
 pub use editor::{CANVAS, ItemEditor};
 pub use pane::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse, Units, drawn_scale};
+pub use target::TargetEditor;
 
 use crate::ui::session::Session;
-use images::{ImageDetails, ImageEditor, ImagePane};
-use points::{PointDetails, PointEditor, PointPane};
+use images::{ImageDetails, ImageEditor, ImagePane, ObservationEditor};
+use points::{PointDetails, PointEditor, PointPane, RegionEditor};
 
 #[derive(Default)]
 pub struct ItemViews {
@@ -27,16 +29,19 @@ pub struct ItemView<'a> {
     pub pane: &'a mut dyn ItemPane,
     pub details: &'a mut dyn ItemDetails,
     pub new_editor: fn() -> Box<dyn ItemEditor>,
+    pub new_target_editor: fn() -> Box<dyn TargetEditor>,
 }
 
 impl ItemViews {
     pub fn of(&mut self, session: &Session) -> ItemView<'_> {
         if session.is_on_images() {
             let new_editor = || Box::new(ImageEditor::default()) as _;
-            ItemView { pane: &mut self.image_pane, details: &mut self.image_details, new_editor }
+            let new_target_editor = || Box::new(ObservationEditor::default()) as _;
+            ItemView { new_target_editor, pane: &mut self.image_pane, details: &mut self.image_details, new_editor }
         } else {
             let new_editor = || Box::new(PointEditor) as _;
-            ItemView { pane: &mut self.point_pane, details: &mut self.point_details, new_editor }
+            let new_target_editor = || Box::new(RegionEditor::default()) as _;
+            ItemView { new_target_editor, pane: &mut self.point_pane, details: &mut self.point_details, new_editor }
         }
     }
 }

@@ -43,6 +43,19 @@ pub fn save_main_figure(context: &Context, format: PictureFormat) {
     context.data_mut(|data| data.insert_temp(Id::NULL, format));
 }
 
+/// A main figure as SVG, once it has been drawn.
+#[derive(Clone, Default)]
+struct Capture(Option<String>);
+
+/// Has this frame's main figure leave itself for [`captured_figure`].
+pub fn capture_main_figure(context: &Context) {
+    context.data_mut(|data| data.insert_temp(Id::NULL, Capture(None)));
+}
+
+pub fn captured_figure(context: &Context) -> Option<String> {
+    context.data_mut(|data| data.remove_temp::<Capture>(Id::NULL))?.0
+}
+
 /// A tab's main figure, as wide as there is room. Its file has `caption` under it, to say what the screen says around it.
 pub fn main_figure(ui: &mut Ui, name: &str, caption: &str, height: f32, mut draw: impl FnMut(&mut Ui)) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
@@ -50,6 +63,10 @@ pub fn main_figure(ui: &mut Ui, name: &str, caption: &str, height: f32, mut draw
     draw(&mut ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect)));
     let pass = ui.ctx().cumulative_pass_nr();
     ui.data_mut(|data| data.insert_temp(Id::NULL, LastDrawn(pass)));
+    if let Some(Capture(None)) = ui.data(|data| data.get_temp(Id::NULL)) {
+        let svg = svg::write(&Offscreen::like(ui.ctx(), PNG_SCALE).draw(rect.size(), caption, &mut draw), name);
+        ui.data_mut(|data| data.insert_temp(Id::NULL, Capture(Some(svg))));
+    }
     if let Some(format) = ui.data_mut(|data| data.remove_temp(Id::NULL)) {
         save(ui.ctx(), name, caption, rect.size(), format, draw);
     }

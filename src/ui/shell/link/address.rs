@@ -8,6 +8,7 @@ use super::Startup;
 use super::fragment::Fragment;
 use crate::data::built_in_names;
 use crate::lab::{BackendSettings, Experiment, PRETRAINED};
+use crate::ui::homework::{ProblemSet, SHIPPED};
 use crate::ui::lessons::LESSONS;
 use crate::ui::session::{Choices, Direction, ModelSpec, StageView};
 use crate::ui::view::{Region, Tab, View};
@@ -62,6 +63,13 @@ pub fn read(get: &dyn Fn(&str) -> Option<String>) -> Startup {
         tiles: parameters.choice("tiles"),
     };
     read_view(&mut parameters, &mut startup.view);
+    startup.homework =
+        parameters.number("homework", 1, SHIPPED.len() as u32).map(|number| ProblemSet::shipped(number as usize - 1));
+    match get("h").map(|text| ProblemSet::from_link(&text)) {
+        Some(Ok(set)) => startup.homework = Some(set),
+        Some(Err(error)) => parameters.errors.push(error),
+        None => {}
+    }
     startup.errors = parameters.errors;
     startup.is_plain =
         ["s", "data", "pretrained", "seed", "t"].iter().all(|name| get(name).is_none()) && startup.errors.is_empty();

@@ -1,18 +1,20 @@
 //! The state that a shared link holds after `#s=`: JSON, compressed, in base 64.
 
-use std::io::Write as _;
-
-use base64::Engine as _;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
 use crate::compute::Shape;
 use crate::data::{Drawing, built_in_names};
 use crate::lab::Experiment;
+use crate::ui::lessons::LESSONS;
+use crate::ui::packed::{pack, unpack};
 use crate::ui::session::StageView;
 use crate::ui::view::View;
 
 pub const FORMAT: u64 = 1;
+/// Far more than the largest drawing takes.
+const MOST_BYTES: usize = 1 << 20;
+/// The glossary's number in a link, however many lessons there are. Lessons count from 0, and pass over it.
+const GLOSSARY: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fragment {
@@ -38,29 +40,19 @@ impl Fragment {
     }
 
     pub fn encode(&self) -> String {
-        let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::best());
-        packer.write_all(&serde_json::to_vec(self).expect("a link is plain data")).expect("memory takes any write");
-        URL_SAFE_NO_PAD.encode(packer.finish().expect("memory takes any write"))
+        let mut stored = self.clone();
+        stored.view.lesson = match self.view.lesson {
+            lesson if lesson == LESSONS.len() => GLOSSARY,
+            lesson => lesson + usize::from(lesson >= GLOSSARY),
+        };
+        pack(&serde_json::to_vec(&stored).expect("a link is plain data"))
     }
-}
-
-#[cfg(any(test, target_arch = "wasm32"))]
-impl Fragment {
-    /// Far more than the largest drawing takes.
-    const MOST_BYTES: u64 = 1 << 20;
 
     pub fn decode(text: &str) -> Result<Self, String> {
-        use std::io::Read as _;
-
         let mangled = |cause: &dyn std::fmt::Display| {
             format!("the link is mangled or cut short ({cause}), so the page has opened without it")
         };
-        let packed = URL_SAFE_NO_PAD.decode(text).map_err(|error| mangled(&error))?;
-        let mut json = Vec::new();
-        flate2::read::ZlibDecoder::new(&packed[..])
-            .take(Self::MOST_BYTES)
-            .read_to_end(&mut json)
-            .map_err(|error| mangled(&error))?;
+        let json = unpack(text, MOST_BYTES).map_err(|error| mangled(&error))?;
         let value: serde_json::Value = serde_json::from_slice(&json).map_err(|error| mangled(&error))?;
         if value["format"] != FORMAT {
             return Err(format!(
@@ -68,11 +60,18 @@ impl Fragment {
                 value["format"]
             ));
         }
-        let fragment: Self = serde_json::from_value(value).map_err(|error| mangled(&error))?;
+        let mut fragment: Self = serde_json::from_value(value).map_err(|error| mangled(&error))?;
         for experiment in fragment.compared.iter().flatten().chain([&fragment.experiment]) {
             experiment.validate(fragment.shape).map_err(|error| format!("the link cannot be used: {error}"))?;
         }
-        if fragment.is_consistent() { Ok(fragment) } else { Err(mangled(&"it contradicts itself")) }
+        if !fragment.is_consistent() {
+            return Err(mangled(&"it contradicts itself"));
+        }
+        fragment.view.lesson = match fragment.view.lesson {
+            GLOSSARY => LESSONS.len(),
+            lesson => lesson - usize::from(lesson > GLOSSARY),
+        };
+        Ok(fragment)
     }
 
     fn is_consistent(&self) -> bool {
@@ -85,6 +84,6 @@ impl Fragment {
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
             && self.pretrained.as_ref().is_none_or(model_fits)
-            && self.view.lesson <= crate::ui::lessons::LESSONS.len()
+            && self.view.lesson <= LESSONS.len()
     }
 }

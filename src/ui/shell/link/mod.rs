@@ -1,6 +1,5 @@
 //! The page's address: reading its parameters and its fragment, and making a link. `docs/formats.md` describes both.
 
-#[cfg(any(test, target_arch = "wasm32"))]
 mod address;
 mod fragment;
 mod share;

@@ -18,7 +18,8 @@ impl ShareLink {
         fragment.view.lessons_done = 0;
         let training = &workspace.main.training;
         let mut left_out = Vec::new();
-        if training.holds_work() {
+        // The other tabs have models of their own.
+        if training.holds_work() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
             left_out.push("The trained weights: save a checkpoint for those.".into());
             left_out.push("Changes made mid-run: it holds the settings as they are now.".into());
         }

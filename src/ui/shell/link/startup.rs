@@ -4,6 +4,7 @@ use super::fragment::Fragment;
 use crate::lab::BackendSettings;
 use crate::ui::compare::Pairing;
 use crate::ui::files::{Importer, LinkedRun};
+use crate::ui::homework::ProblemSet;
 use crate::ui::session::{ModelSpec, Session, StageView};
 use crate::ui::view::View;
 
@@ -16,7 +17,8 @@ pub struct Startup {
     pub is_plain: bool,
     pub(super) fragment: Option<Fragment>,
     /// What made no sense in the address.
-    pub(super) errors: Vec<String>,
+    pub errors: Vec<String>,
+    pub homework: Option<ProblemSet>,
 }
 
 impl Default for Startup {
@@ -29,13 +31,13 @@ impl Default for Startup {
             is_plain: true,
             fragment: None,
             errors: Vec::new(),
+            homework: None,
         }
     }
 }
 
 impl Startup {
-    /// `get` gives a parameter by its name, and `s` is the fragment's. A parameter wins over the fragment.
-    #[cfg(any(test, target_arch = "wasm32"))]
+    /// `get` gives a parameter by its name, and `s` and `h` are the fragment's. A parameter wins over the fragment.
     pub fn from_address(get: &dyn Fn(&str) -> Option<String>) -> Self {
         super::address::read(get)
     }

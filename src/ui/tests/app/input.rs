@@ -157,6 +157,14 @@ impl TestApp {
         self.act([true, false].map(event));
     }
 
+    /// Types into a text field.
+    #[track_caller]
+    pub fn write(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.refresh();
+        self.act([Event::Text(text.into())]);
+    }
+
     /// Types into a number field.
     #[track_caller]
     pub fn enter(&mut self, label: &str, text: &str) {

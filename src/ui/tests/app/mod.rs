@@ -100,6 +100,12 @@ impl TestApp {
         self.idle();
     }
 
+    /// Goes to another address in the same browser.
+    pub fn follow_link(&mut self, address: &str) {
+        self.start(startup(address), self.host.next_visit());
+        self.settle();
+    }
+
     /// Goes to an address with no lab behind it, and returns what a lab would have been started with.
     pub fn open_without_lab(&mut self, address: &str) -> BackendSettings {
         self.start(startup(address), TestHost::default());

@@ -3,10 +3,12 @@
 mod details;
 mod editor;
 mod pane;
+mod target;
 
 pub use details::ImageDetails;
 pub use editor::ImageEditor;
 pub use pane::ImagePane;
+pub use target::ObservationEditor;
 
 use egui::{Align2, Color32, Rect, Ui, vec2};
 

@@ -2,6 +2,7 @@ use egui::{Pos2, Rect, Response, Sense, StrokeKind, Ui};
 
 use super::neighbour_image;
 use crate::compute::Shape;
+use crate::diffusion::Coupling;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Choices, Session};
@@ -72,7 +73,7 @@ impl ItemPane for ImagePane {
     }
 
     /// Nothing can be drawn over an image.
-    fn overlay_menu(&self, _: &mut Ui, _: &mut Choices) {}
+    fn overlay_menu(&self, _: &mut Ui, _: &mut Choices, _: Coupling) {}
 }
 
 fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) {

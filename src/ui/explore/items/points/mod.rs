@@ -7,9 +7,11 @@ mod fields;
 mod overlays;
 mod pane;
 mod step_close_up;
+mod target;
 mod true_step;
 
 pub use details::PointDetails;
 pub use editor::PointEditor;
 pub use pane::PointPane;
+pub use target::RegionEditor;
 pub use true_step::TrueStepFigure;

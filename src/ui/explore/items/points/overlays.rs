@@ -3,12 +3,13 @@
 use egui::Ui;
 use glam::{DVec2, Vec2};
 
-use crate::diffusion::Mixture;
+use crate::diffusion::{Coupling, Mixture, Steering, Target};
 use crate::ui::explore::items::{PaneContent, PaneFrame, Units, drawn_scale};
 use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
 use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
+use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{checkbox, segmented};
+use crate::ui::widgets::{checkbox, note, segmented};
 
 const TRAILS: usize = 24;
 /// The longest trail, in the plane's units. At high noise one step is longer, and whole paths would be a scribble.
@@ -48,6 +49,9 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
             |_| palette.muted.gamma_multiply(if few { 0.6 } else { 0.1 }),
         );
     }
+    if let Some(Steering { target: Target::Region(region), .. }) = &chain.request.steering {
+        legend.push(super::target::shade(&plane.in_units(frame.scale().recip()), region, palette));
+    }
     if overlays.trails && state && !session.is_live() && index > 0 {
         let heads = frame.gliding_values();
         for (item, head) in points(&heads).enumerate().take(TRAILS) {
@@ -81,11 +85,19 @@ pub fn trail(chain: &ChainFrames, item: usize, last: usize, units: Units) -> imp
     places.into_iter().rev()
 }
 
-pub fn menu(ui: &mut Ui, choices: &mut Choices) {
+pub fn menu(ui: &mut Ui, choices: &mut Choices, coupling: Coupling) {
+    let obstacle = coupling.allow("each of the true density, the score, the exact field and the true step").err();
+    if let Some(obstacle) = &obstacle {
+        ui.set_max_width(290.0);
+        note(ui, sentence(&obstacle.to_string()));
+    }
+    let check = |ui: &mut Ui, value: &mut bool, label, help| {
+        ui.add_enabled_ui(obstacle.is_none(), |ui| checkbox(ui, value, label, help));
+    };
     let overlays = &mut choices.overlays;
     checkbox(ui, &mut overlays.data, "Training data", "The points that the network trains on, in grey.");
     checkbox(ui, &mut overlays.trails, "Trails", "The recent paths of some of the points.");
-    checkbox(
+    check(
         ui,
         &mut overlays.density,
         "True density q(xₜ)",
@@ -103,16 +115,20 @@ pub fn menu(ui: &mut Ui, choices: &mut Choices) {
                 "x̂₀ − ε̂: how a flow's z moves toward the data. It is −u, since τ runs toward the noise.",
             ),
         ];
-        segmented(ui, &mut overlays.field, &fields);
+        segmented(
+            ui,
+            &mut overlays.field,
+            &Vec::from_iter(fields.into_iter().filter(|field| field.0 != Field::Score || obstacle.is_none())),
+        );
     });
-    checkbox(
+    check(
         ui,
         &mut overlays.field_error,
         "Exact field",
         "The exact denoiser's field beside the learned one, shaded where they differ.",
     );
     if choices.direction == Direction::Reverse {
-        checkbox(
+        check(
             ui,
             &mut overlays.true_step,
             "True reverse step",

@@ -2,7 +2,7 @@ use egui::{Align2, Response, Sense, Ui, vec2};
 use glam::Vec2;
 
 use super::{arrows, fields, overlays};
-use crate::diffusion::Coordinates;
+use crate::diffusion::{Coordinates, Coupling};
 use crate::ui::explore::coordinates::COORDINATES;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::export::is_offscreen;
@@ -65,8 +65,8 @@ impl ItemPane for PointPane {
         false
     }
 
-    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices) {
-        overlays::menu(ui, choices);
+    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, coupling: Coupling) {
+        overlays::menu(ui, choices, coupling);
     }
 }
 

@@ -1,0 +1,69 @@
+//! An image that is blurred, shrunken or masked.
+
+use egui::{Sense, Ui, vec2};
+
+use super::ImageEditor;
+use crate::compute::Shape;
+use crate::diffusion::{Degradation, Target};
+use crate::ui::explore::items::{ItemEditor as _, TargetEditor};
+use crate::ui::figure::pictures;
+use crate::ui::session::{Data, EditedItem, EditedItems};
+use crate::ui::widgets::{note, segmented};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Task {
+    #[default]
+    Deblur,
+    Enlarge,
+    Complete,
+}
+
+#[derive(Default)]
+pub struct ObservationEditor {
+    image: ImageEditor,
+    task: Task,
+}
+
+/// An image and what is left of it, with some words beside them.
+pub fn before_and_after(ui: &mut Ui, shape: Shape, degradation: &Degradation, original: &[f32], words: &str) {
+    ui.horizontal_top(|ui| {
+        for values in [original, &degradation.shown(shape, original)] {
+            let (rect, _) = ui.allocate_exact_size(vec2(56.0, 56.0), Sense::hover());
+            pictures::image(ui.painter(), rect, shape, values);
+        }
+        ui.vertical(|ui| note(ui, words));
+    });
+}
+
+impl TargetEditor for ObservationEditor {
+    fn show(&mut self, ui: &mut Ui, data: &Data, edited: &mut EditedItems) -> Result<Target, &'static str> {
+        let shape = data.info.shape;
+        if edited.get(shape).is_none() {
+            let mut first = EditedItem { values: Vec::new(), hole: self.image.first_hole(shape.len()), label: 0 };
+            first.copy_training_item(data, 3 % data.shown.count());
+            edited.offer(shape, first);
+        }
+        let item = edited.get(shape).expect("one has been offered");
+        item.edit(ui, |ui, item| self.image.show(ui, data, item));
+        let tasks = [
+            (Task::Deblur, "Deblur", "The model is shown it blurred."),
+            (Task::Enlarge, "Enlarge", "The model is shown it at a quarter of its size."),
+            (Task::Complete, "Complete", "The model is shown all but the masked part."),
+        ];
+        ui.horizontal(|ui| {
+            segmented(ui, &mut self.task, &tasks);
+            item.undo_button(ui);
+        });
+        let EditedItem { values, hole, .. } = &item.value;
+        let degradation = match self.task {
+            Task::Deblur => Degradation::Blur,
+            Task::Enlarge => Degradation::Shrink,
+            Task::Complete => Degradation::Mask(hole.clone()),
+        };
+        before_and_after(ui, shape, &degradation, values, "The samples are steered by the second picture alone.");
+        if self.task == Task::Complete && !hole.contains(&true) {
+            return Err("Mask a part first.");
+        }
+        Ok(Target::Observation { degradation, original: values.as_slice().into() })
+    }
+}

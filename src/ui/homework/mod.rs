@@ -1,0 +1,16 @@
+//! Problem sets: writing one, answering one, and the file that is handed in. All of it stays with the user.
+
+mod answering;
+mod draft;
+mod hand_in;
+mod list;
+mod panel;
+mod problem_set;
+mod readings;
+mod store;
+mod writing;
+
+pub use draft::Pin;
+pub use panel::{HomeworkPanel, Request};
+pub use problem_set::{ProblemSet, SHIPPED};
+pub use readings::readings;
