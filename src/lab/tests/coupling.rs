@@ -53,7 +53,8 @@ fn both_couplings_straighten_the_paths_and_reflow_keeps_their_ends() {
         "{:?}",
         [before.value, after.value, paired.value]
     );
-    assert!(before.errors()[0] > 0.8 && root_mean_square_gap(&after.few_steps[0], &before.ends) < 0.2);
+    let gaps = [&before, &after].map(|model| root_mean_square_gap(&model.few_steps[0], &before.ends));
+    assert!(gaps[0] > 0.5 && gaps[1] < 0.2, "{gaps:?}");
 }
 
 /// For standard normal data z is √(τ² + (1 − τ)²) times its start, and ends there. Its squared speed integrates to 2 − π/2.

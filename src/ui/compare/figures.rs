@@ -15,7 +15,7 @@ use crate::ui::figure::items::titled_samples;
 use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Choice, label_of, segmented};
+use crate::ui::widgets::{Choice, label_of, segmented, unless};
 
 /// What is plotted over training.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -148,8 +148,13 @@ fn distances(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
 fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
     let steps = comparison.steps();
     let index = scrubbers.snapshot_index(&steps);
+    let obstacle =
+        comparison.sides.iter().find_map(|side| side.session.training.experiment.coupling.allow("the bound").err());
+    if obstacle.is_some() {
+        scrubbers.score = Score::Distance;
+    }
     if !is_offscreen(ui) {
-        segmented(ui, &mut scrubbers.score, &SCORES);
+        unless(ui, obstacle, |ui| segmented(ui, &mut scrubbers.score, &SCORES));
     }
     let session = &comparison.sides[0].session;
     let (title, series, help) = match scrubbers.score {

@@ -118,12 +118,9 @@ impl Inspector {
             inspection.as_ref().map(|item| (item, self.picked_index(session))),
         );
 
-        if let Some(steering) = &chain.request.steering {
-            let shape = session.training.origin.shape;
-            let words = chain
-                .steering_gap(shape)
-                .map(|gap| format!("The samples end {} from the target (root mean square).", number(gap, 2)));
-            details.steering_outcome(ui, shape, &steering.target, &words.unwrap_or_default());
+        if let Some(gap) = chain.steering_gap(session.training.origin.shape) {
+            note(ui, format!("The samples end {} from the target.", number(gap, 2)))
+                .on_hover_text("The root mean square, over their values.");
         }
         if chain.request.inpainting.is_some() {
             note(ui, INPAINTING);

@@ -51,7 +51,7 @@ impl NoisePage {
         let shape = session.training.origin.shape;
         paragraph(
             ui,
-            "With no fresh noise on the way, a sample is a function of its starting noise. Drag the marked noise. A reflowed model computes that function in a step or two, where any other gives a blur.",
+            "With no fresh noise on the way, a sample is a function of its starting noise. Drag the marked noise. A reflowed model computes that function in a step or two, where an ordinary one gives a blur.",
         );
         ui.horizontal_wrapped(|ui| {
             segmented(ui, &mut self.steps, &STEPS);
@@ -90,7 +90,9 @@ impl NoisePage {
                 pictures::signed_image(ui.painter(), pictures::fitted(square, shape), shape, &own, 5.0, &palette);
                 handle(&plane, place, &palette);
             } else {
-                pictures::images(ui.painter(), &pictures::grid(rect, values.len() / shape.len(), 4.0), shape, values);
+                // Ten would fill only two long rows.
+                let cells = if images == MOST_IMAGES { 12 } else { images };
+                pictures::images(ui.painter(), &pictures::grid(rect, cells, 4.0), shape, values);
             }
             if let Some(pointer) = (side == 0).then(|| response.named("Noise", "").interact_pointer_pos()).flatten() {
                 self.place = plane.point(rect.clamp(pointer));

@@ -213,6 +213,7 @@ fn langevin(session: &mut Session, slip: Option<Slip>) {
     session.choices.denoisers = Denoisers::Exact;
     session.set_direction(Direction::Reverse);
     session.slip = slip;
+    session.choices.count = 1000;
 }
 
 fn noisy_paths(session: &mut Session) {

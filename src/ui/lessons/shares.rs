@@ -23,7 +23,7 @@ pub fn chart(ui: &mut Ui, data: &Items, chains: &[(&str, Color32, &ChainFrames)]
     let mut series =
         vec![Series::new("the data", Palette::of(ui).muted, Mark::Dashed, x_span.map(|moves| [moves, goal]))];
     for &(name, colour, chain) in chains {
-        let shares = (0_u32..).zip(&chain.frames).step_by(4).map(|(moves, frame)| {
+        let shares = (0_u32..).zip(&chain.frames).step_by(10).map(|(moves, frame)| {
             [moves.into(), heavy_share(&combine(&[(frame.level.signal().recip(), &frame.x.items(0..chain.count()))]))]
         });
         series.push(Series::new(name, colour, Mark::Solid, shares));

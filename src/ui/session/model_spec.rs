@@ -59,9 +59,9 @@ impl ModelSpec {
     /// Two modes of unequal weight, for the exact denoiser, so that no network can be blamed for what Langevin dynamics does.
     pub fn two_modes() -> Self {
         let mut experiment = Experiment::new("two-modes", Recipe::Score);
-        experiment.training_items = Some(200);
+        experiment.training_items = Some(40);
         experiment.schedule.sigma_range = [0.05, 20.0];
-        experiment.sampler.langevin_steps = Some(30);
+        experiment.sampler.langevin_steps = Some(70);
         Self::untrained(experiment, Shape::POINT, None)
     }
 

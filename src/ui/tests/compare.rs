@@ -64,9 +64,20 @@ fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
         let [a, b] = comparison.sides.each_ref().map(|side| &side.snapshots);
         assert!(a[4].frames[0].x == b[0].frames[0].x, "{preset} starts from the same noise");
         assert!(a[4].frames.last().unwrap().x != b[4].frames.last().unwrap().x, "{preset} ends apart");
-        assert!([a, b].iter().all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value), "{preset}");
+        let has_bounds = !preset.ends_with("transport");
+        assert_eq!(b[4].bound.is_some(), has_bounds);
+        assert!(
+            [a, b][..1 + usize::from(has_bounds)]
+                .iter()
+                .all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value),
+            "{preset}"
+        );
         let [a, b] = comparison.sides.each_ref().map(|side| &side.session.training.losses[..350]);
-        assert_eq!(a == b, preset == "βₜ against β̃ₜ", "only that pair is one model");
+        assert_eq!(
+            a == b,
+            ["βₜ against β̃ₜ", "SDE against ODE"].contains(&preset.as_str()),
+            "only those pairs are one model"
+        );
     }
     assert_eq!(app.status().step, 0);
 }

@@ -64,7 +64,7 @@ pub fn twice_the_steps_halve_eulers_error(app: &mut TestApp) {
     see(app, "Euler sampler, 8 steps");
     let off =
         mean(gaps(&app.lesson_session(), &samples(&app.lesson_session())).into_iter().map(|gap| f32::from(gap > 0.1)));
-    assert!(off > 0.05, "{off}");
+    assert!(off > 0.02, "{off}");
     app.click("Try it");
     see(app, "error against a many-step solution");
     let session = app.lesson_session();

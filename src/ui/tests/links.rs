@@ -136,16 +136,22 @@ fn every_choice_on_the_stage_comes_back_from_its_link() {
         choices.denoisers = Denoisers::Both;
         choices.count = 200;
         choices.class = Some(1);
+        choices.coordinates = crate::diffusion::Coordinates::Straight;
         choices.zoom = Zoom { centre: [0.25, -0.5], reach: 1.5 };
     }
     explore::switch_on_every_overlay(&mut app.session_mut());
     app.idle();
     let stage = |app: &TestApp| serde_json::to_value(StageView::of(&app.session())).unwrap();
     let before = (stage(&app), app.on_stage(2));
-    // So a new field fails this test until the test changes it.
+    // So a new field fails this test until the test changes it. A guide is trained weights, which no link holds.
     let usual = serde_json::to_value(StageView::default()).unwrap();
     for (changed, usual) in [(&before.0, &usual), (&before.0["overlays"], &usual["overlays"])] {
-        usual.as_object().unwrap().iter().for_each(|(name, value)| assert_ne!(&changed[name], value, "{name}"));
+        usual
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(name, _)| *name != "guide")
+            .for_each(|(name, value)| assert_ne!(&changed[name], value, "{name}"));
     }
     let (link, _) = app.share();
     app.open(&link);

@@ -9,14 +9,14 @@ use crate::ui::files::export::finished_chain;
 fn the_first_visit_opens_on_a_trained_model_that_every_control_acts_on() {
     let mut app = TestApp::at("");
     app.settle();
-    app.assert_shows("Pretrained DDPM · weights of step 30,000");
+    app.assert_shows("Pretrained DDPM · weights of step 15,000");
     assert!(app.is_selected("DDPM") && app.inspection().is_some());
     assert!(app.formulas().iter().all(|tex| !tex.contains("hat v")));
     app.click("Sample");
     app.idle();
     assert!(on_spiral(&last_frame(finished_chain(&app.session()).unwrap())) > 0.9);
     let (_, checkpoint) = app.download("Save", "Checkpoint");
-    assert_eq!(crate::lab::Model::from_bytes(&checkpoint).unwrap().step(), 30_000);
+    assert_eq!(crate::lab::Model::from_bytes(&checkpoint).unwrap().step(), 15_000);
 
     let seen = app.chain().unwrap().frames.clone();
     app.open(&app.share().0);
@@ -42,7 +42,7 @@ fn the_tour_points_at_what_it_names_and_goes_back() {
     app.click("View");
 
     let stops = [
-        ("Start the tour", "1 of 5: Noising", 0, 0.0, Some(Direction::Forward)),
+        ("Start the tour", "1 of 5: Noising", 0, 0.0, None),
         ("Next stop", "2 of 5: One training example", 0, 200.0, Some(Direction::Forward)),
         ("Next stop", "3 of 5: Training", 300, 0.0, None),
         ("Next stop", "4 of 5: One reverse step", 300, 194.0, Some(Direction::Reverse)),

@@ -3,11 +3,10 @@
 use egui::{Color32, Ui};
 
 use crate::compute::Shape;
-use crate::diffusion::Target;
+
 use crate::lab::measure::nearest::Neighbours;
 use crate::lab::{Example, Inspection};
 use crate::ui::session::{ChainFrames, Session};
-use crate::ui::widgets::note;
 
 pub trait ItemDetails {
     /// Says how to choose an item to follow.
@@ -21,11 +20,6 @@ pub trait ItemDetails {
 
     /// How well a finished inpainting fits the data, where that can be measured.
     fn inpainting_outcome(&self, _ui: &mut Ui, _session: &Session, _chain: &ChainFrames) {}
-
-    /// Says how near a steered chain has come, beside its target if the stage does not show that.
-    fn steering_outcome(&self, ui: &mut Ui, _shape: Shape, _target: &Target, words: &str) {
-        note(ui, words);
-    }
 
     /// Shows them side by side, with the value at index `picked` marked. Returns any index under the pointer.
     fn quantities(&self, ui: &mut Ui, shape: Shape, quantities: &[Quantity], picked: usize) -> Option<usize>;

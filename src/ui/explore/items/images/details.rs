@@ -1,9 +1,9 @@
 use egui::{Align2, Rect, Sense, StrokeKind, Ui, vec2};
 
 use super::neighbour_image;
-use super::target::before_and_after;
+
 use crate::compute::Shape;
-use crate::diffusion::Target;
+
 use crate::lab::measure::nearest::Neighbours;
 use crate::ui::explore::items::{ItemDetails, Quantity};
 use crate::ui::figure::numbers::fixed;
@@ -24,18 +24,6 @@ impl ItemDetails for ImageDetails {
             "Tap an image to see inside its step."
         } else {
             "Click an image, or press F, to see inside its step."
-        }
-    }
-
-    fn steering_outcome(&self, ui: &mut Ui, shape: Shape, target: &Target, words: &str) {
-        if let Target::Observation { degradation, original } = target {
-            before_and_after(
-                ui,
-                shape,
-                degradation,
-                original,
-                &format!("The original, and the target that ℓ compares with. {words}"),
-            );
         }
     }
 

@@ -1,8 +1,9 @@
 use egui::{Pos2, Rect, Response, Sense, StrokeKind, Ui};
 
 use super::neighbour_image;
+use super::target::paint_observation;
 use crate::compute::Shape;
-use crate::diffusion::Coupling;
+use crate::diffusion::{Coupling, Steering, Target};
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Choices, Session};
@@ -30,11 +31,17 @@ impl ItemPane for ImagePane {
 
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
         let palette = Palette::of(ui);
-        let cells = pictures::grid(
-            response.rect.with_min_y(response.rect.top() + TITLE_HEIGHT).shrink(2.0),
-            frame.chain.count(),
-            4.0,
-        );
+        let mut area = response.rect;
+        if let Some(Steering { target: Target::Observation { degradation, original }, .. }) =
+            &frame.chain.request.steering
+        {
+            let above;
+            (above, area) = area.split_top_bottom_at_y(area.top() + (0.25 * area.height()).max(50.0).round());
+            if frame.content == PaneContent::State {
+                paint_observation(ui, above, frame.shape, degradation, original);
+            }
+        }
+        let cells = pictures::grid(area.with_min_y(area.top() + TITLE_HEIGHT).shrink(2.0), frame.chain.count(), 4.0);
         if frame.content == PaneContent::Nearest {
             nearest_images(ui, &cells, frame.shape, session);
         } else {

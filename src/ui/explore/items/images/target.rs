@@ -1,14 +1,15 @@
 //! An image that is blurred, shrunken or masked.
 
-use egui::{Sense, Ui, vec2};
+use egui::{Rect, Sense, Ui, vec2};
 
 use super::ImageEditor;
 use crate::compute::Shape;
 use crate::diffusion::{Degradation, Target};
-use crate::ui::explore::items::{ItemEditor as _, TargetEditor};
+use crate::ui::explore::items::{CANVAS, ItemEditor as _, TargetEditor};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Data, EditedItem, EditedItems};
-use crate::ui::widgets::{note, segmented};
+use crate::ui::widgets::segmented;
+use crate::ui::widgets::theme::Palette;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Task {
@@ -24,15 +25,15 @@ pub struct ObservationEditor {
     task: Task,
 }
 
-/// An image and what is left of it, with some words beside them.
-pub fn before_and_after(ui: &mut Ui, shape: Shape, degradation: &Degradation, original: &[f32], words: &str) {
-    ui.horizontal_top(|ui| {
-        for values in [original, &degradation.shown(shape, original)] {
-            let (rect, _) = ui.allocate_exact_size(vec2(56.0, 56.0), Sense::hover());
-            pictures::image(ui.painter(), rect, shape, values);
-        }
-        ui.vertical(|ui| note(ui, words));
-    });
+/// An image and what is left of it, side by side in the middle of `area`, each over its name.
+pub fn paint_observation(ui: &Ui, area: Rect, shape: Shape, degradation: &Degradation, original: &[f32]) {
+    let side = area.height() - 20.0;
+    let shown = degradation.shown(shape, original);
+    for (offset, values, name) in [(-side - 20.0, original, "the original"), (20.0, &shown, "the target")] {
+        let rect = Rect::from_min_size((area.center_top() + vec2(offset, 0.0)).round(), vec2(side, side));
+        pictures::image(ui.painter(), rect, shape, values);
+        pictures::caption(ui.painter(), rect, name.into(), Palette::of(ui).muted);
+    }
 }
 
 impl TargetEditor for ObservationEditor {
@@ -60,7 +61,8 @@ impl TargetEditor for ObservationEditor {
             Task::Enlarge => Degradation::Shrink,
             Task::Complete => Degradation::Mask(hole.clone()),
         };
-        before_and_after(ui, shape, &degradation, values, "The samples are steered by the second picture alone.");
+        let (area, _) = ui.allocate_exact_size(vec2(CANVAS, 76.0), Sense::hover());
+        paint_observation(ui, area, shape, &degradation, values);
         if self.task == Task::Complete && !hole.contains(&true) {
             return Err("Mask a part first.");
         }
