@@ -102,6 +102,7 @@ impl Scores {
 
     /// The variance of an estimate of the step terms' sum from one item at one random t, as training makes it. It
     /// holds only if every t was scored.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn single_draw_variance(&self) -> f64 {
         let steps = || self.times.iter().filter(|at| at.t > 1);
         steps().count() as f64 * steps().map(|at| at.term.mean_square()).sum::<f64>() - self.steps.value.powi(2)

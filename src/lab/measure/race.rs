@@ -6,7 +6,7 @@ use super::quality::Reference;
 use crate::data::Dataset;
 use crate::diffusion::{Coupling, Sampler, SamplerKind, Spacing};
 use crate::error::{Error, Result};
-use crate::lab::sampling::inspection::root_mean_square_gap;
+
 use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
 
 /// DDIM is left out, since it is Euler.
@@ -26,7 +26,7 @@ const LANGEVIN_MOVES: usize = 4;
 pub struct RaceEntry {
     pub sampler: SamplerKind,
     pub network_calls: usize,
-    /// The root mean square gap to the many-step solution. A sampler that adds noise has none, nor one that diverged.
+    /// The mean absolute gap to the many-step solution. A sampler that adds noise has none, nor one that diverged.
     pub error: Option<f64>,
     /// From real items, unless it diverged.
     pub distance: Option<f64>,
@@ -39,6 +39,11 @@ pub struct Race {
     pub floor: f64,
     /// Of the many-step solution, which is Heun's with Karras's spacing.
     pub solution_calls: usize,
+}
+
+/// A mean of squares would be ruled by the few samples that end on another mode, and would hide a solver's order.
+fn mean_gap(ours: &[f32], theirs: &[f32]) -> f64 {
+    ours.iter().zip(theirs).map(|(ours, theirs)| f64::from((ours - theirs).abs())).sum::<f64>() / ours.len() as f64
 }
 
 fn within(calls: usize, kind: SamplerKind, shared: Sampler) -> Sampler {
@@ -90,8 +95,7 @@ impl Race {
                     RaceEntry { sampler: kind, network_calls: chain.network_calls(), error: None, distance: None };
                 match last_frame(device, &chain, context).await {
                     Ok(samples) => {
-                        entry.error =
-                            (!sampler.adds_noise(context.process)).then(|| root_mean_square_gap(&samples, &solution));
+                        entry.error = (!sampler.adds_noise(context.process)).then(|| mean_gap(&samples, &solution));
                         entry.distance = Some(reference.distance(host, &samples).await);
                     }
                     Err(Error::Diverged(_)) => {}

@@ -82,7 +82,7 @@ impl SolversPage {
         figures(ui, 2, 2, |ui, index| {
             if index == 0 {
                 let help = &format!(
-                    "The root mean square gap to Heun's method with {} calls.",
+                    "The mean absolute gap to Heun's method with {} calls.",
                     race.map_or(0, |race| race.solution_calls)
                 );
                 let series = curves(race, &palette, |entry| entry.error);

@@ -76,7 +76,7 @@ pub fn twice_the_steps_halve_eulers_error(app: &mut TestApp) {
     };
     let euler = error(SamplerKind::Euler, 64) / error(SamplerKind::Euler, 32);
     let heun = error(SamplerKind::Heun, 63) / error(SamplerKind::Heun, 31);
-    assert!((0.4..0.65).contains(&euler) && heun < 0.8 * euler, "{euler} {heun}");
+    assert!((0.4..0.6).contains(&euler) && heun < 0.8 * euler, "{euler} {heun}");
 }
 
 pub fn one_step_of_a_flow_lands_on_the_mean(app: &mut TestApp) {
