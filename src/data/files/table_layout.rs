@@ -153,8 +153,8 @@ fn why_no_points(text: &str, rows: usize) -> String {
         Some(fault) => fault,
         None if rows == 0 => "it is empty".into(),
         None if text.trim_start().starts_with(['{', '[']) => "it looks like JSON; save its table as CSV".into(),
-        None if rows < GLANCE_ROWS => "none of its rows holds two numbers, as a point needs".into(),
-        None => format!("none of its first {GLANCE_ROWS} rows holds two numbers, as a point needs"),
+        None if rows < GLANCE_ROWS => "none of its rows holds two numbers".into(),
+        None => format!("none of its first {GLANCE_ROWS} rows holds two numbers"),
     }
 }
 

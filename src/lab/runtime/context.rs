@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
 use crate::error::{Error, Result};
-use crate::lab::{Frozen, Model};
+use crate::lab::Model;
 
 /// What a run shares with its jobs.
 pub struct RunContext {
@@ -16,8 +16,8 @@ pub struct RunContext {
     pub model: Model,
     /// Whether snapshots go into the blob store.
     pub snapshots: bool,
-    /// For a reflowed model, the weights that it began with.
-    pub teacher: Option<Arc<Frozen>>,
+    /// For a reflowed model, the one that it began as.
+    pub teacher: Option<Arc<Model>>,
 }
 
 impl RunContext {

@@ -105,7 +105,7 @@ impl Lab {
             }
             ModelSource::Pretrained(name) => {
                 if let Some(data) = name.strip_suffix("-reflow") {
-                    teacher = Some(load_pretrained(host, &format!("{data}-flow")).await?.frozen());
+                    teacher = Some(load_pretrained(host, &format!("{data}-flow")).await?.into());
                 }
                 self.with_data(load_pretrained(host, &name).await?, None).await?
             }
@@ -123,7 +123,7 @@ impl Lab {
         self.device_passing(&[]).await?;
         Ok(Rc::new(RunContext {
             schedule: Rc::new(model.experiment.build_schedule()?).into(),
-            teacher: teacher.or(model.teacher.as_ref().map(|teacher| teacher.model.frozen())).map(Into::into),
+            teacher: teacher.or(model.teacher.as_ref().map(|teacher| teacher.model.clone())),
             data,
             model,
             snapshots: origin.snapshots,

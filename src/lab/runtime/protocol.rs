@@ -169,8 +169,8 @@ pub struct Opened {
     /// Training items to draw: up to 20,000 points, or the first images of each class. None if the data is absent.
     pub shown: Items,
     pub held_out: usize,
-    /// For a reflowed model, the weights that it began with.
-    pub teacher: Option<Arc<Frozen>>,
+    /// For a reflowed model, the settings and weights that it began with.
+    pub teacher: Option<(Experiment, Arc<Frozen>)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

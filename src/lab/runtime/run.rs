@@ -83,7 +83,7 @@ impl<'a> Run<'a> {
             parameters: Network::new(&model.architecture()).parameters.count(),
             shown: data.training.to_draw(Workload::of(data.info.shape).shown_items),
             held_out: data.held_out.count(),
-            teacher: self.context.teacher.clone(),
+            teacher: self.context.teacher.as_ref().map(|teacher| (teacher.experiment.clone(), teacher.frozen().into())),
         })));
         self.report_progress(model, None);
         self.store_snapshot(model);

@@ -8,6 +8,7 @@ use crate::compute::Shape;
 use crate::lab::{Example, Inspection, Start};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Direction, Session};
+use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{click_word, heading, note, theme};
 
@@ -46,6 +47,13 @@ impl Inspector {
     }
 
     fn learning(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails) {
+        if !session.training.experiment.coupling.is_independent() {
+            title(ui, "What it is learning", "");
+            return drop(note(
+                ui,
+                "The straight line between each item and the noise that it is paired with. The Flows tab's Straighten page shows the paths that follow. Press Sample to see inside a step.",
+            ));
+        }
         let Some((example, step)) = session.example() else { return self.reverse(ui, session, details) };
         title(ui, "What it is learning", &format!("example at t = {}", example.t));
         note(ui, format!("To guess the noise ε in xₜ. Purple is its guess at step {}.", count(step)));
@@ -60,7 +68,9 @@ impl Inspector {
         } else {
             title(ui, "This step", &format!("0 → {}", session.level()));
             forward_formula::show(ui, session, session.level(), None);
-            if !session.choices.overlays.stepwise {
+            if let Err(error) = session.training.experiment.coupling.allow("a training example from this picture") {
+                note(ui, sentence(&error.to_string()));
+            } else if !session.choices.overlays.stepwise {
                 note(
                     ui,
                     format!(

@@ -10,7 +10,7 @@ use super::steering_dialog::SteeringDialog;
 use crate::diffusion::{Coordinates, Coupling, Spacing};
 use crate::lab::runtime::preview::preview_sampler;
 use crate::lab::{ChainRequest, Workload};
-use crate::ui::figure::numbers::count;
+use crate::ui::figure::numbers::{count, steps};
 use crate::ui::session::{Denoisers, Direction, Session, Shown};
 use crate::ui::settings::model::RECIPES;
 use crate::ui::widgets::layout::sentence;
@@ -114,7 +114,12 @@ pub fn subtitle(session: &Session) -> String {
         .map(|chain| chain.request.network_calls());
     let calls = calls.map_or_else(String::new, |calls| format!(" · {} network calls", count(calls as u64)));
     let guidance = session.main_chain().map(|chain| guidance(&chain.request)).unwrap_or_default();
-    format!("{recipe} · {model} · {sampler} sampler, {} steps{spacing}{calls}{guidance}", timeline.steps())
+    let steering = session
+        .choices
+        .steering()
+        .map(|steering| format!(" · steered at strength {}", steering.strength))
+        .unwrap_or_default();
+    format!("{recipe} · {model} · {sampler} sampler, {}{spacing}{calls}{guidance}{steering}", steps(timeline.steps()))
 }
 
 fn guidance(request: &ChainRequest) -> String {

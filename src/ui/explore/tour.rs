@@ -15,7 +15,7 @@ pub static TOUR_STOPS: [TourStop; 5] = [
     TourStop {
         title: "Noising",
         target: "Scrubber",
-        text: "Each step shrinks the data a little and adds a little noise, until only noise is left. Nothing is learned here. Drag the scrubber to go back and forth.",
+        text: "Each step shrinks the data a little and adds a little noise, until only noise is left. This part is fixed, and needs no training. Drag the scrubber to go back and forth.",
         arrange: |session| {
             session.set_direction(Direction::Forward);
             session.seek(0.0);

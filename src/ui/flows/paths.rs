@@ -52,7 +52,7 @@ impl PathsPage {
         self.controls(ui, session, &[false]);
         figures(ui, 2, 2, |ui, index| match index {
             0 => self.lines(ui, session, palette.noise),
-            _ => self.chain(ui, session, false, "marginal paths: the ODE", palette.text),
+            _ => self.chain(ui, session, false, "the network's paths (marginal)", palette.text),
         });
     }
 
@@ -120,13 +120,13 @@ impl PathsPage {
                 .frames
                 .iter()
                 .map(|frame| figure.point(frame.level, frame.x.items(item..item + 1)[self.axis].into()));
-            canvas.line(points, (1.1, colour.gamma_multiply(if noisy && item == 0 { 1.0 } else { 0.5 })));
+            canvas.line(points, if item == 0 { (2.0, colour) } else { (1.1, colour.gamma_multiply(0.5)) });
         }
     }
 
     fn lines(&self, ui: &mut Ui, session: &Session, colour: Color32) {
         let figure = self.figure(session);
-        let canvas = figure.draw(ui, "conditional paths: one for each pair", &figure.data, colour);
+        let canvas = figure.draw(ui, "training's lines (conditional paths)", &figure.data, colour);
         let stream = Stream::new(session.training.experiment.seed, Purpose::Forward, 0);
         for (item, clean) in (0..).zip(figure.data.iter().step_by((figure.data.len() / SMOOTH_PATHS) | 1)) {
             let noise = stream.normal_pair(item)[self.axis];

@@ -135,6 +135,9 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
 }
 
 fn costs(ui: &mut Ui, session: &mut Session) {
+    if let Err(error) = session.training.experiment.coupling.allow("each step's cost in the bound") {
+        return paragraph(ui, sentence(&error.to_string()));
+    }
     let colour = Palette::of(ui).state;
     let profile = session.has_data().then(|| session.measurements().loss_profile(false)).flatten();
     let scores = profile.as_ref().and_then(|measurement| measurement.profile()?.unseen());

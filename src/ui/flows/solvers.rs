@@ -1,5 +1,8 @@
 //! Every sampler's error against its calls of the network.
 
+use std::sync::Arc;
+
+use crate::ui::figure::numbers::number;
 use egui::Ui;
 
 use crate::diffusion::{Sampler, SamplerKind, Spacing};
@@ -8,7 +11,7 @@ use crate::lab::{MeasurementKind, MeasurementResult, Workload};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
 use crate::ui::objective::measuring::{measure_button, progress_note};
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::settings::sampler::SPACINGS;
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::tabs;
@@ -27,10 +30,9 @@ fn has_diverged(entry: &RaceEntry) -> bool {
     entry.distance.is_none_or(|distance| distance > 3.0)
 }
 
-fn curves(race: Option<&Race>, palette: &Palette, value: fn(&RaceEntry) -> Option<f64>) -> Vec<Series> {
+fn curves(entries: &[RaceEntry], palette: &Palette, value: fn(&RaceEntry) -> Option<f64>) -> Vec<Series> {
     let curve = |(class, kind): (u32, SamplerKind)| {
-        let entries = race.iter().flat_map(|race| &race.entries);
-        let entries = entries.filter(|entry| entry.sampler == kind && !has_diverged(entry));
+        let entries = entries.iter().filter(|entry| entry.sampler == kind && !has_diverged(entry));
         let points = entries.filter_map(|entry| Some([entry.network_calls as f64, value(entry)?]));
         Series::new(kind.rule().label, palette.class(class), Mark::Solid, points)
     };
@@ -39,62 +41,79 @@ fn curves(race: Option<&Race>, palette: &Palette, value: fn(&RaceEntry) -> Optio
 
 impl SolversPage {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let palette = Palette::of(ui);
         paragraph(
             ui,
             "Samplers are compared by what they cost, which is calls of the network. On these axes a solver's order is its slope: twice the calls halve Euler's error, and quarter Heun's once its steps are short. A sampler that adds noise has no one right answer, so it is judged only by its samples.",
         );
-        let own = session.training.experiment.sampler;
-        let sampler =
-            Sampler { spacing: self.0, shift: own.shift, clip: own.clip, ..Sampler::plain(SamplerKind::Euler, 1) };
         let controls = ui.horizontal_wrapped(|ui| {
-            let measurement = measure_button(
-                ui,
-                session,
-                Topic::Race,
-                "Race again",
-                sampler.variance,
-                MeasurementKind::Race(sampler),
-            );
+            let measurement = self.race(ui, session);
             tabs(ui, &mut self.0, &SPACINGS);
             measurement
         });
-        let race = controls.inner.as_ref().and_then(|measurement| match measurement.results.last()? {
-            MeasurementResult::Race(race) => Some(race),
-            _ => None,
-        });
-        let Workload { race_samples, race_calls, .. } = *Workload::of(session.training.origin.shape);
-        let diverged = race.map_or(0, |race| race.entries.iter().filter(|entry| has_diverged(entry)).count());
-        let diverged = if diverged > 0 {
-            format!(" · {diverged} chains ended far from the data, and are left out")
-        } else {
-            String::new()
-        };
-        progress_note(
-            ui,
-            session,
-            controls.inner.as_deref(),
-            &format!("{race_samples} samples each, from the same noise and with no guidance{diverged}"),
-        );
-        let x_span = [3.0, race_calls as f64 + 1.0];
-        let blank =
-            Chart { x_label: "network calls", x_span, x_log: true, log: true, legend: true, ..Chart::default() };
-        figures(ui, 2, 2, |ui, index| {
-            if index == 0 {
-                let help = &format!(
-                    "The mean absolute gap to Heun's method with {} calls.",
-                    race.map_or(0, |race| race.solution_calls)
-                );
-                let series = curves(race, &palette, |entry| entry.error);
-                Chart { title: "error against a many-step solution", help, series, ..blank.clone() }.show(ui);
-            } else {
-                let mut series = curves(race, &palette, |entry| entry.distance);
-                series.extend(race.map(|race| {
-                    Series::new("real items", palette.muted, Mark::Dashed, x_span.map(|calls| [calls, race.floor]))
-                }));
-                let help = "Lower is better. Real items have a distance too, since they are only a sample.";
-                Chart { title: "the samples' distance from real items", help, series, ..blank.clone() }.show(ui);
-            }
-        });
+        plots(ui, session, controls.inner.as_deref(), |_| true);
     }
+
+    /// Only the ODE's solvers, with Euler's errors in figures.
+    pub fn orders(&self, ui: &mut Ui, session: &mut Session) {
+        let controls = ui.horizontal_wrapped(|ui| {
+            let measurement = self.race(ui, session);
+            let entries = race_of(measurement.as_deref()).into_iter().flat_map(|race| &race.entries);
+            let entries = entries.filter(|entry| entry.sampler == SamplerKind::Euler && entry.network_calls >= 32);
+            let errors = entries
+                .filter_map(|entry| Some(format!("{} with {} steps", number(entry.error?, 2), entry.network_calls)));
+            ui.label(format!("Euler's error: {}", Vec::from_iter(errors).join(", ")));
+            measurement
+        });
+        plots(ui, session, controls.inner.as_deref(), |kind| Sampler::plain(kind, 1).is_deterministic());
+    }
+
+    fn race(&self, ui: &mut Ui, session: &mut Session) -> Option<Arc<Measurement>> {
+        let own = session.training.experiment.sampler;
+        let sampler =
+            Sampler { spacing: self.0, shift: own.shift, clip: own.clip, ..Sampler::plain(SamplerKind::Euler, 1) };
+        measure_button(ui, session, Topic::Race, "Race again", sampler.variance, MeasurementKind::Race(sampler))
+    }
+}
+
+fn race_of(measurement: Option<&Measurement>) -> Option<&Race> {
+    if let MeasurementResult::Race(race) = measurement?.results.last()? { Some(race) } else { None }
+}
+
+fn plots(ui: &mut Ui, session: &Session, measurement: Option<&Measurement>, is_shown: fn(SamplerKind) -> bool) {
+    let palette = Palette::of(ui);
+    let race = race_of(measurement);
+    let entries =
+        Vec::from_iter(race.iter().flat_map(|race| &race.entries).filter(|entry| is_shown(entry.sampler)).copied());
+    let Workload { race_samples, race_calls, .. } = *Workload::of(session.training.origin.shape);
+    let diverged = if entries.iter().any(has_diverged) {
+        " · a curve leaves out the numbers of calls at which its sampler diverges"
+    } else {
+        ""
+    };
+    progress_note(
+        ui,
+        session,
+        measurement,
+        &format!("{race_samples} samples each, from the same noise and with no guidance{diverged}"),
+    );
+
+    let x_span = [3.0, race_calls as f64 + 1.0];
+    let blank = Chart { x_label: "network calls", x_span, x_log: true, log: true, legend: true, ..Chart::default() };
+    figures(ui, 2, 2, |ui, index| {
+        if index == 0 {
+            let help = &format!(
+                "The mean absolute gap to Heun's method with {} calls.",
+                race.map_or(0, |race| race.solution_calls)
+            );
+            let series = curves(&entries, &palette, |entry| entry.error);
+            Chart { title: "error against a many-step solution", help, series, ..blank.clone() }.show(ui);
+        } else {
+            let mut series = curves(&entries, &palette, |entry| entry.distance);
+            series.extend(race.map(|race| {
+                Series::new("real items", palette.muted, Mark::Dashed, x_span.map(|calls| [calls, race.floor]))
+            }));
+            let help = "Lower is better. Real items have a distance too, since they are only a sample.";
+            Chart { title: "the samples' distance from real items", help, series, ..blank.clone() }.show(ui);
+        }
+    });
 }

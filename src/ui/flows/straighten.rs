@@ -7,7 +7,7 @@ use crate::diffusion::Coupling;
 use crate::lab::MeasurementResult;
 use crate::lab::measure::straightness::{FEW_STEPS, Straightness};
 use crate::ui::figure::items::item_painter;
-use crate::ui::figure::numbers::{count, number};
+use crate::ui::figure::numbers::{self, count, number};
 use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Key, Plane, USUAL_REACH};
@@ -40,7 +40,7 @@ pub(super) fn offer_reflowed(ui: &mut Ui, session: &mut Session) {
 
 fn controls(ui: &mut Ui, session: &mut Session) {
     let coupling = session.training.experiment.coupling;
-    if session.training.running || session.training.step() == 0 {
+    if !session.training.is_as_shipped() {
         train_button(ui, session);
     }
     let ways = [
@@ -49,10 +49,13 @@ fn controls(ui: &mut Ui, session: &mut Session) {
             Coupling::OptimalTransport,
             "Train with optimal transport",
             196.0,
-            "Train a new model with the same settings, on paired batches.",
+            "Train a new model with the same settings, on paired batches. Its steps are slower.",
         ),
     ];
     for (way, label, width, help) in ways.into_iter().filter(|way| coupling != way.0 && coupling != Coupling::Reflow) {
+        if ui.available_size_before_wrap().x < width {
+            ui.end_row();
+        }
         let spec = session.straightened(way);
         let obstacle = spec.as_ref().err().map(|error| sentence(&error.to_string()));
         let help = obstacle.as_deref().unwrap_or(help);
@@ -80,7 +83,7 @@ pub fn before_and_after(ui: &mut Ui, session: &mut Session) {
     let sides = if is_coupled { [("before", before), (after, now)] } else { [("this model", now), ("", None)] };
     note(
         ui,
-        "Bend is the mean squared gap between a path's velocity and its chord's, so 0 is straight. Each row of samples is from the same noise.",
+        "Bend is the mean squared gap between a path's velocity and its chord's, so 0 is straight. All samples are from the same noise. A number after the steps is their error against the full paths.",
     );
     figures(ui, 2, 2, |ui, side| {
         let (title, measurement) = &sides[side];
@@ -115,10 +118,6 @@ fn column(ui: &mut Ui, shape: Shape, title: &str, measurement: &Measurement) -> 
     Some(())
 }
 
-fn steps_name(steps: usize) -> String {
-    format!("{steps} step{}", if steps == 1 { "" } else { "s" })
-}
-
 fn points(ui: &Ui, area: Rect, measured: &Straightness) {
     let palette = Palette::of(ui);
     let pitch = (area.width() + 6.0) / FEW_STEPS.len() as f32;
@@ -146,12 +145,18 @@ fn points(ui: &Ui, area: Rect, measured: &Straightness) {
         ],
         &palette,
     );
+    let errors = measured.errors();
     for (index, (steps, samples)) in FEW_STEPS.into_iter().zip(&measured.few_steps).enumerate() {
         let corner =
             pos2(area.left() + index as f32 * pitch + (pitch - 6.0 - side) / 2.0, area.bottom() - side - CAPTION);
         let rect = Rect::from_min_size(corner.round(), Vec2::splat(side));
         item_painter(Shape::POINT).thumbnail(ui.painter(), rect, samples, &|_| palette.state, &palette);
-        pictures::caption(ui.painter(), rect, steps_name(steps), palette.muted);
+        pictures::caption(
+            ui.painter(),
+            rect,
+            format!("{}: {}", numbers::steps(steps), number(errors[index], 2)),
+            palette.muted,
+        );
     }
 }
 
@@ -161,11 +166,12 @@ fn images(ui: &Ui, area: Rect, shape: Shape, measured: &Straightness) {
     let count = measured.ends.len() / shape.len();
     let pitch = (area.width() / count as f32).min(area.height() / rows.len() as f32 - CAPTION).floor();
     for (row, (steps, samples)) in rows.into_iter().enumerate() {
+        let error = measured.errors().get(row).map(|&error| format!(": {}", number(error, 2))).unwrap_or_default();
         let corner = area.min + vec2(0.0, row as f32 * (pitch + CAPTION) + CAPTION);
         ui.painter().text(
             corner - vec2(0.0, 2.0),
             Align2::LEFT_BOTTOM,
-            steps_name(steps),
+            format!("{}{error}", numbers::steps(steps)),
             theme::small(),
             Palette::of(ui).muted,
         );

@@ -42,7 +42,7 @@ fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
         _ => None,
     };
     if let Some(error) = needs_independence.and_then(|what| session.training.experiment.coupling.allow(what).err()) {
-        return Some(sentence(&error.to_string()));
+        return Some(sentence(&format!("{error}. Straighten shows its paths")));
     }
     match page {
         FlowsPage::Paths | FlowsPage::Lines if session.is_on_images() => {

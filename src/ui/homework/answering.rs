@@ -4,14 +4,20 @@ use egui::{RichText, TextEdit, Ui};
 
 use super::draft::Draft;
 use super::panel::{Acts, Deletion, Request};
-use super::{Pin, hand_in};
-use crate::ui::figure::export::file_name;
+use super::{Pin, file_name, hand_in};
+
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::{self, Palette};
 use crate::ui::widgets::{Named as _, button, note, offer_file, primary_button};
 
 pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
     ui.add(egui::Label::new(RichText::new(&draft.set.title).font(theme::bold(14.0))).wrap());
+    if draft.edition > 1 {
+        note(
+            ui,
+            "This set has changed. Your answers are copied from the earlier draft, which is still under All sets.",
+        );
+    }
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
         ui.label("Question ");
@@ -34,15 +40,15 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
         if ui.add_enabled_ui(is_at_rest, |ui| button(ui, "Pin this view", help)).inner {
             acts.request = Some(Request::Pin);
         }
+        let pins = draft.answers[draft.question].pins.len();
+        if pins > 0 {
+            note(ui, format!("{pins} pinned"));
+        }
     });
     let answer = &mut draft.answers[draft.question];
-    let field =
-        TextEdit::multiline(&mut answer.text).id_salt((&draft.set.title, draft.question)).hint_text("Your answer");
-    ui.add(field.desired_rows(5).desired_width(f32::INFINITY)).named("Your answer", "");
-    for (index, pin) in answer.pins.iter().enumerate() {
-        banner(ui, Palette::of(ui).estimate, |ui| pinned(ui, index, pin, acts));
-    }
-    ui.separator();
+    let field = TextEdit::multiline(&mut answer.text).id_salt(draft.question).hint_text("Your answer");
+    ui.add(field.desired_rows(4).desired_width(f32::INFINITY)).named("Your answer", "");
+
     ui.add(TextEdit::singleline(&mut draft.name).hint_text("Your name").desired_width(f32::INFINITY))
         .named("Your name", "");
     ui.horizontal_wrapped(|ui| {
@@ -50,11 +56,14 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
         let help =
             if is_named { "One HTML file with every question, answer and pin." } else { "Give your name first." };
         if ui.add_enabled_ui(is_named, |ui| primary_button(ui, "Save the hand-in", 128.0, help)).inner {
-            let name = String::from_iter(format!("hand-in {} {}", draft.name, draft.set.title).chars().take(80));
+            let name = format!("hand-in {} {}", draft.name, draft.set.title);
             offer_file(ui.ctx(), file_name(&name, "html"), hand_in::html(draft).into_bytes());
         }
         note(ui, format!("{} of {} begun", draft.answered(), draft.answers.len()));
     });
+    for (index, pin) in draft.answers[draft.question].pins.iter().enumerate().rev() {
+        banner(ui, Palette::of(ui).estimate, |ui| pinned(ui, index, pin, acts));
+    }
 }
 
 fn pinned(ui: &mut Ui, index: usize, pin: &Pin, acts: &mut Acts) {
@@ -65,7 +74,7 @@ fn pinned(ui: &mut Ui, index: usize, pin: &Pin, acts: &mut Acts) {
         note(ui, Vec::from_iter(pin.numbers.iter().map(|(name, value)| format!("{name} = {value}"))).join("\n"));
     }
     if !pin.left_out.is_empty() {
-        note(ui, format!("Its link cannot carry these. {}", pin.left_out.join(" ")));
+        note(ui, format!("Not in its link:\n{}", pin.left_out.join("\n")));
     }
     ui.horizontal(|ui| {
         if ui.small_button("Open").named(&format!("Open pin {}", index + 1), "Go back to this view.").clicked() {

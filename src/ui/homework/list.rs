@@ -20,7 +20,8 @@ pub fn show(ui: &mut Ui, store: &mut Store, acts: &mut Acts) {
     for (index, draft) in store.drafts.iter().enumerate() {
         chosen = chosen.or(entry(ui, &draft.set.title).then(|| draft.set.clone()));
         ui.horizontal(|ui| {
-            note(ui, format!("{} of {} begun", draft.answered(), draft.answers.len()));
+            let edition = if draft.edition > 1 { format!("edition {} · ", draft.edition) } else { String::new() };
+            note(ui, format!("{edition}{} of {} begun", draft.answered(), draft.answers.len()));
             if ui.small_button("Delete").named(&format!("Delete draft {}", index + 1), "After a question.").clicked() {
                 acts.deletion = Some(Deletion::Draft(index));
             }

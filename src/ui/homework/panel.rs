@@ -51,6 +51,8 @@ pub struct HomeworkPanel {
     /// What the host holds is of another release, or damaged, and must not be written over.
     is_foreign: bool,
     deletion: Option<Deletion>,
+    /// Counts the times that texts have changed places. A field's undo must not bring back the text of another.
+    shuffles: u32,
 }
 
 impl HomeworkPanel {
@@ -61,6 +63,7 @@ impl HomeworkPanel {
             offered: Store::default(),
             is_kept: true,
             is_foreign: false,
+            shuffles: 0,
             deletion: None,
         };
         panel.read();
@@ -84,6 +87,7 @@ impl HomeworkPanel {
         let shown = self.store.shown_draft().map(|draft| (draft.set.clone(), draft.question));
         self.read();
         self.store.page = page;
+        self.shuffles += 1;
         if let Some((set, question)) = shown {
             self.store.open(set);
             self.store.shown_draft().into_iter().for_each(|draft| draft.question = question);
@@ -138,7 +142,9 @@ impl HomeworkPanel {
         let mut acts = Acts::default();
         panel.frame(side_frame(ui)).resizable(false).show(ui, |ui| {
             self.header(ui);
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.page(ui, is_at_rest, &mut acts));
+            ScrollArea::vertical()
+                .auto_shrink(false)
+                .show(ui, |ui| ui.push_id((self.shuffles, self.store.page), |ui| self.page(ui, is_at_rest, &mut acts)));
         });
         self.deletion = self.deletion.or(acts.deletion);
         self.ask_before_deleting(ui.ctx());
@@ -191,6 +197,7 @@ impl HomeworkPanel {
         };
         let Some(agreed) = (Question { title: "Delete it?", text, verb: "Delete it" }).ask(context) else { return };
         self.deletion = None;
+        self.shuffles += 1;
         let store = &mut self.store;
         match deletion {
             _ if !agreed => {}

@@ -70,7 +70,12 @@ impl ProblemSet {
     }
 
     pub fn from_file(text: &str) -> Result<Self, String> {
-        Self::read(text.as_bytes()).map_err(|cause| refusal("file", &cause))
+        let set = Self::read(text.as_bytes()).map_err(|cause| refusal("file", &cause))?;
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            Err(refusal("file", "some of its letters are not UTF-8; save it as that"))
+        } else {
+            Ok(set)
+        }
     }
 
     pub fn from_link(text: &str) -> Result<Self, String> {

@@ -7,7 +7,7 @@ use super::draft::Draft;
 
 const FORMAT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Page {
     #[default]
@@ -55,7 +55,10 @@ impl Store {
     pub fn open(&mut self, set: ProblemSet) {
         let known = self.drafts.iter().position(|draft| draft.set == set);
         self.page = Page::Answering(known.unwrap_or(self.drafts.len()));
-        self.drafts.extend(known.is_none().then(|| Draft::new(set)));
+        if known.is_none() {
+            let earlier = self.drafts.iter().rfind(|draft| draft.set.title == set.title);
+            self.drafts.push(earlier.map_or_else(|| Draft::new(set.clone()), |earlier| earlier.revised(set.clone())));
+        }
     }
 
     pub fn shown_draft(&mut self) -> Option<&mut Draft> {

@@ -2,11 +2,11 @@
 
 use egui::{RichText, TextEdit, Ui};
 
-use super::ProblemSet;
 use super::panel::{Acts, Deletion, Request};
 use super::problem_set::{MOST_PROBLEMS, Problem};
+use super::{ProblemSet, file_name};
 use crate::lab::model::import::HOMEWORK_ENDING;
-use crate::ui::figure::export::file_name;
+
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{Named as _, button, note, offer_file, primary_button, theme};
 
@@ -70,7 +70,6 @@ fn share(ui: &mut Ui, set: &ProblemSet, address: Option<String>) {
         ui.data_mut(|data| data.insert_temp(id, set.clone()));
     }
     if button(ui, "Save as a file", "Students drop it on the page.") {
-        let title = String::from_iter(set.title.chars().take(60));
-        offer_file(ui.ctx(), file_name(&format!("set {title}"), HOMEWORK_ENDING), set.to_file());
+        offer_file(ui.ctx(), file_name(&format!("set {}", set.title), HOMEWORK_ENDING), set.to_file());
     }
 }

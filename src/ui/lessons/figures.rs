@@ -4,6 +4,7 @@ use egui::{RichText, Ui};
 
 use super::list::Above;
 use crate::ui::explore::{ExploreTab, forward_check, forward_formula, subtitle};
+use crate::ui::figure::numbers::number;
 use crate::ui::session::Session;
 use crate::ui::view::{Region, Tab, View};
 use crate::ui::widgets::{Choice, note, segmented, theme};
@@ -28,7 +29,8 @@ pub fn stage(ui: &mut Ui, explore: &mut ExploreTab, session: &mut Session, above
             forward_formula::show(ui, session, level, example.as_ref().map(|example| (example, 0)));
         }
         Above::Title(text) => {
-            title(ui, text);
+            let level = session.level();
+            title(ui, &if level.is_data() { text.into() } else { format!("{text}: σ = {}", number(level.sigma(), 2)) });
             note(ui, subtitle(session));
         }
         Above::Guidance => guidance(ui, session),

@@ -1,6 +1,6 @@
 //! The lessons, each with its text and its two demos.
 
-use crate::diffusion::{Region, Sampler, SamplerKind, Steering, Target, Variance};
+use crate::diffusion::{Coordinates, Region, Sampler, SamplerKind, Spacing, Steering, Target, Variance};
 use crate::ui::session::{Denoisers, Direction, Field, Intervention, ModelSpec, Session, Shown, Slip};
 use crate::ui::view::{FlowsPage, Page};
 
@@ -13,6 +13,7 @@ pub enum DemoKind {
     Page(Page),
     Algorithm { sampling: bool },
     Flows(FlowsPage),
+    Orders,
     Shares,
     Straightness,
 }
@@ -127,12 +128,16 @@ pub static LESSONS: [Lesson; 16] = [
     lesson!(
         "13-sde",
         stage(TUNED_SPIRAL, Above::Title("The reverse SDE, with the recent paths of some samples"), noisy_paths),
-        fixed(TUNED_SPIRAL, DemoKind::Flows(FlowsPage::Paths))
+        DemoSpec {
+            model: TUNED_SPIRAL,
+            kind: DemoKind::Flows(FlowsPage::Paths),
+            arrange: |session| session.choices.coordinates = Coordinates::Exploding
+        }
     ),
     lesson!(
         "14-solvers",
         stage(TUNED_SPIRAL, Above::Title("Eight of Euler's steps"), |session| euler(session, 8)),
-        fixed(TUNED_SPIRAL, DemoKind::Flows(FlowsPage::Solvers))
+        fixed(TUNED_SPIRAL, DemoKind::Orders)
     ),
     lesson!(
         "15-flow",
@@ -142,7 +147,7 @@ pub static LESSONS: [Lesson; 16] = [
     lesson!(
         "16-straightening",
         fixed(Some(|| ModelSpec::pretrained("spiral-reflow")), DemoKind::Straightness),
-        stage(TUNED_SPIRAL, Above::Title("Steered toward the green disc"), steered)
+        stage(TUNED_SPIRAL, Above::Title("Steered toward the green region"), steered)
     ),
 ];
 
@@ -206,6 +211,7 @@ fn score(session: &mut Session, t: f64) {
     session.choices.count = 200;
     session.choices.overlays.density = true;
     session.choices.overlays.field = Field::Score;
+    session.choices.coordinates = Coordinates::Exploding;
     session.seek(t);
 }
 
@@ -221,12 +227,15 @@ fn noisy_paths(session: &mut Session) {
     session.choices.count = 200;
     session.choices.shown = Shown::State;
     session.choices.overlays.trails = true;
+    session.choices.coordinates = Coordinates::Exploding;
     session.choices.overlays.density = true;
     session.seek(40.0);
 }
 
 fn euler(session: &mut Session, steps: usize) {
-    resample(session, |sampler| *sampler = Sampler { kind: SamplerKind::Euler, steps, ..*sampler });
+    resample(session, |sampler| {
+        *sampler = Sampler { kind: SamplerKind::Euler, steps, spacing: Spacing::Karras, ..*sampler }
+    });
     session.choices.shown = Shown::State;
     session.seek(0.0);
 }

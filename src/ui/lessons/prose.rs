@@ -8,12 +8,15 @@ use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, note, primary_button, theme};
 
-/// `tried` is whether the prediction has been put to the test.
+const PAPERS: &str = "Papers";
+
+/// All but its papers. `tried` is whether the prediction has been put to the test.
 pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
     ui.spacing_mut().item_spacing.y = 8.0;
     ui.add(egui::Label::new(RichText::new(title(source)).font(theme::bold(19.0))).wrap());
     for block in blocks(source) {
         match block {
+            TextBlock::Heading(PAPERS) | TextBlock::Paper(..) => {}
             TextBlock::Heading(text) => {
                 ui.add_space(4.0);
                 ui.label(RichText::new(text).font(theme::bold(14.0)));
@@ -21,11 +24,20 @@ pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
             TextBlock::Paragraph(text) => paragraph(ui, text),
             TextBlock::Formula(tex) => drop(ui.indent(tex, |ui| formula(ui, tex, 17.0))),
             TextBlock::Term(tex, meaning) => term(ui, tex, meaning),
+            TextBlock::Proof(claim, lines) => proof(ui, claim, &lines),
+            TextBlock::Prediction(prediction) => predict(ui, &prediction, tried),
+        }
+    }
+}
+
+pub fn papers(ui: &mut Ui, source: &str) {
+    for block in blocks(source) {
+        match block {
+            TextBlock::Heading(PAPERS) => drop(ui.label(RichText::new(PAPERS).font(theme::bold(14.0)))),
             TextBlock::Paper(citation, address) => drop(ui.add(
                 egui::Hyperlink::from_label_and_url(RichText::new(citation).small(), address).open_in_new_tab(true),
             )),
-            TextBlock::Proof(claim, lines) => proof(ui, claim, &lines),
-            TextBlock::Prediction(prediction) => predict(ui, &prediction, tried),
+            _ => {}
         }
     }
 }

@@ -1,14 +1,18 @@
 //! How Langevin dynamics divides its samples between two modes of unequal weight.
 
-use egui::{Color32, RichText, Ui};
+use egui::{Color32, RichText, Sense, Ui};
 
 use crate::data::Items;
 use crate::lab::sampling::inspection::combine;
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::figure::items::titled_samples;
 use crate::ui::figure::panels::figures;
+use crate::ui::figure::pictures;
+use crate::ui::figure::plane::{Key, Plane, points};
 use crate::ui::session::{ChainFrames, Session, Slot};
-use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::theme::{self, Palette};
+
+/// The samples whose starts are drawn.
+const JOINED: usize = 80;
 
 /// The share of these points that lie nearer to the heavy mode than to the light one.
 pub fn heavy_share(values: &[f32]) -> f64 {
@@ -42,7 +46,34 @@ pub fn show(ui: &mut Ui, session: &Session) {
         format!(": {:.0}% in the heavy cluster", 100.0 * heavy_share(ends))
     };
     figures(ui, 2, 2, |ui, index| match index {
-        0 => titled_samples(ui, RichText::new(format!("{name}{share}")), &data.shown, ends, &[]),
+        0 => {
+            ui.label(RichText::new(format!("{name}{share}")).font(theme::bold(13.0)));
+            starts_and_ends(ui, chain, ends);
+        }
         _ => chart(ui, &data.shown, &[(name, Palette::of(ui).state, chain)], None),
     });
+}
+
+fn starts_and_ends(ui: &mut Ui, chain: &ChainFrames, ends: &[f32]) {
+    let palette = Palette::of(ui);
+    let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let Some(first) = chain.exact(0).filter(|_| !ends.is_empty()) else {
+        return pictures::placeholder(ui.painter(), rect, "Computing…", &palette);
+    };
+    let plane = Plane::new(ui.painter(), rect, glam::Vec2::splat(0.6), 3.0);
+    let faint = palette.text.gamma_multiply(0.35);
+    plane.axes(&palette);
+    for (start, end) in points(&first.x).zip(points(ends)).take(JOINED) {
+        plane.path([start, end].into_iter(), (1.0, faint));
+    }
+    plane.dots(&first.x[..2 * JOINED], 2.2, |_| palette.noise);
+    plane.dots(ends, 1.9, |_| palette.state.gamma_multiply(0.5));
+    plane.legend(
+        &[
+            Key::Dot.of(palette.state, "where samples end"),
+            Key::Dot.of(palette.noise, "some starts, at unit size"),
+            Key::Line.of(faint, "from start to end"),
+        ],
+        &palette,
+    );
 }

@@ -10,7 +10,7 @@ use super::text::title;
 use super::{DemoId, LESSONS, LessonDemo, figures, prose, shares};
 use crate::ui::banner;
 use crate::ui::explore::{ExploreTab, TrueStepFigure, transport};
-use crate::ui::flows::{FlowsTab, before_and_after};
+use crate::ui::flows::{FlowsTab, SolversPage, before_and_after};
 use crate::ui::objective::ObjectiveTab;
 
 use crate::ui::view::View;
@@ -35,6 +35,7 @@ struct DemoPanels {
     explore: ExploreTab,
     objective: ObjectiveTab,
     flows: FlowsTab,
+    solvers: SolversPage,
     true_step: TrueStepFigure,
     algorithm: AlgorithmStepper,
 }
@@ -47,19 +48,21 @@ impl LessonsTab {
             contents::show(ui, view);
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 ui.set_width(ui.available_width() - 8.0);
-                self.text(ui, view, address, false);
+                self.text(ui, view, false);
+                self.ending(ui, view, address);
             });
         });
     }
 
     /// The text at the top of a column, for the demo to follow.
-    pub fn stacked_text(&mut self, ui: &mut Ui, view: &mut View, address: Option<&str>) {
+    pub fn stacked_text(&mut self, ui: &mut Ui, view: &mut View) {
         ui.set_max_width(ui.available_width().min(820.0));
         contents::show(ui, view);
-        self.text(ui, view, address, true);
+        self.text(ui, view, true);
+        ui.separator();
     }
 
-    fn text(&mut self, ui: &mut Ui, view: &mut View, address: Option<&str>, is_above_figure: bool) {
+    fn text(&mut self, ui: &mut Ui, view: &mut View, is_above_figure: bool) {
         let id = DemoId { lesson: view.lesson, tried: view.tried };
         let before = self.read.replace(id).unwrap_or(id);
         if before.lesson != id.lesson {
@@ -74,10 +77,12 @@ impl LessonsTab {
                 Some(Align::Min),
             );
         }
+    }
+
+    /// What follows the text, or in a column the demo.
+    pub fn ending(&self, ui: &mut Ui, view: &mut View, address: Option<&str>) {
         onward(ui, view, address);
-        if is_above_figure {
-            ui.separator();
-        }
+        prose::papers(ui, source(view.lesson));
     }
 
     pub fn demo(&mut self, ui: &mut Ui, demo: Option<&mut LessonDemo>) {
@@ -100,6 +105,7 @@ impl LessonsTab {
                 panels.true_step.show(ui, session, height);
             }
             (DemoKind::Flows(page), Some(session)) => panels.flows.page(ui, session, page),
+            (DemoKind::Orders, Some(session)) => panels.solvers.orders(ui, session),
             (DemoKind::Straightness, Some(session)) => before_and_after(ui, session),
             (DemoKind::Shares, Some(session)) => shares::show(ui, session),
             (_, None) => {}

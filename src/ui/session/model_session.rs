@@ -134,7 +134,10 @@ impl Session {
     }
 
     fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out, teacher }: Opened) {
-        self.training.before = teacher.or(self.training.before.take());
+        if let Some((experiment, weights)) = teacher {
+            self.training.unreflowed = Some(experiment);
+            self.training.before = Some(weights);
+        }
         let stored = !matches!(self.training.origin.model, ModelSource::Untrained(_));
         if stored {
             self.take_coordinates_of(&experiment);
@@ -260,9 +263,9 @@ impl Session {
         }
     }
 
-    /// The same settings with random weights.
+    /// The same settings with random weights. Those of a reflow make no sense for them, so there it takes the teacher's.
     pub fn afresh(&self) -> ModelSpec {
-        self.training.origin.with(self.training.experiment.clone())
+        self.training.origin.with(self.training.unreflowed.as_ref().unwrap_or(&self.training.experiment).clone())
     }
 
     /// Opens this model in place of the present one.

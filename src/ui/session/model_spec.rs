@@ -60,7 +60,7 @@ impl ModelSpec {
     pub fn two_modes() -> Self {
         let mut experiment = Experiment::new("two-modes", Recipe::Score);
         experiment.training_items = Some(40);
-        experiment.schedule.sigma_range = [0.05, 20.0];
+        experiment.schedule.sigma_range = [0.15, 20.0];
         experiment.sampler.langevin_steps = Some(70);
         Self::untrained(experiment, Shape::POINT, None)
     }

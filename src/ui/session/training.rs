@@ -39,6 +39,8 @@ pub struct Training {
     pub newest: Option<Arc<Frozen>>,
     /// The weights that reflow or optimal transport is to improve on.
     pub before: Option<Arc<Frozen>>,
+    /// The settings from before a reflow.
+    pub unreflowed: Option<Experiment>,
     /// At some steps, the size of each trained layer's gradient.
     pub gradient_sizes: Vec<(u32, Vec<f32>)>,
     /// The step at which the lab opened it, once the lab has said.
@@ -56,6 +58,7 @@ impl Training {
         let workload = Workload::of(origin.shape);
         let budget = match (&origin.model, &origin.before) {
             (ModelSource::Reflow(_), Some(teacher)) => teacher.step + workload.reflow_budget,
+            (_, Some(other)) => other.step.min(workload.training_budget),
             _ => workload.training_budget,
         };
         let id = client.fresh_id();
@@ -79,6 +82,7 @@ impl Training {
             previews: Previews::default(),
             example: None,
             newest: None,
+            unreflowed: None,
 
             gradient_sizes: Vec::new(),
             first_step: None,

@@ -120,7 +120,7 @@ fn additions(experiment: &Experiment) -> String {
         (sampler.spacing == Spacing::Quadratic, "short last strides"),
     ];
     let added = Vec::from_iter(all.into_iter().filter_map(|(is_added, name)| is_added.then_some(name)));
-    format!("The lessons' model, sped up since 2020 by {}.", added.join(", "))
+    format!("The lessons' model. Added since 2020, for speed: {}.", added.join(", "))
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {

@@ -78,6 +78,13 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
 
 /// The rows that are part of the experiment.
 pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
+    steps(ui, session, draft);
+    if session.has_classes() {
+        guidance(ui, &mut draft.sampler);
+    }
+}
+
+fn steps(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let variances = variances(draft);
     let schedule = draft.sampler.validate(&draft.schedule).and_then(|()| draft.build_schedule());
     let sampler = &mut draft.sampler;
@@ -120,10 +127,6 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
             checkbox(ui, &mut sampler.clip, "clip x̂₀", "Clip x̂₀ to [−1, 1] at each step.")
         });
     }
-
-    if session.has_classes() || session.choices.guide.is_some() {
-        guidance(ui, sampler);
-    }
 }
 
 fn guidance(ui: &mut Ui, sampler: &mut Sampler) {
@@ -150,7 +153,11 @@ fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
         .map(|weights| weights.step)
         .filter(|&step| step < session.training.step());
     let steps = Vec::from_iter(steps.map(|step| (step, format!("step {}", count(step)))));
-    let usual = (None, if session.has_classes() { "no class" } else { "nothing" }, "");
+    let usual = (
+        None,
+        if session.has_classes() { "no class" } else { "nothing" },
+        "Earlier steps are listed here once you have trained a model in this page.",
+    );
     let earlier = steps
         .iter()
         .map(|(step, name)| (Some(*step), name.as_str(), "Autoguidance: away from the mistakes of these weights."));
@@ -170,9 +177,12 @@ fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
 }
 
 fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
-    rule(ui, session, draft);
+    steps(ui, session, draft);
     let shape = session.training.origin.shape;
     let mut changed = guide(ui, session, &mut draft.sampler);
+    if session.has_classes() || session.choices.guide.is_some() {
+        guidance(ui, &mut draft.sampler);
+    }
     let choices = &mut session.choices;
     // An intervention's futures stand in for the usual samples, so these two rows are about them.
     let mut intervention = choices.intervention.as_mut().filter(|_| choices.direction == Direction::Reverse);

@@ -49,11 +49,11 @@ fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
     message(ui, Palette::of(ui).state, text, |ui| {
         ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
             let help = "Five short stops: noising, a training example, training, a reverse step and the plots.";
-            if button(ui, "Take the tour", help) {
+            if primary_button(ui, "Take the tour", 104.0, help) {
                 workspace.go_to_tour_stop(0);
             }
             let help = "Start from random weights, and watch the spiral take shape.";
-            if primary_button(ui, "Train your own", 116.0, help) {
+            if button(ui, "Train your own", help) {
                 workspace.main.train_own();
             }
         });

@@ -28,8 +28,8 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) -> bool {
             let link = ShareLink::of(workspace);
             let view = link.url.split_once('#').map_or("", |(_, view)| view);
             workspace.homework.start_at(question, view.into());
-            workspace.notice = (!link.left_out.is_empty())
-                .then(|| format!("a starting view cannot carry these. {}", link.left_out.join(" ")));
+            workspace.notice =
+                (!link.left_out.is_empty()).then(|| format!("not in the starting view:\n{}", link.left_out.join("\n")));
         }
         Some(Request::Pin) => {
             capture_main_figure(ui.ctx());
@@ -47,7 +47,7 @@ pub fn finish_pin(context: &Context, workspace: &mut Workspace) {
     let caption = match view.tab {
         Tab::Explore => format!("{data} · {}", subtitle(main)),
         Tab::Objective => format!("{data} · Objective, {}", view.page),
-        Tab::Flows => format!("{data} · Flows, {}", view.flows),
+        Tab::Flows => format!("{data} · Flows, {} · {} pairs", view.flows, main.training.experiment.coupling),
         Tab::Network => format!("{data} · Network"),
         Tab::Compare => format!("{data} · Compare"),
         Tab::BreakIt => "Break it".into(),

@@ -119,8 +119,9 @@ impl Screen {
     }
 
     fn stacked_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        self.lessons.stacked_text(ui, &mut workspace.view, workspace.files.host.address().as_deref());
+        self.lessons.stacked_text(ui, &mut workspace.view);
         self.lessons.demo(ui, workspace.lesson_demo.as_mut());
+        self.lessons.ending(ui, &mut workspace.view, workspace.files.host.address().as_deref());
     }
 
     /// The tab as one scrolling column.

@@ -100,6 +100,26 @@ fn a_bad_link_or_file_says_so_and_leaves_the_students_work_alone() {
 }
 
 #[test]
+fn a_changed_set_gets_a_copy_of_the_answers_and_undo_keeps_to_its_own_field() {
+    let mut app = TestApp::at("data=moons&homework=1");
+    app.write("Your answer", "First");
+    app.click("Question 2");
+    app.write("Your answer", "Second");
+    let mut set = ProblemSet::shipped(0);
+    set.questions.iter_mut().for_each(|problem| problem.view.clear());
+    set.questions[1].text += " Be brief.";
+    set.questions.swap(0, 3);
+    app.drop_file("homework.json", set.to_file());
+    app.assert_shows("This set has changed");
+    app.click("Your answer");
+    app.undo_typing();
+    app.settle();
+    let kept: serde_json::Value = serde_json::from_str(app.host.homework.borrow().as_ref().unwrap()).unwrap();
+    let answers = |draft: usize| [0, 1, 2, 3].map(|index| kept["drafts"][draft]["answers"][index]["text"].clone());
+    assert_eq!([answers(0), answers(1)], [["First", "Second", "", ""], ["", "Second", "", "First"]]);
+}
+
+#[test]
 fn a_view_asks_before_it_takes_the_place_of_a_trained_model() {
     let mut app = TestApp::small("moons");
     app.train(3);

@@ -21,7 +21,7 @@ fn samples(session: &Session) -> Vec<f32> {
 }
 
 pub fn the_score_points_to_the_nearest_arm_and_then_to_the_middle(app: &mut TestApp) {
-    let [low, high] = before_and_after(app, ["at low noise", "at high noise"], |session| {
+    let [low, high] = before_and_after(app, ["at low noise: σ = 0.14", "at high noise: σ = 5.4"], |session| {
         let field = session.jobs.chain(Slot::Field).unwrap().inspect(&session.training.schedule, 0).unwrap();
         let arrows = Vec::from_iter(
             points(&field.x).zip(points(&field.noise)).map(|(x, noise)| -noise.normalize().dot(-x.normalize())),

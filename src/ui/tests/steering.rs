@@ -26,6 +26,9 @@ fn a_reflow_trains_from_the_users_model_refuses_what_it_must_and_can_be_undone()
     app.assert_shows("after reflow, at step");
     assert!(bend(&app.session(), true) == first.1 && bend(&app.session(), false) < 0.1 * first.1);
 
+    let (link, left_out) = app.share();
+    assert!(TestApp::at(&link).experiment() == first.0 && left_out.iter().any(|part| part.starts_with("The reflow")));
+
     for tab in ["Explore", "Network", "Objective"] {
         app.click(tab);
         app.settle();

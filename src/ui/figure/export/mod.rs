@@ -64,7 +64,9 @@ pub fn main_figure(ui: &mut Ui, name: &str, caption: &str, height: f32, mut draw
     let pass = ui.ctx().cumulative_pass_nr();
     ui.data_mut(|data| data.insert_temp(Id::NULL, LastDrawn(pass)));
     if let Some(Capture(None)) = ui.data(|data| data.get_temp(Id::NULL)) {
-        let svg = svg::write(&Offscreen::like(ui.ctx(), PNG_SCALE).draw(rect.size(), caption, &mut draw), name);
+        // Beside the homework panel a figure is so narrow that its legend would cover it.
+        let size = rect.size().max(vec2((1.5 * height).min(720.0), 0.0));
+        let svg = svg::write(&Offscreen::like(ui.ctx(), PNG_SCALE).draw(size, caption, &mut draw), name);
         ui.data_mut(|data| data.insert_temp(Id::NULL, Capture(Some(svg))));
     }
     if let Some(format) = ui.data_mut(|data| data.remove_temp(Id::NULL)) {

@@ -3,7 +3,7 @@
 use super::fragment::{FORMAT, Fragment};
 use crate::ui::session::StageView;
 use crate::ui::shell::Workspace;
-use crate::ui::view::Tab;
+use crate::ui::view::{FlowsPage, Tab};
 
 pub struct ShareLink {
     /// Only the fragment, where the host has no address.
@@ -21,13 +21,21 @@ impl ShareLink {
         // The other tabs have models of their own.
         if training.holds_work() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
             left_out.push("The trained weights: save a checkpoint for those.".into());
-            left_out.push("Changes made mid-run: it holds the settings as they are now.".into());
+            left_out.push(match training.unreflowed {
+                Some(_) => "The reflow: it holds the settings from before that.".into(),
+                None => "Changes made mid-run: it holds the settings as they are now.".into(),
+            });
         }
         if fragment.drawing.is_none() && !fragment.has_built_in_data() {
             left_out.push(format!("The data, {}: send that separately.", training.experiment.data));
         }
         let tab_part = match workspace.view.tab {
             Tab::Explore => None,
+            Tab::Flows
+                if matches!(workspace.view.flows, FlowsPage::Straighten | FlowsPage::Density | FlowsPage::Recipes) =>
+            {
+                None
+            }
             Tab::Compare if fragment.compared.is_some() => Some("The training of the two runs: they open at step 0."),
             Tab::Compare => Some("The two runs, since they are on other data."),
             Tab::Objective | Tab::Network | Tab::Flows => Some("What is chosen within this page's figures."),
@@ -71,7 +79,12 @@ fn fragment_of(workspace: &Workspace) -> Fragment {
         workspace.comparison.as_ref().filter(|pair| workspace.view.tab == Tab::Compare && pair.is_on_data_of(session));
     Fragment {
         format: FORMAT,
-        experiment: training.experiment.clone(),
+        experiment: training
+            .unreflowed
+            .as_ref()
+            .filter(|_| !training.is_as_shipped())
+            .unwrap_or(&training.experiment)
+            .clone(),
         shape: training.origin.shape,
         pretrained: training.pretrained.clone().filter(|_| training.is_as_shipped()),
         view: workspace.view.clone(),

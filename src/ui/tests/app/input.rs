@@ -157,6 +157,17 @@ impl TestApp {
         self.act([true, false].map(event));
     }
 
+    pub fn undo_typing(&mut self) {
+        self.refresh();
+        self.act([Event::Key {
+            key: Key::Z,
+            physical_key: None,
+            pressed: true,
+            repeat: false,
+            modifiers: Modifiers::COMMAND,
+        }]);
+    }
+
     /// Types into a text field.
     #[track_caller]
     pub fn write(&mut self, label: &str, text: &str) {
