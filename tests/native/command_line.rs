@@ -117,7 +117,7 @@ fn bad_input_is_refused_with_its_cause_and_writes_nothing() {
         ("train --data nothing --steps 1 --out m", "neither a file nor a built-in"),
         ("train --data moons --steps 1 --out missing/m", "cannot write missing/m"),
         ("sample missing --count 1 --out s.npy", "cannot read missing"),
-        ("sample pretrained:cats --count 1 --out s.npy", "spiral-epsilon, mnist-flow, mnist, fashion"),
+        ("sample pretrained:cats --count 1 --out s.npy", "spiral-epsilon, mnist-flow, mnist-reflow, mnist, fashion"),
         ("sample pretrained:mnist --count 1 --steps 1001 --out s.npy", "from 1 to T = 1000"),
         ("sample pretrained:mnist --count 1 --class 10 --out s.npy", "no class \"10\""),
         ("sample pretrained:spiral --count 1 --class 0 --out s.npy", "has no classes"),

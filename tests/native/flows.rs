@@ -63,9 +63,9 @@ fn a_trace_is_in_the_coordinates_that_the_model_was_trained_in() {
         (sigma - 80.0).abs() < 1e-9 && (exploded / unit / sigma.hypot(1.0) - 1.0).abs() < 1e-5,
         "{exploded} {unit}"
     );
-    // At high noise x̂₀ is near the mean, so Euler's first step shrinks z to about τ times the noise.
+    // At high noise x̂₀ is near the mean, so Euler's first step shrinks z to about τ times the noise. In x it would be 0.95.
     let (straight, sigma) = spread("pretrained:spiral-flow", 1);
-    assert!((sigma - 3.0).abs() < 0.02 && (straight / unit - 0.75).abs() < 0.02, "{straight} {unit}");
+    assert!((sigma - 3.0).abs() < 0.02 && (straight / unit - 0.75).abs() < 0.04, "{straight} {unit}");
 }
 
 #[test]

@@ -193,7 +193,8 @@ impl Head {
         let delimiter = choose_delimiter(text);
         let records = first_records(text, delimiter);
         let rows: Vec<Row> = records.iter().map(Row::new).collect();
-        let full: Vec<&Row> = rows.iter().filter(|row| row.numbers() >= 2).collect();
+        let axes = if rows.iter().all(|row| row.cells.len() <= 1) { 1 } else { 2 };
+        let full: Vec<&Row> = rows.iter().filter(|row| row.numbers() >= axes).collect();
         let mut widths: Vec<usize> = full.iter().map(|row| row.cells.len()).collect();
         widths.sort_unstable();
         let width = *widths.get(widths.len() / 2).ok_or_else(|| why_no_points(text, rows.len()))?;
@@ -201,13 +202,13 @@ impl Head {
         // A row whose numbers are all missing is still a row of data.
         let is_data = |row: &Row| {
             let numbers = row.cells.iter().zip(&numeric).filter(|(_, numeric)| **numeric).map(|(cell, _)| *cell);
-            row.cells.len() > usize::from(row.numbers() > 0 && delimiter == b' ')
+            row.cells.len() > usize::from(row.numbers() > 0 && delimiter == b' ' && axes > 1)
                 && numbers.clone().next().is_some()
                 && numbers.clone().all(|cell| cell != Cell::Text)
         };
         let first_full = rows
             .iter()
-            .position(|row| row.numbers() >= 2 && is_data(row))
+            .position(|row| row.numbers() >= axes && is_data(row))
             .ok_or("its rows have no two columns of numbers in common")?;
         let mut start = rows[..first_full].iter().rposition(|row| !is_data(row)).map_or(0, |before| before + 1);
 
