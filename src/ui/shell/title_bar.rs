@@ -52,7 +52,9 @@ impl TitleBar {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.menus(ui, workspace));
         });
         if narrow {
+            // So that every tab fits in one row of a phone.
             ui.spacing_mut().button_padding.x = 3.0;
+            ui.style_mut().override_font_id = Some(theme::small());
             tabs(ui, &mut workspace.view.tab, &TABS);
         }
         self.share_dialog.take_if(|dialog| !dialog.show(ui.ctx()));
