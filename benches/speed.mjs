@@ -125,7 +125,6 @@ for (const [rows, name, { image, point }] of peers) {
   }
 }
 
-
 const large = ours(json(binary, "bench", "--backend", "cpu", "--scale", "10"));
 /** @param {"image" | "point" | "sampling"} work */
 const slowdown = (work) => show((10 * small[work]) / large[work]);

@@ -31,7 +31,6 @@ impl SlipModels {
 pub struct SlipDemo {
     pub slip: Slip,
     pub correct: Session,
-
     pub broken: Session,
     reduced_motion: bool,
     started: bool,
