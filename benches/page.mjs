@@ -66,13 +66,8 @@ async function report(query, delay, measure) {
 /** @type {Parameters<typeof report>[2]} */
 async function training(tab, memory) {
   await tab.send("train");
-  // From one change of step to another, since the page reports in bursts.
-  const change = async () => tab.reached((await tab.state()).step + 1);
-  await change();
-  const first = await change();
-  await tab.page.waitForTimeout(WINDOW_MS);
-  const last = await change();
-  const rate = (1000 * (last.samples - first.samples)) / (last.at - first.at);
+  await tab.reached(1);
+  const rate = await tab.rate((await tab.state()).step + 1, WINDOW_MS);
   const used = await memory();
   const asked = Date.now();
   for (let frames = 0; frames < 5; frames++) await tab.drawn();

@@ -50,10 +50,7 @@ async function oursInPage(backend) {
     const tab = await Tab.open(browser, `${site.url}?data=${data}&backend=${backend}`);
     await tab.idle();
     await tab.send("train");
-    const first = await tab.reached(from);
-    await tab.page.waitForTimeout(PAGE_WINDOW_MS);
-    const last = await tab.reached((await tab.state()).step + 1);
-    rates[network] = (1000 * (last.samples - first.samples)) / (last.at - first.at);
+    rates[network] = await tab.rate(from, PAGE_WINDOW_MS);
     await browser.close();
   }
   site.close();

@@ -149,6 +149,21 @@ export class Tab {
     return /** @type {{samples: number, at: number}} */ (await found.jsonValue());
   }
 
+  /**
+   * Samples a second, from one report to another, since the page reports in bursts.
+   * The window ends early if the run pauses itself, as it soon does on a fast machine.
+   * @param {number} from The step at which to start.
+   * @param {number} milliseconds
+   */
+  async rate(from, milliseconds) {
+    const first = await this.reached(from);
+    const isOver = (/** @type {number} */ end) => performance.now() > end || !window.backstep.status().training;
+    await this.page.waitForFunction(isOver, first.at + milliseconds, { polling: 20 });
+    const { step, training } = await this.page.evaluate(() => window.backstep.status());
+    const last = await this.reached(training ? step + 1 : step);
+    return (1000 * (last.samples - first.samples)) / (last.at - first.at);
+  }
+
   /** @param {string[]} names */
   send(...names) {
     return this.page.evaluate((names) => names.forEach(window.backstep.send), names);
