@@ -99,9 +99,10 @@ def own_chain_and_likelihood(model: str) -> None:
     twin(f"{chain} twin.npy --device cpu")
     gaps = np.abs(np.load(WORK / "ours.npy") - np.load(WORK / "twin.npy")).max((0, 2))
     report(f"{model}: median over samples of the largest gap in its own chain", np.median(gaps), 1e-3)
-    measure = "eval model.safetensors --data data.safetensors --likelihood ode --count"
-    own, other = json.loads(ours(f"{measure} 4000 --backend cpu")), json.loads(twin(f"{measure} 500 --device cpu"))
-    report(f"{model}: nll {own['nll']:.3f} against the twin's {other['nll']:.3f}", abs(own["nll"] - other["nll"]), 0.08)
+    # All the held-out points, so that both take the same ones.
+    measure = "eval model.safetensors --data data.safetensors --likelihood ode --count 1000"
+    own, other = json.loads(ours(f"{measure} --backend cpu")), json.loads(twin(f"{measure} --device cpu"))
+    report(f"{model}: nll {own['nll']:.3f} against the twin's {other['nll']:.3f}", abs(own["nll"] - other["nll"]), 0.01)
 
 
 round_trip("--data labelled-pinwheel --recipe ddpm --batch 255")

@@ -576,10 +576,13 @@ class Model:
         return [float(nats) / math.log(2) for nats in (prior, terms[1:].sum(), terms[0] + units)]
 
 
-def read_exported(path: Path) -> tuple[Data, Settings]:
+def read_exported(path: Path, held_out: bool = False) -> tuple[Data, Settings]:
+    """The training items, or the held-out ones if they are asked for and there are any."""
     with safe_open(path, "pt") as file:
-        info, values = json.loads(file.metadata()["backstep_data"])["data"], file.get_tensor("values")
-        return Data(values.movedim(-1, 1), file.get_tensor("labels").long() if info["classes"] else None), info
+        names = file.keys()
+        split = "held_out_" if held_out and "held_out_values" in names else ""
+        info, values = json.loads(file.metadata()["backstep_data"])["data"], file.get_tensor(f"{split}values")
+        return Data(values.movedim(-1, 1), file.get_tensor(f"{split}labels").long() if info["classes"] else None), info
 
 
 def read_image_set(folder: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -652,7 +655,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
     if arguments.likelihood and not model.header["data"]["scaling"]:
         raise SystemExit("--likelihood ode is for points only")
     if arguments.data:
-        data, _ = read_exported(arguments.data)
+        data, _ = read_exported(arguments.data, held_out=True)
     elif name in IMAGE_SETS:
         data = Data(
             *(torch.from_numpy(values[IMAGE_SETS[name] :]) for values in read_image_set(arguments.assets / name))
@@ -732,7 +735,7 @@ def main() -> None:
     sampling.add_argument("--trace", type=Path)
     sampling.add_argument("--seed", type=int, default=0)
     evaluating.add_argument("model", type=Path)
-    evaluating.add_argument("--data", type=Path, help="exported data; by default the held-out mnist or fashion")
+    evaluating.add_argument("--data", type=Path, help="exported data, held-out if any; by default mnist or fashion")
     evaluating.add_argument("--count", type=int, default=32)
     evaluating.add_argument("--variance", choices=("beta", "posterior", "learned"))
     evaluating.add_argument("--likelihood", choices=("ode",))
