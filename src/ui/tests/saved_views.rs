@@ -3,10 +3,12 @@
 use image::AnimationDecoder as _;
 
 use super::*;
+use crate::ui::widgets::theme::LIGHT;
 
 #[test]
 fn the_stage_is_saved_with_its_overlays_labels_and_legend() {
     let mut app = TestApp::pretrained("spiral", 5);
+    app.context().set_theme(egui::Theme::Light);
     app.resize(Vec2::new(500.0, 600.0));
     app.seek(200.0);
     app.settle();
@@ -32,5 +34,9 @@ fn the_stage_is_saved_with_its_overlays_labels_and_legend() {
     let frames =
         image::codecs::gif::GifDecoder::new(std::io::Cursor::new(gif)).unwrap().into_frames().collect_frames().unwrap();
     assert!(frames.len() == 6 && frames[0].buffer() != frames[5].buffer());
+    for frame in &frames {
+        let has_green = frame.buffer().pixels().any(|pixel| pixel.0 == LIGHT.estimate.to_array());
+        assert!(has_green, "the one green marker keeps its colour");
+    }
     assert_eq!(app.idle().t, 200.0, "the cursor is back");
 }

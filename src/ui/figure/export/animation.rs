@@ -2,11 +2,9 @@
 
 use egui::{Context, Ui, Vec2};
 
+use super::indexed::index_colours;
 use super::offscreen::Offscreen;
 use super::raster;
-
-/// From 1, which finds the best palette, to 30, which is quickest.
-const PALETTE_SPEED: i32 = 20;
 
 pub struct Animation {
     offscreen: Offscreen,
@@ -24,7 +22,8 @@ impl Animation {
     pub fn add_frame(&mut self, seconds: f64, draw: impl FnMut(&mut Ui)) {
         let picture = raster::fill(&self.offscreen.draw(self.size, &self.caption, draw));
         let [width, height] = picture.resolution().map(|side| side as u16);
-        let mut frame = gif::Frame::from_rgba_speed(width, height, &mut picture.as_raw().to_vec(), PALETTE_SPEED);
+        let (palette, pixels) = index_colours(picture.pixels());
+        let mut frame = gif::Frame::from_palette_pixels(width, height, pixels, palette, None);
         // Browsers slow down any frame that is shorter than two hundredths.
         frame.delay = (100.0 * seconds).round().max(2.0) as u16;
         let encoder = self.encoder.get_or_insert_with(|| {
