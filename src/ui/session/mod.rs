@@ -13,6 +13,7 @@ mod measurement;
 mod measurements;
 mod model_session;
 mod model_spec;
+mod playback;
 mod playhead;
 mod previews;
 mod slip;
