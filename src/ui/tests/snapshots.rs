@@ -5,6 +5,24 @@ use egui::Theme;
 use super::pictures::check_snapshot;
 use super::*;
 
+/// Each tab on a laptop, and a few other looks. A stored picture stays in the history, so the rest are only checked.
+const STORED: [&str; 14] = [
+    "break-it-answer",
+    "compare-1280-light",
+    "explore-1280-light",
+    "explore-390-dark",
+    "explore-390-step",
+    "explore-images",
+    "flows-1280-dark",
+    "homework",
+    "lessons-1280-light",
+    "lessons-390-light",
+    "network-1280-dark",
+    "network-images",
+    "objective-1280-light",
+    "objective-1920-dark",
+];
+
 /// Every picture is compared before any fails the test, so that one run shows all that has changed.
 #[derive(Default)]
 struct Snapshots {
@@ -15,7 +33,11 @@ impl Snapshots {
     fn take(&mut self, app: &mut TestApp, name: &str) {
         app.settle();
         app.assert_complete();
-        self.failures.extend(check_snapshot(name, &app.picture()).err());
+        if STORED.contains(&name) {
+            self.failures.extend(check_snapshot(name, &app.picture()).err());
+        } else {
+            app.assert_controls_are_named();
+        }
     }
 
     fn take_each_look(&mut self, app: &mut TestApp, tab: &str) {

@@ -146,10 +146,14 @@ impl TestApp {
         corners.sum::<usize>() / 4
     }
 
-    /// The screen at rest. Every control on it must have a name.
-    pub fn picture(&mut self) -> RgbaImage {
+    pub fn assert_controls_are_named(&mut self) {
         self.draw_to_rest();
         self.harness.check_accessibility();
+    }
+
+    /// The screen at rest. Every control on it must have a name.
+    pub fn picture(&mut self) -> RgbaImage {
+        self.assert_controls_are_named();
         self.harness.render().unwrap()
     }
 
