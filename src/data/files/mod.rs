@@ -5,6 +5,7 @@ mod array;
 mod arrays;
 mod cell;
 mod columns;
+mod encoding;
 mod folders;
 mod label_files;
 mod labels;
@@ -34,6 +35,7 @@ use std::collections::HashSet;
 pub use archive::is_stray;
 pub use archive::{check_sizes, unpack};
 pub use cell::DecimalMark;
+pub use encoding::decode_text;
 pub use reading::{ChannelOrder, ReadReport, Reading};
 
 #[cfg(not(target_arch = "wasm32"))]

@@ -34,7 +34,7 @@ fn attribute_name(declaration: &str) -> &str {
 
 impl<'a> TableText<'a> {
     pub fn of(bytes: &'a [u8]) -> Outcome<Self> {
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let text = super::decode_text(bytes);
         let lines = || text.split_inclusive(['\n', '\r']);
         let is_remark = |line: &str| line.is_empty() || after_marker(line).is_some();
         let first = lines().map(str::trim).find(|line| !is_remark(line));

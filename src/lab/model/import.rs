@@ -66,7 +66,7 @@ pub struct DataPreview {
 
 /// Its name says so, or the key with which it gives its format. Past its limit it is cut, for the screen to refuse.
 fn homework_text(file: &File) -> Option<String> {
-    let (text, ..) = encoding_rs::UTF_8.decode(&file.bytes[..file.bytes.len().min(2 * MOST_HOMEWORK_BYTES + 4)]);
+    let text = files::decode_text(&file.bytes[..file.bytes.len().min(2 * MOST_HOMEWORK_BYTES + 4)]);
     let has_key = text.trim_start().starts_with('{') && text.contains("\"backstep_homework\"");
     (has_key || file.name.ends_with(HOMEWORK_ENDING)).then(|| text.into_owned())
 }
