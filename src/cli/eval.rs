@@ -9,12 +9,12 @@ use super::{print_json, progress_bar};
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result, check_range};
-use crate::lab::measure::evaluation::AtTime;
 use crate::lab::measure::inversion::Inversion;
 use crate::lab::measure::ode_likelihood::{NEEDS_POINTS, OdeLikelihood};
 use crate::lab::measure::quality::Quality;
 use crate::lab::measure::race::Race;
 use crate::lab::measure::straightness::Straightness;
+use crate::lab::training::scores::AtTime;
 use crate::lab::{ChainContext, DeviceSelector, Workload};
 use crate::native::{Bound, DenoiserSource, evaluate_with, open_devices, quality_with, with_held_out};
 
@@ -118,7 +118,7 @@ impl Arguments {
         sampler: Sampler,
     ) -> Result<OdeReport> {
         let (device, denoiser, training) = source.loaded(selector).await?;
-        let context = ChainContext { process: &source.schedule()?, data: source.data(), training };
+        let context = ChainContext { schedule: &source.schedule()?, data: source.data(), training };
         let mut report = OdeReport::default();
         if self.likelihood.is_some() {
             let bits = OdeLikelihood { device: &device, denoiser: &denoiser, context }.of(items).await?;

@@ -27,7 +27,7 @@ use futures::executor::block_on;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
-use crate::lab::measure::bench;
+use crate::lab::service::bench;
 use crate::native::{open_devices, open_window, tell};
 use flags::BackendFlags;
 

@@ -4,6 +4,7 @@
 pub mod bound;
 mod coupling;
 mod density;
+mod mean;
 mod objective;
 pub mod ode;
 mod process;
@@ -12,12 +13,12 @@ mod steering;
 
 pub use coupling::{Coupling, optimal_pairing};
 pub use density::{DensityGrid, Gaussian, Mixture};
+pub use mean::Mean;
 pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
 #[cfg(not(target_arch = "wasm32"))]
 pub use process::MAX_TIMESTEPS;
 pub use process::{
-    BetaRange, Coordinates, Level, Process, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance,
-    strided_times,
+    BetaRange, Coordinates, Level, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
 };
 pub use sampler::{Formula, Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
 pub use steering::{Degradation, Region, Steering, Target};

@@ -5,7 +5,7 @@
 use glam::{DVec2, DVec3};
 
 use super::bound::log_gaussian;
-use super::{Level, Process};
+use super::{Level, Schedule};
 use crate::error::Result;
 
 /// Past this σ the state has all but stopped moving.
@@ -14,10 +14,10 @@ const LARGEST_SIGMA: f64 = 80.0;
 pub const STENCIL: [DVec2; 4] = [DVec2::X, DVec2::NEG_X, DVec2::Y, DVec2::NEG_Y];
 
 /// `steps + 1` levels that rise evenly in ln σ from the least noisy.
-pub fn rising_levels(process: &dyn Process, steps: usize) -> Vec<Level> {
-    let first = process.least_noisy().log_snr();
-    let last = process.noisiest().log_snr().max((-2.0 * LARGEST_SIGMA.ln()).min(first - 1.0));
-    (0..=steps).map(|i| process.at_log_snr(first + (last - first) * i as f64 / steps as f64)).collect()
+pub fn rising_levels(schedule: &Schedule, steps: usize) -> Vec<Level> {
+    let first = schedule.least_noisy().log_snr();
+    let last = schedule.noisiest().log_snr().max((-2.0 * LARGEST_SIGMA.ln()).min(first - 1.0));
+    (0..=steps).map(|i| schedule.at_log_snr(first + (last - first) * i as f64 / steps as f64)).collect()
 }
 
 /// The rate of change in u of each point, and of its log density (with the sign turned), which is the divergence.

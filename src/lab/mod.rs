@@ -1,33 +1,31 @@
-//! An experiment and its jobs. The page, the window, the command line and the tests all drive these.
+//! Models and the work on them. The page, the window, the command line and the tests all drive these.
+//!
+//! The folders are layers, and each imports only from those before it: [`device`], [`model`], [`sampling`],
+//! [`training`], [`measure`], [`service`]. The short names below are for the screen and the hosts. Inside the lab every
+//! import names its layer, and `tests/native/layers.rs` holds it to that.
 
+pub mod device;
 pub mod measure;
 pub mod model;
-pub mod runtime;
 pub mod sampling;
+pub mod service;
 pub mod training;
-mod workload;
 
+pub use device::{Backend, BackendSettings, Device, Host, Workload};
 pub use measure::nearest::Neighbours;
 pub use measure::profile::Profile;
 pub use measure::request::{MeasurementKind, MeasurementRequest, MeasurementResult};
+pub use model::shipped::{PRETRAINED, load_built_in, load_pretrained};
+pub use model::{Experiment, Frozen, Model, Recipe, recent_loss};
+pub use sampling::{
+    ChainContext, ChainRequest, Denoiser, Frame, Inpainting, Inspection, Precision, Quantised, Start, last_frame,
+    run_chain,
+};
+pub use service::DeviceSelector;
+pub use service::main_loop::serve;
 #[cfg(not(target_arch = "wasm32"))]
-pub use measure::scorer::Subject;
-pub use model::experiment::Experiment;
-pub use model::frozen::Frozen;
-pub use model::recipe::Recipe;
-pub use model::{Model, recent_loss};
-pub use runtime::device::Device;
-pub use runtime::device_selector::{Backend, BackendSettings, DeviceSelector};
-pub use runtime::host::{Host, PRETRAINED, load_built_in, load_pretrained};
-pub use runtime::service::serve;
-pub use sampling::chain::{ChainContext, last_frame, run_chain};
-pub use sampling::denoiser::Denoiser;
-pub use sampling::frame::{Frame, Precision, Quantised};
-pub use sampling::inspection::Inspection;
-pub use sampling::request::{ChainRequest, Inpainting, Start};
-pub use training::example::Example;
-pub use training::trainer::Trainer;
-pub use workload::Workload;
+pub use training::scorer::Subject;
+pub use training::{Example, Trainer};
 
 #[cfg(test)]
 mod tests;

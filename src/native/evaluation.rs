@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::{DenoiserSource, SampleRequest, load_data, open_devices};
 use crate::data::{Dataset, Items};
-use crate::diffusion::Variance;
+use crate::diffusion::{Mean, Variance};
 use crate::error::{Error, Result};
-use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
 use crate::lab::measure::quality::{Quality, QualityRequest};
+use crate::lab::training::scores::{Batching, Scores, score};
 use crate::lab::{Backend, BackendSettings, ChainContext, DeviceSelector, Model, Subject};
 
 /// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. With labels it bounds
@@ -105,7 +105,7 @@ pub async fn quality_with(
 ) -> Result<Quality> {
     let SampleRequest { sampler, count, class, seed, .. } = *request;
     let (device, denoiser, training) = source.loaded(selector).await?;
-    let context = ChainContext { process: &source.schedule()?, data: source.data(), training };
+    let context = ChainContext { schedule: &source.schedule()?, data: source.data(), training };
     QualityRequest { guide: request.guide.clone(), sampler, count, class, seed }
         .measure(&device, &denoiser, context, data)
         .await

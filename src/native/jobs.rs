@@ -146,7 +146,7 @@ pub async fn sample_with(
     let data = source.data();
     let schedule = source.schedule()?;
     let (device, denoiser, training) = source.loaded(selector).await?;
-    let context = ChainContext { process: &schedule, data, training };
+    let context = ChainContext { schedule: &schedule, data, training };
     let plan = sampler.plan(&schedule);
     let visits = plan.visits();
     let batch = Workload::of(data.shape).sampling_batch;

@@ -6,8 +6,8 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 
 use super::NativeHost;
 use super::host::BlobStore;
-use crate::lab::runtime::protocol::{Command, Event};
 use crate::lab::serve;
+use crate::lab::service::protocol::{Command, Event};
 use crate::ui::LabLink;
 
 /// Tells the window that there is something to take in.

@@ -8,7 +8,7 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
 use super::{decode, encode};
-use crate::lab::runtime::protocol::{Command, Event, NO_PROGRESS};
+use crate::lab::service::protocol::{Command, Event, NO_PROGRESS};
 use crate::ui::LabLink;
 
 #[wasm_bindgen]

@@ -14,7 +14,7 @@ use web_sys::HtmlCanvasElement;
 use super::describe;
 use super::file_host::WebFileHost;
 use super::link::WorkerLink;
-use crate::lab::runtime::protocol::{Event, RunEvent};
+use crate::lab::service::protocol::{Event, RunEvent};
 use crate::ui::{App, Startup, Workspace, control_positions, remote};
 
 /// Where the screen itself is drawn in software, each frame takes its time from training.

@@ -10,8 +10,8 @@ use wasm_bindgen_futures::JsFuture;
 
 use super::{decode, describe, encode};
 use crate::error::{Error, Result};
-use crate::lab::runtime::protocol::Event;
-use crate::lab::training::shards::{ShardRequest, ShardSums};
+use crate::lab::device::{ShardRequest, ShardSums};
+use crate::lab::service::protocol::Event;
 use crate::lab::{Host, serve};
 
 // These are in `web/worker.js`.

@@ -9,6 +9,7 @@ mod folder;
 #[cfg(unix)]
 mod interruptions;
 mod last_update;
+mod layers;
 #[cfg(unix)]
 mod outputs;
 mod package;
@@ -16,4 +17,5 @@ mod package;
 mod process;
 mod public_items;
 mod released;
+mod source_ties;
 mod straightening;

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::diffusion::{Coordinates, Level, Process, Stride};
+use crate::diffusion::{Coordinates, Level, Schedule, Stride};
 
 /// What the network predicts.
 #[derive(
@@ -46,7 +46,7 @@ impl Preconditioning {
 }
 
 /// The level one step nearer the data. [`Output::Mean`] is the mean of the state there.
-fn one_step_back(process: &dyn Process, level: Level) -> Level {
+fn one_step_back(process: &Schedule, level: Level) -> Level {
     process.at_time((level.time - 1.0).max(0.0))
 }
 
@@ -61,7 +61,7 @@ impl Output {
     }
 
     /// The factors on x₀ and on ε that give the right output.
-    pub(crate) fn target(self, process: &dyn Process, level: Level) -> [f64; 2] {
+    pub(crate) fn target(self, process: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [-level.noise(), level.signal()],
@@ -77,7 +77,7 @@ impl Output {
     }
 
     /// The factors on xₜ and on the output that give x̂₀.
-    pub(crate) fn to_estimate(self, process: &dyn Process, level: Level) -> [f64; 2] {
+    pub(crate) fn to_estimate(self, process: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [1.0 / level.signal(), -level.noise() / level.signal()],
             Self::V => [level.signal(), -level.noise()],
@@ -93,7 +93,7 @@ impl Output {
     }
 
     /// The factors on xₜ and on the output that give ε̂.
-    pub(crate) fn to_noise(self, process: &dyn Process, level: Level) -> [f64; 2] {
+    pub(crate) fn to_noise(self, process: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [level.noise(), level.signal()],
@@ -109,7 +109,7 @@ impl Output {
     }
 
     /// The factors on xₜ and on the output that give μ_θ.
-    pub(crate) fn to_mean(self, process: &dyn Process, level: Level) -> [f64; 2] {
+    pub(crate) fn to_mean(self, process: &Schedule, level: Level) -> [f64; 2] {
         let step = Stride::between(level, one_step_back(process, level));
         let [from_x, from_output] = self.to_estimate(process, level);
         [step.posterior_from_xt + step.posterior_from_x0 * from_x, step.posterior_from_x0 * from_output]

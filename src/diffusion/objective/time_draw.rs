@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::diffusion::{Process as _, Schedule};
+use crate::diffusion::Schedule;
 
 /// The mean number of slots for a t, where they differ.
 const SLOTS_PER_TIME: usize = 16;

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::{Level, Process, ScheduleKind, ScheduleSettings, Stride, strided_times};
+use super::{Level, ScheduleKind, ScheduleSettings, Stride, strided_times};
 use crate::error::{Error, Result};
+
+const LEARNED_KNOTS: usize = 41;
 
 /// The variance σₜ² of the model's reverse step.
 #[derive(
@@ -94,6 +96,11 @@ impl Schedule {
         (0..knots).map(|knot| self.at_time(time(knot)).log_snr()).collect()
     }
 
+    /// Where a learned schedule starts: at the curve of the usual linear one.
+    pub(crate) fn first_learned_curve() -> Vec<f64> {
+        Self::new(&ScheduleSettings::new(ScheduleKind::Linear, 1000)).expect("it is sound").curve(LEARNED_KNOTS)
+    }
+
     /// T.
     pub fn timesteps(&self) -> usize {
         self.betas.len()
@@ -159,19 +166,20 @@ impl Schedule {
     pub(crate) fn stride(&self, t: usize, s: usize) -> Stride {
         Stride::between(self.level(t), self.level(s))
     }
-}
 
-impl Process for Schedule {
-    fn noisiest(&self) -> Level {
+    /// Where sampling starts.
+    pub(crate) fn noisiest(&self) -> Level {
         self.level(self.timesteps())
     }
 
-    fn least_noisy(&self) -> Level {
+    /// The least noise that the network is trained on.
+    pub(crate) fn least_noisy(&self) -> Level {
         self.level(1)
     }
 
-    /// Between two steps, log SNR is linear in time. It is infinite at the data, so there log ᾱ is.
-    fn at_time(&self, time: f64) -> Level {
+    /// The level at which the network is told this time. Between two steps, log SNR is linear in time. It is infinite
+    /// at the data, so there log ᾱ is.
+    pub(crate) fn at_time(&self, time: f64) -> Level {
         let t = time as usize;
         let share = time.fract();
         if share == 0.0 {
@@ -184,14 +192,17 @@ impl Process for Schedule {
         Level::variance_preserving(log_sigmoid(log_snr), time)
     }
 
-    fn at_log_snr(&self, log_snr: f64) -> Level {
+    /// The level with this log SNR, which lies between those of the two ends.
+    pub(crate) fn at_log_snr(&self, log_snr: f64) -> Level {
         let log_alpha_bar = log_sigmoid(log_snr);
         let t = self.log_alpha_bars.partition_point(|&known| known >= log_alpha_bar).clamp(2, self.timesteps()) - 1;
         let [before, after] = [t, t + 1].map(|t| self.level(t).log_snr());
         Level::variance_preserving(log_alpha_bar, t as f64 + (log_snr - before) / (after - before))
     }
 
-    fn even_levels(&self, steps: usize) -> Vec<Level> {
+    /// `steps + 1` levels from the noisiest down to the data, evenly spaced in time. They are whole steps, if
+    /// there are that many.
+    pub(crate) fn even_levels(&self, steps: usize) -> Vec<Level> {
         if steps > self.timesteps() {
             let time = |i: usize| 1.0 + (i * (self.timesteps() - 1)) as f64 / (steps - 1) as f64;
             return (0..steps).rev().map(|i| self.at_time(time(i))).chain([Level::DATA]).collect();

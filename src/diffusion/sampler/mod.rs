@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::process::MAX_TIMESTEPS;
-use super::{Coupling, Level, Process, ScheduleSettings, Spacing, Variance};
+use super::{Coupling, Level, Schedule, ScheduleSettings, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::{Formula, Symbols};
@@ -138,7 +138,7 @@ impl Sampler {
 
     /// Another rule, with its own number of Langevin moves. One that adds noise by the σ where a step starts is ruined
     /// by a long first step, so there it takes Karras's spacing.
-    pub(crate) fn with_kind(self, kind: SamplerKind, process: &dyn Process) -> Self {
+    pub(crate) fn with_kind(self, kind: SamplerKind, process: &Schedule) -> Self {
         if kind == self.kind {
             return self;
         }
@@ -191,13 +191,13 @@ impl Sampler {
     }
 
     /// Whether its steps draw fresh noise. No sampler's last step does.
-    pub(crate) fn adds_noise(&self, process: &dyn Process) -> bool {
+    pub(crate) fn adds_noise(&self, process: &Schedule) -> bool {
         let step = self.plan_through(None, &[process.noisiest(), process.least_noisy()]);
         step.transitions.iter().any(|transition| transition.sigma > 0.0)
     }
 
     /// Says so if its steps are too long for it. The test is data from N(0, 1), whose exact x̂₀ is signal · x.
-    pub(crate) fn warning(&self, process: &dyn Process) -> Option<String> {
+    pub(crate) fn warning(&self, process: &Schedule) -> Option<String> {
         let mut x = 1.0;
         let mut previous = 0.0;
         let mut from_noise = 0.0_f64;
@@ -218,13 +218,13 @@ impl Sampler {
     }
 
     /// The whole chain.
-    pub(crate) fn plan(&self, process: &dyn Process) -> Plan {
+    pub(crate) fn plan(&self, process: &Schedule) -> Plan {
         self.plan_through(None, &self.spacing.levels(process, self.steps, self.shift))
     }
 
     /// The chain from `start` on, by the levels that come after it. `before` is where the step to `start` began,
     /// if the sampler is to go on as though it had taken that step.
-    pub(crate) fn plan_from(&self, process: &dyn Process, before: Option<Level>, start: Level) -> Plan {
+    pub(crate) fn plan_from(&self, process: &Schedule, before: Option<Level>, start: Level) -> Plan {
         let later =
             self.spacing.levels(process, self.steps, self.shift).into_iter().filter(|level| level.time < start.time);
         self.plan_through(before, &Vec::from_iter(std::iter::once(start).chain(later)))

@@ -5,12 +5,12 @@
 
 use rand::RngExt as _;
 
-use super::evaluation::Mean;
 use crate::compute::cpu::squared_distance;
 use crate::compute::random::{Purpose, Stream};
 use crate::data::Items;
-use crate::diffusion::Schedule;
-use crate::lab::{Experiment, Host};
+use crate::diffusion::{Mean, Schedule};
+use crate::lab::device::Host;
+use crate::lab::model::Experiment;
 
 /// The draws are as many as keep the pairs of values compared to this, within these limits.
 const COMPARISONS: usize = 20_000_000;

@@ -8,8 +8,8 @@ use crate::compute::random::{Purpose, Stream};
 use crate::compute::{Kernel, LoadedProgram as _, Term, Uniforms};
 use crate::data::Items;
 use crate::error::Result;
-use crate::lab::Device;
-use crate::lab::Model;
+use crate::lab::device::Device;
+use crate::lab::model::Model;
 use crate::lab::training::program::TrainingProgram;
 use crate::nn::Network;
 

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::data::Items;
 use crate::diffusion::{Level, Sampler, SamplerKind, ode};
 use crate::error::Result;
+use crate::lab::device::{Device, Workload};
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
 
 /// With its two ends.
 pub const WALK_STOPS: usize = 9;
@@ -33,7 +34,7 @@ impl Inversion {
     pub async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
         let len = items.shape.len();
         let steps = Workload::of(items.shape).inversion_steps;
-        let rising = ode::rising_levels(context.process, steps);
+        let rising = ode::rising_levels(context.schedule, steps);
         let falling = Vec::from_iter(rising.iter().rev().copied().chain([Level::DATA]));
         let follow = async |x: &[f32], levels: &[Level]| -> Result<Vec<f32>> {
             let mut ends = Vec::new();

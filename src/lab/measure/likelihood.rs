@@ -3,15 +3,15 @@
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::evaluation::unit_cost;
-use super::scorer::{ModelSteps, ScoredRow, Scorer, Subject};
 use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
 use crate::data::{DataInfo, Items};
 use crate::diffusion::bound::{Decoder, log_gaussian};
 use crate::diffusion::{DensityGrid, Schedule, strided_times};
 use crate::error::Result;
-use crate::lab::Workload;
+use crate::lab::device::Workload;
+use crate::lab::training::scorer::{ModelSteps, ScoredRow, Scorer, Subject};
+use crate::lab::training::scores::unit_cost;
 
 const GRID_REACH: f64 = 3.6;
 const GRID_CELLS: usize = 120;

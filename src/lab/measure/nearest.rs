@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::cpu::squared_distance;
 use crate::data::{Dataset, Items};
-use crate::lab::{Host, Workload};
+use crate::lab::device::{Host, Workload};
 
 const NEIGHBOURS: usize = 3;
 /// Values compared before messages and other jobs get a turn.

@@ -4,12 +4,13 @@ use std::f64::consts::LN_2;
 
 use glam::{DVec2, Vec2};
 
-use super::evaluation::{Mean, unit_cost};
 use crate::data::Items;
-use crate::diffusion::{DensityGrid, Plan, ode};
+use crate::diffusion::{DensityGrid, Mean, Plan, ode};
 use crate::error::{Error, Result};
+use crate::lab::device::Device;
 use crate::lab::sampling::chain::ChainProgram;
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser};
+use crate::lab::training::scores::unit_cost;
 
 pub const NEEDS_POINTS: &str = "the ODE's likelihood is for points only: its divergence takes two calls of the network \
     for each value of an item, at every step";
@@ -30,7 +31,7 @@ pub struct OdeLikelihood<'a> {
 
 impl OdeLikelihood<'_> {
     async fn log_densities(self, points: &[DVec2], labels: &[u32], steps: usize) -> Result<Vec<f64>> {
-        let levels = ode::rising_levels(self.context.process, 2 * steps);
+        let levels = ode::rising_levels(self.context.schedule, 2 * steps);
         let labels = labels.iter().flat_map(|&label| ode::STENCIL.map(|_| label)).collect();
         let blank = vec![0.0; 2 * ode::STENCIL.len() * points.len()];
         let request =

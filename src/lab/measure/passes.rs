@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Program};
 use crate::diffusion::Level;
 use crate::error::Result;
-use crate::lab::Frozen;
+use crate::lab::model::Frozen;
 use crate::nn::{Anatomy, Conditions, Graph, Network, Outputs, Tensor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluation::{Batching, Scores, score};
-use super::scorer::Subject;
 use crate::data::Dataset;
 use crate::error::Result;
-use crate::lab::Denoiser;
+use crate::lab::sampling::Denoiser;
+use crate::lab::training::scorer::Subject;
+use crate::lab::training::scores::{Batching, Scores, score};
 
 /// The loss is measured at about this many times.
 const TIMES: usize = 24;

@@ -6,8 +6,8 @@ use super::quality::Reference;
 use crate::data::Dataset;
 use crate::diffusion::{Coupling, Sampler, SamplerKind, Spacing};
 use crate::error::{Error, Result};
-
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame};
+use crate::lab::device::{Device, Workload};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
 
 /// DDIM is left out, since it is Euler.
 pub const RACERS: [SamplerKind; 7] = [
@@ -74,7 +74,7 @@ impl Race {
                 denoiser.clone(),
                 &data.info,
                 &sampler,
-                sampler.plan(context.process),
+                sampler.plan(context.schedule),
                 0..race_samples,
                 None,
             )
@@ -95,7 +95,7 @@ impl Race {
                     RaceEntry { sampler: kind, network_calls: chain.network_calls(), error: None, distance: None };
                 match last_frame(device, &chain, context).await {
                     Ok(samples) => {
-                        entry.error = (!sampler.adds_noise(context.process)).then(|| mean_gap(&samples, &solution));
+                        entry.error = (!sampler.adds_noise(context.schedule)).then(|| mean_gap(&samples, &solution));
                         entry.distance = Some(reference.distance(host, &samples).await);
                     }
                     Err(Error::Diverged(_)) => {}

@@ -2,24 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evaluation::{Batching, Mean, Scores, score};
 use super::floor::loss_floor;
 use super::gradient_check::{LayerCheck, check, gradient};
 use super::inversion::Inversion;
 use super::likelihood::{Decoding, density, log_weights};
+use super::nearest::Neighbours;
 use super::ode_likelihood::OdeLikelihood;
 use super::passes::{PassRequest, Passes};
+use super::profile::Profile;
 use super::quality::{Quality, QualityRequest};
 use super::race::Race;
-use super::scorer::Subject;
 use super::straightness::Straightness;
-use crate::data::Items;
-use crate::diffusion::{DensityGrid, Sampler, Variance};
+use crate::data::{Dataset, Items};
+use crate::diffusion::{DensityGrid, Mean, Sampler, Schedule, Variance};
 use crate::error::Result;
-
-use crate::lab::runtime::context::RunContext;
-use crate::lab::runtime::timer::Timer;
-use crate::lab::{ChainContext, Denoiser, Device, Experiment, Frozen, Model, Neighbours, Profile, Workload};
+use crate::lab::device::timer::Timer;
+use crate::lab::device::{Device, Workload};
+use crate::lab::model::{Experiment, Frozen, Model};
+use crate::lab::sampling::{ChainContext, Denoiser};
+use crate::lab::training::scorer::Subject;
+use crate::lab::training::scores::{Batching, Scores, score};
 
 /// The training items that a gradient's batch is drawn from.
 const GRADIENT_ITEMS: usize = 256;
@@ -107,11 +109,11 @@ impl MeasurementRequest {
     pub async fn measure(
         &self,
         device: &Device,
-        context: &RunContext,
+        model: &Model,
+        data: &Dataset,
+        schedule: &Schedule,
         report: impl Fn(MeasurementResult),
     ) -> Result<()> {
-        let RunContext { data, model, .. } = context;
-        let schedule = &*context.schedule();
         let coupling = model.experiment.coupling;
         self.kind.needs_independence().map_or(Ok(()), |name| coupling.allow(name))?;
         if !matches!(
@@ -121,7 +123,7 @@ impl MeasurementRequest {
                 | MeasurementKind::OdeDensity
                 | MeasurementKind::Passes(_)
         ) {
-            context.check_data()?;
+            model.check_data(data)?;
         }
         let subject = Subject {
             device,
@@ -141,7 +143,7 @@ impl MeasurementRequest {
                 report(result());
             }
         };
-        let chain = ChainContext { process: schedule, data: &data.info, training: Some(&data.training) };
+        let chain = ChainContext { schedule, data: &data.info, training: Some(&data.training) };
         let ode = OdeLikelihood { device, denoiser: &self.denoiser, context: chain };
         match &self.kind {
             MeasurementKind::Profile => {

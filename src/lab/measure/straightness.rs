@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::diffusion::{Coordinates, Sampler};
 use crate::error::Result;
+use crate::lab::device::{Device, Workload};
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Workload, last_frame, run_chain};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame, run_chain};
 
 pub const FEW_STEPS: [usize; 4] = [1, 2, 4, 8];
 /// The paths that are kept to draw have at most this many values at each level.
@@ -30,7 +31,7 @@ impl Straightness {
         let Workload { straightness_samples, straightness_steps, .. } = *Workload::of(shape);
         let request = |steps: usize| {
             let sampler = Sampler::even_euler(steps, true);
-            let plan = sampler.plan(context.process);
+            let plan = sampler.plan(context.schedule);
             ChainRequest {
                 seed,
                 ..ChainRequest::new(denoiser.clone(), context.data, &sampler, plan, 0..straightness_samples, None)

@@ -7,12 +7,12 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
+use super::teacher::{PairPlan, Teacher};
+use super::{Experiment, Model};
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
-use crate::lab::training::reflow::Teacher;
-use crate::lab::{Experiment, Model};
 use crate::nn::{Network, OptimiserState};
 
 const FORMAT: u64 = 1;
@@ -45,19 +45,32 @@ struct TeacherHeader {
     experiment: Experiment,
     step: u32,
     samples_seen: u64,
+    pairs: Option<PairPlan>,
+}
+
+impl Model {
+    /// The model as a safetensors file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        write(self)
+    }
+
+    /// Reads what [`Model::to_bytes`] wrote, in this release or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        read(bytes)
+    }
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Checkpoint(format!("the checkpoint is damaged: {cause}"))
 }
 
-pub fn write(model: &Model) -> Vec<u8> {
+fn write(model: &Model) -> Vec<u8> {
     let parameters = Network::new(&model.architecture()).parameters;
     let mut groups = vec![("average", &model.average)];
     if let Some(state) = &model.optimiser {
         groups.extend([("weights", &model.weights), ("first_moment", &state.first), ("second_moment", &state.second)]);
     }
-    let teacher = model.teacher.as_ref().map(|teacher| &*teacher.model);
+    let teacher = model.teacher.as_ref();
     groups.extend(teacher.map(|teacher| ("teacher", &teacher.average)));
     let mut tensors = vec![("losses".to_owned(), vec![model.losses.len()], model.losses.clone())];
     for (group, flat) in groups {
@@ -77,8 +90,9 @@ pub fn write(model: &Model) -> Vec<u8> {
         tiles: model.tiles,
         teacher: teacher.map(|teacher| TeacherHeader {
             experiment: teacher.experiment.clone(),
-            step: teacher.step(),
+            step: teacher.step,
             samples_seen: teacher.samples_seen,
+            pairs: Some(teacher.pairs),
         }),
     };
     let metadata =
@@ -92,7 +106,7 @@ pub fn write(model: &Model) -> Vec<u8> {
     safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
 }
 
-pub fn read(bytes: &[u8]) -> Result<Model> {
+fn read(bytes: &[u8]) -> Result<Model> {
     let unreadable = |error| Error::Checkpoint(format!("it is not a whole safetensors file ({error})"));
     let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
     let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
@@ -122,10 +136,11 @@ pub fn read(bytes: &[u8]) -> Result<Model> {
     let Header { experiment, data, drawing, samples_seen, tiles, teacher, .. } = header;
     let mut model =
         Model { experiment, data, drawing, samples_seen, losses, weights, average, optimiser, tiles, teacher: None };
-    if let Some(TeacherHeader { experiment, step, samples_seen }) = teacher {
-        let losses = model.losses[..step as usize].into();
-        model.teacher =
-            Some(Teacher::of(&Model { experiment, samples_seen, losses, average: group("teacher")?, ..model.clone() }));
+    if let Some(TeacherHeader { experiment, step, samples_seen, pairs }) = teacher {
+        let pairs = pairs.unwrap_or(PairPlan::usual(model.data.shape));
+        pairs.validate(model.data.shape).map_err(damaged)?;
+        let average = group("teacher")?;
+        model.teacher = Some(Teacher { experiment, step, samples_seen, average, pairs, made: Default::default() });
     }
     Ok(model)
 }

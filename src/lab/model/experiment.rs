@@ -7,11 +7,9 @@ use super::time_input::TimeInput;
 use crate::compute::Shape;
 use crate::data::{DataInfo, Dataset, ImageSet};
 use crate::diffusion::{
-    Coupling, Objective, Process as _, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, TimeDraw,
-    TimeSlots, Variance,
+    Coupling, Objective, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, TimeDraw, TimeSlots, Variance,
 };
 use crate::error::{Error, Result};
-use crate::lab::training::schedule_learning::first_curve;
 use crate::nn::{Architecture, Optimiser};
 
 /// Past this, a loss weight or a conversion to x̂₀ overflows f32 once it is squared.
@@ -124,7 +122,7 @@ impl Experiment {
     /// The table of its schedule as it is now, or why there can be none.
     pub fn build_schedule(&self) -> Result<Schedule> {
         if self.learns_schedule() && self.curve.is_empty() {
-            Schedule::along(&first_curve(), &self.schedule)
+            Schedule::along(&Schedule::first_learned_curve(), &self.schedule)
         } else if self.schedule.kind.has_curve() {
             Schedule::along(&self.curve, &self.schedule)
         } else {

@@ -3,10 +3,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Experiment;
 use super::time_input::TimeInput;
 use crate::compute::{BufferContents, BufferView, Program};
+use crate::data::DataInfo;
 use crate::diffusion::{Level, Output};
-use crate::lab::Model;
 use crate::nn::{Architecture, Conditions, Graph, Network, Outputs, Tensor};
 
 /// The averaged weights at one step: all that a chain or a measurement needs of a model.
@@ -20,7 +21,7 @@ pub struct Frozen {
     pub step: u32,
     /// A hash of the weights. The step would not do, since a diverged run goes back and takes a step again.
     version: u64,
-    #[serde(with = "crate::lab::runtime::raw_floats")]
+    #[serde(with = "crate::lab::device::raw_floats")]
     weights: Arc<[f32]>,
 }
 
@@ -48,16 +49,15 @@ pub struct Inputs<'a> {
 }
 
 impl Frozen {
-    /// `average` is the model's average at its present step.
-    pub fn new(model: &Model, average: Arc<[f32]>) -> Self {
+    pub fn new(experiment: &Experiment, data: &DataInfo, step: u32, average: Arc<[f32]>) -> Self {
         let mut hasher = DefaultHasher::new();
         hasher.write(bytemuck::cast_slice(&average));
         Self {
-            architecture: model.architecture(),
-            output: model.experiment.objective.raw_output(),
-            named_output: model.experiment.objective.output,
-            time_input: model.experiment.time_input(),
-            step: model.step(),
+            architecture: experiment.architecture(data),
+            output: experiment.objective.raw_output(),
+            named_output: experiment.objective.output,
+            time_input: experiment.time_input(),
+            step,
             version: hasher.finish(),
             weights: average,
         }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Experiment, Model};
 use crate::data::files::{File, Kind, ReadReport, Reading};
 use crate::data::{DataInfo, Dataset, Drawing, Items, files};
 use crate::error::{Error, Result};
-use crate::lab::{Experiment, Host, Model, Workload};
+use crate::lab::device::{Host, Workload};
 
 pub const HOMEWORK_ENDING: &str = "homework.json";
 pub const MOST_HOMEWORK_BYTES: usize = 500_000;

@@ -6,17 +6,21 @@ pub mod export;
 pub mod frozen;
 pub mod import;
 pub mod recipe;
+pub mod shipped;
+pub mod teacher;
 pub mod time_input;
 
 use std::sync::Arc;
 
 use crate::compute::gpu::Tiles;
-use crate::data::{DataInfo, Drawing};
+use crate::data::{DataInfo, Dataset, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
-use crate::lab::training::reflow::Teacher;
-use crate::lab::{Experiment, Frozen};
 use crate::nn::{Architecture, Network, OptimiserState};
+pub use experiment::Experiment;
+pub use frozen::Frozen;
+pub use recipe::Recipe;
+use teacher::{PairPlan, Teacher};
 
 /// A network with its weights and the experiment that trained it.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,17 +96,43 @@ impl Model {
     }
 
     pub(crate) fn frozen(&self) -> Frozen {
-        Frozen::new(self, self.average.clone())
+        Frozen::new(&self.experiment, &self.data, self.step(), self.average.clone())
     }
 
-    /// The model as a safetensors file.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        checkpoint::write(self)
+    pub(crate) fn check_data(&self, data: &Dataset) -> Result<()> {
+        if data.training.count() > 0 {
+            return Ok(());
+        }
+        Err(Error::Data(format!("this needs the data that the model was trained on: open {}", self.experiment.data)))
     }
 
-    /// Reads what [`Model::to_bytes`] wrote, in this release or an earlier one.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        checkpoint::read(bytes)
+    /// Itself as it is now, to teach a reflow.
+    pub(crate) fn as_teacher(&self) -> Teacher {
+        Teacher {
+            experiment: self.experiment.clone(),
+            step: self.step(),
+            samples_seen: self.samples_seen,
+            average: self.average.clone(),
+            pairs: PairPlan::usual(self.data.shape),
+            made: Default::default(),
+        }
+    }
+
+    /// The model that this reflow began as, if it still has it.
+    pub(crate) fn before_reflow(&self) -> Option<Self> {
+        let Teacher { experiment, step, samples_seen, average, .. } = self.teacher.clone()?;
+        Some(Self {
+            experiment,
+            data: self.data.clone(),
+            drawing: self.drawing.clone(),
+            samples_seen,
+            losses: self.losses[..step as usize].into(),
+            weights: average.clone(),
+            average,
+            optimiser: None,
+            tiles: None,
+            teacher: None,
+        })
     }
 }
 

@@ -6,17 +6,18 @@ use futures::FutureExt as _;
 
 use super::denoiser::DenoiserOutputs;
 use super::loss_guidance::{PullViews, pull};
+use super::{ChainRequest, Frame, Inpainting, Precision, Start};
 use crate::compute::random::Purpose;
 use crate::compute::{
     BufferContents, BufferView, Kernel, LevelUniforms, LoadedProgram, Op, Pending, Program, RandomUniforms,
     StepUniforms, Uniforms,
 };
 use crate::data::{DataInfo, Items};
-use crate::diffusion::{Level, Process};
+use crate::diffusion::{Level, Schedule};
 use crate::error::{Error, Result};
+use crate::lab::device::Device;
+use crate::lab::device::pacer::{Pacer, arrived};
 use crate::lab::model::frozen::Inputs;
-use crate::lab::runtime::pacer::{Pacer, arrived};
-use crate::lab::{ChainRequest, Device, Frame, Inpainting, Precision, Start};
 
 /// No sound sample comes near this, in the model's units.
 const DIVERGED: f32 = 1e4;
@@ -24,7 +25,7 @@ const DIVERGED: f32 = 1e4;
 /// What a chain needs of its model, besides the weights.
 #[derive(Clone, Copy)]
 pub struct ChainContext<'a> {
-    pub process: &'a dyn Process,
+    pub schedule: &'a Schedule,
     pub data: &'a DataInfo,
     /// Only the exact denoiser needs it.
     pub training: Option<&'a Items>,
@@ -94,10 +95,10 @@ impl<'a> ChainProgram<'a> {
 
     /// The numbers of the plan's transition `index`.
     pub fn uniforms(&self, index: usize) -> Uniforms {
-        let ChainContext { process, data, .. } = self.context;
+        let ChainContext { schedule, data, .. } = self.context;
         let transition = &self.request.plan.transitions[index];
         let purpose = if transition.to.time > transition.from.time { Purpose::Forward } else { Purpose::Reverse };
-        let [from_x, from_output] = self.request.denoiser.output().to_estimate(process, transition.from);
+        let [from_x, from_output] = self.request.denoiser.output().to_estimate(schedule, transition.from);
         Uniforms {
             no_class: data.classes.len() as u32,
             random: self.random(purpose, transition.draw),
@@ -162,7 +163,7 @@ impl<'a> ChainProgram<'a> {
             pacer.run_ops(loaded, first..backward).await?;
             let read = loaded.read(&[self.x, self.output]).await?;
             pacer.resume();
-            let [from_x, from_output] = self.request.denoiser.output().to_estimate(self.context.process, level);
+            let [from_x, from_output] = self.request.denoiser.output().to_estimate(self.context.schedule, level);
             views.write(
                 loaded,
                 (steering, self.context.data.shape, level),

@@ -1,7 +1,7 @@
 //! The quantities inside one step, for one item.
 
-use crate::diffusion::{Process, Transition};
-use crate::lab::{ChainRequest, Frame};
+use super::{ChainRequest, Frame};
+use crate::diffusion::{Schedule, Transition};
 
 /// The sum of each factor times its values, taken in f64.
 pub fn combine(terms: &[(f64, &[f32])]) -> Vec<f32> {
@@ -45,8 +45,8 @@ pub struct Inspection {
 
 impl Inspection {
     /// From consecutive frames of a chain that reports its details.
-    pub fn new(request: &ChainRequest, process: &dyn Process, step: Transition, before: &Frame, after: &Frame) -> Self {
-        let [from_x, from_output] = request.denoiser.output().to_noise(process, step.from);
+    pub fn new(request: &ChainRequest, schedule: &Schedule, step: Transition, before: &Frame, after: &Frame) -> Self {
+        let [from_x, from_output] = request.denoiser.output().to_noise(schedule, step.from);
         let as_noise = |output: &[f32]| combine(&[(from_x, &before.x), (from_output, output)]);
         let guidance = request.guidance_at(step.from);
         let guidance_pair = (guidance != 1.0).then(|| [as_noise(&after.output), as_noise(&after.unconditional)]);

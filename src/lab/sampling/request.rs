@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Denoiser, Precision};
 use crate::data::DataInfo;
 use crate::diffusion::{Level, Plan, Sampler, SamplerKind, Steering};
-use crate::lab::{Denoiser, Frozen, Precision};
+use crate::lab::model::Frozen;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Start {

@@ -7,10 +7,10 @@ use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::{both_executors, normals};
 use crate::diffusion::bound::{gaussian_kl, likelihood_estimate, log_bin_mass};
-use crate::diffusion::{Output, Variance};
-use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
+use crate::diffusion::{Mean, Output, Variance};
 use crate::lab::measure::likelihood::{density, log_weights};
-use crate::lab::measure::scorer::{ScoredRow, Scorer};
+use crate::lab::training::scorer::{ScoredRow, Scorer};
+use crate::lab::training::scores::{Batching, Scores, score};
 use crate::nn::Architecture;
 
 fn on<T>(executor: &Executor, model: &Model, variance: Variance, work: impl FnOnce(Subject) -> T) -> T {
@@ -32,7 +32,7 @@ fn bound(model: &Model, variance: Variance, items: &Items) -> Scores {
 #[test]
 fn each_term_is_the_kl_or_the_bin_mass_of_the_models_step() {
     let shape = Shape { height: 4, width: 8, channels: 1 };
-    let (mut model, _) = runtime::device_check::synthetic_model(
+    let (mut model, _) = service::device_check::synthetic_model(
         Architecture { learned_variance: true, ..Architecture::new(shape, 0, 8) },
         1,
     );
@@ -83,7 +83,7 @@ fn one_chains_log_weight_averages_to_the_bound() {
     let (mut points, data) = point_model("labelled-pinwheel", Recipe::Fast);
     points.experiment.schedule.timesteps = 40;
     points.experiment.sampler.steps = 40;
-    let (mut images, pixels) = runtime::device_check::synthetic_model(
+    let (mut images, pixels) = service::device_check::synthetic_model(
         Architecture { learned_variance: true, ..Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 2, 8) },
         8,
     );

@@ -27,7 +27,7 @@ impl UpdateKernel<'_> {
         let request =
             ChainRequest::new(Denoiser::Known(start.into()), &data, self.sampler, plan, 0..start.len() / 2, None);
         let request = ChainRequest { clip: self.sampler.clip, ..request };
-        let chain = ChainProgram::new(&request, ChainContext { process: self.schedule, data: &data, training: None });
+        let chain = ChainProgram::new(&request, ChainContext { schedule: self.schedule, data: &data, training: None });
         let mut loaded = self.executor.load(&chain.program).unwrap();
         loaded.write(chain.x, start);
         loaded.write(chain.z, z);
@@ -61,7 +61,7 @@ fn through(sampler: &Sampler, schedule: &Schedule, times: &[usize]) -> Plan {
 }
 
 fn exact_context<'a>(schedule: &'a Schedule, data: &'a Dataset) -> ChainContext<'a> {
-    ChainContext { process: schedule, data: &data.info, training: Some(&data.training) }
+    ChainContext { schedule, data: &data.info, training: Some(&data.training) }
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn an_untrained_epsilon_network_on_the_cosine_schedule_is_reported_or_bounded() 
     let (mut model, _) = point_model("moons", Recipe::Fast);
     model.experiment.objective.output = Output::Epsilon;
     let architecture = crate::nn::Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8);
-    let (mut images, _) = runtime::device_check::synthetic_model(architecture, 1);
+    let (mut images, _) = service::device_check::synthetic_model(architecture, 1);
     images.experiment.objective.output = Output::Epsilon;
     images.experiment.sampler.clip = true;
     for executor in both_executors() {
@@ -224,7 +224,7 @@ fn guidance_goes_past_the_class_away_from_no_class() {
     let (model, data) = point_model("labelled-pinwheel", Recipe::Fast);
     let model = train(&Executor::Cpu, model, &data.training, 30);
     let schedule = Schedule::new(&model.experiment.schedule).unwrap();
-    let context = ChainContext { process: &schedule, data: &data.info, training: None };
+    let context = ChainContext { schedule: &schedule, data: &data.info, training: None };
     for executor in both_executors() {
         let estimate = |class: usize, guidance: f64| {
             let denoiser = Denoiser::Network(model.frozen().into());
@@ -352,7 +352,7 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
             None,
         );
         let request = ChainRequest { start: Start::Given { x: clean, estimate: Vec::new() }, ..request };
-        let context = ChainContext { process: &schedule, data: &data, training: None };
+        let context = ChainContext { schedule: &schedule, data: &data, training: None };
         let frames = frames(executor, &request, context).unwrap();
         assert_eq!(frames.len(), 101);
         for (t, Frame { x, .. }) in frames.into_iter().enumerate().skip(1).step_by(9) {

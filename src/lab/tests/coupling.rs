@@ -3,9 +3,10 @@
 use super::*;
 
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::diffusion::{Coupling, Process as _, Sampler, optimal_pairing};
+use crate::diffusion::{Coupling, Sampler, optimal_pairing};
 use crate::lab::measure::straightness::Straightness;
 use crate::lab::sampling::inspection::root_mean_square_gap;
+use crate::lab::training::reflow::PairMaker;
 
 fn orders(count: usize) -> Vec<Vec<usize>> {
     let longer =
@@ -38,7 +39,7 @@ fn flow(data: &str, coupling: Coupling, steps: u32) -> (Model, Dataset) {
 
 fn straightness(model: &Model) -> Straightness {
     let context =
-        ChainContext { process: &model.experiment.build_schedule().unwrap(), data: &model.data, training: None };
+        ChainContext { schedule: &model.experiment.build_schedule().unwrap(), data: &model.data, training: None };
     block_on(Straightness::of(&device(&Executor::Cpu), &Denoiser::Network(model.frozen().into()), context, 0)).unwrap()
 }
 
@@ -71,8 +72,8 @@ fn a_pairs_line_passes_through_the_noise_that_the_teacher_made_its_sample_of() {
     let (teacher, _) = flow("labelled-pinwheel", Coupling::Independent, 200);
     let student = teacher.reflowed().unwrap();
     let schedule = teacher.experiment.build_schedule().unwrap();
-    let source = student.teacher.unwrap();
-    assert!(block_on(source.make_pairs(&device(&Executor::Cpu), 200)).unwrap());
+    let source = PairMaker::of(&student).unwrap();
+    assert!(block_on(source.make_round(&device(&Executor::Cpu), 200)).unwrap());
     let pairs = source.batch(&schedule, 0, 200, 50);
     let last = schedule.noisiest();
     let starts = sampling::inspection::combine(&[(last.signal(), &pairs.clean), (last.noise(), &pairs.noise)]);
@@ -84,7 +85,7 @@ fn a_pairs_line_passes_through_the_noise_that_the_teacher_made_its_sample_of() {
         pairs.labels,
         plan,
     );
-    let context = ChainContext { process: &schedule, data: &teacher.data, training: None };
+    let context = ChainContext { schedule: &schedule, data: &teacher.data, training: None };
     let ends = block_on(last_frame(&device(&Executor::Cpu), &request, context)).unwrap();
     assert!(root_mean_square_gap(&ends, &pairs.clean) < 0.03);
 }

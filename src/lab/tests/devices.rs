@@ -10,9 +10,9 @@ use crate::compute::gpu::{Tiles, required_limits};
 use crate::compute::testing::{every_executor, gpu};
 use crate::compute::{Kernel, Shape};
 use crate::data::ImageSet;
-use crate::lab::measure::device_report;
-use crate::lab::measure::kernel_errors::KernelErrors;
-use crate::lab::runtime::device_check::{Check, synthetic_model};
+use crate::lab::service::device_check::{Check, synthetic_model};
+use crate::lab::service::device_report;
+use crate::lab::service::kernel_errors::KernelErrors;
 use crate::nn::{Architecture, OptimiserKind};
 
 const SMALL_IMAGE: Shape = Shape { height: 8, width: 8, channels: 1 };

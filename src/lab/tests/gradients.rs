@@ -14,7 +14,7 @@ const IMAGE: Shape = Shape { height: 4, width: 8, channels: 1 };
 /// T is so small that a stratified batch holds every t, the decoder's too, and the variance's
 /// loss is not lost beside the mean's. Some of the logits are far enough out to be penalised.
 fn trial(shape: Shape, output: Output) -> (Model, Items) {
-    let (mut model, items) = runtime::device_check::synthetic_model(
+    let (mut model, items) = service::device_check::synthetic_model(
         Architecture { learned_variance: true, mixer: shape.is_image(), ..Architecture::new(shape, 2, 8) },
         5,
     );

@@ -9,9 +9,9 @@ use crate::compute::Shape;
 
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::testing::{assert_close, both_executors, normals};
-use crate::diffusion::{Degradation, Plan, Process as _, Region, Sampler, SamplerKind, Steering, Target};
-use crate::lab::runtime::device_check::synthetic_model;
+use crate::diffusion::{Degradation, Plan, Region, Sampler, SamplerKind, Steering, Target};
 use crate::lab::sampling::inspection::combine;
+use crate::lab::service::device_check::synthetic_model;
 use crate::nn::Architecture;
 
 fn chain(model: &Model, sampler: &Sampler, count: usize) -> ChainRequest {
@@ -23,7 +23,7 @@ fn chain(model: &Model, sampler: &Sampler, count: usize) -> ChainRequest {
 
 fn run(executor: &Executor, model: &Model, request: &ChainRequest) -> Vec<Frame> {
     let context =
-        ChainContext { process: &model.experiment.build_schedule().unwrap(), data: &model.data, training: None };
+        ChainContext { schedule: &model.experiment.build_schedule().unwrap(), data: &model.data, training: None };
     frames(executor, request, context).unwrap()
 }
 

@@ -12,8 +12,8 @@ use super::*;
 use crate::compute::{Program, Shape, Term, gpu};
 use crate::data::ImageSet;
 use crate::diffusion::{Region, Steering, Target};
-use crate::lab::runtime::device_check::synthetic_model;
 use crate::lab::sampling::chain::ChainProgram;
+use crate::lab::service::device_check::synthetic_model;
 use crate::lab::training::loss::bound_terms;
 use crate::lab::training::pairs::Pairs;
 use crate::lab::training::program::TrainingProgram;
@@ -31,7 +31,7 @@ fn programs(architecture: Architecture) -> Vec<Program> {
 
     let schedule = Schedule::new(&model.experiment.schedule).unwrap();
     let sampler = &model.experiment.sampler;
-    let context = ChainContext { process: &schedule, data: &model.data, training: Some(&items) };
+    let context = ChainContext { schedule: &schedule, data: &model.data, training: Some(&items) };
     let blank: std::sync::Arc<[f32]> = vec![0.0; architecture.shape.len()].into();
     for denoiser in [Denoiser::Network(model.frozen().into()), Denoiser::Exact] {
         let plain = ChainRequest::new(denoiser, &model.data, sampler, sampler.plan(&schedule), 0..1, None);

@@ -79,7 +79,7 @@ fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, see
     Ok(frames(
         executor,
         &ChainRequest { seed, ..request },
-        ChainContext { process: &schedule, data: &model.data, training: None },
+        ChainContext { schedule: &schedule, data: &model.data, training: None },
     )?
     .pop()
     .unwrap()

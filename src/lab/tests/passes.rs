@@ -2,7 +2,7 @@ use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::normals;
 use crate::lab::measure::passes::PassRequest;
-use crate::lab::runtime::device_check::synthetic_model;
+use crate::lab::service::device_check::synthetic_model;
 use crate::nn::{Anatomy, Architecture};
 
 /// A bias moves one channel of its layer at every pixel, so its slope is the sum of that channel's gradient.
@@ -23,7 +23,9 @@ fn each_layers_gradient_matches_finite_differences_and_each_block_has_one() {
             blocks_only: false,
         };
         let weights = anatomy.parameters.scrambled(0);
-        let passes = |weights: &[f32]| block_on(request.measure(&Frozen::new(&model, weights.into()))).unwrap();
+        let passes = |weights: &[f32]| {
+            block_on(request.measure(&Model { average: weights.into(), ..model.clone() }.frozen())).unwrap()
+        };
         let output = anatomy.blocks.last().unwrap().result;
         let gradients = passes(&weights).gradients;
         for (index, layer) in

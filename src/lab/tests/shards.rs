@@ -9,8 +9,9 @@ use futures::future::LocalBoxFuture;
 use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::assert_close;
-use crate::lab::runtime::device_check::synthetic_model;
-use crate::lab::training::shards::{ShardRequest, ShardSums, ShardWorker};
+use crate::lab::device::{ShardRequest, ShardSums};
+use crate::lab::service::device_check::synthetic_model;
+use crate::lab::training::shards::ShardWorker;
 use crate::nn::Architecture;
 
 /// Its helpers work on this thread, and its second one has failed.

@@ -10,8 +10,8 @@ use futures::channel::mpsc::{UnboundedSender, unbounded};
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::gpu;
-use crate::lab::runtime::protocol::{Command, Event, ModelSource, Origin, RunCommand, RunEvent};
-use crate::lab::runtime::service::serve_on;
+use crate::lab::service::main_loop::serve_on;
+use crate::lab::service::protocol::{Command, Event, ModelSource, Origin, RunCommand, RunEvent};
 
 /// Opens a run on WGSL, and sends `during_check` while the run's first check holds the selector. That check fails, so
 /// the rest is on the CPU, which has nothing to compile.

@@ -46,7 +46,7 @@ fn resuming_from_a_file_equals_an_unbroken_run() {
 
 #[test]
 fn the_number_of_threads_changes_no_bit() {
-    let (model, items) = runtime::device_check::synthetic_model(
+    let (model, items) = service::device_check::synthetic_model(
         Architecture::new(Shape { height: 16, width: 16, channels: 1 }, 2, 16),
         13,
     );
@@ -158,7 +158,7 @@ fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
         [(Shape::POINT, 8), (Shape::POINT, 128), (Shape::POINT, 512), (image, 8), (image, 32), (image, 128)]
     {
         let architecture = Architecture::new(shape, 256, width);
-        let (mut model, items) = runtime::device_check::synthetic_model(architecture, architecture.max_batch());
+        let (mut model, items) = service::device_check::synthetic_model(architecture, architecture.max_batch());
         let program = TrainingProgram::new(&model, &items).unwrap().fused().program;
         let lens = || program.buffers.iter().map(crate::compute::BufferContents::len);
         assert!(

@@ -2,13 +2,13 @@
 
 use super::pairs::Pairs;
 use super::program::TrainingProgram;
-use super::reflow::TaughtPairs;
+use super::reflow::{PairMaker, TaughtPairs};
 use super::target::time_rows;
 use crate::compute::{BufferView, Executor, LoadedProgram, Program, Uniforms};
 use crate::data::Items;
 use crate::diffusion::{Schedule, optimal_pairing};
 use crate::error::Result;
-use crate::lab::Model;
+use crate::lab::model::Model;
 use crate::lab::sampling::inspection::combine;
 
 pub struct CoupledPairs {
@@ -45,10 +45,10 @@ impl CoupledPairs {
         let [mut clean, mut noise, times, labels] = read.try_into().expect("four views were read");
         let mut labels = Vec::from_iter(labels.into_iter().map(|label| self.labels.map_or(0, |_| label as u32)));
         let len = shape.len();
-        if let Some(teacher) = &model.teacher {
+        if let Some(maker) = PairMaker::of(model) {
             let classes;
             TaughtPairs { clean, noise, labels: classes } =
-                teacher.batch(&self.schedule, uniforms.random.seed, uniforms.random.counter, times.len());
+                maker.batch(&self.schedule, uniforms.random.seed, uniforms.random.counter, times.len());
             let told = labels.iter_mut().zip(classes).filter(|(label, _)| **label != uniforms.no_class);
             told.for_each(|(label, class)| *label = class);
         } else {

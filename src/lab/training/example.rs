@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diffusion::Schedule;
-use crate::lab::Experiment;
+use crate::lab::model::Experiment;
 use crate::lab::sampling::inspection::combine;
 
 /// One training example, and what it adds to the loss.

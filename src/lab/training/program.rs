@@ -6,7 +6,7 @@ use super::target::time_rows;
 use crate::compute::{BufferContents, BufferView, Kernel, Program, RandomUniforms, TrainingUniforms, Uniforms};
 use crate::data::Items;
 use crate::error::Result;
-use crate::lab::Model;
+use crate::lab::model::Model;
 use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Tensor};
 
 pub struct TrainingProgram {
@@ -85,7 +85,7 @@ impl TrainingProgram {
         let done = model.step() + ahead;
         let updates = model.optimiser.as_ref().map_or(0, |state| state.updates) + ahead;
         // The rate and the average start afresh with a reflow.
-        let inherited = model.teacher.as_ref().map_or(0, |teacher| teacher.model.step());
+        let inherited = model.teacher.as_ref().map_or(0, |teacher| teacher.step);
         Uniforms {
             random: RandomUniforms { counter: done, ..self.fixed.random },
             training: model.experiment.optimiser.uniforms(done - inherited + 1, updates + 1, self.fixed.training),

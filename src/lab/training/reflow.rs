@@ -1,30 +1,17 @@
 //! Reflow (Liu et al., 2022): a copy of a model trains on the pairs of noise and sample that the model itself makes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
-use crate::diffusion::{Coupling, Output, Process as _, Sampler, SamplerKind, Schedule, Spacing, TimeDraw, Weighting};
+use crate::data::DataInfo;
+use crate::diffusion::{Coupling, Output, Sampler, SamplerKind, Schedule, Spacing, TimeDraw, Weighting};
 use crate::error::{Error, Result};
+use crate::lab::device::Device;
+use crate::lab::model::teacher::Teacher;
+use crate::lab::model::{Experiment, Frozen, Model};
 use crate::lab::sampling::inspection::combine;
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Experiment, Model, Start, Workload, last_frame};
-
-/// The samples that are kept take at most 64 MiB.
-const MOST_VALUES: usize = 16 << 20;
-
-/// The model whose pairs are trained on, as it was when reflow began.
-#[derive(Clone, Debug)]
-pub struct Teacher {
-    pub model: Arc<Model>,
-    /// Those of its first noises. They follow from the model, so no file holds them.
-    samples: Arc<Mutex<Vec<f32>>>,
-}
-
-impl PartialEq for Teacher {
-    fn eq(&self, other: &Self) -> bool {
-        self.model == other.model
-    }
-}
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Start, last_frame};
 
 /// A batch of a teacher's pairs.
 pub struct TaughtPairs {
@@ -45,7 +32,8 @@ impl Experiment {
             experiment.objective.weighting = Weighting::FlowError;
         }
         experiment.optimiser.times = TimeDraw::Rising;
-        experiment.optimiser.rate = experiment.optimiser.rate.min(Workload::of(shape).reflow_rate);
+        let highest_rate = if shape.is_image() { 3e-3 } else { 1.2e-2 };
+        experiment.optimiser.rate = experiment.optimiser.rate.min(highest_rate);
         experiment.validate(shape).map_err(|error| Error::Setting(format!("cannot reflow: {error}")))?;
         Ok(experiment)
     }
@@ -58,58 +46,51 @@ impl Model {
             return Err(Error::Setting("reflow needs a trained model, and this one has taken no steps".into()));
         }
         let experiment = self.experiment.reflowed(self.data.shape)?;
-        let teacher = Teacher::of(self);
-        Ok(Self { experiment, teacher: Some(teacher.clone()), ..Self::clone(&teacher.model) })
+        let teacher = Some(self.as_teacher());
+        Ok(Self { experiment, teacher, weights: self.average.clone(), optimiser: None, tiles: None, ..self.clone() })
     }
 }
 
-impl Teacher {
-    /// It keeps only the averaged weights.
-    pub fn of(model: &Model) -> Self {
-        let slim =
-            Model { weights: model.average.clone(), optimiser: None, tiles: None, teacher: None, ..model.clone() };
-        Self { model: Arc::new(slim), samples: Arc::default() }
-    }
+/// Makes a teacher's pairs, and deals them out.
+pub struct PairMaker<'a> {
+    teacher: &'a Teacher,
+    data: &'a DataInfo,
+}
 
-    fn samples(&self) -> MutexGuard<'_, Vec<f32>> {
-        self.samples.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// How many pairs the student's step draws from. They come in rounds, so that training starts at once.
-    fn pairs_for(&self, step: u32) -> usize {
-        let shape = self.model.data.shape;
-        let Workload { reflow_round, reflow_interval, reflow_pairs, .. } = *Workload::of(shape);
-        let rounds = 1 + (step.saturating_sub(self.model.step()) / reflow_interval) as usize;
-        reflow_round * rounds.min(reflow_pairs.min(MOST_VALUES / shape.len()) / reflow_round)
+impl<'a> PairMaker<'a> {
+    /// None unless the model has a teacher.
+    pub fn of(student: &'a Model) -> Option<Self> {
+        Some(Self { teacher: student.teacher.as_ref()?, data: &student.data })
     }
 
     /// Where a pair's chain starts.
     fn start(&self, pair: usize) -> impl Iterator<Item = f32> + use<> {
-        let stream = Stream::new(self.model.experiment.seed, Purpose::Pairs, 2 * pair as u32);
-        let pairs = 0..self.model.data.shape.len() as u32 / 2;
+        let stream = Stream::new(self.teacher.experiment.seed, Purpose::Pairs, 2 * pair as u32);
+        let pairs = 0..self.data.shape.len() as u32 / 2;
         pairs.flat_map(move |index| stream.normal_pair(index)).map(|value| value as f32)
     }
 
     /// Makes one more round of pairs, if the student's step needs it. Returns whether it did.
-    pub async fn make_pairs(&self, device: &Device, step: u32) -> Result<bool> {
-        let Model { experiment, data, .. } = &*self.model;
-        let first = self.samples().len() / data.shape.len();
-        if first >= self.pairs_for(step) {
+    pub async fn make_round(&self, device: &Device, step: u32) -> Result<bool> {
+        let Self { teacher, data } = *self;
+        let first = teacher.made.lock().len() / data.shape.len();
+        if first >= teacher.pairs_for(step) {
             return Ok(false);
         }
-        let Workload { reflow_round, reflow_steps, .. } = *Workload::of(data.shape);
+        let experiment = &teacher.experiment;
         let Sampler { guidance, guidance_interval, clip, .. } = experiment.sampler;
-        let solver = Sampler::plain(SamplerKind::DpmSolver, reflow_steps);
+        let solver = Sampler::plain(SamplerKind::DpmSolver, teacher.pairs.steps);
         let sampler = Sampler { spacing: Spacing::Flow, guidance, guidance_interval, clip, ..solver };
         let schedule = &experiment.build_schedule()?;
-        let pairs = first..first + reflow_round;
-        let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
+        let pairs = first..first + teacher.pairs.round;
+        let denoiser =
+            Denoiser::Network(Arc::new(Frozen::new(experiment, data, teacher.step, teacher.average.clone())));
         let request = ChainRequest {
             start: Start::Given { x: pairs.clone().flat_map(|pair| self.start(pair)).collect(), estimate: Vec::new() },
             ..ChainRequest::new(denoiser, data, &sampler, sampler.plan(schedule), pairs, None)
         };
-        let made = last_frame(device, &request, ChainContext { process: schedule, data, training: None }).await?;
-        let mut samples = self.samples();
+        let made = last_frame(device, &request, ChainContext { schedule, data, training: None }).await?;
+        let mut samples = teacher.made.lock();
         // Another copy of the student may have made them meanwhile.
         if samples.len() == first * data.shape.len() {
             samples.extend(made);
@@ -119,11 +100,12 @@ impl Teacher {
 
     /// The batch of the student's step, once its pairs are made.
     pub fn batch(&self, schedule: &Schedule, seed: u32, step: u32, count: usize) -> TaughtPairs {
-        let data = &self.model.data;
+        let Self { teacher, data } = *self;
         let len = data.shape.len();
         let stream = Stream::new(seed, Purpose::Pairs, 2 * step + 1);
-        let picks = Vec::from_iter((0..count as u32).map(|item| stream.bits(item)[0] as usize % self.pairs_for(step)));
-        let samples = self.samples();
+        let made = teacher.pairs_for(step);
+        let picks = Vec::from_iter((0..count as u32).map(|item| stream.bits(item)[0] as usize % made));
+        let samples = teacher.made.lock();
         let clean = Vec::from_iter(picks.iter().flat_map(|pick| &samples[pick * len..][..len]).copied());
         let starts = Vec::from_iter(picks.iter().flat_map(|&pick| self.start(pick)));
         // A little signal is left at T. This is the ε with which the pair's line passes through the chain's start.

@@ -6,28 +6,24 @@
 
 use std::f64::consts::LN_2;
 
+use super::scorer::Subject;
+use super::scores::{Batching, Scores, score};
 use crate::data::Items;
 use crate::diffusion::bound::prior_term;
-use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings, Variance};
+use crate::diffusion::{Mean, Schedule, ScheduleKind, ScheduleSettings, Variance};
 use crate::error::Result;
-use crate::lab::measure::evaluation::{Batching, Mean, Scores, score};
-use crate::lab::measure::scorer::Subject;
-use crate::lab::{Denoiser, Device, Model, Workload};
+use crate::lab::device::{Device, Workload};
+use crate::lab::model::Model;
+use crate::lab::sampling::Denoiser;
 
 /// Training steps between two moves of the curve.
 pub const INTERVAL: u32 = 100;
-const KNOTS: usize = 41;
 /// The share of the way to the best shape that a move goes, since e is measured with noise.
 const DAMPING: f64 = 0.5;
 /// An end moves against its gradient at this rate, by at most this much, within these limits of ±λ.
 const END_RATE: f64 = 4.0;
 const LONGEST_END_MOVE: f64 = 0.5;
 const END_LIMITS: [f64; 2] = [6.0, 14.0];
-
-/// That of the usual linear schedule.
-pub fn first_curve() -> Vec<f64> {
-    Schedule::new(&ScheduleSettings::new(ScheduleKind::Linear, 1000)).expect("it is sound").curve(KNOTS)
-}
 
 /// The mean of an exponential with these ends, which e is at high noise.
 fn logarithmic_mean([first, last]: [f64; 2]) -> f64 {
@@ -54,7 +50,11 @@ fn equalised(curve: &[f64], heights: &[f64], [first, last]: [f64; 2]) -> Vec<f64
 
 /// The model's curve after one move, measured with its averaged weights on some of `data`.
 pub async fn moved_curve(device: &Device, model: &Model, data: &Items) -> Result<Vec<f64>> {
-    let curve = if model.experiment.curve.is_empty() { first_curve() } else { model.experiment.curve.clone() };
+    let curve = if model.experiment.curve.is_empty() {
+        Schedule::first_learned_curve()
+    } else {
+        model.experiment.curve.clone()
+    };
     let count = Workload::of(data.shape).schedule_items;
     let offset = (model.step() / INTERVAL) as usize;
     let items = data.select((0..count).map(|item| (item * (data.count() / count).max(1) + offset) % data.count()));
@@ -98,7 +98,7 @@ mod tests {
     /// For data from N(0, 1), e is ᾱ, whose integral over λ is ln(1 + SNR).
     #[test]
     fn on_gaussian_data_the_shape_settles_on_its_closed_form() {
-        let mut curve = first_curve();
+        let mut curve = Schedule::first_learned_curve();
         for _ in 0..40 {
             let heights = Vec::from_iter(curve.iter().map(|log_snr| 1.0 / (1.0 + (-log_snr).exp())));
             curve = equalised(&curve, &heights, [9.0, -6.0]);

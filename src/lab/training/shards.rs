@@ -13,53 +13,37 @@ use crate::compute::{Executor, LoadedProgram};
 use crate::data::{DataInfo, Items};
 use crate::diffusion::Coupling;
 use crate::error::Result;
-use crate::lab::{Experiment, Host, Model};
+use crate::lab::device::{Host, ShardRequest, ShardSums};
+use crate::lab::model::{Experiment, Model};
 
 const MOST_SHARDS: usize = 8;
 /// Compare trains two models in turn, perhaps beside the user's own.
 const KEPT_PROGRAMS: usize = 3;
 
-/// Some consecutive shards of one batch.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ShardRequest {
+/// `parts` are a power of two in number.
+fn sum_in_tree(mut parts: Vec<ShardSums>) -> ShardSums {
+    if parts.len() == 1 {
+        return parts.remove(0);
+    }
+    let later = sum_in_tree(parts.split_off(parts.len() / 2));
+    let mut sums = sum_in_tree(parts);
+    for (sums, values) in [(&mut sums.gradients, later.gradients), (&mut sums.loss, later.loss)] {
+        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    }
+    sums.outputs.extend(later.outputs);
+    sums
+}
+
+/// What a helper builds its program from. It travels as [`ShardRequest::setup`].
+#[derive(Serialize, Deserialize)]
+struct Setup {
     /// Its batch is that of one shard.
     experiment: Experiment,
     data: DataInfo,
-    #[serde(with = "crate::lab::runtime::raw_floats")]
-    weights: Arc<[f32]>,
-    /// For each shard, the values of [`TrainingProgram::batch_views`].
-    shards: Vec<Vec<Vec<f32>>>,
-}
-
-/// Over some shards, the sums of their gradients and of their losses, and all their outputs.
-#[derive(Serialize, Deserialize)]
-pub struct ShardSums {
-    #[serde(with = "crate::lab::runtime::raw_floats")]
-    gradients: Vec<f32>,
-    loss: Vec<f32>,
-    #[serde(with = "crate::lab::runtime::raw_floats")]
-    outputs: Vec<f32>,
-}
-
-impl ShardSums {
-    /// `parts` are a power of two in number.
-    fn of(mut parts: Vec<Self>) -> Self {
-        if parts.len() == 1 {
-            return parts.remove(0);
-        }
-        let later = Self::of(parts.split_off(parts.len() / 2));
-        let mut sums = Self::of(parts);
-        for (sums, values) in [(&mut sums.gradients, later.gradients), (&mut sums.loss, later.loss)] {
-            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
-        }
-        sums.outputs.extend(later.outputs);
-        sums
-    }
 }
 
 struct ShardProgram {
-    experiment: Experiment,
-    data: DataInfo,
+    setup: String,
     step: TrainingProgram,
     loaded: Box<dyn LoadedProgram>,
 }
@@ -69,22 +53,23 @@ struct ShardProgram {
 pub struct ShardWorker(Vec<ShardProgram>);
 
 impl ShardWorker {
-    fn program(&mut self, ShardRequest { experiment, data, .. }: &ShardRequest) -> Result<&mut ShardProgram> {
-        if let Some(place) = self.0.iter().position(|known| known.experiment == *experiment && known.data == *data) {
+    fn program(&mut self, setup: &str) -> Result<&mut ShardProgram> {
+        if let Some(place) = self.0.iter().position(|known| known.setup == setup) {
             return Ok(&mut self.0[place]);
         }
-        let model = Model::untrained(experiment.clone(), data.clone())?;
+        let Setup { experiment, data } = serde_json::from_str(setup).expect("a trainer of this build wrote it");
+        let model = Model::untrained(experiment, data.clone())?;
         // The ops that read the data are never run.
         let step = TrainingProgram::new(&model, &Items::patterned(data.shape, 1, data.classes.len()))?.fused();
         let mut loaded = Executor::Cpu.load(&step.program)?;
         loaded.set_uniforms(step.uniforms(&model, 0));
         self.0.truncate(KEPT_PROGRAMS - 1);
-        Ok(self.0.insert_mut(0, ShardProgram { experiment: experiment.clone(), data: data.clone(), step, loaded }))
+        Ok(self.0.insert_mut(0, ShardProgram { setup: setup.into(), step, loaded }))
     }
 
     /// `pause` is awaited after each shard.
     pub async fn serve(&mut self, request: &ShardRequest, pause: impl AsyncFn()) -> Result<ShardSums> {
-        let ShardProgram { step, loaded, .. } = self.program(request)?;
+        let ShardProgram { step, loaded, .. } = self.program(&request.setup)?;
         let views = step.views;
         loaded.write(views.weights, &request.weights);
         let mut parts = Vec::new();
@@ -96,7 +81,7 @@ impl ShardWorker {
             parts.push(ShardSums { gradients, loss, outputs });
             pause().await;
         }
-        Ok(ShardSums::of(parts))
+        Ok(sum_in_tree(parts))
     }
 }
 
@@ -133,12 +118,13 @@ impl SharedBatch {
         // A shard draws nothing, so runs that differ only in their seed share a program.
         experiment.seed = 0;
         experiment.coupling = Coupling::Independent;
+        let setup = Setup { experiment, data: model.data.clone() };
+        let setup = serde_json::to_string(&setup).expect("it is plain data");
         let cut = |values: &Vec<f32>, shard| {
             values.chunks(values.len() / self.shards).nth(shard).unwrap_or_default().to_vec()
         };
         let request = |shards: Range<usize>| ShardRequest {
-            experiment: experiment.clone(),
-            data: model.data.clone(),
+            setup: setup.clone(),
             weights: weights.clone(),
             shards: shards.map(|shard| batch.iter().map(|values| cut(values, shard)).collect()).collect(),
         };
@@ -156,7 +142,7 @@ impl SharedBatch {
                 None => self.own.serve(request, async || host.yield_now().await).await?,
             });
         }
-        let ShardSums { mut gradients, mut loss, outputs } = ShardSums::of(parts);
+        let ShardSums { mut gradients, mut loss, outputs } = sum_in_tree(parts);
         gradients.iter_mut().chain(&mut loss).for_each(|sum| *sum /= self.shards as f32);
         loaded.write(views.gradients, &gradients);
         loaded.write(views.loss.total, &loss);

@@ -4,18 +4,17 @@ use futures::FutureExt as _;
 
 use super::coupled_pairs::CoupledPairs;
 use super::program::TrainingProgram;
-use super::reflow::Teacher;
-use super::schedule_learning;
+use super::reflow::PairMaker;
 use super::shards::SharedBatch;
+use super::{Example, schedule_learning};
 use crate::compute::{LoadedProgram, Pending, Verdict};
 use crate::data::Items;
 use crate::diffusion::Coupling;
-
 use crate::error::{Error, Result};
-use crate::lab::Device;
-use crate::lab::runtime::pacer::{Pacer, arrived};
-use crate::lab::runtime::timer::Timer;
-use crate::lab::{Example, Model};
+use crate::lab::device::Device;
+use crate::lab::device::pacer::{Pacer, arrived};
+use crate::lab::device::timer::Timer;
+use crate::lab::model::Model;
 use crate::nn::{LOG_LEN, OptimiserState};
 
 /// Seconds between questions to the device about the loss.
@@ -60,7 +59,7 @@ impl Trainer {
         let is_reflow = model.experiment.coupling == Coupling::Reflow;
         // One that was saved without its teacher goes on as its own.
         if is_reflow && model.teacher.is_none() {
-            model.teacher = Some(Teacher::of(&model));
+            model.teacher = Some(model.as_teacher());
         }
         // Reflow reads no data.
         let stand_in = is_reflow.then(|| Items::patterned(model.data.shape, 1, model.data.classes.len()));
@@ -120,8 +119,8 @@ impl Trainer {
 
     /// Makes one more round of reflow's pairs, if the next step lacks any. Returns whether it did.
     pub async fn make_pairs(&mut self) -> Result<bool> {
-        let Some(teacher) = &self.model.teacher else { return Ok(false) };
-        teacher.make_pairs(&self.device, self.model.step() + self.unreported).await
+        let Some(maker) = PairMaker::of(&self.model) else { return Ok(false) };
+        maker.make_round(&self.device, self.model.step() + self.unreported).await
     }
 
     /// Queues one step.

@@ -1,10 +1,9 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
 use super::Pairing;
-use crate::diffusion::Level;
-use crate::lab::measure::evaluation::Mean;
+use crate::diffusion::{Level, Mean};
 use crate::lab::measure::quality::Quality;
-use crate::lab::runtime::protocol::RunCommand;
+use crate::lab::service::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised, Workload};
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{ChainFrames, Session, Topic};

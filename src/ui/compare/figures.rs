@@ -3,10 +3,9 @@
 use egui::{Color32, RichText, Ui, vec2};
 
 use super::Comparison;
-use super::comparison::Snapshot;
-use super::comparison::SnapshotFrame;
+use super::comparison::{Snapshot, SnapshotFrame};
+use crate::diffusion::Mean;
 use crate::lab::Workload;
-use crate::lab::measure::evaluation::Mean;
 use crate::ui::figure::export::{is_offscreen, main_figure};
 use crate::ui::figure::numbers::count;
 

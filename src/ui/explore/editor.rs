@@ -4,7 +4,6 @@ use egui::{Context, Ui};
 
 use super::items::{CANVAS, ItemEditor};
 use crate::compute::Shape;
-use crate::diffusion::Process as _;
 use crate::lab::{Inpainting, Start};
 use crate::ui::session::{EditedItem, Intervention, Session};
 use crate::ui::widgets::layout::dialog;

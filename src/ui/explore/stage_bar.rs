@@ -8,7 +8,7 @@ use super::editor::EditorDialog;
 use super::items::{ItemPane, ItemView};
 use super::steering_dialog::SteeringDialog;
 use crate::diffusion::{Coordinates, Coupling, Spacing};
-use crate::lab::runtime::preview::preview_sampler;
+use crate::lab::service::preview::preview_sampler;
 use crate::lab::{ChainRequest, Workload};
 use crate::ui::figure::numbers::{count, steps};
 use crate::ui::session::{Denoisers, Direction, Session, Shown};

@@ -6,7 +6,7 @@ use egui::Context;
 
 use super::{FileHost, SavedRun};
 use crate::data::Drawing;
-use crate::lab::runtime::protocol::snapshot_key;
+use crate::lab::service::protocol::snapshot_key;
 use crate::ui::session::Training;
 use crate::ui::widgets::Question;
 

@@ -3,7 +3,7 @@
 use super::FileHost;
 use crate::lab::model::export::{Format, Samples};
 use crate::lab::model::import::FileContents;
-use crate::lab::runtime::protocol::{RunCommand, SAVED_KEY, Saving};
+use crate::lab::service::protocol::{RunCommand, SAVED_KEY, Saving};
 use crate::ui::session::{ChainFrames, Session};
 
 pub struct ExportedFile {

@@ -6,7 +6,7 @@ use super::FileHost;
 use crate::data::files::Reading;
 use crate::data::{DataInfo, Drawing};
 use crate::lab::model::import::{FileContents, Input, Preview, ReadRequest};
-use crate::lab::runtime::protocol::{Command, JobId};
+use crate::lab::service::protocol::{Command, JobId};
 use crate::ui::session::Session;
 use crate::ui::session::client::Client;
 

@@ -7,7 +7,7 @@ use super::{FileHost, SavedRun};
 use crate::data::files::File;
 use crate::data::{Drawing, Items, built_in_names};
 use crate::lab::model::import::{FileContents, Input};
-use crate::lab::runtime::protocol::ModelSource;
+use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::client::Client;
 use crate::ui::session::{ModelSpec, Session, StageView};

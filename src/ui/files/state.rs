@@ -8,7 +8,7 @@ use egui::Context;
 use super::import::{Import, ImportPurpose};
 use super::{Autosaves, DrawingPad, FileHost, Importer, SavedRun, import_dialog};
 use crate::lab::model::import::Preview;
-use crate::lab::runtime::protocol::{JobId, RunId, snapshot_key};
+use crate::lab::service::protocol::{JobId, RunId, snapshot_key};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::Session;
 use crate::ui::session::client::Client;

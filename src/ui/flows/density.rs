@@ -2,8 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::diffusion::Variance;
-use crate::lab::measure::evaluation::Mean;
+use crate::diffusion::{Mean, Variance};
 use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::panels::figures;

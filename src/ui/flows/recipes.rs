@@ -2,7 +2,6 @@
 
 use egui::{Color32, Ui};
 
-use crate::diffusion::Process as _;
 use crate::lab::Experiment;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;

@@ -2,7 +2,7 @@
 
 use egui::{Color32, Rect, Ui, pos2};
 
-use crate::diffusion::{Coordinates, Gaussian, Level, Process as _, Schedule};
+use crate::diffusion::{Coordinates, Gaussian, Level, Schedule};
 use crate::ui::explore::coordinates::letters;
 use crate::ui::figure::canvas::Canvas;
 use crate::ui::figure::pictures;

@@ -7,7 +7,7 @@ use super::measuring::{
     MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note, with_error, with_error_band,
 };
 use crate::lab::MeasurementKind;
-use crate::lab::measure::evaluation::Scores;
+use crate::lab::training::scores::Scores;
 use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::{formula, tinted};

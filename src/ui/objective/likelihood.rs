@@ -7,8 +7,8 @@ use glam::Vec2;
 
 use super::item_pages::ItemPages;
 use super::measuring::{MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note};
+use crate::diffusion::Mean;
 use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
-use crate::lab::measure::evaluation::Mean;
 use crate::lab::measure::likelihood::DENSITY_STEPS;
 use crate::lab::{MeasurementKind, MeasurementResult};
 use crate::ui::figure::chart::{Chart, Mark, Series};

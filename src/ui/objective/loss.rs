@@ -5,7 +5,7 @@ use egui::Ui;
 use super::item_pages::ItemPages;
 use super::measuring::progress_note;
 use crate::lab::Profile;
-use crate::lab::measure::evaluation::{AtTime, Scores};
+use crate::lab::training::scores::{AtTime, Scores};
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use egui::{Color32, Ui};
 
-use crate::diffusion::Variance;
+use crate::diffusion::{Mean, Variance};
 use crate::lab::MeasurementKind;
-use crate::lab::measure::evaluation::{AtTime, Mean};
+use crate::lab::training::scores::AtTime;
 use crate::ui::figure::chart::{Mark, Series};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Measurement, Session, Topic};

@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use crate::diffusion::{Level, Output, Process};
+use crate::diffusion::{Level, Output, Schedule};
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
@@ -12,7 +12,7 @@ use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
 
-type Conversion = fn(Output, &dyn Process, Level) -> [f64; 2];
+type Conversion = fn(Output, &Schedule, Level) -> [f64; 2];
 
 const CONVERSIONS: [(&str, Conversion); 3] = [
     ("error in x̂₀ ÷ error in the output", Output::to_estimate),

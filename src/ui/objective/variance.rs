@@ -4,7 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note, with_error_band};
 use crate::diffusion::Variance;
-use crate::lab::measure::evaluation::AtTime;
+use crate::lab::training::scores::AtTime;
 use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;

@@ -3,9 +3,9 @@
 use super::job_cache::JobState;
 use super::{Cursor, Timeline};
 use crate::compute::Shape;
-use crate::diffusion::{Process, Transition};
-use crate::lab::runtime::protocol::{Job, JobEvent, KEYFRAME_INTERVAL, ShownFrame};
+use crate::diffusion::{Schedule, Transition};
 use crate::lab::sampling::inspection::root_mean_square_gap;
+use crate::lab::service::protocol::{Job, JobEvent, KEYFRAME_INTERVAL, ShownFrame};
 use crate::lab::{ChainRequest, Frame, Inspection, Quantised, Start};
 
 #[derive(Clone, Debug)]
@@ -127,7 +127,7 @@ impl ChainFrames {
     }
 
     /// For a chain that reports its details: transition `index`, taken apart.
-    pub fn inspect(&self, process: &dyn Process, index: usize) -> Option<Inspection> {
+    pub fn inspect(&self, process: &Schedule, index: usize) -> Option<Inspection> {
         let transition = *self.request.plan.transitions.get(index)?;
         Some(Inspection::new(&self.request, process, transition, self.exact(index)?, self.exact(index + 1)?))
     }

@@ -9,9 +9,9 @@ use super::job_cache::JobCache;
 use super::{
     ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Followed, Slip, Slot, Timeline, Topic, Training,
 };
-use crate::diffusion::{Coordinates, Level, Plan, Process as _, Sampler, SamplerKind, Spacing, strided_times};
+use crate::diffusion::{Coordinates, Level, Plan, Sampler, SamplerKind, Spacing, strided_times};
 
-use crate::lab::runtime::protocol::KEYFRAME_INTERVAL;
+use crate::lab::service::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{
     ChainRequest, Denoiser, Frozen, MeasurementKind, MeasurementRequest, Precision, Quantised, Start, Workload,
 };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
-use crate::diffusion::{Coordinates, Level, Plan, Process, Steering};
+use crate::diffusion::{Coordinates, Level, Plan, Schedule, Steering};
 use crate::lab::{Frozen, Inpainting, Start, Workload};
 
 /// More than any usual chain has.
@@ -115,7 +115,7 @@ pub struct Intervention {
 
 impl Intervention {
     /// Samples from pure noise, steered. `label` is every sample's, if the data has classes.
-    pub fn steered(steering: Steering, process: &dyn Process, label: Option<u32>) -> Self {
+    pub fn steered(steering: Steering, process: &Schedule, label: Option<u32>) -> Self {
         Self {
             start: Start::Noise,
             level: process.noisiest(),

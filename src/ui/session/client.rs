@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::compute::gpu::Tiles;
-use crate::lab::runtime::protocol::{Command, Event};
+use crate::lab::service::protocol::{Command, Event};
 
 /// The host's way of reaching the lab.
 pub trait LabLink {

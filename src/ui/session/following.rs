@@ -3,8 +3,8 @@
 use glam::Vec2;
 
 use super::{Cursor, Direction, Followed, Intervention, Session, Slot, Topic, Training};
-use crate::diffusion::{Level, Process as _, Role};
-use crate::lab::runtime::protocol::KEYFRAME_INTERVAL;
+use crate::diffusion::{Level, Role};
+use crate::lab::service::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{Example, Inspection, Neighbours, Start};
 
 impl Session {

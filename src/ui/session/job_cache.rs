@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::client::Client;
 use super::{ChainFrames, Measurement, Topic};
 use crate::lab::MeasurementRequest;
-use crate::lab::runtime::protocol::{Command, Job, JobEvent, JobId, RunId};
+use crate::lab::service::protocol::{Command, Job, JobEvent, JobId, RunId};
 
 /// A place on the screen that shows a job's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

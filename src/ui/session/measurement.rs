@@ -1,8 +1,8 @@
 use super::job_cache::JobState;
-use crate::lab::measure::evaluation::Scores;
 use crate::lab::measure::passes::{PassRequest, Passes};
 use crate::lab::measure::quality::Quality;
-use crate::lab::runtime::protocol::JobEvent;
+use crate::lab::service::protocol::JobEvent;
+use crate::lab::training::scores::Scores;
 use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult, Neighbours, Profile};
 
 /// What a measurement is shown as. A session has at most one on each topic.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::job_cache::{JobCache, JobState};
 use super::{Measurement, Slot, Topic, Training};
 use crate::diffusion::{Sampler, Variance};
-use crate::lab::measure::evaluation::Scores;
 use crate::lab::measure::quality::QualityRequest;
+use crate::lab::training::scores::Scores;
 use crate::lab::{Denoiser, Experiment, Frozen, MeasurementKind, MeasurementRequest, Workload};
 
 pub struct Measurements<'a> {

@@ -12,7 +12,7 @@ use super::{
     Choices, Data, Denoisers, DeviceStatus, Direction, EditedItems, ModelSpec, Slip, Slot, StageView, Topic, Training,
 };
 use crate::error::Result;
-use crate::lab::runtime::protocol::{JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
+use crate::lab::service::protocol::{JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
 use crate::lab::{Experiment, Frozen};
 
 /// The weights behind the reverse chain.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::compute::Shape;
 use crate::data::Drawing;
 use crate::diffusion::{Coupling, ScheduleKind};
-use crate::lab::runtime::protocol::ModelSource;
+use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, Frozen, PRETRAINED, Recipe};
 
 /// A model for a session to open, in place of any that it has.

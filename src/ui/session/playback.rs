@@ -5,7 +5,7 @@ use super::job_cache::JobCache;
 use super::model_session::Weights;
 use super::playhead::Playhead;
 use super::{ChainFrames, Cursor, Denoisers, Direction, Followed, Session, Slot, Timeline};
-use crate::diffusion::{Level, Process as _};
+use crate::diffusion::Level;
 use crate::lab::Denoiser;
 
 const STAGE_SLOTS: [Slot; 3] = [Slot::Forward, Slot::Reverse, Slot::Beside];

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ChainFrames;
 use crate::lab::Frozen;
-use crate::lab::runtime::preview::is_milestone;
+use crate::lab::service::preview::is_milestone;
 
 /// Each is on show for this many seconds, however fast the machine trains.
 pub const DWELL: f64 = 0.45;

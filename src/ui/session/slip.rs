@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
-use crate::diffusion::{Plan, Process};
+use crate::diffusion::{Plan, Schedule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -18,7 +18,7 @@ pub enum Slip {
 
 impl Slip {
     /// Makes the mistake in each step, if it is one of sampling.
-    pub fn apply_to(self, plan: &mut Plan, process: &dyn Process) {
+    pub fn apply_to(self, plan: &mut Plan, process: &Schedule) {
         for (index, step) in plan.transitions.iter_mut().enumerate() {
             match self {
                 Self::NoNoise => step.sigma = 0.0,

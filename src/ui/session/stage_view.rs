@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::choices::MOST_INTERVENTIONS;
 use super::{Choices, Cursor, Followed, Intervention, Session, Zoom};
 use crate::data::DataInfo;
-use crate::diffusion::{Level, Process};
+use crate::diffusion::{Level, Schedule};
 use crate::lab::{Start, Workload};
 use crate::ui::item_options::ItemOptions;
 
@@ -34,7 +34,7 @@ impl StageView {
     }
 
     /// Drops what this model cannot show, since a link may hold anything. Returns the names of those parts.
-    pub(super) fn fit(&mut self, data: &DataInfo, process: &dyn Process) -> Vec<&'static str> {
+    pub(super) fn fit(&mut self, data: &DataInfo, process: &Schedule) -> Vec<&'static str> {
         let choices = &mut self.choices;
         let usual_count = Workload::of(data.shape).stage_samples;
         // A link need not name a count.
@@ -69,7 +69,7 @@ fn are_near(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() < FARTHEST)
 }
 
-fn is_noisy_level_of(process: &dyn Process, level: Level) -> bool {
+fn is_noisy_level_of(process: &Schedule, level: Level) -> bool {
     // A spacing finds its levels by their log SNR, so their times carry a rounding error.
     const TOLERANCE: f64 = 1e-6;
     let times = process.least_noisy().time - TOLERANCE..=process.noisiest().time;
@@ -79,7 +79,7 @@ fn is_noisy_level_of(process: &dyn Process, level: Level) -> bool {
     }
 }
 
-fn suits(intervention: &Intervention, data: &DataInfo, process: &dyn Process) -> bool {
+fn suits(intervention: &Intervention, data: &DataInfo, process: &Schedule) -> bool {
     let Intervention { start, level, before, label, inpainting, steering } = intervention;
     let is_item = |values: &[f32]| values.len() == data.shape.len() && are_near(values);
     let start_suits = match start {

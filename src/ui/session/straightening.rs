@@ -4,7 +4,7 @@ use super::{ChainFrames, ModelSpec, Session, Slot};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::lab::Denoiser;
-use crate::lab::runtime::protocol::{ModelSource, snapshot_key};
+use crate::lab::service::protocol::{ModelSource, snapshot_key};
 
 impl Session {
     /// A model that goes on from this one with other pairs, or why there can be none now.

@@ -6,7 +6,7 @@ use super::job_cache::JobCache;
 use super::*;
 use crate::diffusion::diffusers::{sampler, schedule};
 use crate::diffusion::{Sampler, SamplerKind, ScheduleKind, Spacing, Variance};
-use crate::lab::runtime::protocol::{Command, Event, JobEvent, JobId};
+use crate::lab::service::protocol::{Command, Event, JobEvent, JobId};
 use crate::lab::{Denoiser, MeasurementKind, MeasurementRequest, MeasurementResult};
 
 /// Notes which jobs are started and cancelled.

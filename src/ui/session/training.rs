@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::client::Client;
 use super::previews::Previews;
 use super::{ChainFrames, ModelSpec};
-use crate::diffusion::{Level, Process as _, Schedule};
-use crate::lab::runtime::protocol::{
+use crate::diffusion::{Level, Schedule};
+use crate::lab::service::protocol::{
     Command, JobEvent, JobId, ModelSource, Origin, Progress, RunCommand, RunEvent, RunId, ShownFrame,
 };
 use crate::lab::{ChainRequest, Example, Experiment, Frozen, Workload};

@@ -4,8 +4,8 @@ use egui::{Context, Label, ProgressBar, RichText, ScrollArea, Ui};
 
 use crate::compute::Shape;
 use crate::lab::Workload;
-use crate::lab::measure::device_report::{Accuracy, DeviceReport};
-use crate::lab::runtime::protocol::{Command, Event, JobId};
+use crate::lab::service::device_report::{Accuracy, DeviceReport};
+use crate::lab::service::protocol::{Command, Event, JobId};
 use crate::ui::figure::numbers::{count, duration, number};
 use crate::ui::session::client::Client;
 use crate::ui::widgets::layout::{banner, dialog, sentence};

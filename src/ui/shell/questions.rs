@@ -3,7 +3,7 @@
 use egui::{Context, ViewportCommand};
 
 use super::Workspace;
-use crate::lab::runtime::protocol::ModelSource;
+use crate::lab::service::protocol::ModelSource;
 use crate::ui::figure::numbers::count;
 use crate::ui::session::Session;
 use crate::ui::widgets::Question;

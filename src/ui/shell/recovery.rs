@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use crate::lab::runtime::protocol::{Command, NO_PROGRESS};
+use crate::lab::service::protocol::{Command, NO_PROGRESS};
 use crate::lab::{Backend, BackendSettings};
 use crate::ui::session::client::Client;
 use crate::ui::session::{DeviceStatus, Session};

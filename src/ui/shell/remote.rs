@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Workspace;
-use crate::lab::runtime::protocol::Command;
+use crate::lab::service::protocol::Command;
 use crate::ui::session::Direction;
 
 /// Carries out, on the user's run, one of the commands that `web/host.js` lists.

@@ -6,7 +6,7 @@ use super::Workspace;
 use super::link::ShareLink;
 use super::share_dialog::ShareDialog;
 use crate::lab::model::export::Format;
-use crate::lab::runtime::protocol::Saving;
+use crate::lab::service::protocol::Saving;
 use crate::ui::explore::record_stage;
 use crate::ui::figure::export::{PictureFormat, has_main_figure, save_main_figure};
 use crate::ui::files::{Files, export};

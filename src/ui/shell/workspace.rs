@@ -6,7 +6,7 @@ use super::Startup;
 use super::device_dialog::DeviceDialog;
 use super::recovery::Recovery;
 use crate::lab::Experiment;
-use crate::lab::runtime::protocol::{Event, JobId, RunEvent, RunId};
+use crate::lab::service::protocol::{Event, JobId, RunEvent, RunId};
 use crate::ui::break_it::SlipDemo;
 use crate::ui::compare::{Comparison, Pairing, Preset};
 use crate::ui::explore::Tour;

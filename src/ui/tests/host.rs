@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::lab::BackendSettings;
 use crate::lab::model::import::{FileContents, Input};
-use crate::lab::runtime::protocol::{Command, Event};
+use crate::lab::service::protocol::{Command, Event};
 use crate::native::{BlobStore, LabThread};
 use crate::ui::{FileEvent, FileHost, LabLink, SavedRun};
 

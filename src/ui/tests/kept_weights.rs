@@ -3,7 +3,7 @@
 use super::TestApp;
 use crate::lab::Model;
 use crate::lab::model::import::FileContents;
-use crate::lab::runtime::protocol::snapshot_key;
+use crate::lab::service::protocol::snapshot_key;
 use crate::nn::OptimiserKind;
 use crate::ui::FileHost as _;
 

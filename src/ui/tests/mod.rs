@@ -53,7 +53,7 @@ fn is_rewriting() -> bool {
 }
 
 fn mean(values: impl IntoIterator<Item = f32>) -> f64 {
-    let mean: crate::lab::measure::evaluation::Mean = values.into_iter().map(f64::from).collect();
+    let mean: crate::diffusion::Mean = values.into_iter().map(f64::from).collect();
     assert!(mean.count > 0, "a mean of nothing");
     mean.value
 }

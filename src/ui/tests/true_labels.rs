@@ -3,7 +3,6 @@
 use super::tabs::number_after;
 use super::*;
 use crate::compute::testing::assert_close;
-use crate::diffusion::Process as _;
 use crate::lab::Model;
 
 fn inpaint(app: &mut TestApp) {

@@ -10,7 +10,9 @@ use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Frozen, Host, Workload, last_frame};
+use crate::lab::device::{Device, Host, Workload};
+use crate::lab::model::Frozen;
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
 use features::Features;
 
 /// An item's neighbourhood reaches to its third nearest in its own set (Kynkäänniemi et al., 2019).
@@ -57,7 +59,7 @@ impl QualityRequest {
         data: &Dataset,
     ) -> Result<Quality> {
         let Self { sampler, count, class, seed, .. } = *self;
-        let plan = sampler.plan(context.process);
+        let plan = sampler.plan(context.schedule);
         let batch = Workload::of(data.info.shape).sampling_batch;
         let mut samples = Vec::new();
         for first in (0..count).step_by(batch) {
@@ -84,7 +86,7 @@ async fn each_row(host: &dyn Host, from: &Features, to: &Features, mut visit: im
 }
 
 fn mean(values: impl IntoIterator<Item = f32>) -> f64 {
-    values.into_iter().map(f64::from).collect::<super::evaluation::Mean>().value
+    values.into_iter().map(f64::from).collect::<crate::diffusion::Mean>().value
 }
 
 /// How a set's items lie among themselves.

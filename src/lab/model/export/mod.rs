@@ -7,10 +7,10 @@ use std::io::{self, Cursor, Write};
 use npyz::WriterBuilder as _;
 use strum::{EnumString, IntoStaticStr};
 
+use super::Model;
 use crate::data::{DataInfo, Dataset, Scaling};
 use crate::diffusion::Level;
 use crate::error::{Error, Result};
-use crate::lab::Model;
 
 /// An array in row-major order: N×2 points in the data's own units, or N×C×H×W images.
 #[derive(Clone, Debug, PartialEq)]

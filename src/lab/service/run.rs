@@ -14,11 +14,12 @@ use super::gradient_sizes::GradientSizes;
 use super::lab::Lab;
 use super::preview::Previews;
 use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId, SAVED_KEY, Saving, snapshot_key};
-use super::timer::{RateMeter, Timer};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
-use crate::lab::model::export;
-use crate::lab::{Frozen, Model, Trainer, Workload};
+use crate::lab::device::Workload;
+use crate::lab::device::timer::{RateMeter, Timer};
+use crate::lab::model::{Frozen, Model, export};
+use crate::lab::training::Trainer;
 use crate::nn::Network;
 
 /// Seconds between reports of the loss, and between snapshots, while it trains.

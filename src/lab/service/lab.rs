@@ -1,16 +1,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::DeviceSelector;
 use super::context::RunContext;
 use super::device_check::Check;
 use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, ModelSource, Origin, ShownFrame};
 use crate::data::{Dataset, built_in_names};
-
 use crate::error::Result;
-use crate::lab::{
-    ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Frame, Host, Model, Precision, Quantised,
-    load_built_in, load_pretrained, run_chain,
-};
+use crate::lab::device::{Device, Host};
+use crate::lab::model::Model;
+use crate::lab::model::shipped::{load_built_in, load_pretrained};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Frame, Precision, Quantised, run_chain};
 
 /// What every run and job shares: the devices, the data last loaded, and the way back to the screen.
 pub struct Lab {
@@ -113,7 +113,7 @@ impl Lab {
             ModelSource::Reflow(model) => self.with_data(stored(&model).await?.reflowed()?, key).await?,
             ModelSource::Teacher(student) => {
                 let student = stored(&student).await?;
-                self.with_data(student.teacher.as_ref().map_or(&student, |teacher| &teacher.model).clone(), key).await?
+                self.with_data(student.before_reflow().unwrap_or(student), key).await?
             }
         };
         if data.training.count() > 0 {
@@ -123,7 +123,7 @@ impl Lab {
         self.device_passing(&[]).await?;
         Ok(Rc::new(RunContext {
             schedule: Rc::new(model.experiment.build_schedule()?).into(),
-            teacher: teacher.or(model.teacher.as_ref().map(|teacher| teacher.model.clone())),
+            teacher: teacher.or_else(|| model.before_reflow().map(Into::into)),
             data,
             model,
             snapshots: origin.snapshots,
@@ -137,7 +137,8 @@ impl Lab {
             }
             Job::Measurement(request) => {
                 let device = self.device_to_denoise(&request.denoiser, context).await?;
-                request.measure(&device, context, |result| report(JobEvent::Result(result))).await
+                let report = |result| report(JobEvent::Result(result));
+                request.measure(&device, &context.model, &context.data, &context.schedule(), report).await
             }
         }
     }
@@ -173,7 +174,7 @@ impl Lab {
             });
         };
         let device = self.device_to_denoise(&request.denoiser, context).await?;
-        let context = ChainContext { process: schedule, data: &data.info, training: Some(&data.training) };
+        let context = ChainContext { schedule, data: &data.info, training: Some(&data.training) };
         run_chain(&device, request, context, |index| frames.binary_search(&index).is_ok(), quantise).await
     }
 }

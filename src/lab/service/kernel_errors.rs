@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::device_check::{CHECK_TOLERANCE, Check, relative_error};
 use crate::compute::LoadedProgram as _;
 use crate::compute::cpu::{CpuProgram, Reference};
 use crate::error::Result;
-use crate::lab::Device;
-use crate::lab::runtime::device_check::{CHECK_TOLERANCE, Check, relative_error};
+use crate::lab::device::Device;
 
 /// The largest relative error of each kernel so far, by its name.
 #[derive(Default)]

@@ -7,7 +7,9 @@ use super::lab::Lab;
 use super::protocol::RunEvent;
 use crate::diffusion::{Sampler, SamplerKind};
 use crate::error::{Error, Result};
-use crate::lab::{ChainRequest, Denoiser, Experiment, Frozen, Workload};
+use crate::lab::device::Workload;
+use crate::lab::model::{Experiment, Frozen};
+use crate::lab::sampling::{ChainRequest, Denoiser};
 
 /// Between milestones, training gets this many seconds for each second of previews.
 const TRAINING_PER_PREVIEW: f64 = 20.0;

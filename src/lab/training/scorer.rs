@@ -1,20 +1,19 @@
 //! A denoiser on the device, with the bound's terms for its answers.
 
+use super::loss::bound_terms;
+use super::pairs::Pairs;
+use super::target::time_rows;
 use crate::compute::{
     BufferContents, BufferView, LevelUniforms, LoadedProgram, Pending, Program, RandomUniforms, Term, Uniforms,
 };
 use crate::data::Items;
 use crate::diffusion::{Schedule, Variance};
 use crate::error::Result;
-use crate::lab::Denoiser;
-use crate::lab::Device;
+use crate::lab::device::Device;
+use crate::lab::device::pacer::Pacer;
 use crate::lab::model::frozen::Inputs;
-use crate::lab::runtime::pacer::Pacer;
 use crate::lab::sampling::denoiser::DenoiserOutputs;
-use crate::lab::sampling::inspection;
-use crate::lab::training::loss::bound_terms;
-use crate::lab::training::pairs::Pairs;
-use crate::lab::training::target::time_rows;
+use crate::lab::sampling::{Denoiser, inspection};
 
 /// A model whose bound or likelihood is to be measured.
 #[derive(Clone, Copy)]

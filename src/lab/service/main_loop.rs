@@ -13,10 +13,10 @@ use super::context::RunContext;
 use super::lab::Lab;
 use super::protocol::{Command, Event, Job, JobEvent, JobId, RunCommand, RunEvent, RunId};
 use super::run::Run;
+use super::{DeviceSelector, bench, device_report};
 use crate::error::{Error, Result};
-use crate::lab::measure::{bench, device_report};
+use crate::lab::device::Host;
 use crate::lab::model::import::Preview;
-use crate::lab::{DeviceSelector, Host};
 
 /// A run's context, which its jobs wait for while its data loads.
 type Opening = Shared<LocalBoxFuture<'static, Result<Rc<RunContext>>>>;

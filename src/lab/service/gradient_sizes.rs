@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use futures::FutureExt as _;
 
-use super::pacer::arrived;
 use super::protocol::RunEvent;
 use crate::compute::{BufferView, Pending};
 use crate::error::Result;
-use crate::lab::Trainer;
+use crate::lab::device::pacer::arrived;
+use crate::lab::training::Trainer;
 use crate::nn::{Architecture, Network, ParameterId};
 
 /// It is read whenever the step count has grown by one part in this many.

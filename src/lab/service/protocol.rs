@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::device_report::DeviceReport;
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing, Items};
 use crate::diffusion::Level;
-use crate::lab::measure::device_report::DeviceReport;
+use crate::lab::device::BackendSettings;
+use crate::lab::measure::request::{MeasurementRequest, MeasurementResult};
 use crate::lab::model::import::{Preview, ReadRequest};
-use crate::lab::{
-    BackendSettings, ChainRequest, Example, Experiment, Frame, Frozen, MeasurementRequest, MeasurementResult, Quantised,
-};
+use crate::lab::model::{Experiment, Frozen};
+use crate::lab::sampling::{ChainRequest, Frame, Quantised};
+use crate::lab::training::Example;
 
 /// A chain reports an exact frame this often, from which any later step can be recomputed.
 pub const KEYFRAME_INTERVAL: usize = 50;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
-use crate::error::{Error, Result};
-use crate::lab::Model;
+use crate::error::Result;
+use crate::lab::model::Model;
 
 /// What a run shares with its jobs.
 pub struct RunContext {
@@ -26,12 +26,6 @@ impl RunContext {
     }
 
     pub fn check_data(&self) -> Result<()> {
-        if self.data.training.count() > 0 {
-            return Ok(());
-        }
-        Err(Error::Data(format!(
-            "this needs the data that the model was trained on: open {}",
-            self.model.experiment.data
-        )))
+        self.model.check_data(&self.data)
     }
 }

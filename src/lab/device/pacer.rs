@@ -10,10 +10,10 @@ use std::rc::Rc;
 
 use futures::FutureExt as _;
 
+use super::Host;
 use super::timer::Timer;
 use crate::compute::{LoadedProgram, Pending, Program};
 use crate::error::Result;
-use crate::lab::Host;
 
 const SLICES_IN_WINDOW: f64 = 3.0;
 pub const FIRST_WINDOW: f64 = 2e7;

@@ -2,10 +2,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::Host;
 use super::pacer::{FIRST_WINDOW, Pacer};
 use crate::compute::{ConvShape, Executor, Kernel, LoadedProgram, Op, Program};
 use crate::error::Result;
-use crate::lab::Host;
 
 /// An answer comes up to one latency late, so a timing lasts this many. Less half of one, it is then right to a tenth.
 const LATENCIES_IN_TIMING: f64 = 5.5;

@@ -7,10 +7,12 @@ use crate::compute::{BufferView, Executor, LoadedProgram, Program, Shape, Unifor
 use crate::data::{DataInfo, Items};
 use crate::diffusion::{Region, Sampler, Schedule, Steering, Target};
 use crate::error::{Error, Result};
+use crate::lab::device::Device;
+use crate::lab::model::{Experiment, Model, Recipe};
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::sampling::denoiser::data_in_op;
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Inpainting};
 use crate::lab::training::program::TrainingProgram;
-use crate::lab::{ChainContext, ChainRequest, Denoiser, Device, Experiment, Inpainting, Model, Recipe};
 use crate::nn::{Architecture, Network, OptimiserKind, OptimiserState};
 
 /// Sound executors differ by about 1e-6, or 1e-3 where sin and cos are as rough as WGSL allows.
@@ -150,7 +152,7 @@ impl Trial {
             training.map(|_| Inpainting { known: x[..len].into(), mask: (0..len).map(|at| (at % 2) as f32).collect() });
         // Only the host reads the target.
         request.steering = steered.then(|| Steering { target: Target::Region(Region::default()), strength: 1.0 });
-        let chain = ChainProgram::new(&request, ChainContext { process: &schedule, data, training });
+        let chain = ChainProgram::new(&request, ChainContext { schedule: &schedule, data, training });
         let mut results = vec![("noise", chain.z), ("denoiser's output", chain.output), ("sampling step", chain.x)];
         results.extend(chain.pull.map(|pull| ("input's gradient", pull.through)));
         // These are also the first data items. Reversed and faint, they leave no one item with all the weight.

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::DeviceSelector;
 use super::bench::Benchmark;
+use super::device_check::{CHECK_TOLERANCE, Check};
 use super::kernel_errors::KernelErrors;
 use crate::compute::gpu::Gpu;
 use crate::compute::{Executor, Shape};
 use crate::error::Result;
-use crate::lab::runtime::device_check::{CHECK_TOLERANCE, Check};
-use crate::lab::runtime::device_selector::usual_tiles;
-use crate::lab::{Device, DeviceSelector};
+use crate::lab::device::{Device, usual_tiles};
 use crate::nn::Architecture;
 
 /// The length of each of a training rate's three windows.

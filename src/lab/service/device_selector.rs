@@ -1,40 +1,16 @@
-//! Choosing where to compute: by a brief timing, and only after a check against the CPU.
+//! Hands out the best device that has passed the checks for a kind of work.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use futures::lock::Mutex;
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::device_check::Check;
-use crate::compute::gpu::{Gpu, Tiles};
-use crate::compute::{Executor, Shape};
+use crate::compute::Shape;
+use crate::compute::gpu::Tiles;
 use crate::error::{Error, Result};
-use crate::lab::{Denoiser, Device, Host};
-
-/// Where to compute.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
-)]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Backend {
-    /// A hardware GPU if there is one, and otherwise whichever is faster.
-    #[default]
-    Auto,
-    /// WGSL, on a software adapter too.
-    Gpu,
-    /// The CPU executor.
-    Cpu,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct BackendSettings {
-    pub backend: Backend,
-    /// Tried first, in place of the timing.
-    pub tiles: Option<Tiles>,
-}
+use crate::lab::device::{Backend, BackendSettings, Device, Host, open_ranked};
+use crate::lab::sampling::Denoiser;
 
 /// The devices on offer, best first.
 pub struct DeviceSelector {
@@ -73,16 +49,6 @@ impl Drop for Reservation<'_> {
     }
 }
 
-/// The tile sets that are worth timing.
-pub fn usual_tiles(host: &dyn Host, gpu: &Gpu) -> &'static [Tiles] {
-    // In Firefox, a software adapter takes over a minute to compile the large register tiles, and answers nothing meanwhile.
-    if gpu.is_software() && host.platform().contains("Firefox") {
-        &[Tiles::SmallRegister]
-    } else {
-        Tiles::candidates(gpu.is_software())
-    }
-}
-
 impl DeviceSelector {
     /// `notify` is told whenever a device is given up.
     pub async fn open(
@@ -90,20 +56,9 @@ impl DeviceSelector {
         settings: BackendSettings,
         notify: impl Fn(String) + 'static,
     ) -> Result<Self> {
-        let cpu = Device::new(host.clone(), Executor::Cpu).await?;
-        let gpu = match settings.backend {
-            Backend::Cpu => None,
-            Backend::Gpu => Some(
-                Gpu::open().await.map_err(|error| Error::Device(format!("backend gpu is not available: {error}")))?,
-            ),
-            Backend::Auto => Gpu::open().await.ok(),
-        };
-        let lacks_webgpu = settings.backend == Backend::Auto && gpu.is_none();
-        let cpu = (settings.backend != Backend::Gpu).then_some(cpu);
-        let devices = match gpu {
-            Some(gpu) => rank(&host, &gpu, settings.tiles, cpu).await?,
-            None => Vec::from_iter(cpu),
-        };
+        let devices = open_ranked(&host, settings).await?;
+        let has_adapter = devices.iter().any(|device| device.executor.tiles().is_some());
+        let lacks_webgpu = settings.backend == Backend::Auto && !has_adapter;
         Ok(Self::with_devices(host, devices, lacks_webgpu, notify))
     }
 
@@ -164,7 +119,7 @@ impl DeviceSelector {
 
     /// The best device that takes this model's training step, with its optimiser, as the CPU does.
     #[cfg(not(target_arch = "wasm32"))]
-    pub async fn device_to_train(&self, model: &crate::lab::Model) -> Result<Device> {
+    pub async fn device_to_train(&self, model: &crate::lab::model::Model) -> Result<Device> {
         self.device_passing(&[Check::training(model)]).await
     }
 
@@ -204,28 +159,4 @@ impl Candidates {
             .cloned()
             .ok_or_else(|| Error::Device("no tile set computes correctly on this adapter; use backend cpu".into()))
     }
-}
-
-async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<Device>) -> Result<Vec<Device>> {
-    let usual = usual_tiles(host.as_ref(), gpu);
-    let adapter = Device::new(host.clone(), Executor::Gpu(gpu.clone(), usual[0])).await?;
-    let order = first.into_iter().chain(usual.iter().copied().filter(|&tiles| Some(tiles) != first));
-    let mut devices: Vec<Device> =
-        order.map(|tiles| adapter.with_executor(Executor::Gpu(gpu.clone(), tiles))).collect();
-    let contenders = devices.len() + usize::from(gpu.is_software() && cpu.is_some());
-    devices.extend(cpu);
-    if first.is_some() {
-        return Ok(devices);
-    }
-    // A software adapter shares its cores with the screen, where one frame can outlast a whole timing.
-    let (items, rounds) = if gpu.is_software() { (8, 3) } else { (32, 1) };
-    let mut timed: Vec<_> = devices.into_iter().map(|device| (f64::INFINITY, device)).collect();
-    for _ in 0..rounds {
-        for (best, device) in &mut timed[..contenders] {
-            // A set that fails here goes last, and the check reports it if it is ever reached.
-            *best = device.time_convolution(items).await.map_or(*best, |seconds| seconds.min(*best));
-        }
-    }
-    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(timed.into_iter().map(|(_, device)| device).collect())
 }

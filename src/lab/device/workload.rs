@@ -38,14 +38,7 @@ pub struct Workload {
     /// The items that are taken to noise and back, and the steps each way.
     pub inverted_items: usize,
     pub inversion_steps: usize,
-    /// Reflow makes a round of pairs after every so many training steps, until it has them all. Each takes the teacher
-    /// `reflow_steps`.
-    pub reflow_round: usize,
-    pub reflow_interval: u32,
-    pub reflow_pairs: usize,
-    pub reflow_steps: usize,
-    /// Its highest learning rate, and the steps that the screen gives it.
-    pub reflow_rate: f64,
+    /// The steps that the screen gives a reflow.
     pub reflow_budget: u32,
     /// The paths whose straightness is measured, and their steps.
     pub straightness_samples: usize,
@@ -75,11 +68,6 @@ const POINTS: Workload = Workload {
     race_calls: 128,
     inverted_items: 1000,
     inversion_steps: 60,
-    reflow_round: 256,
-    reflow_interval: 10,
-    reflow_pairs: 32_768,
-    reflow_steps: 40,
-    reflow_rate: 1.2e-2,
     reflow_budget: 8000,
     straightness_samples: 1000,
     straightness_steps: 64,
@@ -107,11 +95,6 @@ const IMAGES: Workload = Workload {
     race_calls: 32,
     inverted_items: 2,
     inversion_steps: 30,
-    reflow_round: 16,
-    reflow_interval: 2,
-    reflow_pairs: 16_384,
-    reflow_steps: 12,
-    reflow_rate: 3e-3,
     reflow_budget: 2000,
     straightness_samples: 10,
     straightness_steps: 24,

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::DeviceSelector;
+use super::device_check::{Check, synthetic_model};
 use crate::compute::{Kernel, Shape};
 use crate::data::{ImageSet, Items};
-use crate::diffusion::{Plan, Process as _, Sampler};
+use crate::diffusion::{Plan, Sampler};
 use crate::error::Result;
-use crate::lab::runtime::device_check::{Check, synthetic_model};
+use crate::lab::device::Device;
+use crate::lab::model::{Experiment, Model, Recipe};
+use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, run_chain};
+use crate::lab::training::Trainer;
 use crate::lab::training::program::TrainingProgram;
-use crate::lab::{
-    ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Model, Recipe, Trainer, run_chain,
-};
 use crate::nn::Architecture;
 
 const WINDOWS: usize = 3;
@@ -136,7 +138,7 @@ impl Benchmark {
         let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
         let plan = Sampler { steps, ..experiment.sampler }.plan(&schedule);
         let request = ChainRequest::new(denoiser, data, &experiment.sampler, plan, 0..self.batch(), None);
-        let context = ChainContext { process: &schedule, data, training: None };
+        let context = ChainContext { schedule: &schedule, data, training: None };
         let warm_up = ChainRequest { plan: Plan::one_call(schedule.noisiest()), ..request.clone() };
         run_chain(device, &warm_up, context, |_| true, drop).await?;
         // Several chains end to end, where one would be over before the device's answer came.
