@@ -3,20 +3,18 @@ use futures::executor::block_on;
 use serde::Serialize;
 
 use super::flags::BackendFlags;
+use super::measurement_flags::MeasurementFlags;
 use super::model_flags::ModelFlags;
 use super::sampling_flags::SamplingFlags;
 use super::{print_json, progress_bar};
-use crate::data::{Dataset, Items};
-use crate::diffusion::Sampler;
+use crate::data::Dataset;
 use crate::error::{Error, Result, check_range};
-use crate::lab::measure::inversion::Inversion;
-use crate::lab::measure::ode_likelihood::{NEEDS_POINTS, OdeLikelihood};
-use crate::lab::measure::quality::Quality;
-use crate::lab::measure::race::Race;
-use crate::lab::measure::straightness::Straightness;
+use crate::lab::Workload;
+use crate::lab::measure::MeasureContext;
+use crate::lab::measure::eval_flag::{Entries, EvalOptions, Takes};
+use crate::lab::model::abilities::Task;
 use crate::lab::training::scores::AtTime;
-use crate::lab::{ChainContext, DeviceSelector, Workload};
-use crate::native::{Bound, DenoiserSource, evaluate_with, open_devices, quality_with, with_held_out};
+use crate::native::{Bound, DenoiserSource, SampleRequest, bound_terms, measure_with, open_devices, with_held_out};
 
 pub const QUALITY_SAMPLES: usize = 1000;
 /// Every sample is compared with every other.
@@ -33,21 +31,8 @@ pub struct Arguments {
     /// Also list the term of each t, and the running sum from the prior down to it
     #[arg(long)]
     terms: bool,
-    /// Also draw samples, by the flags of `sample`, and compare them with real items
-    #[arg(long)]
-    quality: bool,
-    /// Also measure −log p itself, for points, as nll in bits/dim
-    #[arg(long, value_name = "METHOD", value_parser = ["ode"])]
-    likelihood: Option<String>,
-    /// Also run every sampler at several numbers of network calls, with the spacing and guidance of the flags of `sample`
-    #[arg(long)]
-    race: bool,
-    /// Also take the items to noise and back by the ODE, and give how far they land from where they began
-    #[arg(long)]
-    invert: bool,
-    /// Also measure how far the ODE's paths are from straight, and the errors of 1, 2, 4 and 8 of Euler's steps
-    #[arg(long)]
-    straightness: bool,
+    #[command(flatten)]
+    measurements: MeasurementFlags,
     #[command(flatten)]
     sampling: SamplingFlags,
     #[command(flatten)]
@@ -69,26 +54,12 @@ struct BoundReport {
 struct Report {
     #[serde(flatten)]
     bound: Option<BoundReport>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    quality: Option<Quality>,
-    #[serde(flatten)]
-    ode: OdeReport,
+    #[serde(flatten, serialize_with = "in_order")]
+    others: Entries,
 }
 
-#[derive(Default, Serialize)]
-struct OdeReport {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    nll: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    nll_error: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    race: Option<Race>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    inversion_error: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    straightness: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    few_step_errors: Option<Vec<f64>>,
+fn in_order<S: serde::Serializer>(entries: &Entries, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
 }
 
 #[derive(Serialize)]
@@ -109,44 +80,48 @@ impl From<&AtTime> for TermReport {
 }
 
 impl Arguments {
-    async fn ode_report(
-        &self,
-        selector: &DeviceSelector,
-        source: &DenoiserSource<'_>,
-        data: &Dataset,
-        items: &Items,
-        sampler: Sampler,
-    ) -> Result<OdeReport> {
-        let (device, denoiser, training) = source.loaded(selector).await?;
-        let context = ChainContext { schedule: &source.schedule()?, data: source.data(), training };
-        let mut report = OdeReport::default();
-        if self.likelihood.is_some() {
-            let bits = OdeLikelihood { device: &device, denoiser: &denoiser, context }.of(items).await?;
-            report.nll = Some(bits.value);
-            report.nll_error = bits.error();
+    /// What to measure on, once the flags are known to suit each other and the model.
+    fn options(&self, source: &DenoiserSource) -> Result<EvalOptions> {
+        let abilities = source.experiment().abilities();
+        if self.terms || self.measurements.is_empty() {
+            let suggest = |error| Error::Setting(format!("{error}. --quality and --straightness do apply"));
+            abilities.check(Task::BOUND).map_err(suggest)?;
         }
-        if self.race {
-            report.race = Some(
-                Race::run(
-                    &device,
-                    &denoiser,
-                    context,
-                    data,
-                    (sampler, source.experiment().coupling, self.sampling.seed),
-                    |_| (),
-                )
-                .await?,
-            );
+        let takes = self.measurements.takes();
+        if self.sampling.autoguide.is_some() && takes != Takes::Samples {
+            return Err(Error::Setting("--autoguide needs --quality".into()));
         }
-        if self.invert {
-            report.inversion_error = Some(Inversion::of(&device, &denoiser, context, items).await?.error());
+        let samples = self.count.unwrap_or(QUALITY_SAMPLES);
+        let request = self.sampling.request(source, samples)?;
+        self.measurements.check(abilities, source.data().shape)?;
+        match takes {
+            Takes::Samples => {
+                check_range("count, with --quality,", samples, 2, MOST_QUALITY_SAMPLES)?;
+                request.validate(source)?;
+            }
+            Takes::Sampler => request.sampler.validate(&source.experiment().schedule)?,
+            Takes::Nothing if self.sampling.chooses_a_chain() => {
+                return Err(Error::Setting("the bound has no sampler; add --quality to measure samples".into()));
+            }
+            Takes::Nothing => {}
         }
-        if self.straightness {
-            let measured = Straightness::of(&device, &denoiser, context, self.sampling.seed).await?;
-            report.straightness = Some(measured.value);
-            report.few_step_errors = Some(measured.errors());
+        let usual = Workload::of(source.data().shape).evaluated_items;
+        let items = if takes == Takes::Samples { samples.min(usual) } else { self.count.unwrap_or(usual) };
+        if items == 0 {
+            return Err(Error::Setting("count must be at least 1".into()));
         }
-        Ok(report)
+        let SampleRequest { sampler, class, guide, .. } = request;
+        Ok(EvalOptions { items, samples, sampler, class, guide })
+    }
+
+    async fn bound(&self, context: MeasureContext<'_>, items: usize) -> Result<BoundReport> {
+        let bar = progress_bar(items.min(context.unseen().count()) as u64);
+        let scores = bound_terms(context, items, |done| bar.set_position(done as u64)).await?;
+        Ok(BoundReport {
+            bound: Bound::new(&scores, context.variance),
+            single_draw_variance: scores.single_draw_variance(),
+            terms: self.terms.then(|| scores.times.iter().map(TermReport::from).collect()),
+        })
     }
 
     /// The set to measure against, in the model's units.
@@ -171,53 +146,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let SamplingFlags { variance, seed, .. } = arguments.sampling;
         let variance = variance.unwrap_or(source.experiment().bound_variance());
         source.check_variance(variance)?;
-        let coupling = source.experiment().coupling;
-        let Arguments { quality, race, invert, straightness, terms, .. } = *arguments;
-        if terms || !(quality || race || invert || straightness || arguments.likelihood.is_some()) {
-            coupling
-                .allow("the bound")
-                .map_err(|error| Error::Setting(format!("{error}. --quality and --straightness do apply")))?;
-        }
-        if arguments.sampling.autoguide.is_some() && !quality {
-            return Err(Error::Setting("--autoguide needs --quality".into()));
-        }
-        let samples = arguments.count.unwrap_or(QUALITY_SAMPLES);
-        let request = arguments.sampling.request(source, samples)?;
-        if arguments.likelihood.is_some() && source.data().shape.is_image() {
-            return Err(Error::Setting(format!("--likelihood ode does not apply to images: {NEEDS_POINTS}")));
-        }
-        if arguments.quality {
-            check_range("count, with --quality,", samples, 2, MOST_QUALITY_SAMPLES)?;
-            request.validate(source)?;
-        } else if arguments.race {
-            request.sampler.validate(&source.experiment().schedule)?;
-        } else if arguments.sampling.chooses_a_chain() {
-            return Err(Error::Setting("the bound has no sampler; add --quality to measure samples".into()));
-        }
+        let options = arguments.options(source)?;
         let data = arguments.dataset(source)?;
-        let items = if data.held_out.count() > 0 { &data.held_out } else { &data.training };
-        let usual = Workload::of(items.shape).evaluated_items;
-        let items = items.spread(if arguments.quality { samples.min(usual) } else { arguments.count.unwrap_or(usual) });
+        let report = async |context: MeasureContext<'_>| {
+            let has_bound = context.abilities.can(Task::BOUND);
+            let bound = if has_bound { Some(arguments.bound(context, options.items).await?) } else { None };
+            print_json(&Report { bound, others: arguments.measurements.measure(context, &options).await? })
+        };
         block_on(async {
             let selector = open_devices(arguments.backend.settings()).await?;
-            let mut bound = None;
-            if coupling.is_independent() {
-                let bar = progress_bar(items.count() as u64);
-                let scores =
-                    evaluate_with(&selector, source, &items, variance, seed, |done| bar.set_position(done as u64))
-                        .await?;
-                let terms = terms.then(|| scores.times.iter().map(TermReport::from).collect());
-                bound = Some(BoundReport {
-                    bound: Bound::new(&scores, variance),
-                    single_draw_variance: scores.single_draw_variance(),
-                    terms,
-                });
-            }
-            let quality =
-                if arguments.quality { Some(quality_with(&selector, source, &data, &request).await?) } else { None };
-
-            let ode = arguments.ode_report(&selector, source, &data, &items, request.sampler).await?;
-            print_json(&Report { bound, quality, ode })
+            measure_with(&selector, source, &data, variance, seed, report).await
         })
     })
 }

@@ -10,6 +10,7 @@ mod export;
 mod flags;
 mod inspect;
 mod interrupt;
+mod measurement_flags;
 mod model_flags;
 mod output;
 mod sample;

@@ -3,8 +3,6 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use crate::error::{Error, Result};
-
 /// The time that an assignment takes grows as the cube of its size, so a larger batch is paired in parts.
 const MOST_PAIRED: usize = 256;
 
@@ -30,18 +28,6 @@ pub enum Coupling {
 impl Coupling {
     pub(crate) fn is_independent(self) -> bool {
         self == Self::Independent
-    }
-
-    /// Refuses `what`, which holds only for independent noise, unless the noise is that.
-    pub(crate) fn allow(self, what: &str) -> Result<()> {
-        let method = match self {
-            Self::Independent => return Ok(()),
-            Self::OptimalTransport => "optimal transport",
-            Self::Reflow => "reflow",
-        };
-        Err(Error::Setting(format!(
-            "{what} assumes that noise and data are independent, and in this model {method} has paired them"
-        )))
     }
 }
 

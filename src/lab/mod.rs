@@ -14,7 +14,7 @@ pub mod training;
 pub use device::{Backend, BackendSettings, Device, Host, Workload};
 pub use measure::nearest::Neighbours;
 pub use measure::profile::Profile;
-pub use measure::request::{MeasurementKind, MeasurementRequest, MeasurementResult};
+pub use measure::{MeasurementKind, MeasurementResult};
 pub use model::shipped::{PRETRAINED, load_built_in, load_pretrained};
 pub use model::{Experiment, Frozen, Model, Recipe, recent_loss};
 pub use sampling::{
@@ -23,8 +23,7 @@ pub use sampling::{
 };
 pub use service::DeviceSelector;
 pub use service::main_loop::serve;
-#[cfg(not(target_arch = "wasm32"))]
-pub use training::scorer::Subject;
+pub use service::protocol::MeasurementRequest;
 pub use training::{Example, Trainer};
 
 #[cfg(test)]

@@ -1,15 +1,17 @@
-//! The variational bound as a blocking call.
+//! Measurements outside the lab's loop, and the variational bound as a blocking call.
 
 use futures::executor::block_on;
 use serde::Serialize;
 
 use super::{DenoiserSource, SampleRequest, load_data, open_devices};
-use crate::data::{Dataset, Items};
+use crate::data::Dataset;
 use crate::diffusion::{Mean, Variance};
 use crate::error::{Error, Result};
+use crate::lab::measure::MeasureContext;
+use crate::lab::measure::bound::{BoundSettings, Scores};
 use crate::lab::measure::quality::{Quality, QualityRequest};
-use crate::lab::training::scores::{Batching, Scores, score};
-use crate::lab::{Backend, BackendSettings, ChainContext, DeviceSelector, Model, Subject};
+use crate::lab::model::abilities::Task;
+use crate::lab::{Backend, BackendSettings, ChainContext, DeviceSelector, Model};
 
 /// An upper bound on −log p_θ(x₀) and its three parts, in bits/dim. With labels it bounds
 /// −log p_θ(x₀ | class), and for points the density in the data's own units.
@@ -51,12 +53,13 @@ fn by_name<S: serde::Serializer>(errors: &Option<[f64; 4]>, serializer: S) -> Re
 /// Measures the bound on up to `count` held-out items of the model's data set, with its
 /// averaged weights, the true labels, and σₜ² = βₜ unless it has learned its variance.
 pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Result<Bound> {
-    model.experiment.coupling.allow("the bound")?;
-    let items = with_held_out(model)?.held_out.spread(count);
+    model.experiment.abilities().check(Task::BOUND)?;
+    let data = with_held_out(model)?;
     let variance = model.experiment.bound_variance();
     block_on(async {
         let selector = open_devices(BackendSettings { backend, tiles: None }).await?;
-        let scores = evaluate_with(&selector, &DenoiserSource::Network(model), &items, variance, seed, |_| ()).await?;
+        let score = async |context: MeasureContext<'_>| bound_terms(context, count, |_| ()).await;
+        let scores = measure_with(&selector, &DenoiserSource::Network(model), &data, variance, seed, score).await?;
         Ok(Bound::new(&scores, variance))
     })
 }
@@ -76,24 +79,37 @@ pub fn with_held_out(model: &Model) -> Result<Dataset> {
     Err(Error::Data(format!("{cause}, so nothing is held out; give --data FILE")))
 }
 
-/// `tick` is told how many items are done.
-pub async fn evaluate_with(
+/// Hands `work` all that a measurement of this model against `data` needs.
+pub async fn measure_with<T>(
     selector: &DeviceSelector,
     source: &DenoiserSource<'_>,
-    items: &Items,
+    data: &Dataset,
     variance: Variance,
     seed: u32,
-    tick: impl Fn(usize),
-) -> Result<Scores> {
-    if items.count() == 0 {
+    work: impl AsyncFnOnce(MeasureContext<'_>) -> Result<T>,
+) -> Result<T> {
+    let (device, denoiser, training) = source.loaded(selector).await?;
+    let schedule = &source.schedule()?;
+    let context = MeasureContext {
+        device: &device,
+        denoiser: &denoiser,
+        chain: ChainContext { schedule, data: source.data(), training },
+        data,
+        abilities: source.experiment().abilities(),
+        model: if let DenoiserSource::Network(model) = source { Some(model) } else { None },
+        variance,
+        seed,
+    };
+    work(context).await
+}
+
+/// Every term, on up to `count` items. `tick` is told how many are done.
+pub async fn bound_terms(context: MeasureContext<'_>, count: usize, tick: impl Fn(usize)) -> Result<Scores> {
+    if count == 0 {
         return Err(Error::Setting("count must be at least 1".into()));
     }
-    let schedule = &source.schedule()?;
-    let (device, denoiser, training) = source.loaded(selector).await?;
-    let no_class = source.data().classes.len() as u32;
-    let subject = Subject { device: &device, denoiser: &denoiser, schedule, variance, no_class, training, seed };
-    let times: Vec<usize> = (1..=schedule.timesteps()).rev().collect();
-    score(subject, source.data(), items, &times, Batching::ItemByItem, |scores| tick(scores.bound.count)).await
+    let times = (1..=context.chain.schedule.timesteps()).rev().collect();
+    context.measure(&BoundSettings { count, times }, |scores: &Scores| tick(scores.bound.count)).await
 }
 
 /// Draws samples, for a request that has been validated, and compares them with `data`.
@@ -104,9 +120,7 @@ pub async fn quality_with(
     request: &SampleRequest,
 ) -> Result<Quality> {
     let SampleRequest { sampler, count, class, seed, .. } = *request;
-    let (device, denoiser, training) = source.loaded(selector).await?;
-    let context = ChainContext { schedule: &source.schedule()?, data: source.data(), training };
-    QualityRequest { guide: request.guide.clone(), sampler, count, class, seed }
-        .measure(&device, &denoiser, context, data)
-        .await
+    let settings = QualityRequest { guide: request.guide.clone(), sampler, count, class };
+    let judge = async |context: MeasureContext<'_>| context.measure::<Quality>(&settings, |_| ()).await;
+    measure_with(selector, source, data, sampler.variance, seed, judge).await
 }

@@ -10,7 +10,7 @@ mod lab_thread;
 mod window;
 
 pub use atomic_file::AtomicFile;
-pub use evaluation::{Bound, evaluate, evaluate_with, quality_with, with_held_out};
+pub use evaluation::{Bound, bound_terms, evaluate, measure_with, quality_with, with_held_out};
 pub use files::{data_paths, list, load_data, only_data, open, read};
 pub use host::{NativeHost, open_devices, tell};
 pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::process::MAX_TIMESTEPS;
-use super::{Coupling, Level, Schedule, ScheduleSettings, Spacing, Variance};
+use super::{Level, Schedule, ScheduleSettings, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::{Formula, Symbols};
@@ -180,14 +180,6 @@ impl Sampler {
     pub(crate) fn is_deterministic(&self) -> bool {
         matches!(self.kind, SamplerKind::Euler | SamplerKind::Heun | SamplerKind::DpmSolver)
             || (self.kind == SamplerKind::Ddim && self.eta == 0.0)
-    }
-
-    pub(crate) fn check_coupling(&self, coupling: Coupling) -> Result<()> {
-        if self.is_deterministic() {
-            return Ok(());
-        }
-        let eta = if self.kind == SamplerKind::Ddim { " with eta above 0" } else { "" };
-        coupling.allow(&format!("the stochastic sampler {}{eta}", self.kind))
     }
 
     /// Whether its steps draw fresh noise. No sampler's last step does.

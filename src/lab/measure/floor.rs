@@ -4,13 +4,17 @@
 //! takes far fewer draws.
 
 use rand::RngExt as _;
+use serde::{Deserialize, Serialize};
 
+use super::context::{Measure, MeasureContext};
 use crate::compute::cpu::squared_distance;
 use crate::compute::random::{Purpose, Stream};
 use crate::data::Items;
 use crate::diffusion::{Mean, Schedule};
+use crate::error::Result;
 use crate::lab::device::Host;
 use crate::lab::model::Experiment;
+use crate::lab::model::abilities::Task;
 
 /// The draws are as many as keep the pairs of values compared to this, within these limits.
 const COMPARISONS: usize = 20_000_000;
@@ -96,4 +100,24 @@ pub async fn loss_floor(host: &dyn Host, experiment: &Experiment, schedule: &Sch
         host.yield_now().await;
     }
     draws.iter().map(Draw::loss).collect::<Mean>().value
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LossFloor(pub f64);
+
+impl Measure for LossFloor {
+    /// Whose training loss it is.
+    type Settings = Box<Experiment>;
+
+    const TASK: Task = Task::EXACT_DENOISER;
+
+    async fn measure(
+        experiment: &Self::Settings,
+        context: MeasureContext<'_>,
+        _: &mut dyn FnMut(&Self),
+    ) -> Result<Self> {
+        Ok(Self(
+            loss_floor(context.device.host.as_ref(), experiment, context.chain.schedule, &context.data.training).await,
+        ))
+    }
 }

@@ -3,13 +3,16 @@
 use rand::RngExt as _;
 use serde::{Deserialize, Serialize};
 
+use super::context::{Measure, MeasureContext};
+use super::gradient::{gradient, set_to_train};
 use crate::compute::cpu::{CpuProgram, Reference};
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::{Kernel, LoadedProgram as _, Term, Uniforms};
 use crate::data::Items;
 use crate::error::Result;
-use crate::lab::device::Device;
-use crate::lab::model::Model;
+use crate::lab::device::{Device, Workload};
+use crate::lab::model::abilities::{Need, Task};
+use crate::lab::model::{Experiment, Model};
 use crate::lab::training::program::TrainingProgram;
 use crate::nn::Network;
 
@@ -24,17 +27,6 @@ pub struct LayerCheck {
     pub pairs: Vec<[f64; 2]>,
     /// The largest difference, over the size of the layer's largest gradient.
     pub error: f64,
-}
-
-/// The gradient of the model's loss on the batch of its next step.
-pub async fn gradient(device: &Device, model: &Model, data: &Items) -> Result<Vec<f32>> {
-    let mut step = TrainingProgram::new(model, data)?.fused();
-    let ops = step.gradient_ops();
-    step.program.ops.truncate(ops);
-    let (mut loaded, mut pacer) = device.load(&step.program)?;
-    loaded.set_uniforms(step.uniforms(model, 0));
-    pacer.run(loaded.as_mut()).await?;
-    Ok(loaded.read(&[step.views.gradients]).await?.remove(0))
 }
 
 /// The loss in f64, as a function of one weight at a time.
@@ -127,4 +119,30 @@ pub async fn check(device: &Device, model: &Model, data: &Items, mut report: imp
         report(LayerCheck { name: name.into(), pairs, error });
     }
     Ok(())
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GradientCheck(pub Vec<LayerCheck>);
+
+impl Measure for GradientCheck {
+    /// Whose loss it is.
+    type Settings = Box<Experiment>;
+
+    const TASK: Task = Task { name: "the check of the gradient", needs: &[Need::Data] };
+
+    async fn measure(
+        experiment: &Self::Settings,
+        context: MeasureContext<'_>,
+        progress: &mut dyn FnMut(&Self),
+    ) -> Result<Self> {
+        let batch = Workload::of(context.data.info.shape).gradient_check_batch;
+        let (model, items) = set_to_train(context, experiment, batch)?;
+        let mut layers = Self(Vec::new());
+        let keep = |layer| {
+            layers.0.push(layer);
+            progress(&layers);
+        };
+        check(context.device, &model, &items, keep).await?;
+        Ok(layers)
+    }
 }

@@ -1,11 +1,15 @@
 //! The ODE run from data to noise and back, and a walk between two items through their noise.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::context::{Measure, MeasureContext};
+use super::eval_flag::{EvalFlag, Flag, Takes};
 use crate::data::Items;
 use crate::diffusion::{Level, Sampler, SamplerKind, ode};
 use crate::error::Result;
 use crate::lab::device::{Device, Workload};
+use crate::lab::model::abilities::{Need, Task};
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
 
@@ -29,9 +33,44 @@ fn on_arc(from: &[f32], to: &[f32], share: f64) -> Vec<f32> {
     combine(&[(((1.0 - share) * angle).sin() / angle.sin(), from), ((share * angle).sin() / angle.sin(), to)])
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum InvertedItems {
+    /// This many, spread over the classes.
+    Spread(usize),
+    /// As many as the screen shows, from this one on.
+    From(usize),
+}
+
+impl Measure for Inversion {
+    type Settings = InvertedItems;
+
+    const TASK: Task = Task { name: "inversion", needs: &[Need::Data] };
+
+    const FLAG: Option<EvalFlag<Self::Settings, Self>> = Some(EvalFlag {
+        flag: Flag {
+            name: "invert",
+            method: None,
+            help: "Also take the items to noise and back by the ODE, and give how far they land from where they began",
+            takes: Takes::Nothing,
+        },
+        settings: |options| InvertedItems::Spread(options.items),
+        entries: |inversion| vec![("inversion_error", json!(inversion.error()))],
+    });
+
+    async fn measure(items: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
+        let items = match *items {
+            InvertedItems::Spread(count) => context.unseen().spread(count),
+            InvertedItems::From(first) => {
+                context.unseen_from(first, Workload::of(context.data.info.shape).inverted_items)
+            }
+        };
+        Self::of(context.device, context.denoiser, context.chain, &items).await
+    }
+}
+
 impl Inversion {
     /// By Heun's method, with no class given.
-    pub async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
+    async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
         let len = items.shape.len();
         let steps = Workload::of(items.shape).inversion_steps;
         let rising = ode::rising_levels(context.schedule, steps);

@@ -1,26 +1,52 @@
-//! What the model says about p_θ(x₀) itself: by forward chains, by its decoder, and on a grid.
+//! The likelihood of one item, estimated from forward chains.
 
-use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use crate::compute::Shape;
+use super::context::{Measure, MeasureContext};
 use crate::compute::random::{Purpose, Stream};
 use crate::data::{DataInfo, Items};
+use crate::diffusion::Schedule;
 use crate::diffusion::bound::{Decoder, log_gaussian};
-use crate::diffusion::{DensityGrid, Schedule, strided_times};
 use crate::error::Result;
 use crate::lab::device::Workload;
+use crate::lab::model::abilities::{Need, Task};
 use crate::lab::training::scorer::{ModelSteps, ScoredRow, Scorer, Subject};
 use crate::lab::training::scores::unit_cost;
 
-const GRID_REACH: f64 = 3.6;
-const GRID_CELLS: usize = 120;
-pub const DENSITY_STEPS: usize = 50;
-/// Cells with less of the probability than this are not followed.
-const LEAST_MASS: f64 = 1e-7;
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LikelihoodSettings {
+    pub item: usize,
+    pub chains: usize,
+}
+
+/// One for each chain. See [`log_weights`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogWeights(pub Vec<f64>);
+
+impl Measure for LogWeights {
+    type Settings = LikelihoodSettings;
+
+    const TASK: Task =
+        Task { name: "the likelihood of the stochastic chain", needs: &[Need::IndependentNoise, Need::Data] };
+
+    async fn measure(
+        settings: &Self::Settings,
+        context: MeasureContext<'_>,
+        progress: &mut dyn FnMut(&Self),
+    ) -> Result<Self> {
+        let mut all = Self(Vec::new());
+        let keep = |more: Vec<f64>| {
+            all.0.extend(more);
+            progress(&all);
+        };
+        let item = context.unseen_from(settings.item, 1);
+        log_weights(context.subject(), context.chain.data, &item, settings.chains, keep).await?;
+        Ok(all)
+    }
+}
 
 /// Takes x to step t of forward chain number `chain`, and returns log q(xₜ | xₜ₋₁).
-fn step_forward(schedule: &Schedule, seed: u32, chain: usize, t: usize, x: &mut [f64]) -> f64 {
+pub(super) fn step_forward(schedule: &Schedule, seed: u32, chain: usize, t: usize, x: &mut [f64]) -> f64 {
     let stream = Stream::new(seed, Purpose::Forward, t as u32);
     let beta = schedule.beta(t);
     let pairs = x.len() / 2;
@@ -75,69 +101,6 @@ pub async fn log_weights(
             }
         }
         report(weights);
-    }
-    Ok(())
-}
-
-/// The last step's Gaussian for each of an item's values.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Decoding {
-    pub shape: Shape,
-    pub decoder: Decoder,
-    pub clean: Vec<f32>,
-    pub means: Vec<f64>,
-    pub variances: Vec<f64>,
-}
-
-impl Decoding {
-    pub async fn of(subject: Subject<'_>, item: &Items) -> Result<Self> {
-        let clean = item.item(0);
-        let mut x: Vec<f64> = clean.iter().map(|&value| value.into()).collect();
-        step_forward(subject.schedule, subject.seed, 0, 1, &mut x);
-        let ModelSteps { means, variances, .. } =
-            Scorer::new(subject, item, 1)?.step_from(&[ScoredRow { item: 0, t: 1 }], &x).await?;
-        Ok(Self { shape: item.shape, decoder: item.decoder(), clean, means, variances })
-    }
-
-    /// The log of the mass of this pixel level, or of the density of this coordinate, for value number `at`.
-    pub fn log_probability(&self, at: usize, value: f64) -> f64 {
-        self.decoder.log_probability(value, self.means[at], self.variances[at])
-    }
-}
-
-/// Carries N(0, I) down the reverse chain on a grid of the plane, with no class, in up to
-/// [`DENSITY_STEPS`] strides. `report` sees each t and its density.
-pub async fn density(subject: Subject<'_>, mut report: impl FnMut(usize, &DensityGrid)) -> Result<()> {
-    let schedule = subject.schedule;
-    let point = Items::patterned(Shape::POINT, 1, 0);
-    let empty = DensityGrid::empty([-GRID_REACH, GRID_REACH].map(DVec2::splat), [GRID_CELLS; 2]);
-    let mut grid = empty.clone();
-    let area = empty.cell_size().element_product();
-    let usual = 1000;
-    grid.add(DVec2::ZERO, DVec2::ONE, 1.0);
-    let mut scorer = Scorer::new(subject, &point, usual)?;
-    for pair in strided_times(schedule.timesteps(), DENSITY_STEPS.min(schedule.timesteps())).windows(2) {
-        let t = pair[0];
-        let s = pair[1];
-        let mut next = empty.clone();
-        let cells: Vec<usize> =
-            (0..grid.values.len()).filter(|&cell| f64::from(grid.values[cell]) * area > LEAST_MASS).collect();
-        let stride = schedule.stride(t, s);
-        for cells in cells.chunks(usual) {
-            let x: Vec<f64> = cells.iter().flat_map(|&cell| grid.centre(cell).to_array()).collect();
-            let step = scorer.step_from(&vec![ScoredRow { item: 0, t }; cells.len()], &x).await?;
-            for (index, &cell) in cells.iter().enumerate() {
-                let x = DVec2::from_slice(&x[2 * index..]);
-                let estimate = DVec2::from_slice(&step.estimates[2 * index..]);
-                let share = DVec2::from_slice(&step.shares[2 * index..]);
-                let deviation =
-                    share.map(|share| (stride.posterior_variance.powf(1.0 - share) * stride.beta.powf(share)).sqrt());
-                let centre = stride.posterior_from_x0 * estimate + stride.posterior_from_xt * x;
-                next.add(centre, if s == 0 { DVec2::ZERO } else { deviation }, f64::from(grid.values[cell]) * area);
-            }
-        }
-        grid = next;
-        report(s, &grid);
     }
     Ok(())
 }

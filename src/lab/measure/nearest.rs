@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::context::{Measure, MeasureContext};
 use crate::compute::cpu::squared_distance;
 use crate::data::{Dataset, Items};
+use crate::error::Result;
 use crate::lab::device::{Host, Workload};
+use crate::lab::model::abilities::{Need, Task};
 
 const NEIGHBOURS: usize = 3;
 /// Values compared before messages and other jobs get a turn.
@@ -25,6 +28,17 @@ pub struct Neighbours {
     pub values: Vec<Vec<f32>>,
     /// The distance from held-out items to their nearest training item.
     pub held_out: Vec<f32>,
+}
+
+impl Measure for Neighbours {
+    /// The samples, which the denoiser has made.
+    type Settings = Vec<f32>;
+
+    const TASK: Task = Task { name: "the search for neighbours", needs: &[Need::Data] };
+
+    async fn measure(samples: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
+        Ok(Self::find(context.device.host.as_ref(), context.data, samples).await)
+    }
 }
 
 impl Neighbours {

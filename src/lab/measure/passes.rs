@@ -4,10 +4,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::context::{Measure, MeasureContext};
 use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Program};
 use crate::diffusion::Level;
 use crate::error::Result;
 use crate::lab::model::Frozen;
+use crate::lab::model::abilities::Task;
 use crate::nn::{Anatomy, Conditions, Graph, Network, Outputs, Tensor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,5 +68,16 @@ impl PassRequest {
         // The backward pass is linear, so the mean square's factor can come last.
         gradients.iter_mut().flatten().for_each(|value| *value *= 2.0 / shape.len() as f32);
         Ok(Passes { activations, gradients })
+    }
+}
+
+impl Measure for Passes {
+    type Settings = PassRequest;
+
+    const TASK: Task = Task { name: "a pass through the network", needs: &[] };
+
+    async fn measure(request: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
+        let (_, frozen) = context.network()?;
+        request.measure(frozen).await
     }
 }

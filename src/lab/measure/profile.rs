@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Dataset;
+use super::context::{Measure, MeasureContext};
 use crate::error::Result;
+use crate::lab::model::abilities::{Need, Task};
 use crate::lab::sampling::Denoiser;
-use crate::lab::training::scorer::Subject;
 use crate::lab::training::scores::{Batching, Scores, score};
 
 /// The loss is measured at about this many times.
@@ -23,9 +23,18 @@ impl Profile {
     pub fn unseen(&self) -> Option<&Scores> {
         self.held_out.as_ref().or(self.training.as_ref())
     }
+}
 
-    /// `report` sees the profile as it fills.
-    pub async fn measure(subject: Subject<'_>, data: &Dataset, mut report: impl FnMut(&Self)) -> Result<Self> {
+impl Measure for Profile {
+    type Settings = ();
+
+    const TASK: Task = Task { name: "the loss at each t", needs: &[Need::IndependentNoise, Need::Data] };
+
+    const PROGRESS_INTERVAL: f64 = 0.25;
+
+    async fn measure(_: &Self::Settings, context: MeasureContext<'_>, progress: &mut dyn FnMut(&Self)) -> Result<Self> {
+        let subject = context.subject();
+        let data = context.data;
         let last = subject.schedule.timesteps();
         let images = data.info.shape.is_image();
         // Closer where the loss changes fastest.
@@ -47,7 +56,7 @@ impl Profile {
             let items = items.select((0..draws).map(|draw| draw % items.count()));
             let keep = |scores: &Scores| {
                 *(if held_out { &mut profile.held_out } else { &mut profile.training }) = Some(scores.clone());
-                report(&profile);
+                progress(&profile);
             };
             score(subject, &data.info, &items, &times, batching, keep).await?;
         }

@@ -1,13 +1,16 @@
 //! Every sampler on one model and from the same noise, at equal numbers of network calls.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::context::{Measure, MeasureContext};
+use super::eval_flag::{EvalFlag, Flag, Takes};
 use super::quality::Reference;
-use crate::data::Dataset;
-use crate::diffusion::{Coupling, Sampler, SamplerKind, Spacing};
+use crate::diffusion::{Sampler, SamplerKind, Spacing};
 use crate::error::{Error, Result};
-use crate::lab::device::{Device, Workload};
-use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
+use crate::lab::device::Workload;
+use crate::lab::model::abilities::{Need, Task};
+use crate::lab::sampling::{ChainRequest, last_frame};
 
 /// DDIM is left out, since it is Euler.
 pub const RACERS: [SamplerKind; 7] = [
@@ -55,17 +58,29 @@ fn within(calls: usize, kind: SamplerKind, shared: Sampler) -> Sampler {
     Sampler { kind, steps, langevin_steps, ..shared }
 }
 
-impl Race {
-    /// All take their spacing, guidance and clipping from `shared`, and any that the coupling rules out stays away.
-    /// `report` sees the race as it fills.
-    pub async fn run(
-        device: &Device,
-        denoiser: &Denoiser,
-        context: ChainContext<'_>,
-        data: &Dataset,
-        (shared, coupling, seed): (Sampler, Coupling, u32),
-        mut report: impl FnMut(&Self),
+impl Measure for Race {
+    /// All take their spacing, guidance and clipping from this one. Any that the model cannot run stays away.
+    type Settings = Sampler;
+
+    const TASK: Task = Task { name: "the race of samplers", needs: &[Need::Data] };
+
+    const FLAG: Option<EvalFlag<Self::Settings, Self>> = Some(EvalFlag {
+        flag: Flag {
+            name: "race",
+            method: None,
+            help: "Also run every sampler at several numbers of network calls, with the spacing and guidance of the flags of `sample`",
+            takes: Takes::Sampler,
+        },
+        settings: |options| options.sampler,
+        entries: |race| vec![("race", json!(race))],
+    });
+
+    async fn measure(
+        &shared: &Self::Settings,
+        context: MeasureContext<'_>,
+        progress: &mut dyn FnMut(&Self),
     ) -> Result<Self> {
+        let MeasureContext { device, denoiser, chain, data, abilities, seed, .. } = context;
         let Workload { race_samples, race_calls, .. } = *Workload::of(data.info.shape);
         let host = device.host.as_ref();
         let request = |sampler: Sampler| ChainRequest {
@@ -74,35 +89,35 @@ impl Race {
                 denoiser.clone(),
                 &data.info,
                 &sampler,
-                sampler.plan(context.schedule),
+                sampler.plan(chain.schedule),
                 0..race_samples,
                 None,
             )
         };
         let solving =
             request(within(4 * race_calls, SamplerKind::Heun, Sampler { spacing: Spacing::Karras, ..shared }));
-        let solution = last_frame(device, &solving, context).await?;
+        let solution = last_frame(device, &solving, chain).await?;
         let reference = Reference::of(host, data, race_samples).await?;
         let mut race = Self { entries: Vec::new(), floor: reference.floor, solution_calls: solving.network_calls() };
         for calls in (0..).map(|doublings| FEWEST_CALLS << doublings).take_while(|&calls| calls <= race_calls) {
             for kind in RACERS {
                 let sampler = within(calls, kind, shared);
-                if sampler.check_coupling(coupling).is_err() {
+                if abilities.check_sampler(&sampler).is_err() {
                     continue;
                 }
-                let chain = request(sampler);
+                let request = request(sampler);
                 let mut entry =
-                    RaceEntry { sampler: kind, network_calls: chain.network_calls(), error: None, distance: None };
-                match last_frame(device, &chain, context).await {
+                    RaceEntry { sampler: kind, network_calls: request.network_calls(), error: None, distance: None };
+                match last_frame(device, &request, chain).await {
                     Ok(samples) => {
-                        entry.error = (!sampler.adds_noise(context.schedule)).then(|| mean_gap(&samples, &solution));
+                        entry.error = (!sampler.adds_noise(chain.schedule)).then(|| mean_gap(&samples, &solution));
                         entry.distance = Some(reference.distance(host, &samples).await);
                     }
                     Err(Error::Diverged(_)) => {}
                     Err(error) => return Err(error),
                 }
                 race.entries.push(entry);
-                report(&race);
+                progress(&race);
             }
         }
         Ok(race)

@@ -1,10 +1,14 @@
 //! How straight a model's paths are in a flow's coordinates, and what a few long steps make of them.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::context::{Measure, MeasureContext};
+use super::eval_flag::{EvalFlag, Flag, Takes};
 use crate::diffusion::{Coordinates, Sampler};
 use crate::error::Result;
 use crate::lab::device::{Device, Workload};
+use crate::lab::model::abilities::Task;
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame, run_chain};
 
@@ -23,6 +27,27 @@ pub struct Straightness {
     pub ends: Vec<f32>,
     /// The samples of Euler's method with each of [`FEW_STEPS`], from the same noise.
     pub few_steps: Vec<Vec<f32>>,
+}
+
+impl Measure for Straightness {
+    type Settings = ();
+
+    const TASK: Task = Task { name: "straightness", needs: &[] };
+
+    const FLAG: Option<EvalFlag<Self::Settings, Self>> = Some(EvalFlag {
+        flag: Flag {
+            name: "straightness",
+            method: None,
+            help: "Also measure how far the ODE's paths are from straight, and the errors of 1, 2, 4 and 8 of Euler's steps",
+            takes: Takes::Nothing,
+        },
+        settings: |_| (),
+        entries: |found| vec![("straightness", json!(found.value)), ("few_step_errors", json!(found.errors()))],
+    });
+
+    async fn measure(_: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
+        Self::of(context.device, context.denoiser, context.chain, context.seed).await
+    }
 }
 
 impl Straightness {

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantArray as _;
 
+use super::abilities::{Abilities, Task};
 use super::recipe::Recipe;
 use super::time_input::TimeInput;
 use crate::compute::Shape;
@@ -115,6 +116,11 @@ impl Experiment {
         Self { curve: self.curve.clone(), ..other }
     }
 
+    /// What these settings allow a model to do.
+    pub(crate) fn abilities(&self) -> Abilities<'_> {
+        Abilities::new(self.coupling, &self.data)
+    }
+
     pub(crate) fn learns_schedule(&self) -> bool {
         self.schedule.kind == ScheduleKind::Learned
     }
@@ -175,7 +181,7 @@ impl Experiment {
     /// Chooses the pairs of a new model. Where they rule out its sampler, it takes Euler's.
     pub(crate) fn set_coupling(&mut self, coupling: Coupling) {
         self.coupling = coupling;
-        if self.sampler.check_coupling(coupling).is_err() {
+        if self.abilities().check_sampler(&self.sampler).is_err() {
             self.sampler = Sampler { kind: SamplerKind::Euler, eta: 0.0, langevin_steps: None, ..self.sampler };
         }
     }
@@ -200,12 +206,12 @@ impl Experiment {
         }
         self.optimiser.validate(&architecture)?;
         self.sampler.validate(&self.schedule)?;
-        self.sampler.check_coupling(self.coupling)?;
-        for (is_learned, what) in [(self.learns_schedule(), "schedule"), (self.objective.learned_variance, "variance")]
-        {
-            if is_learned {
-                self.coupling.allow(&format!("the bound, which a learned {what} is trained on,"))?;
-            }
+        self.abilities().check_sampler(&self.sampler)?;
+        if self.learns_schedule() {
+            self.abilities().check(Task::LEARNED_SCHEDULE)?;
+        }
+        if self.objective.learned_variance {
+            self.abilities().check(Task::LEARNED_VARIANCE)?;
         }
 
         let last = schedule.timesteps();

@@ -1,5 +1,6 @@
 //! A model: its settings and weights, and the files that it is read from and written to.
 
+pub mod abilities;
 mod checkpoint;
 pub mod experiment;
 pub mod export;
@@ -13,7 +14,7 @@ pub mod time_input;
 use std::sync::Arc;
 
 use crate::compute::gpu::Tiles;
-use crate::data::{DataInfo, Dataset, Drawing};
+use crate::data::{DataInfo, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Network, OptimiserState};
@@ -97,13 +98,6 @@ impl Model {
 
     pub(crate) fn frozen(&self) -> Frozen {
         Frozen::new(&self.experiment, &self.data, self.step(), self.average.clone())
-    }
-
-    pub(crate) fn check_data(&self, data: &Dataset) -> Result<()> {
-        if data.training.count() > 0 {
-            return Ok(());
-        }
-        Err(Error::Data(format!("this needs the data that the model was trained on: open {}", self.experiment.data)))
     }
 
     /// Itself as it is now, to teach a reflow.

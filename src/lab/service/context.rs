@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
-use crate::error::Result;
 use crate::lab::model::Model;
+use crate::lab::model::abilities::Abilities;
 
 /// What a run shares with its jobs.
 pub struct RunContext {
@@ -25,7 +25,7 @@ impl RunContext {
         self.schedule.borrow().clone()
     }
 
-    pub fn check_data(&self) -> Result<()> {
-        self.model.check_data(&self.data)
+    pub fn abilities(&self) -> Abilities<'_> {
+        self.model.experiment.abilities().with_data(&self.data)
     }
 }

@@ -4,11 +4,13 @@ use std::rc::Rc;
 use super::DeviceSelector;
 use super::context::RunContext;
 use super::device_check::Check;
-use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, ModelSource, Origin, ShownFrame};
+use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, MeasurementRequest, ModelSource, Origin, ShownFrame};
 use crate::data::{Dataset, built_in_names};
 use crate::error::Result;
 use crate::lab::device::{Device, Host};
+use crate::lab::measure::{MeasureContext, MeasurementResult};
 use crate::lab::model::Model;
+use crate::lab::model::abilities::Task;
 use crate::lab::model::shipped::{load_built_in, load_pretrained};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Frame, Precision, Quantised, run_chain};
 
@@ -136,11 +138,32 @@ impl Lab {
                 self.chain(context, &request, &frames, |frame| report(JobEvent::Frame(frame))).await
             }
             Job::Measurement(request) => {
-                let device = self.device_to_denoise(&request.denoiser, context).await?;
-                let report = |result| report(JobEvent::Result(result));
-                request.measure(&device, &context.model, &context.data, &context.schedule(), report).await
+                self.measure(context, &request, |result| report(JobEvent::Result(result))).await
             }
         }
+    }
+
+    async fn measure(
+        &self,
+        context: &RunContext,
+        request: &MeasurementRequest,
+        report: impl Fn(MeasurementResult),
+    ) -> Result<()> {
+        let RunContext { data, model, .. } = context;
+        let device = &self.device_to_denoise(&request.denoiser, context).await?;
+        let schedule = &*context.schedule();
+        let context = MeasureContext {
+            device,
+            denoiser: &request.denoiser,
+            chain: ChainContext { schedule, data: &data.info, training: Some(&data.training) },
+            data,
+            abilities: context.abilities(),
+            model: Some(model),
+            variance: request.variance,
+            seed: model.experiment.seed,
+        };
+        report(request.kind.measure(context, &report).await?);
+        Ok(())
     }
 
     /// Delivers the frames with these indices, which rise.
@@ -151,13 +174,11 @@ impl Lab {
         frames: &[usize],
         mut deliver: impl FnMut(ShownFrame),
     ) -> Result<()> {
-        let coupling = context.model.experiment.coupling;
         if request.denoiser == Denoiser::Exact {
-            coupling.allow("the exact denoiser")?;
-            context.check_data()?;
+            context.abilities().check(Task::EXACT_DENOISER)?;
         }
         if let Some(frozen) = request.denoiser.frozen().filter(|_| request.steering.is_some()) {
-            coupling.allow("guidance by a loss, which adds to the score,")?;
+            context.abilities().check(Task::LOSS_GUIDANCE)?;
             self.device_passing(&[Check::Steering(frozen.architecture)]).await?;
         }
         let data = &context.data;

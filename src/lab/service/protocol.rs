@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::device_report::DeviceReport;
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing, Items};
-use crate::diffusion::Level;
+use crate::diffusion::{Level, Variance};
 use crate::lab::device::BackendSettings;
-use crate::lab::measure::request::{MeasurementRequest, MeasurementResult};
+use crate::lab::measure::{MeasurementKind, MeasurementResult};
 use crate::lab::model::import::{Preview, ReadRequest};
 use crate::lab::model::{Experiment, Frozen};
-use crate::lab::sampling::{ChainRequest, Frame, Quantised};
+use crate::lab::sampling::{ChainRequest, Denoiser, Frame, Quantised};
 use crate::lab::training::Example;
 
 /// A chain reports an exact frame this often, from which any later step can be recomputed.
@@ -114,6 +114,14 @@ pub enum Job {
     Measurement(MeasurementRequest),
 }
 
+/// It names its own weights, so it cannot mix two models.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MeasurementRequest {
+    pub denoiser: Denoiser,
+    pub variance: Variance,
+    pub kind: MeasurementKind,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     /// Where the lab computes, sent again if that changes. `backend` is `gpu` or `cpu`.
@@ -188,6 +196,7 @@ pub struct Progress {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum JobEvent {
     Frame(ShownFrame),
+    /// It replaces any before it.
     Result(MeasurementResult),
     /// The last event of a job, with the reason if it ended early.
     Finished(Option<String>),

@@ -14,10 +14,10 @@ use super::gradient_sizes::GradientSizes;
 use super::lab::Lab;
 use super::preview::Previews;
 use super::protocol::{Event, Opened, Progress, RunCommand, RunEvent, RunId, SAVED_KEY, Saving, snapshot_key};
-use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::lab::device::Workload;
 use crate::lab::device::timer::{RateMeter, Timer};
+use crate::lab::model::abilities::Task;
 use crate::lab::model::{Frozen, Model, export};
 use crate::lab::training::Trainer;
 use crate::nn::Network;
@@ -116,9 +116,7 @@ impl<'a> Run<'a> {
 
     /// Trains until the goal, or until a command that needs the trainer stopped.
     async fn train(&mut self, show_example: bool) -> Result<()> {
-        if self.model.experiment.coupling != Coupling::Reflow {
-            self.context.check_data()?;
-        }
+        self.context.abilities().check(Task::TRAINING)?;
         // Train may have come so soon that it cut short the preview of the first weights.
         if !self.previews.has_run() && !show_example {
             self.preview(self.model.frozen()).await?;

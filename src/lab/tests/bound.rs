@@ -8,8 +8,9 @@ use crate::compute::Shape;
 use crate::compute::testing::{both_executors, normals};
 use crate::diffusion::bound::{gaussian_kl, likelihood_estimate, log_bin_mass};
 use crate::diffusion::{Mean, Output, Variance};
-use crate::lab::measure::likelihood::{density, log_weights};
-use crate::lab::training::scorer::{ScoredRow, Scorer};
+use crate::lab::measure::density::density;
+use crate::lab::measure::likelihood::log_weights;
+use crate::lab::training::scorer::{ScoredRow, Scorer, Subject};
 use crate::lab::training::scores::{Batching, Scores, score};
 use crate::nn::Architecture;
 

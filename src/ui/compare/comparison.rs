@@ -2,6 +2,7 @@
 
 use super::Pairing;
 use crate::diffusion::{Level, Mean};
+use crate::lab::measure::bound::{BoundSettings, Scores};
 use crate::lab::measure::quality::Quality;
 use crate::lab::service::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised, Workload};
@@ -77,7 +78,7 @@ impl Side {
         let variance = session.training.experiment.sampler.variance;
         let measured = session
             .measurements()
-            .follow(Topic::Bound, variance, MeasurementKind::Scores { count, times })
+            .follow(Topic::of::<Scores>(), variance, MeasurementKind::Scores(BoundSettings { count, times }))
             .filter(|measured| !measured.is_running() && measured.step() == Some(goal));
         let Some(judged) =
             session.measurements().quality().filter(|judged| !judged.is_running() && judged.step() == Some(goal))
@@ -95,8 +96,8 @@ impl Side {
             frames: states.map(|frame| SnapshotFrame { level: frame.level, x: frame.x.clone() }).collect(),
             labels: chain.map_or_else(Vec::new, |chain| chain.request.labels.clone()),
             count: chain.map_or(0, ChainFrames::count),
-            bound: measured.scores().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
-            quality: judged.quality(),
+            bound: measured.found::<Scores>().map(|scores| scores.bound).filter(|_| measured.failure.is_none()),
+            quality: judged.found().copied(),
         });
     }
 }

@@ -6,6 +6,7 @@ use super::Comparison;
 use super::comparison::{Snapshot, SnapshotFrame};
 use crate::diffusion::Mean;
 use crate::lab::Workload;
+use crate::lab::model::abilities::Task;
 use crate::ui::figure::export::{is_offscreen, main_figure};
 use crate::ui::figure::numbers::count;
 
@@ -148,7 +149,7 @@ fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
     let steps = comparison.steps();
     let index = scrubbers.snapshot_index(&steps);
     let obstacle =
-        comparison.sides.iter().find_map(|side| side.session.training.experiment.coupling.allow("the bound").err());
+        comparison.sides.iter().find_map(|side| side.session.training.experiment.abilities().check(Task::BOUND).err());
     if obstacle.is_some() {
         scrubbers.score = Score::Distance;
     }

@@ -5,6 +5,7 @@ use egui::{RichText, Ui};
 use super::items::{ItemDetails, Quantity};
 use super::{forward_check, forward_formula, memorisation, reverse_formula};
 use crate::compute::Shape;
+use crate::lab::model::abilities::Task;
 use crate::lab::{Example, Inspection, Start};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Direction, Session};
@@ -47,7 +48,7 @@ impl Inspector {
     }
 
     fn learning(&mut self, ui: &mut Ui, session: &Session, details: &mut dyn ItemDetails) {
-        if !session.training.experiment.coupling.is_independent() {
+        if !session.training.experiment.abilities().can(Task::EXAMPLE) {
             title(ui, "What it is learning", "");
             return drop(note(
                 ui,
@@ -68,7 +69,7 @@ impl Inspector {
         } else {
             title(ui, "This step", &format!("0 → {}", session.level()));
             forward_formula::show(ui, session, session.level(), None);
-            if let Err(error) = session.training.experiment.coupling.allow("a training example from this picture") {
+            if let Err(error) = session.training.experiment.abilities().check(Task::EXAMPLE) {
                 note(ui, sentence(&error.to_string()));
             } else if !session.choices.overlays.stepwise {
                 note(

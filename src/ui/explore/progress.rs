@@ -3,6 +3,7 @@
 use egui::{Ui, vec2};
 
 use super::quality;
+use crate::lab::model::abilities::Task;
 use crate::lab::recent_loss;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::number;
@@ -43,7 +44,7 @@ fn smoothed(losses: &[f32]) -> Vec<[f64; 2]> {
 
 fn loss(ui: &mut Ui, session: &mut Session) {
     let palette = Palette::of(ui);
-    let has_floor = session.has_data() && session.training.experiment.coupling.is_independent();
+    let has_floor = session.has_data() && session.training.experiment.abilities().can(Task::EXACT_DENOISER);
     let floor = (has_floor && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
     let training = &session.training;
     let x_span = [1.0, training.losses.len().max(10) as f64];

@@ -14,13 +14,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let measured = ui.horizontal_wrapped(|ui| {
         checkbox(ui, &mut is_on, "Sample quality", help);
         let measured = is_on.then(|| session.measurements().quality())??;
-        if let Some((quality, step)) = measured.quality().zip(measured.step()) {
+        if let Some((quality, step)) = measured.found::<Quality>().copied().zip(measured.step()) {
             note(ui, format!("{} samples, step {}", count(quality.count as u64), count(step)));
         }
         Some(measured)
     });
     session.choices.overlays.quality = is_on;
-    match measured.inner.as_ref().map(|measured| (measured.quality(), &measured.failure)) {
+    match measured.inner.as_ref().map(|measured| (measured.found::<Quality>().copied(), &measured.failure)) {
         Some((_, Some(failure))) => drop(note(ui, sentence(failure))),
         Some((Some(quality), _)) => numbers(ui, &quality),
         _ if is_on => drop(note(ui, "Measuring…")),

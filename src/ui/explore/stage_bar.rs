@@ -8,6 +8,7 @@ use super::editor::EditorDialog;
 use super::items::{ItemPane, ItemView};
 use super::steering_dialog::SteeringDialog;
 use crate::diffusion::{Coordinates, Coupling, Spacing};
+use crate::lab::model::abilities::Task;
 use crate::lab::service::preview::preview_sampler;
 use crate::lab::{ChainRequest, Workload};
 use crate::ui::figure::numbers::{count, steps};
@@ -145,7 +146,7 @@ fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
         note(ui, "Only trails and the learned field can be drawn without the model's data.");
     }
     let choices = &mut session.choices;
-    items.overlay_menu(ui, choices, session.training.experiment.coupling);
+    items.overlay_menu(ui, choices, session.training.experiment.abilities());
     if choices.direction == Direction::Forward {
         let help = "Run all T noisy steps beside the closed-form jump, and measure both.";
         checkbox(ui, &mut choices.overlays.stepwise, "Step by step", help);
@@ -163,18 +164,19 @@ fn interventions(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: 
         session.branch();
     }
     let help = "Choose or draw an item, then noise it and bring it back, or fill in a part of it. It needs the data.";
-    let offer = |ui: &mut Ui, label, help: &str, what| {
-        let obstacle = session.training.experiment.coupling.allow(what).err().map(|error| sentence(&error.to_string()));
+    let offer = |ui: &mut Ui, label, help: &str, task| {
+        let obstacle =
+            session.training.experiment.abilities().check(task).err().map(|error| sentence(&error.to_string()));
         ui.add_enabled_ui(session.has_data() && obstacle.is_none(), |ui| {
             button(ui, label, obstacle.as_deref().unwrap_or(help))
         })
         .inner
     };
-    if offer(ui, "Noise or inpaint…", help, "noising an item afresh") {
+    if offer(ui, "Noise or inpaint…", help, Task::NOISING) {
         dialogs.editor = EditorDialog::new(session, (items.new_editor)());
     }
     let help = "Guidance by a loss: make points reach or avoid a region, or deblur, enlarge or complete an image. It needs the data.";
-    if offer(ui, "Steer by a loss…", help, "guidance by a loss, which adds to the score,") {
+    if offer(ui, "Steer by a loss…", help, Task::LOSS_GUIDANCE) {
         dialogs.steering = Some(SteeringDialog::new(session, (items.new_target_editor)()));
     }
 }

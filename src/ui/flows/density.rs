@@ -3,6 +3,10 @@
 use egui::{RichText, Ui};
 
 use crate::diffusion::{Mean, Variance};
+use crate::lab::measure::bound::{BoundSettings, Scores};
+use crate::lab::measure::ode_density::OdeDensity;
+use crate::lab::measure::ode_likelihood::OdeLikelihood;
+use crate::lab::model::abilities::Task;
 use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::panels::figures;
@@ -19,14 +23,14 @@ fn likelihoods(session: &mut Session, map: &MeasurementRequest, count: usize) ->
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let variance = session.training.experiment.bound_variance();
     let kinds = [
-        (Topic::OdeLikelihood, MeasurementKind::OdeLikelihood { count }),
-        (Topic::OdeBound, MeasurementKind::Scores { count, times }),
+        (Topic::of::<OdeLikelihood>(), MeasurementKind::OdeLikelihood(count)),
+        (Topic::second::<Scores>(), MeasurementKind::Scores(BoundSettings { count, times })),
     ];
     kinds.map(|(topic, kind)| {
         let measurement = session.measurements().keep(topic, MeasurementRequest { variance, kind, ..map.clone() })?;
-        match measurement.results.last()? {
-            MeasurementResult::Mean(bits) => Some(*bits),
-            _ => measurement.scores().map(|scores| scores.bound).filter(|_| !measurement.is_running()),
+        match measurement.result.as_ref()? {
+            MeasurementResult::OdeLikelihood(OdeLikelihood(bits)) => Some(*bits),
+            _ => measurement.found::<Scores>().map(|scores| scores.bound).filter(|_| !measurement.is_running()),
         }
     })
 }
@@ -44,10 +48,16 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     );
     let split = measured_split(session);
     let count = session.data.as_ref().map_or(0, |data| data.measurable().min(ITEMS));
-    let obstacle = session.training.experiment.coupling.allow("the bound").err();
+    let obstacle = session.training.experiment.abilities().check(Task::BOUND).err();
     let controls = ui.horizontal_wrapped(|ui| {
-        let map =
-            measure_button(ui, session, Topic::OdeDensity, "Measure", Variance::Beta, MeasurementKind::OdeDensity);
+        let map = measure_button(
+            ui,
+            session,
+            Topic::of::<OdeDensity>(),
+            "Measure",
+            Variance::Beta,
+            MeasurementKind::OdeDensity(()),
+        );
         let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, &map.request, count));
         let given = if session.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
         for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)]

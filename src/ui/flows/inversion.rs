@@ -4,8 +4,8 @@ use egui::{Align2, Color32, Rect, Sense, Ui, Vec2, vec2};
 
 use crate::compute::Shape;
 use crate::diffusion::Variance;
-use crate::lab::measure::inversion::{Inversion, WALK_STOPS};
-use crate::lab::{MeasurementKind, MeasurementResult, Workload};
+use crate::lab::measure::inversion::{Inversion, InvertedItems, WALK_STOPS};
+use crate::lab::{MeasurementKind, Workload};
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::panels::figures;
@@ -34,17 +34,14 @@ pub fn show(ui: &mut Ui, session: &mut Session, first: &mut usize) {
         ),
     );
     let controls = ui.horizontal(|ui| {
-        let kind = MeasurementKind::Inversion { first: *first };
-        let measurement = measure_button(ui, session, Topic::Inversion, "Invert again", Variance::Beta, kind);
+        let kind = MeasurementKind::Inversion(InvertedItems::From(*first));
+        let measurement = measure_button(ui, session, Topic::of::<Inversion>(), "Invert again", Variance::Beta, kind);
         if shape.is_image() && button(ui, "Another pair", "Take the next two images.") {
             *first += inverted_items;
         }
         measurement
     });
-    let inversion = controls.inner.as_ref().and_then(|measurement| match measurement.results.last()? {
-        MeasurementResult::Inversion(inversion) => Some(inversion),
-        _ => None,
-    });
+    let inversion = controls.inner.as_ref().and_then(|measurement| measurement.found::<Inversion>());
     let error = inversion.map_or_else(String::new, |inversion| {
         format!(" · they return to within {} (root mean square)", number(inversion.error(), 2))
     });

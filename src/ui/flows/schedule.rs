@@ -3,6 +3,8 @@
 use egui::{Key, Rect, Sense, Ui, Vec2, WidgetInfo};
 
 use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings};
+use crate::lab::measure::profile::Profile;
+use crate::lab::model::abilities::Task;
 use crate::lab::training::schedule_learning::INTERVAL;
 use crate::lab::{Experiment, Recipe};
 use crate::ui::explore::over_time;
@@ -135,12 +137,12 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
 }
 
 fn costs(ui: &mut Ui, session: &mut Session) {
-    if let Err(error) = session.training.experiment.coupling.allow("each step's cost in the bound") {
+    if let Err(error) = session.training.experiment.abilities().check(Task::STEP_COSTS) {
         return paragraph(ui, sentence(&error.to_string()));
     }
     let colour = Palette::of(ui).state;
     let profile = session.has_data().then(|| session.measurements().loss_profile(false)).flatten();
-    let scores = profile.as_ref().and_then(|measurement| measurement.profile()?.unseen());
+    let scores = profile.as_ref().and_then(|measurement| measurement.found::<Profile>()?.unseen());
     let last = session.training.schedule.timesteps();
     let terms = scores.iter().flat_map(|scores| &scores.times).filter(|at| (2..=last).contains(&at.t));
     let series = vec![Series::new("step terms", colour, Mark::Solid, terms.map(|at| [at.t as f64, at.term.value]))];

@@ -7,7 +7,7 @@ use egui::Ui;
 
 use crate::diffusion::{Sampler, SamplerKind, Spacing};
 use crate::lab::measure::race::{RACERS, Race, RaceEntry};
-use crate::lab::{MeasurementKind, MeasurementResult, Workload};
+use crate::lab::{MeasurementKind, Workload};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
 use crate::ui::objective::measuring::{measure_button, progress_note};
@@ -71,12 +71,12 @@ impl SolversPage {
         let own = session.training.experiment.sampler;
         let sampler =
             Sampler { spacing: self.0, shift: own.shift, clip: own.clip, ..Sampler::plain(SamplerKind::Euler, 1) };
-        measure_button(ui, session, Topic::Race, "Race again", sampler.variance, MeasurementKind::Race(sampler))
+        measure_button(ui, session, Topic::of::<Race>(), "Race again", sampler.variance, MeasurementKind::Race(sampler))
     }
 }
 
 fn race_of(measurement: Option<&Measurement>) -> Option<&Race> {
-    if let MeasurementResult::Race(race) = measurement?.results.last()? { Some(race) } else { None }
+    measurement?.found()
 }
 
 fn plots(ui: &mut Ui, session: &Session, measurement: Option<&Measurement>, is_shown: fn(SamplerKind) -> bool) {

@@ -6,7 +6,9 @@ use super::schedule::SchedulePage;
 use super::solvers::SolversPage;
 use super::{density, inversion, recipes, straighten};
 use crate::diffusion::Coordinates;
-use crate::lab::measure::ode_likelihood::NEEDS_POINTS;
+use crate::lab::measure::Measure as _;
+use crate::lab::measure::ode_likelihood::OdeLikelihood;
+use crate::lab::model::abilities::Task;
 use crate::ui::session::Session;
 use crate::ui::view::FlowsPage;
 use crate::ui::widgets::layout::{paragraph, sentence};
@@ -36,19 +38,22 @@ pub struct FlowsTab {
 
 /// Why the page has nothing to show of this model, if so.
 fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
-    let needs_independence = match page {
-        FlowsPage::Paths => Some("the reverse SDE"),
-        FlowsPage::Lines => Some("this picture of the training pairs"),
+    let abilities = session.training.experiment.abilities().on_shape(session.training.origin.shape);
+    let task = match page {
+        FlowsPage::Paths => Some(Task::REVERSE_SDE),
+        FlowsPage::Lines => Some(Task::TRAINING_LINES),
         _ => None,
     };
-    if let Some(error) = needs_independence.and_then(|what| session.training.experiment.coupling.allow(what).err()) {
+    if let Some(error) = task.and_then(|task| abilities.check(task).err()) {
         return Some(sentence(&format!("{error}. Straighten shows its paths")));
     }
     match page {
         FlowsPage::Paths | FlowsPage::Lines if session.is_on_images() => {
             Some("This view has one axis for the state, so it is for points only. Choose a set of points.".into())
         }
-        FlowsPage::Density if session.is_on_images() => Some(sentence(NEEDS_POINTS)),
+        FlowsPage::Density if let Err(error) = abilities.check(OdeLikelihood::TASK) => {
+            Some(sentence(&error.to_string()))
+        }
         FlowsPage::Recipes | FlowsPage::Schedule | FlowsPage::Straighten | FlowsPage::Noise => None,
         _ => session
             .lacks_data()

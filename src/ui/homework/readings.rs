@@ -1,7 +1,12 @@
 //! The numbers of a view, which a pin records.
 
 use crate::diffusion::SamplerKind;
-use crate::lab::measure::straightness::FEW_STEPS;
+use crate::lab::measure::bound::Scores;
+use crate::lab::measure::inversion::Inversion;
+use crate::lab::measure::ode_likelihood::OdeLikelihood;
+use crate::lab::measure::quality::Quality;
+use crate::lab::measure::race::Race;
+use crate::lab::measure::straightness::{FEW_STEPS, Straightness};
 use crate::lab::{MeasurementResult, recent_loss};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Session, Topic};
@@ -11,13 +16,13 @@ use crate::ui::view::{FlowsPage, Page, Tab, View};
 pub fn readings(session: &Session, view: &View) -> Vec<(String, String)> {
     let topics: &[(Topic, &str)] = match (view.tab, view.page, view.flows) {
         (Tab::Compare | Tab::BreakIt | Tab::Lessons, ..) => return Vec::new(),
-        (Tab::Explore, ..) if session.choices.overlays.quality => &[(Topic::Quality, "")],
-        (Tab::Objective, Page::Bound, _) => &[(Topic::Bound, "")],
-        (Tab::Flows, _, FlowsPage::Solvers) => &[(Topic::Race, "")],
-        (Tab::Flows, _, FlowsPage::Density) => &[(Topic::OdeLikelihood, ""), (Topic::OdeBound, "")],
-        (Tab::Flows, _, FlowsPage::Inversion) => &[(Topic::Inversion, "")],
+        (Tab::Explore, ..) if session.choices.overlays.quality => &[(Topic::of::<Quality>(), "")],
+        (Tab::Objective, Page::Bound, _) => &[(Topic::of::<Scores>(), "")],
+        (Tab::Flows, _, FlowsPage::Solvers) => &[(Topic::of::<Race>(), "")],
+        (Tab::Flows, _, FlowsPage::Density) => &[(Topic::of::<OdeLikelihood>(), ""), (Topic::second::<Scores>(), "")],
+        (Tab::Flows, _, FlowsPage::Inversion) => &[(Topic::of::<Inversion>(), "")],
         (Tab::Flows, _, FlowsPage::Straighten) => {
-            &[(Topic::Straightness { before: true }, " before"), (Topic::Straightness { before: false }, "")]
+            &[(Topic::second::<Straightness>(), " before"), (Topic::of::<Straightness>(), "")]
         }
         _ => &[],
     };
@@ -64,7 +69,7 @@ fn of_result(result: &MeasurementResult) -> Vec<(String, f64)> {
             ("decoder", it.decoder.value),
             ("bound in bits/dim", it.bound.value),
         ]),
-        MeasurementResult::Mean(bits) => named(&[("−log p in bits/dim", bits.value)]),
+        MeasurementResult::OdeLikelihood(OdeLikelihood(bits)) => named(&[("−log p in bits/dim", bits.value)]),
         MeasurementResult::Inversion(it) => named(&[("error on return", it.error())]),
         MeasurementResult::Straightness(it) => {
             let errors =

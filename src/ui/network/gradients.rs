@@ -3,8 +3,8 @@
 use egui::{RichText, Ui};
 
 use crate::diffusion::Variance;
-use crate::lab::measure::gradient_check::{LayerCheck, TOLERANCE};
-use crate::lab::{MeasurementKind, MeasurementResult};
+use crate::lab::MeasurementKind;
+use crate::lab::measure::gradient_check::{GradientCheck, LayerCheck, TOLERANCE};
 use crate::nn::{Anatomy, Layer};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::{count, number};
@@ -48,7 +48,7 @@ pub fn sizes(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
 }
 
 pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Layer) {
-    let measurement = session.jobs.measurement(Topic::GradientCheck).cloned();
+    let measurement = session.jobs.measurement(Topic::of::<GradientCheck>()).cloned();
     ui.horizontal_wrapped(|ui| {
         check_button(ui, session, measurement.as_ref().is_some_and(|measurement| measurement.is_running()));
         if let Some(measurement) = &measurement {
@@ -59,23 +59,19 @@ pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
 }
 
 fn layer_checks(measurement: &Measurement) -> Vec<&LayerCheck> {
-    let checks = measurement.results.iter().filter_map(|result| match result {
-        MeasurementResult::Check(check) => Some(check),
-        _ => None,
-    });
-    checks.collect()
+    measurement.found::<GradientCheck>().into_iter().flat_map(|check| &check.0).collect()
 }
 
 fn check_button(ui: &mut Ui, session: &mut Session, is_running: bool) {
     let help = "Nudge a few weights of each layer up and down in f64, and compare the loss's slope with our gradient. Layers that are still all zero get random weights for this.";
     if is_running {
         if button(ui, "Cancel", "Stop the check.") {
-            session.measurements().stop(Topic::GradientCheck);
+            session.measurements().stop(Topic::of::<GradientCheck>());
         }
     } else if primary_button(ui, "Check the backward pass", 176.0, help) {
         let kind = MeasurementKind::GradientCheck(Box::new(session.training.experiment.clone()));
         if let Some(request) = session.measurements().request(Variance::Beta, kind) {
-            session.measurements().start(Topic::GradientCheck, request);
+            session.measurements().start(Topic::of::<GradientCheck>(), request);
         }
     }
 }

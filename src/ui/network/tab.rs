@@ -6,7 +6,7 @@ use super::slow_motion::SlowMotion;
 use super::{gradients, layers, point_picture, tensors, u_picture};
 use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
-use crate::lab::measure::passes::PassRequest;
+use crate::lab::measure::passes::{PassRequest, Passes};
 use crate::nn::{Anatomy, Architecture};
 use crate::ui::explore::transport::Transport;
 use crate::ui::figure::export::main_figure;
@@ -96,11 +96,15 @@ impl ShownNetwork {
         if let Some(request) = self.slow_motion.as_ref().map(|slow| slow.request.clone()).or(followed) {
             if !session.is_on_images() {
                 let plane = PassRequest { x: point_picture::grid(), target: None, blocks_only: true, ..request };
-                session.measurements().follow(Topic::Units, Variance::Beta, MeasurementKind::Passes(plane));
+                session.measurements().follow(
+                    Topic::second::<Passes>(),
+                    Variance::Beta,
+                    MeasurementKind::Passes(plane),
+                );
             }
-            session.measurements().follow(Topic::Activations, Variance::Beta, MeasurementKind::Passes(request));
+            session.measurements().follow(Topic::of::<Passes>(), Variance::Beta, MeasurementKind::Passes(request));
         }
-        [Topic::Activations, Topic::Units].map(|topic| session.jobs.measurement(topic).cloned())
+        [Topic::of::<Passes>(), Topic::second::<Passes>()].map(|topic| session.jobs.measurement(topic).cloned())
     }
 
     fn picture(

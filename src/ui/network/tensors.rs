@@ -6,6 +6,7 @@ use super::mosaic::{Mosaic, colour_range};
 use crate::compute::Shape;
 use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
+use crate::lab::measure::gradient::Gradient;
 use crate::nn::Anatomy;
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::figure::pictures;
@@ -34,7 +35,7 @@ fn figure<'a>(ui: &mut Ui, title: &str, paint: impl FnOnce(&Ui, Rect) -> Result<
 pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize, item: Option<&Measurement>) {
     let layer = &anatomy.layers[chosen];
     let kind = MeasurementKind::Gradient(Box::new(session.training.experiment.clone()));
-    let gradient = session.measurements().follow(Topic::Gradient, Variance::Beta, kind);
+    let gradient = session.measurements().follow(Topic::of::<Gradient>(), Variance::Beta, kind);
     // With a row for each output.
     let matrix = |ui: &Ui, rect: Rect, buffer: Option<&[f32]>| {
         let &id = layer.parameters.first().ok_or("This layer has no weights.")?;
@@ -58,7 +59,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
         }
         _ => figure(ui, "their gradient on one batch", |ui, rect| match &gradient {
             Some(gradient) if gradient.failure.is_some() => Err("This needs the model's data."),
-            gradient => matrix(ui, rect, gradient.as_ref().and_then(|gradient| gradient.values())),
+            gradient => {
+                matrix(ui, rect, gradient.as_ref().and_then(|gradient| Some(&gradient.found::<Gradient>()?.0[..])))
+            }
         }),
     };
     if ui.available_width() < 620.0 {

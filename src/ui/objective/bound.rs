@@ -7,6 +7,7 @@ use super::measuring::{
     MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note, with_error, with_error_band,
 };
 use crate::lab::MeasurementKind;
+use crate::lab::measure::bound::BoundSettings;
 use crate::lab::training::scores::Scores;
 use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -24,14 +25,15 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
     let count = session.data.as_ref().map_or(0, |data| data.measurable().min(pages.bound_items));
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let controls = ui.horizontal_wrapped(|ui| {
-        let kind = MeasurementKind::Scores { count, times };
-        let measurement = measure_button(ui, session, Topic::Bound, "Measure", choices.variance(session), kind);
+        let kind = MeasurementKind::Scores(BoundSettings { count, times });
+        let measurement =
+            measure_button(ui, session, Topic::of::<Scores>(), "Measure", choices.variance(session), kind);
         choices.choose_variance(ui, session);
         measurement
     });
     let measurement = controls.inner;
     let nothing = Scores::default();
-    let scores = measurement.as_ref().and_then(|measurement| measurement.scores()).unwrap_or(&nothing);
+    let scores = measurement.as_ref().and_then(|measurement| measurement.found::<Scores>()).unwrap_or(&nothing);
     let progress = format!("{} of {count} {} items, each at every t", scores.bound.count, measured_split(session));
     progress_note(ui, session, measurement.as_deref(), &progress);
     ui.horizontal_wrapped(|ui| totals(ui, scores));

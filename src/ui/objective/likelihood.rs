@@ -9,7 +9,9 @@ use super::item_pages::ItemPages;
 use super::measuring::{MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note};
 use crate::diffusion::Mean;
 use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
-use crate::lab::measure::likelihood::DENSITY_STEPS;
+use crate::lab::measure::density::{DENSITY_STEPS, Density};
+use crate::lab::measure::likelihood::{LikelihoodSettings, LogWeights};
+use crate::lab::measure::ode_density::OdeDensity;
 use crate::lab::{MeasurementKind, MeasurementResult};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
@@ -28,8 +30,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
     paragraph(ui, pages.likelihood_text);
     let chains = pages.likelihood_chains;
     let controls = ui.horizontal_wrapped(|ui| {
-        let kind = MeasurementKind::Likelihood { item: choices.item, chains };
-        let measurement = measure_button(ui, session, Topic::Likelihood, "Estimate", choices.variance(session), kind);
+        let kind = MeasurementKind::LogWeights(LikelihoodSettings { item: choices.item, chains });
+        let measurement =
+            measure_button(ui, session, Topic::of::<LogWeights>(), "Estimate", choices.variance(session), kind);
         choices.choose_item(ui);
         choices.choose_variance(ui, session);
         measurement
@@ -62,11 +65,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
 }
 
 fn log_weights(measurement: &Measurement) -> Vec<f64> {
-    let batches = measurement.results.iter().filter_map(|result| match result {
-        MeasurementResult::LogWeights(weights) => Some(weights),
-        _ => None,
-    });
-    batches.flatten().copied().collect()
+    measurement.found::<LogWeights>().map_or_else(Vec::new, |weights| weights.0.clone())
 }
 
 /// For each K, the mean of `value` over all disjoint groups of K chains.
@@ -105,9 +104,10 @@ fn sample_sizes(ui: &mut Ui, weights: &[f64], chains: usize) {
 }
 
 pub fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
-    let Some(MeasurementResult::Density(t, grid)) = map.and_then(|map| map.results.last()) else {
-        titled_plane(ui, "the model's density…");
-        return;
+    let (t, grid) = match map.and_then(|map| map.result.as_ref()) {
+        Some(MeasurementResult::Density(Density { t, grid })) => (*t, grid),
+        Some(MeasurementResult::OdeDensity(OdeDensity(grid))) => (0, grid),
+        _ => return drop(titled_plane(ui, "the model's density…")),
     };
     let peak = grid.values.iter().copied().fold(0.0, f32::max);
     let title = format!("the model's density at t = {t}, darkest at {}", number(peak.into(), 2));

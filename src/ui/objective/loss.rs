@@ -19,12 +19,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     paragraph(ui, pages.loss_text);
     let [exact, network] = [true, false].map(|exact| session.measurements().loss_profile(exact));
     let mut curves = Vec::new();
-    if let Some(Profile { training, held_out }) = exact.as_deref().and_then(Measurement::profile) {
+    if let Some(Profile { training, held_out }) = exact.as_deref().and_then(Measurement::found) {
         let name = pages.exact_loss_name;
         curves.extend(training.iter().map(|scores| (name, palette.estimate, Mark::Band, scores)));
         curves.extend(held_out.iter().map(|scores| ("memoriser, held-out", palette.estimate, Mark::Dashed, scores)));
     }
-    if let Some(Profile { training, held_out }) = network.as_deref().and_then(Measurement::profile) {
+    if let Some(Profile { training, held_out }) = network.as_deref().and_then(Measurement::found) {
         curves.extend(training.iter().map(|scores| ("network, training", palette.state, Mark::Solid, scores)));
         curves.extend(held_out.iter().map(|scores| ("network, held-out", palette.state, Mark::Dashed, scores)));
     }

@@ -4,6 +4,7 @@ use super::decoder::DecoderPage;
 use super::measuring::MeasureChoices;
 use super::schedules::SchedulesPage;
 use super::{bound, likelihood, loss, outputs, variance, weightings};
+use crate::lab::model::abilities::Task;
 use crate::ui::session::Session;
 use crate::ui::view::Page;
 use crate::ui::widgets::layout::{paragraph, sentence};
@@ -41,8 +42,7 @@ impl ObjectiveTab {
             note(ui, format!("Loading {}…", session.training.experiment.data));
             return;
         }
-        if let Err(error) =
-            session.training.experiment.coupling.allow("the bound, with all that is measured beside it,")
+        if let Err(error) = session.training.experiment.abilities().check(Task::BOUND_IN_DETAIL)
             && page != Page::Schedules
         {
             return paragraph(ui, sentence(&error.to_string()));

@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note, with_error_band};
 use crate::diffusion::Variance;
+use crate::lab::measure::profile::Profile;
 use crate::lab::training::scores::AtTime;
 use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -23,7 +24,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let learned = session.measurements().learned_variance();
     let mut experiment = session.training.experiment.clone();
     if experiment.objective.learned_variance {
-        let profile = session.jobs.measurement(Topic::Loss { exact: false }).cloned();
+        let profile = session.jobs.measurement(Topic::of::<Profile>()).cloned();
         progress_note(ui, session, profile.as_deref(), &format!("The mean f on {} data", measured_split(session)));
     } else if primary_button(
         ui,

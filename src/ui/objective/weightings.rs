@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note};
 use crate::diffusion::Variance;
+use crate::lab::measure::profile::Profile;
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
@@ -48,7 +49,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
     note(ui, format!("The bound's weight takes σₜ² = {variance}."));
     let errors = profile
         .as_ref()
-        .and_then(|profile| profile.profile()?.unseen())
+        .and_then(|profile| profile.found::<Profile>()?.unseen())
         .map(|scores| scores.noise_errors(&session.training.schedule));
 
     figures(ui, 2, 2, |ui, index| {

@@ -10,6 +10,8 @@ use super::{
     ChainFrames, Choices, Cursor, Data, Denoisers, Direction, Followed, Slip, Slot, Timeline, Topic, Training,
 };
 use crate::diffusion::{Coordinates, Level, Plan, Sampler, SamplerKind, Spacing, strided_times};
+use crate::lab::measure::nearest::Neighbours;
+use crate::lab::model::abilities::Task;
 
 use crate::lab::service::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{
@@ -69,7 +71,7 @@ impl ChainRequests<'_> {
             jobs.follow(Slot::Field, network.and_then(|network| self.field(network)));
             jobs.follow(Slot::ExactField, overlays.field_error.then(|| self.field(Denoiser::Exact)).flatten());
         }
-        jobs.want(Slot::Measurement(Topic::Neighbours), neighbours);
+        jobs.want(Slot::Measurement(Topic::of::<Neighbours>()), neighbours);
     }
 
     fn denoiser(&self) -> Option<Denoiser> {
@@ -250,7 +252,7 @@ impl ChainRequests<'_> {
 
     fn example(&self, item: usize, level: Level) -> Option<ChainFrames> {
         // Its noise is fresh, which a coupled model never trains on.
-        self.training.experiment.coupling.allow("an example").ok()?;
+        self.training.experiment.abilities().check(Task::EXAMPLE).ok()?;
         let shown = Some(&self.data.shown).filter(|_| !self.data.is_absent())?;
         let index = item % shown.count();
         let label = shown.labels.as_ref().map_or(0, |labels| labels[index]);

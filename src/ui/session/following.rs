@@ -76,7 +76,7 @@ impl Session {
 
     /// The finished samples' nearest training items, once they have been asked for and found.
     pub fn neighbours(&self) -> Option<&Neighbours> {
-        self.jobs.measurement(Topic::Neighbours)?.neighbours()
+        self.jobs.measurement(Topic::of::<Neighbours>())?.found()
     }
 
     /// A first guess is no state of the chain, so it has no futures.

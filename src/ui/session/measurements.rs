@@ -5,9 +5,13 @@ use std::sync::Arc;
 use super::job_cache::{JobCache, JobState};
 use super::{Measurement, Slot, Topic, Training};
 use crate::diffusion::{Sampler, Variance};
-use crate::lab::measure::quality::QualityRequest;
+use crate::lab::measure::density::Density;
+use crate::lab::measure::floor::LossFloor;
+use crate::lab::measure::profile::Profile;
+use crate::lab::measure::quality::{Quality, QualityRequest};
+use crate::lab::measure::straightness::Straightness;
 use crate::lab::training::scores::Scores;
-use crate::lab::{Denoiser, Experiment, Frozen, MeasurementKind, MeasurementRequest, Workload};
+use crate::lab::{Denoiser, Frozen, MeasurementKind, MeasurementRequest, Workload};
 
 pub struct Measurements<'a> {
     pub(super) training: &'a mut Training,
@@ -50,11 +54,10 @@ impl Measurements<'_> {
 
     /// Of samples from the newest weights, with the sampler that is chosen.
     pub fn quality(&mut self) -> Option<Arc<Measurement>> {
-        let Experiment { sampler, seed, .. } = self.training.experiment;
+        let sampler = self.training.experiment.sampler;
         let count = Workload::of(self.training.origin.shape).quality_samples;
-        let kind =
-            MeasurementKind::Quality(QualityRequest { guide: self.guide.clone(), sampler, count, class: None, seed });
-        self.follow(Topic::Quality, sampler.variance, kind)
+        let kind = MeasurementKind::Quality(QualityRequest { guide: self.guide.clone(), sampler, count, class: None });
+        self.follow(Topic::of::<Quality>(), sampler.variance, kind)
     }
 
     /// The least loss that any network could reach with the present settings.
@@ -66,42 +69,51 @@ impl Measurements<'_> {
         let request = MeasurementRequest {
             denoiser: Denoiser::Exact,
             variance: Variance::Beta,
-            kind: MeasurementKind::Floor(experiment),
+            kind: MeasurementKind::LossFloor(experiment),
         };
-        self.jobs.want(Slot::Measurement(Topic::Floor), self.ready.then_some(request));
-        Some(self.jobs.measurement(Topic::Floor)?.values()?[0].into())
+        self.jobs.want(Slot::Measurement(Topic::of::<LossFloor>()), self.ready.then_some(request));
+        Some(self.jobs.measurement(Topic::of::<LossFloor>())?.found::<LossFloor>()?.0)
     }
 
     /// Of the newest weights, or of those that they are to improve on.
     pub fn straightness(&mut self, before: bool) -> Option<Arc<Measurement>> {
-        let topic = Topic::Straightness { before };
         if !before {
-            return self.follow(topic, Variance::Beta, MeasurementKind::Straightness);
+            return self.follow(Topic::of::<Straightness>(), Variance::Beta, MeasurementKind::Straightness(()));
         }
         let denoiser = Denoiser::Network(self.training.before.clone()?);
-        self.keep(topic, MeasurementRequest { denoiser, variance: Variance::Beta, kind: MeasurementKind::Straightness })
+        self.keep(
+            Topic::second::<Straightness>(),
+            MeasurementRequest { denoiser, variance: Variance::Beta, kind: MeasurementKind::Straightness(()) },
+        )
     }
 
     /// The loss against t, of the exact denoiser or of the newest weights.
     pub fn loss_profile(&mut self, exact: bool) -> Option<Arc<Measurement>> {
-        let topic = Topic::Loss { exact };
         if !exact {
-            return self.follow(topic, self.training.experiment.bound_variance(), MeasurementKind::Profile);
+            return self.follow(
+                Topic::of::<Profile>(),
+                self.training.experiment.bound_variance(),
+                MeasurementKind::Profile(()),
+            );
         }
-        let request =
-            MeasurementRequest { denoiser: Denoiser::Exact, variance: Variance::Beta, kind: MeasurementKind::Profile };
-        self.keep(topic, request)
+        let request = MeasurementRequest {
+            denoiser: Denoiser::Exact,
+            variance: Variance::Beta,
+            kind: MeasurementKind::Profile(()),
+        };
+        self.keep(Topic::second::<Profile>(), request)
     }
 
     /// The density map that goes with a likelihood estimate. It is of the same weights, stops when the estimate
     /// does, and starts again with it.
     pub fn density_beside(&mut self, estimate: &MeasurementRequest, stopped: bool) -> Option<Arc<Measurement>> {
-        let request = MeasurementRequest { kind: MeasurementKind::Density, ..estimate.clone() };
-        let current = |jobs: &JobCache| jobs.measurement(Topic::Density).filter(|map| map.request == request).cloned();
+        let request = MeasurementRequest { kind: MeasurementKind::Density(()), ..estimate.clone() };
+        let current =
+            |jobs: &JobCache| jobs.measurement(Topic::of::<Density>()).filter(|map| map.request == request).cloned();
         if stopped {
-            self.stop(Topic::Density);
+            self.stop(Topic::of::<Density>());
         } else if current(self.jobs).is_none_or(|map| map.state == JobState::Stopped) {
-            self.start(Topic::Density, request.clone());
+            self.start(Topic::of::<Density>(), request.clone());
         }
         current(self.jobs)
     }
@@ -109,6 +121,6 @@ impl Measurements<'_> {
     /// The scores that show a learned variance, if the model has one.
     pub fn learned_variance(&mut self) -> Option<Scores> {
         let measurement = self.training.experiment.objective.learned_variance.then(|| self.loss_profile(false));
-        measurement??.profile()?.unseen().cloned()
+        measurement??.found::<Profile>()?.unseen().cloned()
     }
 }

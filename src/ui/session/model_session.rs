@@ -12,6 +12,7 @@ use super::{
     Choices, Data, Denoisers, DeviceStatus, Direction, EditedItems, ModelSpec, Slip, Slot, StageView, Topic, Training,
 };
 use crate::error::Result;
+use crate::lab::measure::profile::Profile;
 use crate::lab::service::protocol::{JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
 use crate::lab::{Experiment, Frozen};
 
@@ -121,7 +122,7 @@ impl Session {
             RunEvent::Frozen(job, ref frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) => {
                 self.weights = Weights::Held(frozen.clone());
             }
-            RunEvent::Curve(_) => self.jobs.release(Slot::Measurement(Topic::Loss { exact: true })),
+            RunEvent::Curve(_) => self.jobs.release(Slot::Measurement(Topic::second::<Profile>())),
             RunEvent::Failed(ref error) => self.error = Some(error.clone()),
             _ => {}
         }

@@ -7,6 +7,7 @@ use super::playhead::Playhead;
 use super::{ChainFrames, Cursor, Denoisers, Direction, Followed, Session, Slot, Timeline};
 use crate::diffusion::Level;
 use crate::lab::Denoiser;
+use crate::lab::model::abilities::Task;
 
 const STAGE_SLOTS: [Slot; 3] = [Slot::Forward, Slot::Reverse, Slot::Beside];
 
@@ -21,7 +22,7 @@ impl Session {
     }
 
     pub fn request_chains(&mut self) {
-        if !self.training.experiment.coupling.is_independent() {
+        if !self.training.experiment.abilities().can(Task::SCORE) {
             self.choices.drop_what_needs_independence();
         }
         if self.is_ready() && self.is_live() {

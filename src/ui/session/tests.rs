@@ -6,6 +6,9 @@ use super::job_cache::JobCache;
 use super::*;
 use crate::diffusion::diffusers::{sampler, schedule};
 use crate::diffusion::{Sampler, SamplerKind, ScheduleKind, Spacing, Variance};
+use crate::lab::measure::bound::Scores;
+use crate::lab::measure::decoding::Decoding;
+use crate::lab::measure::gradient::Gradient;
 use crate::lab::service::protocol::{Command, Event, JobEvent, JobId};
 use crate::lab::{Denoiser, MeasurementKind, MeasurementRequest, MeasurementResult};
 
@@ -32,8 +35,8 @@ impl LabLink for RecordingLab {
     fn restart(&self) {}
 }
 
-const FIRST: Slot = Slot::Measurement(Topic::Bound);
-const SECOND: Slot = Slot::Measurement(Topic::Decoder);
+const FIRST: Slot = Slot::Measurement(Topic::of::<Scores>());
+const SECOND: Slot = Slot::Measurement(Topic::of::<Decoding>());
 
 fn cache() -> (Rc<RecordingLab>, JobCache) {
     let lab = Rc::new(RecordingLab::default());
@@ -45,17 +48,17 @@ fn request(item: usize) -> Option<MeasurementRequest> {
     Some(MeasurementRequest {
         denoiser: Denoiser::Exact,
         variance: Variance::Beta,
-        kind: MeasurementKind::Decoding { item },
+        kind: MeasurementKind::Decoding(item),
     })
 }
 
 fn finish(cache: &mut JobCache, job: JobId) {
-    cache.take(job, JobEvent::Result(MeasurementResult::Values(vec![job as f32])));
+    cache.take(job, JobEvent::Result(MeasurementResult::Gradient(Gradient(vec![job as f32]))));
     cache.take(job, JobEvent::Finished(None));
 }
 
 fn shown(cache: &JobCache) -> Option<&[f32]> {
-    cache.measurement(Topic::Bound)?.values()
+    Some(&cache.measurement(Topic::of::<Scores>())?.found::<Gradient>()?.0)
 }
 
 #[test]

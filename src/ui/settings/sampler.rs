@@ -5,6 +5,7 @@ use strum::VariantArray as _;
 
 use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
+use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Denoisers, Direction, Session};
@@ -87,10 +88,11 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
 fn steps(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let variances = variances(draft);
     let schedule = draft.sampler.validate(&draft.schedule).and_then(|()| draft.build_schedule());
+    let abilities = Abilities::new(draft.coupling, &draft.data);
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
     let mut kind = sampler.kind;
-    let obstacle = |kind| Sampler { kind, eta: 0.0, ..*sampler }.check_coupling(draft.coupling).err();
+    let obstacle = |kind| abilities.check_sampler(&Sampler { kind, eta: 0.0, ..*sampler }).err();
     if menu_row_unless(ui, ("Sampler", "The rule for one reverse step."), &mut kind, &kinds, obstacle) {
         *sampler = schedule.map_or(Sampler { kind, ..*sampler }, |schedule| sampler.with_kind(kind, &schedule));
     }
@@ -210,7 +212,8 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         ),
         (Denoisers::Both, "side by side", "The network and the exact denoiser, from the same noise."),
     ];
-    let obstacle = |chosen| draft.coupling.allow("the exact denoiser").err().filter(|_| chosen != Denoisers::Network);
+    let obstacle =
+        |chosen| draft.abilities().check(Task::EXACT_DENOISER).err().filter(|_| chosen != Denoisers::Network);
     changed |= menu_row_unless(
         ui,
         ("Denoiser", "What estimates x₀ at each step."),

@@ -71,7 +71,8 @@ pub fn status(workspace: &mut Workspace) -> Value {
 /// What the browser tests check besides.
 #[cfg(target_arch = "wasm32")]
 pub fn diagnostics(workspace: &mut Workspace) -> Value {
-    use crate::lab::MeasurementResult;
+    use crate::lab::measure::bound::Scores;
+    use crate::lab::measure::gradient_check::GradientCheck;
     use crate::ui::session::Topic;
 
     let errors: Vec<String> = workspace.sessions().filter_map(|session| session.error.clone()).collect();
@@ -80,11 +81,9 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
     let import = workspace.files.importer.pending.as_ref().and_then(|import| import.preview.as_ref());
     let inspecting =
         session.inspection().is_some() || session.example().is_some() || session.training.example.is_some();
-    let gradient_check = session.jobs.measurement(Topic::GradientCheck).cloned();
-    let results = gradient_check.iter().flat_map(|measurement| &measurement.results);
-    let checks: Vec<_> = results
-        .filter_map(|result| if let MeasurementResult::Check(check) = result { Some(check.error) } else { None })
-        .collect();
+    let gradient_check = session.jobs.measurement(Topic::of::<GradientCheck>()).cloned();
+    let layers = gradient_check.as_ref().and_then(|measurement| measurement.found::<GradientCheck>());
+    let checks = Vec::from_iter(layers.into_iter().flat_map(|layers| &layers.0).map(|layer| layer.error));
     json!({
         "errors": errors,
         "opened": opened,
@@ -96,7 +95,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "inspecting": inspecting,
         "intervention": session.choices.intervention.as_ref().map(|intervention| intervention.title()),
         "confirming": workspace.is_asking(),
-        "bound": session.jobs.measurement(Topic::Bound).cloned().and_then(|measurement| Some(measurement.scores()?.bound)),
+        "bound": session.jobs.measurement(Topic::of::<Scores>()).cloned().and_then(|measurement| Some(measurement.found::<Scores>()?.bound)),
         "checks": checks,
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),

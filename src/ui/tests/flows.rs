@@ -3,10 +3,13 @@
 use super::*;
 use crate::diffusion::{Coordinates, SamplerKind, ScheduleKind};
 use crate::lab::MeasurementResult;
+use crate::lab::measure::inversion::Inversion;
+use crate::lab::measure::ode_density::OdeDensity;
+use crate::lab::measure::race::Race;
 use crate::ui::session::Slot;
 
 fn result(app: &TestApp, topic: Topic) -> MeasurementResult {
-    app.measurement(topic).unwrap().results.last().unwrap().clone()
+    app.measurement(topic).unwrap().result.clone().unwrap()
 }
 
 #[test]
@@ -79,16 +82,20 @@ fn every_page_measures_the_users_model() {
         app.settle();
         app.assert_complete();
     }
-    let MeasurementResult::Race(race) = result(&app, Topic::Race) else { panic!("a race") };
+    let MeasurementResult::Race(race) = result(&app, Topic::of::<Race>()) else { panic!("a race") };
     let error = |kind, calls| {
         race.entries.iter().find(|entry| entry.sampler == kind && entry.network_calls == calls).unwrap().error
     };
     assert!(error(SamplerKind::Euler, 128).unwrap() < 0.5 * error(SamplerKind::Euler, 16).unwrap());
     assert_eq!(error(SamplerKind::Sde, 128), None);
-    let MeasurementResult::Density(_, map) = result(&app, Topic::OdeDensity) else { panic!("a density") };
+    let MeasurementResult::OdeDensity(OdeDensity(map)) = result(&app, Topic::of::<OdeDensity>()) else {
+        panic!("a density")
+    };
     let mass = f64::from(map.values.iter().sum::<f32>()) * map.cell_size().element_product();
     assert!((mass - 1.0).abs() < 0.06, "{mass}");
-    let MeasurementResult::Inversion(inversion) = result(&app, Topic::Inversion) else { panic!("an inversion") };
+    let MeasurementResult::Inversion(inversion) = result(&app, Topic::of::<Inversion>()) else {
+        panic!("an inversion")
+    };
     assert!(inversion.error() < 0.02, "{}", inversion.error());
 }
 
@@ -101,7 +108,9 @@ fn on_images_a_page_for_points_says_why_not_and_the_walk_joins_two_of_them() {
     app.assert_shows("for points only");
     app.click("Inversion");
     app.settle();
-    let MeasurementResult::Inversion(inversion) = result(&app, Topic::Inversion) else { panic!("an inversion") };
+    let MeasurementResult::Inversion(inversion) = result(&app, Topic::of::<Inversion>()) else {
+        panic!("an inversion")
+    };
     assert!(inversion.error() < 0.05, "{}", inversion.error());
     let ends = [&inversion.walk[..784], &inversion.walk[8 * 784..]].concat();
     crate::compute::testing::assert_close(&ends, &inversion.returned, 1e-3, "the walk's ends");

@@ -6,6 +6,7 @@ use super::lessons::{before_and_after, see};
 use super::*;
 use crate::diffusion::{SamplerKind, Target};
 use crate::lab::MeasurementResult;
+use crate::lab::measure::race::Race;
 use crate::ui::figure::plane::points;
 use crate::ui::lessons::shares::heavy_share;
 use crate::ui::session::{Session, Slot};
@@ -68,7 +69,7 @@ pub fn twice_the_steps_halve_eulers_error(app: &mut TestApp) {
     app.click("Try it");
     see(app, "error against a many-step solution");
     let session = app.lesson_session();
-    let Some(MeasurementResult::Race(race)) = session.jobs.measurement(Topic::Race).unwrap().outcome() else {
+    let Some(MeasurementResult::Race(race)) = session.jobs.measurement(Topic::of::<Race>()).unwrap().outcome() else {
         panic!("a race")
     };
     let error = |kind, calls| {

@@ -2,6 +2,7 @@
 
 use super::tabs::number_after;
 use super::*;
+use crate::lab::measure::floor::LossFloor;
 use crate::lab::recent_loss;
 use crate::ui::session::DWELL;
 
@@ -47,7 +48,7 @@ fn each_preview_has_its_turn_on_the_stage_however_fast_they_come() {
 fn a_well_trained_loss_lies_just_above_its_floor() {
     let mut app = TestApp::at("pretrained=spiral-epsilon");
     app.settle();
-    let floor = f64::from(app.measurement(Topic::Floor).unwrap().values().unwrap()[0]);
+    let floor = app.measurement(Topic::of::<LossFloor>()).unwrap().found::<LossFloor>().unwrap().0;
     let ratio = recent_loss(&app.session().training.losses).unwrap() / floor;
     assert!((1.0..1.1).contains(&ratio), "{ratio}");
     assert!((number_after(&mut app, "floor, about ").unwrap() - floor).abs() < 0.0051);

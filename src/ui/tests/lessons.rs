@@ -8,7 +8,10 @@ use super::tabs::number_after;
 use super::*;
 use crate::diffusion::bound::likelihood_estimate;
 use crate::diffusion::{BetaRange, Mixture, Sampler, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
-use crate::lab::{MeasurementResult, Recipe};
+use crate::lab::Recipe;
+use crate::lab::measure::decoding::Decoding;
+use crate::lab::measure::likelihood::LogWeights;
+use crate::lab::measure::profile::Profile;
 use crate::ui::figure::formula::formula;
 use crate::ui::files::export::finished_chain;
 use crate::ui::lessons::LESSONS;
@@ -124,14 +127,11 @@ fn more_chains_lower_the_estimate(app: &mut TestApp) {
     app.click("Try it");
     // The density map beside the chains takes far longer than they do, so it need only have begun.
     app.until_shown(|app| app.shows("the model's density at t = "));
-    app.wait(|app| !app.lesson_session().jobs.measurement(Topic::Likelihood).cloned().unwrap().is_running());
+    app.wait(|app| !app.lesson_session().jobs.measurement(Topic::of::<LogWeights>()).cloned().unwrap().is_running());
     app.assert_shows("512 of 512 chains");
     app.assert_complete();
-    let found = app.lesson_session().jobs.measurement(Topic::Likelihood).cloned().unwrap();
-    let weights = found.results.iter().flat_map(|found| {
-        if let MeasurementResult::LogWeights(weights) = found { weights.clone() } else { Vec::new() }
-    });
-    let weights: Vec<f64> = weights.collect();
+    let found = app.lesson_session().jobs.measurement(Topic::of::<LogWeights>()).cloned().unwrap();
+    let LogWeights(weights) = found.found().cloned().unwrap();
     let bound = -weights.iter().sum::<f64>() / weights.len() as f64;
     assert!(weights.len() == 512 && likelihood_estimate(&weights) < bound - 0.05);
 }
@@ -140,8 +140,8 @@ fn the_background_is_cheapest_to_decode(app: &mut TestApp) {
     see_some_of_the_bound(app);
     app.click("Try it");
     see(app, "Their mean, L₀, is");
-    let found = app.lesson_session().jobs.measurement(Topic::Decoder).cloned().unwrap();
-    let Some(MeasurementResult::Decoding(decoding)) = found.results.last() else { panic!("nothing was decoded") };
+    let found = app.lesson_session().jobs.measurement(Topic::of::<Decoding>()).cloned().unwrap();
+    let decoding = found.found::<Decoding>().unwrap();
     let cost = |wanted: fn(f32) -> bool| {
         let pixels = decoding.clean.iter().enumerate().filter(|(_, value)| wanted(**value));
         mean(pixels.map(|(at, &value)| -decoding.log_probability(at, value.into()) as f32))
@@ -156,8 +156,12 @@ fn noise_is_easiest_to_predict_where_there_is_most(app: &mut TestApp) {
     see(app, "floor: exact denoiser");
     let session = app.lesson_session();
     for exact in [false, true] {
-        let found = session.jobs.measurement(Topic::Loss { exact }).cloned().unwrap();
-        let scores = found.profile().unwrap().training.as_ref().unwrap();
+        let found = session
+            .jobs
+            .measurement(if exact { Topic::second::<Profile>() } else { Topic::of::<Profile>() })
+            .cloned()
+            .unwrap();
+        let scores = found.found::<Profile>().unwrap().training.as_ref().unwrap();
         let error = |t: usize| scores.noise_errors(&session.training.schedule)[t - 1];
         assert!(error(1000) < 0.01 && error(10) > 0.3, "{} {}", error(1000), error(10));
     }

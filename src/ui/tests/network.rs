@@ -2,6 +2,7 @@
 
 use super::tabs::number_after;
 use super::*;
+use crate::lab::measure::passes::Passes;
 use crate::nn::Anatomy;
 
 fn open_network(data: &str) -> TestApp {
@@ -18,7 +19,7 @@ fn a_pixels_patch_and_weights_add_up_to_the_networks_output() {
     let anatomy = Anatomy::new(&app.experiment().architecture(&app.data()));
     for (row, column) in [(0, 0), (13, 20), (27, 5)] {
         app.click_at("Predicted noise", [column, row].map(|place| (place as f32 + 0.5) / 28.0));
-        let measurement = app.measurement(Topic::Activations).unwrap();
+        let measurement = app.measurement(Topic::of::<Passes>()).unwrap();
         let output =
             measurement.passes().unwrap().1.activations[anatomy.blocks.last().unwrap().result][28 * row + column];
         let shown = app.text_with("output pixel is ").unwrap().replace('−', "-");

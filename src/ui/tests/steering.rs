@@ -3,10 +3,12 @@
 use super::*;
 use crate::diffusion::{Coupling, Target};
 use crate::lab::MeasurementResult;
+use crate::lab::measure::straightness::Straightness;
 use crate::ui::session::Slot;
 
 pub fn bend(session: &crate::ui::session::Session, before: bool) -> f64 {
-    let outcome = session.jobs.measurement(Topic::Straightness { before }).unwrap().outcome();
+    let topic = if before { Topic::second::<Straightness>() } else { Topic::of::<Straightness>() };
+    let outcome = session.jobs.measurement(topic).unwrap().outcome();
     let Some(MeasurementResult::Straightness(measured)) = outcome else { panic!("nothing was measured") };
     measured.value
 }

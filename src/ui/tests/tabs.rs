@@ -6,7 +6,15 @@ use strum::VariantArray as _;
 use super::*;
 use crate::data::PointSet;
 use crate::diffusion::{Output, Variance};
-use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
+use crate::lab::measure::bound::{BoundSettings, Scores};
+use crate::lab::measure::decoding::Decoding;
+use crate::lab::measure::density::Density;
+use crate::lab::measure::gradient::Gradient;
+use crate::lab::measure::gradient_check::GradientCheck;
+use crate::lab::measure::likelihood::{LikelihoodSettings, LogWeights};
+use crate::lab::measure::passes::Passes;
+use crate::lab::measure::profile::Profile;
+use crate::lab::{MeasurementKind, MeasurementRequest};
 use crate::nn::Anatomy;
 use crate::ui::break_it::ChainPair;
 use crate::ui::lessons::text::{SLIPS, title};
@@ -89,19 +97,19 @@ fn choose_every_layer(app: &mut TestApp) {
 fn assert_measured(app: &TestApp, topics: &[Topic]) {
     for &topic in topics {
         let found = app.measurement(topic).unwrap();
-        let step = (topic != Topic::Loss { exact: true }).then_some(3);
-        assert_eq!((found.step(), &found.failure, found.results.is_empty()), (step, &None, false), "{topic:?}");
+        let step = (topic != Topic::second::<Profile>()).then_some(3);
+        assert_eq!((found.step(), &found.failure, found.result.is_none()), (step, &None, false), "{topic:?}");
     }
 }
 
 const MEASURED_ON_ANY_DATA: [Topic; 7] = [
-    Topic::Bound,
-    Topic::Loss { exact: false },
-    Topic::Loss { exact: true },
-    Topic::Decoder,
-    Topic::Likelihood,
-    Topic::Activations,
-    Topic::Gradient,
+    Topic::of::<Scores>(),
+    Topic::of::<Profile>(),
+    Topic::second::<Profile>(),
+    Topic::of::<Decoding>(),
+    Topic::of::<LogWeights>(),
+    Topic::of::<Passes>(),
+    Topic::of::<Gradient>(),
 ];
 
 #[test]
@@ -137,7 +145,7 @@ fn every_page_and_layer_draws_for_points_on_a_phone_with_the_gpu() {
     let status = app.settle();
     app.assert_shows("layers agree at step 3");
     assert_measured(&app, &MEASURED_ON_ANY_DATA);
-    assert_measured(&app, &[Topic::Density, Topic::GradientCheck]);
+    assert_measured(&app, &[Topic::of::<Density>(), Topic::of::<GradientCheck>()]);
     assert!(status.backend.as_deref() == Some("gpu") && status.executor.contains("small-register"), "{status:?}");
 }
 
@@ -181,10 +189,13 @@ fn request(app: &mut TestApp, kind: MeasurementKind) -> MeasurementRequest {
 fn an_evaluation_never_mixes_two_models() {
     let mut app = TestApp::small("moons");
     let begin = |app: &mut TestApp| {
-        let request = request(app, MeasurementKind::Scores { count: 300, times: (1..=1000).rev().collect() });
-        app.session_mut().measurements().start(Topic::Bound, request);
+        let request =
+            request(app, MeasurementKind::Scores(BoundSettings { count: 300, times: (1..=1000).rev().collect() }));
+        app.session_mut().measurements().start(Topic::of::<Scores>(), request);
     };
-    let measured = |app: &TestApp| app.measurement(Topic::Bound).map(|found| (found.step(), found.scores().cloned()));
+    let measured = |app: &TestApp| {
+        app.measurement(Topic::of::<Scores>()).map(|found| (found.step(), found.found::<Scores>().cloned()))
+    };
     app.train(20);
     begin(&mut app);
     app.idle();
@@ -206,7 +217,14 @@ fn a_trained_networks_loss_keeps_to_its_floor() {
     let mut profile = |exact| {
         app.session_mut().measurements().loss_profile(exact);
         app.idle();
-        app.measurement(Topic::Loss { exact }).unwrap().profile().unwrap().training.clone().unwrap().times
+        app.measurement(if exact { Topic::second::<Profile>() } else { Topic::of::<Profile>() })
+            .unwrap()
+            .found::<Profile>()
+            .unwrap()
+            .training
+            .clone()
+            .unwrap()
+            .times
     };
     let floor = profile(true);
     let network = profile(false);
@@ -228,7 +246,8 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
         experiment.schedule.timesteps = 4;
         experiment.sampler.steps = 4;
     });
-    let chains = |app: &mut TestApp| request(app, MeasurementKind::Likelihood { item: 0, chains: 1 });
+    let chains =
+        |app: &mut TestApp| request(app, MeasurementKind::LogWeights(LikelihoodSettings { item: 0, chains: 1 }));
     let map = |app: &mut TestApp, chains, stopped| app.session_mut().measurements().density_beside(chains, stopped);
     let untrained = chains(&mut app);
     for stopped in [false, true, false] {
@@ -236,7 +255,7 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
     }
     app.train(5);
     let finished = map(&mut app, &untrained, false).unwrap();
-    assert!(!finished.is_running() && matches!(finished.results[..], [MeasurementResult::Density(0, _)]));
+    assert!(!finished.is_running() && matches!(finished.found(), Some(Density { t: 0, .. })));
     let trained = chains(&mut app);
     assert!(map(&mut app, &trained, true).is_none());
     assert_eq!(map(&mut app, &trained, false).unwrap().step(), Some(5));

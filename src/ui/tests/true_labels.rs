@@ -4,6 +4,7 @@ use super::tabs::number_after;
 use super::*;
 use crate::compute::testing::assert_close;
 use crate::lab::Model;
+use crate::lab::measure::quality::Quality;
 
 fn inpaint(app: &mut TestApp) {
     app.choose("Intervene", "Noise or inpaint…");
@@ -144,7 +145,7 @@ fn the_quality_beside_the_loss_is_of_the_newest_weights() {
         app.train(step - app.status().step);
         app.settle();
         app.assert_shows(&format!("1,000 samples, step {step}"));
-        let quality = app.measurement(Topic::Quality).unwrap().quality().unwrap();
+        let quality = app.measurement(Topic::of::<Quality>()).unwrap().found::<Quality>().copied().unwrap();
         app.assert_shows(&format!("class as asked {:.2}", quality.agreement.unwrap()));
         distances.push(quality.distance);
     }

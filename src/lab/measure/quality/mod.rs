@@ -5,14 +5,18 @@ mod features;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::context::{Measure, MeasureContext};
+use super::eval_flag::{EvalFlag, Flag, Takes};
 use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
-use crate::lab::device::{Device, Host, Workload};
+use crate::lab::device::{Host, Workload};
 use crate::lab::model::Frozen;
-use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
+use crate::lab::model::abilities::{Need, Task};
+use crate::lab::sampling::{ChainRequest, last_frame};
 use features::Features;
 
 /// An item's neighbourhood reaches to its third nearest in its own set (Kynkäänniemi et al., 2019).
@@ -47,19 +51,33 @@ pub struct QualityRequest {
     pub sampler: Sampler,
     pub count: usize,
     pub class: Option<u32>,
-    pub seed: u32,
 }
 
-impl QualityRequest {
-    pub async fn measure(
-        &self,
-        device: &Device,
-        denoiser: &Denoiser,
-        context: ChainContext<'_>,
-        data: &Dataset,
-    ) -> Result<Quality> {
-        let Self { sampler, count, class, seed, .. } = *self;
-        let plan = sampler.plan(context.schedule);
+impl Measure for Quality {
+    type Settings = QualityRequest;
+
+    const TASK: Task = Task { name: "the samples' quality", needs: &[Need::Data] };
+
+    const FLAG: Option<EvalFlag<Self::Settings, Self>> = Some(EvalFlag {
+        flag: Flag {
+            name: "quality",
+            method: None,
+            help: "Also draw samples, by the flags of `sample`, and compare them with real items",
+            takes: Takes::Samples,
+        },
+        settings: |options| QualityRequest {
+            guide: options.guide.clone(),
+            sampler: options.sampler,
+            count: options.samples,
+            class: options.class,
+        },
+        entries: |quality| vec![("quality", json!(quality))],
+    });
+
+    async fn measure(settings: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
+        let MeasureContext { device, denoiser, chain, data, seed, .. } = context;
+        let QualityRequest { sampler, count, class, .. } = *settings;
+        let plan = sampler.plan(chain.schedule);
         let batch = Workload::of(data.info.shape).sampling_batch;
         let mut samples = Vec::new();
         for first in (0..count).step_by(batch) {
@@ -67,11 +85,11 @@ impl QualityRequest {
             let request = ChainRequest {
                 seed,
                 ..ChainRequest::new(denoiser.clone(), &data.info, &sampler, plan.clone(), items, class)
-                    .guided_from(self.guide.clone(), &sampler)
+                    .guided_from(settings.guide.clone(), &sampler)
             };
-            samples.extend(last_frame(device, &request, context).await?);
+            samples.extend(last_frame(device, &request, chain).await?);
         }
-        Quality::of(device.host.as_ref(), data, &samples, &data.info.labels_in_turn(0..count, class)).await
+        Self::of(device.host.as_ref(), data, &samples, &data.info.labels_in_turn(0..count, class)).await
     }
 }
 

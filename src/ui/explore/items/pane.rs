@@ -4,7 +4,8 @@ use egui::{Pos2, Rect, Response, Sense, Ui};
 use glam::Vec2;
 
 use crate::compute::Shape;
-use crate::diffusion::{Coordinates, Coupling, Level};
+use crate::diffusion::{Coordinates, Level};
+use crate::lab::model::abilities::Abilities;
 use crate::ui::session::{ChainFrames, Choices, Session, Shown, Zoom};
 
 pub trait ItemPane {
@@ -38,7 +39,7 @@ pub trait ItemPane {
     fn filmstrip_follows(&self) -> bool;
 
     /// The Overlays menu's entries that come before the forward or the reverse chain's own.
-    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, coupling: Coupling);
+    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, abilities: Abilities);
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use egui::{Align, Layout, Sense, StrokeKind, Ui, Vec2, vec2};
 
 use crate::diffusion::bound::log_gaussian;
-use crate::lab::measure::likelihood::Decoding;
+use crate::lab::measure::decoding::Decoding;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{number, tex_number};

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use egui::Ui;
 
-use crate::lab::measure::likelihood::Decoding;
+use crate::lab::measure::decoding::Decoding;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::panels::figures;

@@ -3,7 +3,8 @@ use egui::{Pos2, Rect, Response, Sense, StrokeKind, Ui};
 use super::neighbour_image;
 use super::target::paint_observation;
 use crate::compute::Shape;
-use crate::diffusion::{Coupling, Steering, Target};
+use crate::diffusion::{Steering, Target};
+use crate::lab::model::abilities::Abilities;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Choices, Session};
@@ -80,7 +81,7 @@ impl ItemPane for ImagePane {
     }
 
     /// Nothing can be drawn over an image.
-    fn overlay_menu(&self, _: &mut Ui, _: &mut Choices, _: Coupling) {}
+    fn overlay_menu(&self, _: &mut Ui, _: &mut Choices, _: Abilities) {}
 }
 
 fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) {

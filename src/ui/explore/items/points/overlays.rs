@@ -3,7 +3,8 @@
 use egui::Ui;
 use glam::{DVec2, Vec2};
 
-use crate::diffusion::{Coupling, Mixture, Steering, Target};
+use crate::diffusion::{Mixture, Steering, Target};
+use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::explore::items::{PaneContent, PaneFrame, Units, drawn_scale};
 use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
 use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
@@ -85,8 +86,8 @@ pub fn trail(chain: &ChainFrames, item: usize, last: usize, units: Units) -> imp
     places.into_iter().rev()
 }
 
-pub fn menu(ui: &mut Ui, choices: &mut Choices, coupling: Coupling) {
-    let obstacle = coupling.allow("each of the true density, the score, the exact field and the true step").err();
+pub fn menu(ui: &mut Ui, choices: &mut Choices, abilities: Abilities) {
+    let obstacle = abilities.check(Task::SCORE).err();
     if let Some(obstacle) = &obstacle {
         ui.set_max_width(290.0);
         note(ui, sentence(&obstacle.to_string()));

@@ -2,7 +2,8 @@ use egui::{Align2, Response, Sense, Ui, vec2};
 use glam::Vec2;
 
 use super::{arrows, fields, overlays};
-use crate::diffusion::{Coordinates, Coupling};
+use crate::diffusion::Coordinates;
+use crate::lab::model::abilities::Abilities;
 use crate::ui::explore::coordinates::COORDINATES;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::export::is_offscreen;
@@ -65,8 +66,8 @@ impl ItemPane for PointPane {
         false
     }
 
-    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, coupling: Coupling) {
-        overlays::menu(ui, choices, coupling);
+    fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, abilities: Abilities) {
+        overlays::menu(ui, choices, abilities);
     }
 }
 
