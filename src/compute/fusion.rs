@@ -1,6 +1,6 @@
 //! Moves pointwise ops into the epilogue of the op before them.
 
-use super::{BufferContents, BufferView, Kernel, Op, Program};
+use super::{BufferContents, BufferView, Kernel, Op, Operand, Program};
 
 impl Program {
     /// The same computation with fewer trips through memory. Values that only a fused op read
@@ -17,8 +17,8 @@ impl Program {
                 self.ops.push(op);
                 continue;
             };
-            let between = op.operand("x").expect("a pointwise op has an input");
-            if merged.operand("y") != Some(between) {
+            let between = op.operand(Operand::X).expect("a pointwise op has an input");
+            if merged.operand(Operand::Y) != Some(between) {
                 self.buffers[between.buffer] = BufferContents::Zeros(0);
             }
             self.ops.pop();
@@ -29,16 +29,16 @@ impl Program {
 }
 
 /// The epilogue's stages, in the order in which they run.
-const STAGES: [&str; 3] = ["gate", "addend", "activated"];
+const STAGES: [Operand; 3] = [Operand::Gate, Operand::Addend, Operand::Activated];
 
 fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(BufferView) -> bool) -> Option<Op> {
     if !producer.kernel.has_epilogue() || !matches!(pointwise.kernel, Kernel::Pointwise { .. }) {
         return None;
     }
-    let between = producer.operand("y").filter(|&y| pointwise.operand("x") == Some(y))?;
-    let last_taken = STAGES.iter().rposition(|stage| producer.operand(stage).is_some());
-    let first_wanted = STAGES.iter().position(|stage| pointwise.operand(stage).is_some());
-    let extra_reads = || pointwise.reads.iter().filter(|(name, _)| *name != "x");
+    let between = producer.operand(Operand::Y).filter(|&y| pointwise.operand(Operand::X) == Some(y))?;
+    let last_taken = STAGES.iter().rposition(|&stage| producer.operand(stage).is_some());
+    let first_wanted = STAGES.iter().position(|&stage| pointwise.operand(stage).is_some());
+    let extra_reads = || pointwise.reads.iter().filter(|(name, _)| *name != Operand::X);
     let changes_value = extra_reads().next().is_some();
     let reads_a_result =
         extra_reads().any(|(_, read)| producer.writes.iter().any(|(_, write)| write.buffer == read.buffer));
@@ -47,7 +47,7 @@ fn merge(producer: &Op, pointwise: &Op, needed_later: impl Fn(BufferView) -> boo
     }
     let mut merged = Op { fused: producer.fused + pointwise.fused, ..producer.clone() };
     if !needed_later(between) {
-        merged.writes.retain(|(name, _)| *name != "y");
+        merged.writes.retain(|(name, _)| *name != Operand::Y);
     }
     merged.reads.extend(extra_reads());
     merged.writes.extend(&pointwise.writes);

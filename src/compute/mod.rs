@@ -5,12 +5,14 @@ mod executor;
 mod fusion;
 pub mod gpu;
 mod kernel;
+mod operand;
 mod program;
 pub mod random;
 mod uniforms;
 
 pub use executor::{Executor, LoadedProgram, Pending};
 pub use kernel::{ConvShape, Kernel, MatMul, Shape, constants};
+pub use operand::Operand;
 pub use program::{ALIGNMENT, BufferContents, BufferView, MAX_BUFFER_WORDS, Op, Program};
 pub use uniforms::{LevelUniforms, RandomUniforms, StepUniforms, Term, TimeRow, TrainingUniforms, Uniforms, Verdict};
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::Kernel;
+use super::{Kernel, Operand};
 
 /// A view starts at a multiple of this many words: WebGPU's 256-byte offsets.
 pub const ALIGNMENT: usize = 64;
@@ -45,7 +45,7 @@ impl BufferContents {
     }
 }
 
-pub type Operands = Vec<(&'static str, BufferView)>;
+pub type Operands = Vec<(Operand, BufferView)>;
 
 /// A kernel with its operands. No buffer is among both the reads and the writes, though a
 /// kernel may read what it writes.
@@ -64,21 +64,21 @@ impl Op {
     }
 
     /// Adds an operand, unless it is `None`.
-    pub fn reads(mut self, name: &'static str, view: impl Into<Option<BufferView>>) -> Self {
+    pub fn reads(mut self, name: Operand, view: impl Into<Option<BufferView>>) -> Self {
         self.reads.extend(view.into().map(|view| (name, view)));
         self
     }
 
-    pub fn writes(mut self, name: &'static str, view: impl Into<Option<BufferView>>) -> Self {
+    pub fn writes(mut self, name: Operand, view: impl Into<Option<BufferView>>) -> Self {
         self.writes.extend(view.into().map(|view| (name, view)));
         self
     }
 
-    pub fn operands(&self) -> impl Iterator<Item = &(&'static str, BufferView)> {
+    pub fn operands(&self) -> impl Iterator<Item = &(Operand, BufferView)> {
         self.reads.iter().chain(&self.writes)
     }
 
-    pub fn operand(&self, name: &str) -> Option<BufferView> {
+    pub fn operand(&self, name: Operand) -> Option<BufferView> {
         self.operands().find(|(known, _)| *known == name).map(|&(_, view)| view)
     }
 

@@ -18,7 +18,7 @@ fn threefry_gives_its_published_answers() {
 fn noise_is_standard_normal_and_the_same_everywhere() {
     let mut program = Program::new(501);
     let y = program.batch(200);
-    program.push(Op::new(Kernel::Noise { len: 200 }).writes("y", y));
+    program.push(Op::new(Kernel::Noise { len: 200 }).writes(Operand::Y, y));
     let random = RandomUniforms { seed: 7, purpose: Purpose::Reverse as u32, counter: 3, first_item: 1000 };
     let uniforms = Uniforms { random, ..Uniforms::default() };
     assert_matches_reference(&both_executors(), &program, uniforms, 1e-4);
@@ -63,21 +63,23 @@ fn convolutions_match_the_reference_at_odd_sizes() {
         let activated = program.zeros(y_len);
         let d_weight = program.zeros(conv.weight_len());
         let d_bias = program.zeros(outputs);
-        let forward = Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias);
-        program.push(forward.reads("addend", addend).writes("y", y).writes("activated", activated));
+        let forward =
+            Op::new(Kernel::Conv(conv)).reads(Operand::X, x).reads(Operand::Weight, weight).reads(Operand::Bias, bias);
+        program
+            .push(forward.reads(Operand::Addend, addend).writes(Operand::Y, y).writes(Operand::Activated, activated));
         program.push(
             Op::new(Kernel::ConvInputGradient(conv))
-                .reads("x", dy)
-                .reads("weight", weight)
-                .reads("gate", gate)
-                .writes("y", dx),
+                .reads(Operand::X, dy)
+                .reads(Operand::Weight, weight)
+                .reads(Operand::Gate, gate)
+                .writes(Operand::Y, dx),
         );
         program.push(
             Op::new(Kernel::ConvWeightGradient(conv))
-                .reads("x", x)
-                .reads("dy", dy)
-                .writes("d_weight", d_weight)
-                .writes("d_bias", d_bias),
+                .reads(Operand::X, x)
+                .reads(Operand::Dy, dy)
+                .writes(Operand::DWeight, d_weight)
+                .writes(Operand::DBias, d_bias),
         );
         assert_matches_reference(&executors, &program, Uniforms::default(), 1e-5);
     }
@@ -91,7 +93,9 @@ fn group_norm_survives_a_large_mean() {
         program.buffer(BufferContents::Reals(normals(0, 3 * shape.len()).iter().map(|value| value + 300.0).collect()));
     let y = program.batch(shape.len());
     let scale = program.batch(3);
-    program.push(Op::new(Kernel::GroupNorm(shape)).reads("x", x).writes("scale", scale).writes("y", y));
+    program.push(
+        Op::new(Kernel::GroupNorm(shape)).reads(Operand::X, x).writes(Operand::Scale, scale).writes(Operand::Y, y),
+    );
     assert_matches_reference(&every_executor(), &program, Uniforms::default(), 1e-4);
 }
 
@@ -100,7 +104,7 @@ fn a_dispatch_may_need_more_workgroups_than_one_dimension_holds() {
     let mut program = Program::new(65_537);
     let x = program.random(65_537);
     let y = program.batch(64);
-    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads("x", x).writes("y", y));
+    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads(Operand::X, x).writes(Operand::Y, y));
     assert_matches_reference(&both_executors(), &program, Uniforms::default(), 0.0);
 }
 
@@ -113,11 +117,11 @@ fn fusion_keeps_a_value_that_is_read_again() {
     let second = program.batch(8);
     let third = program.batch(8);
     let last = program.batch(8);
-    let pointwise = |x| Op::new(Kernel::Pointwise { len: 8 }).reads("x", x);
-    program.push(pointwise(x).reads("gate", other).writes("y", first));
-    program.push(pointwise(first).reads("addend", other).writes("y", second));
-    program.push(pointwise(second).writes("activated", third));
-    program.push(pointwise(third).reads("addend", first).writes("y", last));
+    let pointwise = |x| Op::new(Kernel::Pointwise { len: 8 }).reads(Operand::X, x);
+    program.push(pointwise(x).reads(Operand::Gate, other).writes(Operand::Y, first));
+    program.push(pointwise(first).reads(Operand::Addend, other).writes(Operand::Y, second));
+    program.push(pointwise(second).writes(Operand::Activated, third));
+    program.push(pointwise(third).reads(Operand::Addend, first).writes(Operand::Y, last));
     let fused = program.clone().fused(&[last]);
     assert_eq!(fused.ops.len(), 3);
     let result =
@@ -130,7 +134,7 @@ fn timestamps_lie_within_the_wait_for_their_pass() {
     let mut program = Program::new(4096);
     let x = program.random(4096);
     let y = program.batch(64);
-    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads("x", x).writes("y", y));
+    program.push(Op::new(Kernel::Resize { old: 1, new: 64 }).reads(Operand::X, x).writes(Operand::Y, y));
     let mut loaded = Executor::Gpu(gpu(), gpu::Tiles::SmallRegister).load(&program).unwrap();
     let start = std::time::Instant::now();
     let seconds = futures::executor::block_on(loaded.run_timed(0..1, 20).expect("the adapter has a clock")).unwrap();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Architecture, Conditions, Graph, Network, ParameterId, Parameters, Tensor};
-use crate::compute::{BufferView, Kernel, Op, Program, Shape};
+use crate::compute::{BufferView, Kernel, Op, Operand, Program, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LayerKind {
@@ -58,7 +58,7 @@ fn kind_of(op: &Op) -> LayerKind {
         Kernel::Conv(_) => LayerKind::Convolution,
         Kernel::GroupNorm(_) => LayerKind::GroupNorm,
         Kernel::Modulate(_) => LayerKind::Modulate,
-        Kernel::Pointwise { .. } if op.operand("addend").is_some() => LayerKind::Add,
+        Kernel::Pointwise { .. } if op.operand(Operand::Addend).is_some() => LayerKind::Add,
         Kernel::Pointwise { .. } => LayerKind::Silu,
         Kernel::Fold(_) => LayerKind::Fold,
         Kernel::Unfold(_) => LayerKind::Unfold,
@@ -72,12 +72,14 @@ fn undoes(backward: &Op, forward: &Op) -> bool {
     let same = |theirs, ours| backward.operand(theirs).is_some_and(|view| Some(view) == forward.operand(ours));
     let offset = |op: &Op, name| op.operand(name).map(|view| view.offset);
     match (forward.kernel, backward.kernel) {
-        (Kernel::Conv(_), Kernel::ConvInputGradient(_)) => same("weight", "weight"),
-        (Kernel::Conv(_), Kernel::ConvWeightGradient(_)) => offset(backward, "d_weight") == offset(forward, "weight"),
-        (Kernel::GroupNorm(_), Kernel::GroupNormBackward(_)) => same("normalised", "y"),
-        (Kernel::Modulate(_), Kernel::ModulateBackward(_)) => same("x", "x"),
+        (Kernel::Conv(_), Kernel::ConvInputGradient(_)) => same(Operand::Weight, Operand::Weight),
+        (Kernel::Conv(_), Kernel::ConvWeightGradient(_)) => {
+            offset(backward, Operand::DWeight) == offset(forward, Operand::Weight)
+        }
+        (Kernel::GroupNorm(_), Kernel::GroupNormBackward(_)) => same(Operand::Normalised, Operand::Y),
+        (Kernel::Modulate(_), Kernel::ModulateBackward(_)) => same(Operand::X, Operand::X),
         (Kernel::Pointwise { .. }, Kernel::Pointwise { .. }) => {
-            kind_of(forward) == LayerKind::Silu && same("gate", "x")
+            kind_of(forward) == LayerKind::Silu && same(Operand::Gate, Operand::X)
         }
         (Kernel::Fold(ours), Kernel::Unfold(theirs)) | (Kernel::Unfold(ours), Kernel::Fold(theirs)) => ours == theirs,
         (Kernel::Resize { .. }, Kernel::Resize { .. }) => true,
@@ -161,7 +163,7 @@ impl Anatomy {
             views.push(match kind_of(op) {
                 // A sum hands its gradient unchanged to the term just before it.
                 LayerKind::Add => views[index - 1],
-                _ => first.and_then(|later| later.operand("dy").or(later.operand("x"))),
+                _ => first.and_then(|later| later.operand(Operand::Dy).or(later.operand(Operand::X))),
             });
         }
         views

@@ -1,6 +1,6 @@
 use super::parameters::{ParameterId, Parameters};
 use crate::compute::constants::TIME_FEATURES;
-use crate::compute::{BufferContents, BufferView, Op, Program, Shape};
+use crate::compute::{BufferContents, BufferView, Op, Operand, Program, Shape};
 
 /// A batch of items of one shape.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,7 @@ impl<'a> Graph<'a> {
     }
 
     /// Records `op` with a new tensor as its operand `name`.
-    pub fn emit_as(&mut self, name: &'static str, op: Op, shape: Shape) -> Tensor {
+    pub fn emit_as(&mut self, name: Operand, op: Op, shape: Shape) -> Tensor {
         let view = self.program.batch(shape.len());
         self.program.push(op.writes(name, view));
         self.tensors.push(Tensor { view, shape });
@@ -74,6 +74,6 @@ impl<'a> Graph<'a> {
     }
 
     pub fn emit(&mut self, op: Op, shape: Shape) -> Tensor {
-        self.emit_as("y", op, shape)
+        self.emit_as(Operand::Y, op, shape)
     }
 }

@@ -8,7 +8,7 @@ use super::mixer::{Mixer, MixerPass};
 use super::parameters::Parameters;
 use super::{Architecture, Conditions, Graph, Outputs, Tensor};
 use crate::compute::constants::TIME_FEATURES;
-use crate::compute::{Kernel, Op, Shape};
+use crate::compute::{Kernel, Op, Operand, Shape};
 
 const EMBEDDING: usize = 64;
 
@@ -125,7 +125,8 @@ impl ImageNetwork {
     }
 
     pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> ImagePass {
-        let features = Op::new(Kernel::Features).reads("time_table", given.time_table).reads("times", given.times);
+        let features =
+            Op::new(Kernel::Features).reads(Operand::TimeTable, given.time_table).reads(Operand::Times, given.times);
         let time_features = g.emit(features, Shape::vector(TIME_FEATURES));
         let time = self.time.forward(g, time_features);
         let (with_class, one_hot) = self.classes.map(|classes| classes.forward(g, time, given.labels)).unzip();

@@ -4,7 +4,7 @@
 use super::parameters::{Init, Parameter, ParameterId, Parameters};
 use super::{Graph, Tensor};
 use crate::compute::constants::GROUP_CHANNELS;
-use crate::compute::{BufferView, ConvShape, Kernel, Op, Shape};
+use crate::compute::{BufferView, ConvShape, Kernel, Op, Operand, Shape};
 
 /// A layer's place in its network, which decides how it starts and how it is trained.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,9 +77,9 @@ impl Conv {
     /// y[p, o] = b[o] + Σ w[tap, i, o] x[p + tap, i]
     pub fn forward(&self, g: &mut Graph, x: Tensor) -> Tensor {
         let op = Op::new(Kernel::Conv(self.shape(x.shape)))
-            .reads("x", x.view)
-            .reads("weight", g.weight(self.weight))
-            .reads("bias", self.bias.map(|bias| g.weight(bias)));
+            .reads(Operand::X, x.view)
+            .reads(Operand::Weight, g.weight(self.weight))
+            .reads(Operand::Bias, self.bias.map(|bias| g.weight(bias)));
         g.emit(op, Shape { channels: self.outputs, ..x.shape })
     }
 
@@ -89,10 +89,10 @@ impl Conv {
             return;
         }
         let op = Op::new(Kernel::ConvWeightGradient(self.shape(x.shape)))
-            .reads("x", x.view)
-            .reads("dy", dy.view)
-            .writes("d_weight", g.gradient(self.weight))
-            .writes("d_bias", self.bias.map(|bias| g.gradient(bias)));
+            .reads(Operand::X, x.view)
+            .reads(Operand::Dy, dy.view)
+            .writes(Operand::DWeight, g.gradient(self.weight))
+            .writes(Operand::DBias, self.bias.map(|bias| g.gradient(bias)));
         g.program.push(op);
     }
 
@@ -100,8 +100,8 @@ impl Conv {
     pub fn backward(&self, g: &mut Graph, x: Tensor, dy: Tensor) -> Tensor {
         self.backward_weights(g, x, dy);
         let op = Op::new(Kernel::ConvInputGradient(self.shape(x.shape)))
-            .reads("x", dy.view)
-            .reads("weight", g.weight(self.weight));
+            .reads(Operand::X, dy.view)
+            .reads(Operand::Weight, g.weight(self.weight));
         g.emit(op, x.shape)
     }
 }
@@ -133,7 +133,7 @@ impl ClassEmbedding {
     pub fn forward(&self, g: &mut Graph, x: Tensor, labels: Option<BufferView>) -> (Tensor, Tensor) {
         let labels = labels.expect("a network with classes is given labels");
         let one_hot =
-            g.emit(Op::new(Kernel::OneHot { len: self.rows }).reads("labels", labels), Shape::vector(self.rows));
+            g.emit(Op::new(Kernel::OneHot { len: self.rows }).reads(Operand::Labels, labels), Shape::vector(self.rows));
         let vectors = self.table.forward(g, one_hot);
         (add(g, vectors, x), one_hot)
     }
@@ -145,22 +145,22 @@ impl ClassEmbedding {
 }
 
 fn pointwise(x: Tensor) -> Op {
-    Op::new(Kernel::Pointwise { len: x.shape.len() }).reads("x", x.view)
+    Op::new(Kernel::Pointwise { len: x.shape.len() }).reads(Operand::X, x.view)
 }
 
 /// Its backward pass hands dy to both terms. Fusion needs the newer one first.
 pub fn add(g: &mut Graph, newer: Tensor, older: Tensor) -> Tensor {
-    g.emit(pointwise(newer).reads("addend", older.view), newer.shape)
+    g.emit(pointwise(newer).reads(Operand::Addend, older.view), newer.shape)
 }
 
 /// y = x σ(x)
 pub fn silu(g: &mut Graph, x: Tensor) -> Tensor {
-    g.emit_as("activated", pointwise(x), x.shape)
+    g.emit_as(Operand::Activated, pointwise(x), x.shape)
 }
 
 /// dx = dy σ(x) (1 + x (1 − σ(x)))
 pub fn silu_backward(g: &mut Graph, x: Tensor, dy: Tensor) -> Tensor {
-    g.emit(pointwise(dy).reads("gate", x.view), x.shape)
+    g.emit(pointwise(dy).reads(Operand::Gate, x.view), x.shape)
 }
 
 #[derive(Clone, Copy)]
@@ -173,40 +173,44 @@ pub struct Normalised {
 /// y = (x − mean) / deviation, over each item's groups of 8 channels.
 pub fn group_norm(g: &mut Graph, x: Tensor) -> Normalised {
     let scale = g.program.batch(x.shape.channels / GROUP_CHANNELS);
-    let y = g.emit(Op::new(Kernel::GroupNorm(x.shape)).reads("x", x.view).writes("scale", scale), x.shape);
+    let y =
+        g.emit(Op::new(Kernel::GroupNorm(x.shape)).reads(Operand::X, x.view).writes(Operand::Scale, scale), x.shape);
     Normalised { y, scale }
 }
 
 /// dx = (dy − mean(dy) − y mean(dy y)) / deviation
 pub fn group_norm_backward(g: &mut Graph, Normalised { y, scale }: Normalised, dy: Tensor) -> Tensor {
     let op = Op::new(Kernel::GroupNormBackward(y.shape))
-        .reads("dy", dy.view)
-        .reads("normalised", y.view)
-        .reads("scale", scale);
+        .reads(Operand::Dy, dy.view)
+        .reads(Operand::Normalised, y.view)
+        .reads(Operand::Scale, scale);
     g.emit(op, y.shape)
 }
 
 /// y = x (1 + gain) + shift, where `modulation` holds each item's gains and then its shifts.
 pub fn modulate(g: &mut Graph, x: Tensor, modulation: Tensor) -> Tensor {
-    g.emit(Op::new(Kernel::Modulate(x.shape)).reads("x", x.view).reads("modulation", modulation.view), x.shape)
+    g.emit(
+        Op::new(Kernel::Modulate(x.shape)).reads(Operand::X, x.view).reads(Operand::Modulation, modulation.view),
+        x.shape,
+    )
 }
 
 /// Returns dx = dy (1 + gain), and the modulation's gradient: Σ dy x, then Σ dy, over pixels.
 pub fn modulate_backward(g: &mut Graph, x: Tensor, modulation: Tensor, dy: Tensor) -> (Tensor, Tensor) {
     let d_modulation = Tensor { view: g.program.batch(modulation.shape.len()), ..modulation };
     let op = Op::new(Kernel::ModulateBackward(x.shape))
-        .reads("x", x.view)
-        .reads("dy", dy.view)
-        .reads("modulation", modulation.view)
-        .writes("d_modulation", d_modulation.view);
-    (g.emit_as("dx", op, x.shape), d_modulation)
+        .reads(Operand::X, x.view)
+        .reads(Operand::Dy, dy.view)
+        .reads(Operand::Modulation, modulation.view)
+        .writes(Operand::DModulation, d_modulation.view);
+    (g.emit_as(Operand::Dx, op, x.shape), d_modulation)
 }
 
 /// [h, w, c] → [h/2, w/2, 4c]. It only moves values, so its backward pass is [`unfold`].
 pub fn fold(g: &mut Graph, x: Tensor) -> Tensor {
     let Shape { height, width, channels } = x.shape;
     g.emit(
-        Op::new(Kernel::Fold(x.shape)).reads("x", x.view),
+        Op::new(Kernel::Fold(x.shape)).reads(Operand::X, x.view),
         Shape { height: height / 2, width: width / 2, channels: 4 * channels },
     )
 }
@@ -214,10 +218,10 @@ pub fn fold(g: &mut Graph, x: Tensor) -> Tensor {
 /// [h, w, 4c] → [2h, 2w, c]. Its backward pass is [`fold`].
 pub fn unfold(g: &mut Graph, x: Tensor) -> Tensor {
     let shape = Shape { height: 2 * x.shape.height, width: 2 * x.shape.width, channels: x.shape.channels / 4 };
-    g.emit(Op::new(Kernel::Unfold(shape)).reads("x", x.view), shape)
+    g.emit(Op::new(Kernel::Unfold(shape)).reads(Operand::X, x.view), shape)
 }
 
 /// Crops a vector or pads it with zeros. Each is the other's backward pass.
 pub fn resize(g: &mut Graph, x: Tensor, new: usize) -> Tensor {
-    g.emit(Op::new(Kernel::Resize { old: x.shape.len(), new }).reads("x", x.view), Shape::vector(new))
+    g.emit(Op::new(Kernel::Resize { old: x.shape.len(), new }).reads(Operand::X, x.view), Shape::vector(new))
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::parameters::{ParameterId, Parameters};
-use crate::compute::{BufferView, Kernel, MatMul, Op, Program};
+use crate::compute::{BufferView, Kernel, MatMul, Op, Operand, Program};
 
 const POLYNOMIAL: [f64; 3] = [3.4445, -4.7750, 2.0315];
 const ITERATIONS: usize = 5;
@@ -15,7 +15,7 @@ const ITERATIONS: usize = 5;
 const STEP_SIZE: f64 = 0.2;
 
 fn product(program: &mut Program, shape: MatMul, a: BufferView, b: BufferView, y: BufferView) -> BufferView {
-    program.push(Op::new(Kernel::MatMul(shape)).reads("a", a).reads("b", b).writes("y", y));
+    program.push(Op::new(Kernel::MatMul(shape)).reads(Operand::A, a).reads(Operand::B, b).writes(Operand::Y, y));
     y
 }
 
@@ -73,7 +73,8 @@ fn orthogonalising_factors(program: &mut Program, square: MatMul, grams: BufferV
     let mut spare = program.zeros(grams.len);
     let polynomial = program.zeros(grams.len);
     let normalise = Kernel::NormaliseGram { batch: square.batch, rank: square.rows };
-    program.push(Op::new(normalise).reads("x", grams).writes("gram", gram).writes("factor", factor));
+    program
+        .push(Op::new(normalise).reads(Operand::X, grams).writes(Operand::Gram, gram).writes(Operand::Factor, factor));
     let [diagonal, b_scale, scale] = POLYNOMIAL;
     for iteration in 1..=ITERATIONS {
         product(program, MatMul { scale, b_scale, diagonal, ..square }, gram, gram, polynomial);

@@ -6,7 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::parameters::Parameters;
 use super::{Architecture, muon};
 use crate::compute::constants::ADAM_BETAS;
-use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, TrainingUniforms, Verdict};
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Operand, Program, TrainingUniforms, Verdict};
 use crate::diffusion::TimeDraw;
 use crate::error::{Result, check_range};
 
@@ -145,31 +145,32 @@ impl Optimiser {
         let verdict = program.zeros(Verdict::LEN);
         let log = program.zeros(LOG_LEN);
 
-        program.push(Op::new(Kernel::SumSquares { len }).reads("x", gradient).writes("total", squares));
+        program.push(Op::new(Kernel::SumSquares { len }).reads(Operand::X, gradient).writes(Operand::Total, squares));
         program.push(
             Op::new(Kernel::Supervise)
-                .reads("loss", loss)
-                .reads("gradient_squares", squares)
-                .writes("verdict", verdict)
-                .writes("log", log),
+                .reads(Operand::Loss, loss)
+                .reads(Operand::GradientSquares, squares)
+                .writes(Operand::Verdict, verdict)
+                .writes(Operand::Log, log),
         );
         let direction = (self.kind == OptimiserKind::Muon).then(|| {
             let len = parameters.hidden_len();
             let momentum = program.zeros(len);
-            let op =
-                Op::new(Kernel::Momentum { len }).reads("gradient", gradient.slice(0, len)).reads("verdict", verdict);
-            program.push(op.writes("first", first.slice(0, len)).writes("y", momentum));
+            let op = Op::new(Kernel::Momentum { len })
+                .reads(Operand::Gradient, gradient.slice(0, len))
+                .reads(Operand::Verdict, verdict);
+            program.push(op.writes(Operand::First, first.slice(0, len)).writes(Operand::Y, momentum));
             muon::record(program, parameters, momentum)
         });
         let update = Op::new(Kernel::Update { len, orthogonal: direction.map_or(0, |view| view.len) })
-            .reads("gradient", gradient)
-            .reads("verdict", verdict)
-            .reads("direction", direction)
-            .writes("weights", weights)
-            .writes("average", average)
-            .writes("first", first)
-            .writes("second", second)
-            .writes("undo", undo);
+            .reads(Operand::Gradient, gradient)
+            .reads(Operand::Verdict, verdict)
+            .reads(Operand::Direction, direction)
+            .writes(Operand::Weights, weights)
+            .writes(Operand::Average, average)
+            .writes(Operand::First, first)
+            .writes(Operand::Second, second)
+            .writes(Operand::Undo, undo);
         program.push(update);
         OptimiserViews { average, first, second, verdict, log }
     }

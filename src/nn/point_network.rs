@@ -4,7 +4,7 @@ use super::layers::{ClassEmbedding, Conv, WeightRole, add, resize, silu, silu_ba
 use super::parameters::{Init, Parameter, ParameterId, Parameters};
 use super::{Architecture, Conditions, Graph, Outputs, Tensor};
 use crate::compute::constants::{POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
-use crate::compute::{Kernel, Op, Shape};
+use crate::compute::{Kernel, Op, Operand, Shape};
 
 const FEATURES: usize = POINT_FEATURES + TIME_FEATURES;
 const LAST: usize = 3;
@@ -50,10 +50,10 @@ impl PointNetwork {
 
     pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> PointPass {
         let features = Op::new(Kernel::Features)
-            .reads("time_table", given.time_table)
-            .reads("times", given.times)
-            .reads("x", x.view)
-            .reads("frequencies", g.weight(self.frequencies));
+            .reads(Operand::TimeTable, given.time_table)
+            .reads(Operand::Times, given.times)
+            .reads(Operand::X, x.view)
+            .reads(Operand::Frequencies, g.weight(self.frequencies));
         let features = g.emit(features, Shape::vector(FEATURES));
         let first = self.layers[0].forward(g, features);
         let (with_class, one_hot) = self.classes.map(|classes| classes.forward(g, first, given.labels)).unzip();
@@ -87,10 +87,10 @@ impl PointNetwork {
         if g.gradients.is_none() {
             let d = self.layers[0].backward(g, features, d);
             let op = Op::new(Kernel::FeaturesBackward)
-                .reads("features", features.view)
-                .reads("dy", d.view)
-                .reads("frequencies", g.weight(self.frequencies));
-            return Some(g.emit_as("dx", op, Shape::POINT));
+                .reads(Operand::Features, features.view)
+                .reads(Operand::Dy, d.view)
+                .reads(Operand::Frequencies, g.weight(self.frequencies));
+            return Some(g.emit_as(Operand::Dx, op, Shape::POINT));
         }
         self.layers[0].backward_weights(g, features, d);
         if let Some((classes, one_hot)) = self.classes.zip(pass.one_hot) {

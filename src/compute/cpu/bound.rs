@@ -5,7 +5,7 @@ use super::threads::in_parallel;
 use super::training::time_rows;
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{ERFC_FIT, FREE_LOGIT, LOGIT_PENALTY};
-use crate::compute::{Term, Uniforms};
+use crate::compute::{Operand, Term, Uniforms};
 
 const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
 
@@ -41,14 +41,14 @@ fn point_term<T: Real>(miss: T, log_variance: T) -> [T; 2] {
 }
 
 pub fn terms<T: Real>(len: usize, pixels: bool, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let output = reads.reals("output");
-    let clean = reads.reals("clean");
-    let noise = reads.reals("noise");
-    let logits = reads.maybe("logits");
-    let times = reads.words("times");
+    let output = reads.reals(Operand::Output);
+    let clean = reads.reals(Operand::Clean);
+    let noise = reads.reals(Operand::Noise);
+    let logits = reads.maybe(Operand::Logits);
+    let times = reads.words(Operand::Times);
     let weight = T::of(f64::from(uniforms.training.variance_weight) / output.len() as f64);
-    let mut gradients = writes.maybe("d_logits").unwrap_or_default().chunks_exact_mut(len);
-    let items = writes.reals("terms").chunks_exact_mut(Term::LEN).zip(time_rows(reads)).enumerate();
+    let mut gradients = writes.maybe(Operand::DLogits).unwrap_or_default().chunks_exact_mut(len);
+    let items = writes.reals(Operand::Terms).chunks_exact_mut(Term::LEN).zip(time_rows(reads)).enumerate();
     in_parallel(items.map(|item| (item, gradients.next())).collect(), |((item, (terms, row)), mut d_logits)| {
         let [_, _, from_clean, from_noise, _, mean_from_error, log_posterior_variance, gap] = row;
         terms.fill(T::zero());

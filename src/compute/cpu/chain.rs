@@ -7,7 +7,7 @@ use super::training::{fill_normal, pixel_value};
 use super::{Reads, Real, Writes};
 use crate::compute::constants::LARGEST_PULL;
 use crate::compute::random::Stream;
-use crate::compute::{StepUniforms, Uniforms};
+use crate::compute::{Operand, StepUniforms, Uniforms};
 
 /// The distance to a data item of another class.
 const FAR: f64 = 1e30;
@@ -15,18 +15,18 @@ const FAR: f64 = 1e30;
 pub fn noise<T: Real>(len: usize, uniforms: &Uniforms, writes: &mut Writes<T>) {
     let stream =
         Stream { seed: uniforms.random.seed, purpose: uniforms.random.purpose, counter: uniforms.random.counter };
-    fill_normal(writes.reals("y"), stream, uniforms.random.first_item.wrapping_mul(len as u32 / 2));
+    fill_normal(writes.reals(Operand::Y), stream, uniforms.random.first_item.wrapping_mul(len as u32 / 2));
 }
 
 pub fn step<T: Real>(len: usize, step: &StepUniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let output = reads.reals("output");
-    let unconditional = reads.maybe("unconditional").filter(|_| step.guidance != 1.0);
-    let pull = reads.maybe("direct").zip(reads.maybe("through"));
-    let z = reads.reals("z");
+    let output = reads.reals(Operand::Output);
+    let unconditional = reads.maybe(Operand::Unconditional).filter(|_| step.guidance != 1.0);
+    let pull = reads.maybe(Operand::Direct).zip(reads.maybe(Operand::Through));
+    let z = reads.reals(Operand::Z);
     let widening = |logit: T| (T::of(0.5 * step.log_variance_gap) * sigmoid(logit)).exp();
-    let logits = reads.maybe("logits");
-    let inpainting = reads.maybe("known").zip(reads.maybe("mask"));
-    for (at, (x, estimate)) in writes.reals("x").iter_mut().zip(writes.reals("estimate")).enumerate() {
+    let logits = reads.maybe(Operand::Logits);
+    let inpainting = reads.maybe(Operand::Known).zip(reads.maybe(Operand::Mask));
+    for (at, (x, estimate)) in writes.reals(Operand::X).iter_mut().zip(writes.reals(Operand::Estimate)).enumerate() {
         let guided = unconditional.map_or(output[at], |base| base[at] + T::of(step.guidance) * (output[at] - base[at]));
         let mut x0 = T::of(step.estimate_from_x) * *x + T::of(step.estimate_from_output) * guided;
         if let Some((direct, through)) = pull {
@@ -51,11 +51,11 @@ pub fn step<T: Real>(len: usize, step: &StepUniforms, reads: &Reads<T>, writes: 
 /// Sets the distances to data items outside `item`'s class to [`FAR`].
 fn exclude_other_classes<T: Real>(distances: &mut [T], item: usize, uniforms: &Uniforms, reads: &Reads<T>) {
     let Some(wanted) =
-        reads.maybe_words("labels").map(|labels| labels[item]).filter(|&label| label != uniforms.no_class)
+        reads.maybe_words(Operand::Labels).map(|labels| labels[item]).filter(|&label| label != uniforms.no_class)
     else {
         return;
     };
-    for (distance, &label) in distances.iter_mut().zip(reads.words("data_labels")) {
+    for (distance, &label) in distances.iter_mut().zip(reads.words(Operand::DataLabels)) {
         *distance = if label == wanted { *distance } else { T::of(FAR) };
     }
 }
@@ -74,8 +74,9 @@ impl<'a, T: Real> RunningAverage<'a, T> {
         reads: &Reads<'a, T>,
         writes: &mut Writes<'a, T>,
     ) -> impl Iterator<Item = Self> + use<'a, T> {
-        let softmaxes = reads.reals("earlier").chunks_exact(2).zip(writes.reals("softmax").chunks_exact_mut(2));
-        softmaxes.zip(writes.reals("y").chunks_exact_mut(len)).map(|((earlier, softmax), estimate)| Self {
+        let softmaxes =
+            reads.reals(Operand::Earlier).chunks_exact(2).zip(writes.reals(Operand::Softmax).chunks_exact_mut(2));
+        softmaxes.zip(writes.reals(Operand::Y).chunks_exact_mut(len)).map(|((earlier, softmax), estimate)| Self {
             earlier,
             softmax,
             estimate,
@@ -107,9 +108,9 @@ impl<'a, T: Real> RunningAverage<'a, T> {
 }
 
 pub fn exact_points<'a, T: Real>(uniforms: &Uniforms, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let [xs, ys] = [0, 1].map(|axis| reads.reals("data")[axis..].iter().step_by(2).copied().collect::<Vec<T>>());
+    let [xs, ys] = [0, 1].map(|axis| reads.reals(Operand::Data)[axis..].iter().step_by(2).copied().collect::<Vec<T>>());
     let signal = T::of(uniforms.level.signal);
-    let items = reads.reals("x").chunks_exact(2).zip(RunningAverage::of_each(2, reads, writes)).enumerate();
+    let items = reads.reals(Operand::X).chunks_exact(2).zip(RunningAverage::of_each(2, reads, writes)).enumerate();
     in_parallel(items.collect(), |(item, (point, mut average))| {
         let distance = |(&x, &y): (&T, &T)| (point[0] - signal * x).powi(2) + (point[1] - signal * y).powi(2);
         let mut weights: Vec<T> = xs.iter().zip(&ys).map(distance).collect();
@@ -122,10 +123,13 @@ pub fn exact_points<'a, T: Real>(uniforms: &Uniforms, reads: &Reads<'a, T>, writ
 }
 
 pub fn distances<T: Real>(len: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let data = reads.bytes("data");
+    let data = reads.bytes(Operand::Data);
     let signal = T::of(uniforms.level.signal);
-    let items =
-        reads.reals("x").chunks_exact(len).zip(writes.reals("y").chunks_exact_mut(data.len() / len)).enumerate();
+    let items = reads
+        .reals(Operand::X)
+        .chunks_exact(len)
+        .zip(writes.reals(Operand::Y).chunks_exact_mut(data.len() / len))
+        .enumerate();
     in_parallel(items.collect(), |(item, (x, distances))| {
         distances.fill(T::zero());
         exclude_other_classes(distances, item, uniforms, reads);
@@ -144,8 +148,8 @@ pub fn blend<'a, T: Real>(
     reads: &Reads<'a, T>,
     writes: &mut Writes<'a, T>,
 ) {
-    let data = reads.bytes("data");
-    let items = reads.reals("distances").chunks_exact(count).zip(RunningAverage::of_each(len, reads, writes));
+    let data = reads.bytes(Operand::Data);
+    let items = reads.reals(Operand::Distances).chunks_exact(count).zip(RunningAverage::of_each(len, reads, writes));
     in_parallel(items.collect(), |(distances, mut average)| {
         let mut weights = distances.to_vec();
         average.weigh(&mut weights, uniforms);

@@ -3,7 +3,7 @@
 use super::threads::{TASK_LEN, in_parallel, vectorised};
 use super::{Reads, Real, Writes};
 use crate::compute::constants::{GROUP_CHANNELS, NORM_EPSILON, POINT_FEATURES, POINT_WAVES, TIME_FEATURES};
-use crate::compute::{ConvShape, Shape, Uniforms};
+use crate::compute::{ConvShape, Operand, Shape, Uniforms};
 
 /// Where a kernel's result goes. See [`crate::compute::Kernel::has_epilogue`].
 pub struct Epilogue<'a, T> {
@@ -25,10 +25,10 @@ pub fn sigmoid<T: Real>(z: T) -> T {
 impl<'a, T: Real> Epilogue<'a, T> {
     pub fn new(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) -> Self {
         Self {
-            gate: reads.maybe("gate"),
-            addend: reads.maybe("addend"),
-            y: writes.maybe("y"),
-            activated: writes.maybe("activated"),
+            gate: reads.maybe(Operand::Gate),
+            addend: reads.maybe(Operand::Addend),
+            y: writes.maybe(Operand::Y),
+            activated: writes.maybe(Operand::Activated),
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a, T: Real> Epilogue<'a, T> {
 }
 
 pub fn pointwise<'a, T: Real>(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let tasks = reads.reals("x").chunks(TASK_LEN).zip(Epilogue::new(reads, writes).split(TASK_LEN));
+    let tasks = reads.reals(Operand::X).chunks(TASK_LEN).zip(Epilogue::new(reads, writes).split(TASK_LEN));
     in_parallel(tasks.collect(), |(x, out)| out.finish(|y| y.copy_from_slice(x)));
 }
 
@@ -153,9 +153,12 @@ fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn
 }
 
 pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let scales = writes.reals("scale").chunks_exact_mut(shape.channels / GROUP_CHANNELS);
-    let items =
-        reads.reals("x").chunks_exact(shape.len()).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
+    let scales = writes.reals(Operand::Scale).chunks_exact_mut(shape.channels / GROUP_CHANNELS);
+    let items = reads
+        .reals(Operand::X)
+        .chunks_exact(shape.len())
+        .zip(scales)
+        .zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |((x, scales), out)| {
         out.finish(|y| {
             by_channel(y, x, &group_means(shape, x, x, |x, _| x), |_, x, mean| x - mean);
@@ -168,9 +171,9 @@ pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut 
 }
 
 pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let dy = reads.reals("dy").chunks_exact(shape.len());
-    let normalised = reads.reals("normalised").chunks_exact(shape.len());
-    let scales = reads.reals("scale").chunks_exact(shape.channels / GROUP_CHANNELS);
+    let dy = reads.reals(Operand::Dy).chunks_exact(shape.len());
+    let normalised = reads.reals(Operand::Normalised).chunks_exact(shape.len());
+    let scales = reads.reals(Operand::Scale).chunks_exact(shape.channels / GROUP_CHANNELS);
     let items = dy.zip(normalised).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |(((dy, normalised), scales), out)| {
         let factors: Vec<T> = scales.iter().flat_map(|&scale| [scale; GROUP_CHANNELS]).collect();
@@ -185,9 +188,9 @@ pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writ
 }
 
 pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
-    let modulations = reads.reals("modulation").chunks_exact(2 * shape.channels);
+    let modulations = reads.reals(Operand::Modulation).chunks_exact(2 * shape.channels);
     let items = reads
-        .reals("x")
+        .reals(Operand::X)
         .chunks_exact(shape.len())
         .zip(modulations)
         .zip(Epilogue::new(reads, writes).split(shape.len()));
@@ -201,13 +204,13 @@ pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Wr
 }
 
 pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let x = reads.reals("x").chunks_exact(shape.len());
-    let dy = reads.reals("dy").chunks_exact(shape.len());
-    let inputs = x.zip(dy).zip(reads.reals("modulation").chunks_exact(2 * shape.channels));
+    let x = reads.reals(Operand::X).chunks_exact(shape.len());
+    let dy = reads.reals(Operand::Dy).chunks_exact(shape.len());
+    let inputs = x.zip(dy).zip(reads.reals(Operand::Modulation).chunks_exact(2 * shape.channels));
     let outputs = writes
-        .reals("dx")
+        .reals(Operand::Dx)
         .chunks_exact_mut(shape.len())
-        .zip(writes.reals("d_modulation").chunks_exact_mut(2 * shape.channels));
+        .zip(writes.reals(Operand::DModulation).chunks_exact_mut(2 * shape.channels));
     in_parallel(inputs.zip(outputs).collect(), |(((x, dy), modulation), (dx, d_modulation))| {
         let (d_gains, d_shifts) = d_modulation.split_at_mut(shape.channels);
         by_channel(dx, dy, &modulation[..shape.channels], |_, dy, gain| dy * (T::one() + gain));
@@ -224,7 +227,8 @@ fn by_row_pairs<T: Real>(
     rearrange: impl Fn(&[T], &mut [T]) + Sync + Send,
 ) {
     let pair = 2 * shape.width * shape.channels;
-    let items = reads.reals("x").chunks_exact(shape.len()).zip(writes.reals("y").chunks_exact_mut(shape.len()));
+    let items =
+        reads.reals(Operand::X).chunks_exact(shape.len()).zip(writes.reals(Operand::Y).chunks_exact_mut(shape.len()));
     in_parallel(items.collect(), |(x, y)| {
         x.chunks_exact(pair).zip(y.chunks_exact_mut(pair)).for_each(|(x, y)| rearrange(x, y))
     });
@@ -260,17 +264,17 @@ pub fn unfold<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
 }
 
 pub fn resize<T: Real>(old: usize, new: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    for (x, y) in reads.reals("x").chunks_exact(old).zip(writes.reals("y").chunks_exact_mut(new)) {
+    for (x, y) in reads.reals(Operand::X).chunks_exact(old).zip(writes.reals(Operand::Y).chunks_exact_mut(new)) {
         y.iter_mut().enumerate().for_each(|(i, y)| *y = x.get(i).copied().unwrap_or_default());
     }
 }
 
 pub fn features<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let table = reads.reals("time_table");
-    let times = reads.maybe_words("times");
-    let points = reads.maybe("x").zip(reads.maybe("frequencies"));
+    let table = reads.reals(Operand::TimeTable);
+    let times = reads.maybe_words(Operand::Times);
+    let points = reads.maybe(Operand::X).zip(reads.maybe(Operand::Frequencies));
     let own = if points.is_some() { POINT_FEATURES } else { 0 };
-    for (item, y) in writes.reals("y").chunks_exact_mut(own + TIME_FEATURES).enumerate() {
+    for (item, y) in writes.reals(Operand::Y).chunks_exact_mut(own + TIME_FEATURES).enumerate() {
         let t = times.map_or(uniforms.level.time_row, |times| times[item]) as usize;
         y[own..].copy_from_slice(&table[t * TIME_FEATURES..][..TIME_FEATURES]);
         if let Some((points, frequencies)) = points {
@@ -285,9 +289,9 @@ pub fn features<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Wri
 
 pub fn features_backward<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
     const LEN: usize = POINT_FEATURES + TIME_FEATURES;
-    let items = reads.reals("features").chunks_exact(LEN).zip(reads.reals("dy").chunks_exact(LEN));
-    for ((y, dy), dx) in items.zip(writes.reals("dx").chunks_exact_mut(2)) {
-        for (axis, frequencies) in reads.reals("frequencies").chunks_exact(POINT_WAVES).take(2).enumerate() {
+    let items = reads.reals(Operand::Features).chunks_exact(LEN).zip(reads.reals(Operand::Dy).chunks_exact(LEN));
+    for ((y, dy), dx) in items.zip(writes.reals(Operand::Dx).chunks_exact_mut(2)) {
+        for (axis, frequencies) in reads.reals(Operand::Frequencies).chunks_exact(POINT_WAVES).take(2).enumerate() {
             let slope = |(sine, &frequency): (usize, &T)| {
                 frequency * (dy[sine] * y[sine + POINT_WAVES] - dy[sine + POINT_WAVES] * y[sine])
             };
@@ -297,7 +301,7 @@ pub fn features_backward<T: Real>(reads: &Reads<T>, writes: &mut Writes<T>) {
 }
 
 pub fn one_hot<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    for (&label, y) in reads.words("labels").iter().zip(writes.reals("y").chunks_exact_mut(len)) {
+    for (&label, y) in reads.words(Operand::Labels).iter().zip(writes.reals(Operand::Y).chunks_exact_mut(len)) {
         y.fill(T::zero());
         y[label as usize] = T::one();
     }

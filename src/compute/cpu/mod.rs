@@ -25,6 +25,7 @@ use operands::{Buffer, Reads, Writes};
 pub use reference::Reference;
 
 use super::{BufferContents, BufferView, ConvShape, Kernel, LoadedProgram, MatMul, Op, Pending, Program, Uniforms};
+use crate::compute::Operand;
 
 pub trait Real: Float + NumAssign + std::iter::Sum + AsPrimitive<f32> + Default + Send + Sync {
     fn of(value: impl Into<f64>) -> Self;
@@ -129,19 +130,25 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::FeaturesBackward => layers::features_backward(reads, writes),
         Kernel::OneHot { len } => layers::one_hot(len, reads, writes),
         Kernel::Conv(conv) => {
-            A::conv(conv, reads.reals("x"), reads.reals("weight"), reads.maybe("bias"), Epilogue::new(reads, writes));
+            A::conv(
+                conv,
+                reads.reals(Operand::X),
+                reads.reals(Operand::Weight),
+                reads.maybe(Operand::Bias),
+                Epilogue::new(reads, writes),
+            );
         }
         Kernel::ConvInputGradient(conv) => {
-            let weight = layers::reversed_weight(conv, reads.reals("weight"));
-            A::conv(conv.reversed(), reads.reals("x"), &weight, None, Epilogue::new(reads, writes));
+            let weight = layers::reversed_weight(conv, reads.reals(Operand::Weight));
+            A::conv(conv.reversed(), reads.reals(Operand::X), &weight, None, Epilogue::new(reads, writes));
         }
         Kernel::ConvWeightGradient(conv) => {
             A::weight_gradient(
                 conv,
-                reads.reals("x"),
-                reads.reals("dy"),
-                writes.reals("d_weight"),
-                writes.maybe("d_bias"),
+                reads.reals(Operand::X),
+                reads.reals(Operand::Dy),
+                writes.reals(Operand::DWeight),
+                writes.maybe(Operand::DBias),
             );
         }
         Kernel::GroupNorm(shape) => layers::group_norm(shape, reads, writes),
@@ -152,7 +159,7 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::Fold(shape) => layers::fold(shape, reads, writes),
         Kernel::Unfold(shape) => layers::unfold(shape, reads, writes),
         Kernel::Resize { old, new } => layers::resize(old, new, reads, writes),
-        Kernel::SumSquares { .. } => writes.reals("total")[0] = optimiser::sum_squares(reads.reals("x")),
+        Kernel::SumSquares { .. } => writes.reals(Operand::Total)[0] = optimiser::sum_squares(reads.reals(Operand::X)),
         Kernel::Supervise => optimiser::supervise(uniforms, reads, writes),
         Kernel::Momentum { .. } => optimiser::momentum(uniforms, reads, writes),
         Kernel::NormaliseGram { rank, .. } => optimiser::normalise_gram(rank, reads, writes),

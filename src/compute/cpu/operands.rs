@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::compute::Op;
+use crate::compute::{Op, Operand};
 
 pub enum Buffer<T> {
     Reals(Vec<T>),
@@ -20,13 +20,13 @@ impl<T> Buffer<T> {
 }
 
 pub struct Reads<'a, T> {
-    reals: Vec<(&'static str, &'a [T])>,
-    words: Vec<(&'static str, &'a [u32])>,
+    reals: Vec<(Operand, &'a [T])>,
+    words: Vec<(Operand, &'a [u32])>,
 }
 
 pub struct Writes<'a, T> {
-    reals: Vec<(&'static str, &'a mut [T])>,
-    words: Vec<(&'static str, &'a mut [u32])>,
+    reals: Vec<(Operand, &'a mut [T])>,
+    words: Vec<(Operand, &'a mut [u32])>,
 }
 
 pub fn borrow<'a, T>(op: &Op, buffers: &'a mut [Buffer<T>]) -> (Reads<'a, T>, Writes<'a, T>) {
@@ -59,51 +59,51 @@ pub fn borrow<'a, T>(op: &Op, buffers: &'a mut [Buffer<T>]) -> (Reads<'a, T>, Wr
     (reads, writes)
 }
 
-fn find<S: Copy>(operands: &[(&'static str, S)], name: &str) -> Option<S> {
+fn find<S: Copy>(operands: &[(Operand, S)], name: Operand) -> Option<S> {
     operands.iter().find(|(known, _)| *known == name).map(|&(_, slice)| slice)
 }
 
-fn take<S>(operands: &mut Vec<(&'static str, S)>, name: &str) -> Option<S> {
+fn take<S>(operands: &mut Vec<(Operand, S)>, name: Operand) -> Option<S> {
     let index = operands.iter().position(|(known, _)| *known == name)?;
     Some(operands.swap_remove(index).1)
 }
 
-fn required<S>(operand: Option<S>, name: &str) -> S {
+fn required<S>(operand: Option<S>, name: Operand) -> S {
     operand.unwrap_or_else(|| panic!("the op has no operand {name}"))
 }
 
 impl<'a, T> Reads<'a, T> {
-    pub fn maybe(&self, name: &str) -> Option<&'a [T]> {
+    pub fn maybe(&self, name: Operand) -> Option<&'a [T]> {
         find(&self.reals, name)
     }
 
-    pub fn reals(&self, name: &str) -> &'a [T] {
+    pub fn reals(&self, name: Operand) -> &'a [T] {
         required(self.maybe(name), name)
     }
 
-    pub fn maybe_words(&self, name: &str) -> Option<&'a [u32]> {
+    pub fn maybe_words(&self, name: Operand) -> Option<&'a [u32]> {
         find(&self.words, name)
     }
 
-    pub fn words(&self, name: &str) -> &'a [u32] {
+    pub fn words(&self, name: Operand) -> &'a [u32] {
         required(self.maybe_words(name), name)
     }
 
-    pub fn bytes(&self, name: &str) -> &'a [u8] {
+    pub fn bytes(&self, name: Operand) -> &'a [u8] {
         bytemuck::cast_slice(self.words(name))
     }
 }
 
 impl<'a, T> Writes<'a, T> {
-    pub fn maybe(&mut self, name: &str) -> Option<&'a mut [T]> {
+    pub fn maybe(&mut self, name: Operand) -> Option<&'a mut [T]> {
         take(&mut self.reals, name)
     }
 
-    pub fn reals(&mut self, name: &str) -> &'a mut [T] {
+    pub fn reals(&mut self, name: Operand) -> &'a mut [T] {
         required(self.maybe(name), name)
     }
 
-    pub fn words(&mut self, name: &str) -> &'a mut [u32] {
+    pub fn words(&mut self, name: Operand) -> &'a mut [u32] {
         required(take(&mut self.words, name), name)
     }
 }

@@ -3,7 +3,7 @@
 use super::threads::{TASK_LEN, in_parallel, vectorised};
 use super::{Arithmetic, Reads, Real, Writes};
 use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON};
-use crate::compute::{MatMul, Uniforms, Verdict};
+use crate::compute::{MatMul, Operand, Uniforms, Verdict};
 
 /// The sum of `term` over pairs, in independent lanes so that it vectorises.
 #[inline(always)]
@@ -29,10 +29,10 @@ fn halted<T: Real>(verdict: &[T]) -> bool {
 }
 
 pub fn supervise<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let loss = reads.reals("loss");
-    let squares = reads.reals("gradient_squares")[0];
-    let verdict = writes.reals("verdict");
-    let log = writes.reals("log");
+    let loss = reads.reals(Operand::Loss);
+    let squares = reads.reals(Operand::GradientSquares)[0];
+    let verdict = writes.reals(Operand::Verdict);
+    let log = writes.reals(Operand::Log);
     if !halted(verdict) && loss[1] <= T::of(uniforms.training.error_limit) && squares <= T::of(1e36) {
         log[uniforms.random.counter as usize % log.len()] = loss[0];
         verdict[Verdict::GRADIENT_SCALE] =
@@ -50,22 +50,24 @@ fn flushed<T: Real>(value: T) -> T {
 }
 
 pub fn momentum<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let verdict = reads.reals("verdict");
+    let verdict = reads.reals(Operand::Verdict);
     if halted(verdict) {
         return;
     }
     let scale = verdict[Verdict::GRADIENT_SCALE];
     let keep = T::of(uniforms.training.momentum);
-    for ((&gradient, first), y) in reads.reals("gradient").iter().zip(writes.reals("first")).zip(writes.reals("y")) {
+    for ((&gradient, first), y) in
+        reads.reals(Operand::Gradient).iter().zip(writes.reals(Operand::First)).zip(writes.reals(Operand::Y))
+    {
         *first = flushed(keep * *first + gradient * scale);
         *y = gradient * scale + keep * *first;
     }
 }
 
 pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let grams = writes.reals("gram").chunks_exact_mut(rank * rank);
-    let factors = writes.reals("factor").chunks_exact_mut(rank * rank);
-    for ((x, gram), factor) in reads.reals("x").chunks_exact(rank * rank).zip(grams).zip(factors) {
+    let grams = writes.reals(Operand::Gram).chunks_exact_mut(rank * rank);
+    let factors = writes.reals(Operand::Factor).chunks_exact_mut(rank * rank);
+    for ((x, gram), factor) in reads.reals(Operand::X).chunks_exact(rank * rank).zip(grams).zip(factors) {
         let trace: T = x.iter().step_by(rank + 1).copied().sum();
         let scale = (trace.sqrt() + T::of(MUON_EPSILON)).recip();
         gram.iter_mut().zip(x).for_each(|(gram, &x)| *gram = x * scale * scale);
@@ -75,12 +77,14 @@ pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Write
 }
 
 pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
-    let factors =
-        reads.reals("a").chunks_exact(m.rows * m.depth).zip(reads.reals("b").chunks_exact(m.depth * m.columns));
+    let factors = reads
+        .reals(Operand::A)
+        .chunks_exact(m.rows * m.depth)
+        .zip(reads.reals(Operand::B).chunks_exact(m.depth * m.columns));
     let scale = A::Real::of(m.scale);
     let b_scale = A::Real::of(m.b_scale);
     let diagonal = A::Real::of(m.diagonal);
-    in_parallel(factors.zip(writes.reals("y").chunks_exact_mut(m.rows * m.columns)).collect(), |((a, b), y)| {
+    in_parallel(factors.zip(writes.reals(Operand::Y).chunks_exact_mut(m.rows * m.columns)).collect(), |((a, b), y)| {
         A::product(m, a, b, y);
         y.iter_mut().for_each(|y| *y *= scale);
         if m.is_square() {
@@ -91,13 +95,13 @@ pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Wr
 }
 
 pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let weights = writes.reals("weights");
-    let average = writes.reals("average");
-    let first = writes.reals("first");
-    let second = writes.reals("second");
-    let undo = writes.reals("undo");
+    let weights = writes.reals(Operand::Weights);
+    let average = writes.reals(Operand::Average);
+    let first = writes.reals(Operand::First);
+    let second = writes.reals(Operand::Second);
+    let undo = writes.reals(Operand::Undo);
     let (old_weights, old_average) = undo.split_at_mut(weights.len());
-    let verdict = reads.reals("verdict");
+    let verdict = reads.reals(Operand::Verdict);
     if halted(verdict) {
         weights.copy_from_slice(old_weights);
         average.copy_from_slice(old_average);
@@ -110,8 +114,8 @@ pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>,
     let scale = verdict[Verdict::GRADIENT_SCALE];
     let [keep_first, keep_second] = ADAM_BETAS.map(T::of);
     let [take_first, take_second] = ADAM_BETAS.map(|beta| T::of(1.0 - beta));
-    let gradient = reads.reals("gradient");
-    let direction = reads.maybe("direction").unwrap_or_default();
+    let gradient = reads.reals(Operand::Gradient);
+    let direction = reads.maybe(Operand::Direction).unwrap_or_default();
 
     let len = weights.len();
     let mut buffers =

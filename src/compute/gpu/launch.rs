@@ -10,7 +10,7 @@ use crate::compute::constants::{
     NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
-use crate::compute::{BufferView, ConvShape, Kernel, MatMul, Op, Program, Shape};
+use crate::compute::{BufferView, ConvShape, Kernel, MatMul, Op, Operand, Program, Shape};
 
 #[derive(Clone, Copy)]
 pub enum BindingSource {
@@ -68,17 +68,17 @@ pub fn scratch_len(program: &Program, tiles: Tiles) -> usize {
 }
 
 pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
-    let bound = |operands: &[(&'static str, BufferView)], writable| {
+    let bound = |operands: &[(Operand, BufferView)], writable| {
         operands
             .iter()
-            .map(|&(name, view)| Binding { name, source: BindingSource::BufferView(view), writable })
+            .map(|&(name, view)| Binding { name: name.into(), source: BindingSource::BufferView(view), writable })
             .collect::<Vec<_>>()
     };
     let bindings = [bound(&op.reads, false), bound(&op.writes, true)].concat();
     // The first dispatch leaves partial sums, which the second adds into `totals`.
-    let split = |first: Launch, partials: usize, second: Launch, totals: &[&str]| {
+    let split = |first: Launch, partials: usize, second: Launch, totals: &[Operand]| {
         let (mut later, mut earlier): (Vec<_>, Vec<_>) =
-            bindings.iter().partition(|binding| totals.contains(&binding.name));
+            bindings.iter().partition(|binding| totals.iter().any(|&total| binding.name == <&str>::from(total)));
         earlier.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: true });
         later.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: false });
         vec![first.binding(earlier), second.binding(later)]
@@ -103,12 +103,12 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
             let len = conv.weight_len() + conv.outputs;
             let values = context! { units_in_item => cut.units_in_item, units_in_split => cut.units_in_split, ..conv_values(conv) };
             let second = Launch::new("sum_splits", values, workgroup, len / 4);
-            return split(first, cut.splits(items) * len, second, &["d_weight", "d_bias"]);
+            return split(first, cut.splits(items) * len, second, &[Operand::DWeight, Operand::DBias]);
         }
         Kernel::Loss { len } | Kernel::SumSquares { len } => {
             let threads = 2 * workgroup * team.min(16);
             let second = Launch::new("sum_shares", context! { team, threads }, workgroup, 1);
-            return split(plain(context! { len, threads }, threads), 2 * threads, second, &["total"]);
+            return split(plain(context! { len, threads }, threads), 2 * threads, second, &[Operand::Total]);
         }
         Kernel::DrawBatch => plain(context! { purpose => Purpose::Batch as u32 }, items),
         Kernel::Noising { len, bytes } => {

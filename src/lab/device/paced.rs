@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Host;
 use super::pacer::{FIRST_WINDOW, Pacer};
-use crate::compute::{ConvShape, Executor, Kernel, LoadedProgram, Op, Program};
+use crate::compute::{ConvShape, Executor, Kernel, LoadedProgram, Op, Operand, Program};
 use crate::error::Result;
 
 /// An answer comes up to one latency late, so a timing lasts this many. Less half of one, it is then right to a tenth.
@@ -123,14 +123,19 @@ impl Device {
         let y = program.batch(conv.pixels() * conv.inputs);
         let [weight, bias] = [conv.weight_len(), conv.outputs].map(|len| program.zeros(len));
         // The same operands as in the network, which then finds these pipelines compiled.
-        program
-            .push(Op::new(Kernel::Conv(conv)).reads("x", x).reads("weight", weight).reads("bias", bias).writes("y", y));
+        program.push(
+            Op::new(Kernel::Conv(conv))
+                .reads(Operand::X, x)
+                .reads(Operand::Weight, weight)
+                .reads(Operand::Bias, bias)
+                .writes(Operand::Y, y),
+        );
         program.push(
             Op::new(Kernel::ConvWeightGradient(conv))
-                .reads("x", x)
-                .reads("dy", y)
-                .writes("d_weight", weight)
-                .writes("d_bias", bias),
+                .reads(Operand::X, x)
+                .reads(Operand::Dy, y)
+                .writes(Operand::DWeight, weight)
+                .writes(Operand::DBias, bias),
         );
         self.time(self.executor.load(&program)?.as_mut(), 0..2, 0.02).await
     }

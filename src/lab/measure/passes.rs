@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::context::{Measure, MeasureContext};
-use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Program};
+use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Operand, Program};
 use crate::diffusion::Level;
 use crate::error::Result;
 use crate::lab::model::Frozen;
@@ -50,8 +50,8 @@ impl PassRequest {
         if let Some(target) = &self.target {
             let negated = graph.program.buffer(BufferContents::Reals(target.iter().map(|value| -value).collect()));
             let error = Op::new(Kernel::Pointwise { len: shape.len() })
-                .reads("x", outputs.output.view)
-                .reads("addend", negated);
+                .reads(Operand::X, outputs.output.view)
+                .reads(Operand::Addend, negated);
             let output = graph.emit(error, shape);
             backward(graph, Outputs { output, logits: None });
         }

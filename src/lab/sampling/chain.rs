@@ -9,7 +9,7 @@ use super::loss_guidance::{PullViews, pull};
 use super::{ChainRequest, Frame, Inpainting, Precision, Start};
 use crate::compute::random::Purpose;
 use crate::compute::{
-    BufferContents, BufferView, Kernel, LevelUniforms, LoadedProgram, Op, Pending, Program, RandomUniforms,
+    BufferContents, BufferView, Kernel, LevelUniforms, LoadedProgram, Op, Operand, Pending, Program, RandomUniforms,
     StepUniforms, Uniforms,
 };
 use crate::data::{DataInfo, Items};
@@ -71,20 +71,20 @@ impl<'a> ChainProgram<'a> {
         let pull =
             d_output.zip(d_x).map(|(d_output, through)| PullViews { direct: program.batch(len), d_output, through });
 
-        program.push(Op::new(Kernel::Noise { len }).writes("y", z));
+        program.push(Op::new(Kernel::Noise { len }).writes(Operand::Y, z));
         let mut update = Op::new(Kernel::ChainStep { len })
-            .reads("output", output)
-            .reads("unconditional", unconditional)
-            .reads("logits", logits)
-            .reads("z", z)
-            .reads("direct", pull.map(|pull| pull.direct))
-            .reads("through", pull.map(|pull| pull.through));
+            .reads(Operand::Output, output)
+            .reads(Operand::Unconditional, unconditional)
+            .reads(Operand::Logits, logits)
+            .reads(Operand::Z, z)
+            .reads(Operand::Direct, pull.map(|pull| pull.direct))
+            .reads(Operand::Through, pull.map(|pull| pull.through));
         if let Some(Inpainting { known, mask }) = request.inpainting.clone() {
             update = update
-                .reads("known", program.buffer(BufferContents::Reals(known)))
-                .reads("mask", program.buffer(BufferContents::Reals(mask)));
+                .reads(Operand::Known, program.buffer(BufferContents::Reals(known)))
+                .reads(Operand::Mask, program.buffer(BufferContents::Reals(mask)));
         }
-        program.push(update.writes("x", x).writes("estimate", estimate));
+        program.push(update.writes(Operand::X, x).writes(Operand::Estimate, estimate));
         Self { request, context, program: program.fused(&outputs), x, estimate, z, output, unconditional, logits, pull }
     }
 

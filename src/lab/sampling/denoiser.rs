@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compute::{ALIGNMENT, BufferContents, BufferView, Kernel, Op, Program, Shape};
+use crate::compute::{ALIGNMENT, BufferContents, BufferView, Kernel, Op, Operand, Program, Shape};
 use crate::data::Items;
 use crate::diffusion::Output;
 use crate::lab::model::frozen::{Frozen, Inputs};
@@ -87,19 +87,21 @@ fn record_exact(program: &mut Program, training: &Items, inputs: Inputs) -> Vec<
             let data = data.slice(first * words, count * words);
             let compare = |kernel| {
                 Op::new(kernel)
-                    .reads("x", inputs.x)
-                    .reads("data", data)
-                    .reads("labels", labels)
-                    .reads("data_labels", data_labels.map(|view| view.slice(first, count)))
+                    .reads(Operand::X, inputs.x)
+                    .reads(Operand::Data, data)
+                    .reads(Operand::Labels, labels)
+                    .reads(Operand::DataLabels, data_labels.map(|view| view.slice(first, count)))
             };
             let average = if let Some(distances) = distances {
                 let distances = distances.slice(0, program.items * count);
-                program.push(compare(Kernel::Distances { count, len }).writes("y", distances));
-                Op::new(Kernel::Blend { count, len }).reads("distances", distances).reads("data", data)
+                program.push(compare(Kernel::Distances { count, len }).writes(Operand::Y, distances));
+                Op::new(Kernel::Blend { count, len }).reads(Operand::Distances, distances).reads(Operand::Data, data)
             } else {
                 compare(Kernel::ExactPoints { count })
             };
-            program.push(average.reads("earlier", earlier).writes("y", estimate).writes("softmax", softmax));
+            program.push(
+                average.reads(Operand::Earlier, earlier).writes(Operand::Y, estimate).writes(Operand::Softmax, softmax),
+            );
             earlier = softmax;
         }
         estimate

@@ -9,7 +9,7 @@ use futures::future::LocalBoxFuture;
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::gpu;
-use crate::compute::{BufferView, Kernel, LoadedProgram, Op, Pending, Program, Uniforms};
+use crate::compute::{BufferView, Kernel, LoadedProgram, Op, Operand, Pending, Program, Uniforms};
 
 /// A device in simulated time. Each op takes `op_seconds`, and answers come `latency` late.
 #[derive(Clone)]
@@ -102,7 +102,7 @@ impl LoadedProgram for Simulation {
 fn hundred_ops() -> Program {
     let mut program = Program::new(1);
     let y = program.zeros(1_000_000);
-    (0..100).for_each(|_| program.push(Op::new(Kernel::Noise { len: 2 }).writes("y", y)));
+    (0..100).for_each(|_| program.push(Op::new(Kernel::Noise { len: 2 }).writes(Operand::Y, y)));
     program
 }
 
@@ -148,7 +148,7 @@ fn many_steps_share_a_submit_and_each_has_its_own_uniforms() {
     let gpu = gpu();
     let mut program = Program::new(1);
     let y = program.batch(2);
-    program.push(Op::new(Kernel::Noise { len: 2 }).writes("y", y));
+    program.push(Op::new(Kernel::Noise { len: 2 }).writes(Operand::Y, y));
     // More steps than have room for their uniforms in one submit.
     let draws = |executor: Executor| {
         let mut loaded = executor.load(&program).unwrap();

@@ -1,7 +1,7 @@
 //! How far the network's outputs are from their targets, and the gradient of that.
 
 use super::pairs::Pairs;
-use crate::compute::{BufferView, Kernel, Op, Term};
+use crate::compute::{BufferView, Kernel, Op, Operand, Term};
 use crate::diffusion::bound::Decoder;
 use crate::nn::{Graph, Outputs};
 
@@ -20,10 +20,14 @@ impl Loss {
     pub fn record(graph: &mut Graph, pairs: &Pairs, outputs: Outputs) -> Self {
         let total = graph.program.zeros(2);
         let squared_error = comparison(Kernel::Loss { len: pairs.shape.len() }, pairs, outputs.output.view);
-        let output = graph.emit_as("d_output", squared_error.writes("total", total), pairs.shape);
+        let output = graph.emit_as(Operand::DOutput, squared_error.writes(Operand::Total, total), pairs.shape);
         let terms = outputs.logits.map(|_| graph.program.batch(Term::LEN));
         let logits = outputs.logits.zip(terms).map(|(logits, terms)| {
-            graph.emit_as("d_logits", bound_terms(pairs, outputs.output.view, Some(logits.view), terms), pairs.shape)
+            graph.emit_as(
+                Operand::DLogits,
+                bound_terms(pairs, outputs.output.view, Some(logits.view), terms),
+                pairs.shape,
+            )
         });
         Self { total, terms, gradients: Outputs { output, logits } }
     }
@@ -32,14 +36,14 @@ impl Loss {
 /// The op that leaves each pair's term of the bound in `terms`: `shaders/bound_terms.wgsl`.
 pub fn bound_terms(pairs: &Pairs, output: BufferView, logits: Option<BufferView>, terms: BufferView) -> Op {
     let kernel = Kernel::BoundTerms { len: pairs.shape.len(), pixels: pairs.decoder == Decoder::Discrete };
-    comparison(kernel, pairs, output).reads("logits", logits).writes("terms", terms)
+    comparison(kernel, pairs, output).reads(Operand::Logits, logits).writes(Operand::Terms, terms)
 }
 
 fn comparison(kernel: Kernel, pairs: &Pairs, output: BufferView) -> Op {
     Op::new(kernel)
-        .reads("output", output)
-        .reads("clean", pairs.clean)
-        .reads("noise", pairs.noise)
-        .reads("times", pairs.times)
-        .reads("rows", pairs.rows)
+        .reads(Operand::Output, output)
+        .reads(Operand::Clean, pairs.clean)
+        .reads(Operand::Noise, pairs.noise)
+        .reads(Operand::Times, pairs.times)
+        .reads(Operand::Rows, pairs.rows)
 }

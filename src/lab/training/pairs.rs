@@ -1,6 +1,6 @@
 //! Where a batch's pairs of data and noise come from. Here each item meets fresh noise, and `coupled_pairs` has the other ways.
 
-use crate::compute::{BufferContents, BufferView, Kernel, Op, Program, Shape};
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Operand, Program, Shape};
 use crate::data::Items;
 use crate::diffusion::TimeSlots;
 use crate::diffusion::bound::Decoder;
@@ -46,9 +46,11 @@ impl Pairs {
         let data_labels = data.labels.clone().map(|labels| program.buffer(BufferContents::Words(labels)));
         let labels = data_labels.map(|_| program.integers());
         let slots = program.buffer(BufferContents::Words(slots.times().collect()));
-        let draw =
-            Op::new(Kernel::DrawBatch).reads("slots", slots).reads("data_labels", data_labels).writes("labels", labels);
-        program.push(draw.writes("picks", pairs.picks).writes("times", pairs.times));
+        let draw = Op::new(Kernel::DrawBatch)
+            .reads(Operand::Slots, slots)
+            .reads(Operand::DataLabels, data_labels)
+            .writes(Operand::Labels, labels);
+        program.push(draw.writes(Operand::Picks, pairs.picks).writes(Operand::Times, pairs.times));
         pairs.record_noising(program, data);
         (pairs, labels)
     }
@@ -65,10 +67,12 @@ impl Pairs {
         let contents = data.contents();
         let bytes = matches!(contents, BufferContents::Words(_));
         let op = Op::new(Kernel::Noising { len: self.shape.len(), bytes })
-            .reads("data", program.buffer(contents))
-            .reads("picks", self.picks)
-            .reads("times", self.times)
-            .reads("rows", self.rows);
-        program.push(op.writes("clean", self.clean).writes("noise", self.noise).writes("noisy", self.noisy));
+            .reads(Operand::Data, program.buffer(contents))
+            .reads(Operand::Picks, self.picks)
+            .reads(Operand::Times, self.times)
+            .reads(Operand::Rows, self.rows);
+        program.push(
+            op.writes(Operand::Clean, self.clean).writes(Operand::Noise, self.noise).writes(Operand::Noisy, self.noisy),
+        );
     }
 }
