@@ -15,7 +15,7 @@ pub use device::{Backend, BackendSettings, Device, Host, Workload};
 pub use measure::nearest::Neighbours;
 pub use measure::profile::Profile;
 pub use measure::{MeasurementKind, MeasurementResult};
-pub use model::shipped::{PRETRAINED, load_built_in, load_pretrained};
+pub use model::shipped::{ShippedModel, load_built_in, load_pretrained};
 pub use model::{Experiment, Frozen, Model, Recipe, recent_loss};
 pub use sampling::{
     ChainContext, ChainRequest, Denoiser, Frame, Inpainting, Inspection, Precision, Quantised, Start, last_frame,

@@ -1,26 +1,88 @@
 //! The data sets and the models that come with Backstep.
 
-use super::Model;
+use super::{Model, Recipe};
 use crate::data::{Dataset, ImageSet, PointSet, built_in_names};
 use crate::error::{Error, Result};
 use crate::lab::device::Host;
 
-/// The shipped models. Each name starts with its data's, and the last on a data set is its best.
-pub const PRETRAINED: [&str; 10] = [
-    "spiral",
-    "spiral-score",
-    "spiral-edm",
-    "spiral-flow",
-    "spiral-reflow",
-    "spiral-epsilon",
-    "mnist-flow",
-    "mnist-reflow",
-    "mnist",
-    "fashion",
+/// A trained model in `assets/models`.
+#[derive(Debug)]
+pub struct ShippedModel {
+    /// That of its file, and what links and commands call it.
+    pub name: &'static str,
+    /// The built-in set that it was trained on.
+    pub data: &'static str,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// The best of its data, which the page opens on.
+    Best,
+    /// It is offered to whoever has chosen this recipe.
+    ByRecipe(Recipe),
+    /// It began as the shipped model of this name.
+    ReflowOf(&'static str),
+    /// It is there for whoever asks for it by name.
+    Other,
+    /// Only the lessons and the slips show it.
+    Exhibit,
+}
+
+const fn shipped(name: &'static str, data: &'static str, role: Role) -> ShippedModel {
+    ShippedModel { name, data, role }
+}
+
+pub static SHIPPED_MODELS: [ShippedModel; 14] = [
+    shipped("spiral", "spiral", Role::Other),
+    shipped("spiral-score", "spiral", Role::ByRecipe(Recipe::Score)),
+    shipped("spiral-edm", "spiral", Role::ByRecipe(Recipe::Edm)),
+    shipped("spiral-flow", "spiral", Role::ByRecipe(Recipe::Flow)),
+    shipped("spiral-reflow", "spiral", Role::ReflowOf("spiral-flow")),
+    shipped("spiral-epsilon", "spiral", Role::Best),
+    shipped("mnist-flow", "mnist", Role::ByRecipe(Recipe::Flow)),
+    shipped("mnist-reflow", "mnist", Role::ReflowOf("mnist-flow")),
+    shipped("mnist", "mnist", Role::Best),
+    shipped("fashion", "fashion", Role::Best),
+    shipped("spiral-ddpm", "spiral", Role::Exhibit),
+    shipped("spiral-untimed", "spiral", Role::Exhibit),
+    shipped("mnist-short", "mnist", Role::Exhibit),
+    shipped("mnist-8", "mnist", Role::Exhibit),
 ];
 
-/// Small models that the lessons and the slips show.
-const EXHIBITS: [&str; 4] = ["spiral-ddpm", "spiral-untimed", "mnist-short", "mnist-8"];
+impl ShippedModel {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        SHIPPED_MODELS.iter().find(|model| model.name == name)
+    }
+
+    /// Those that users are offered.
+    pub fn offered() -> impl Iterator<Item = &'static Self> {
+        SHIPPED_MODELS.iter().filter(|model| model.role != Role::Exhibit)
+    }
+
+    pub fn offered_names() -> Vec<&'static str> {
+        Self::offered().map(|model| model.name).collect()
+    }
+
+    /// The model of this data by this recipe, or else its best.
+    pub fn nearest(data: &str, recipe: Option<Recipe>) -> Option<&'static Self> {
+        let with_role = |role| Self::offered().find(|model| model.data == data && model.role == role);
+        recipe.map(Role::ByRecipe).and_then(with_role).or_else(|| with_role(Role::Best))
+    }
+
+    pub fn reflowed(data: &str) -> Option<&'static Self> {
+        Self::offered().find(|model| model.data == data && model.teacher().is_some())
+    }
+
+    pub fn teacher(&self) -> Option<&'static Self> {
+        if let Role::ReflowOf(name) = self.role { Self::named(name) } else { None }
+    }
+
+    /// None where it is of the same family as its data's usual recipe.
+    pub fn recipe(&self) -> Option<Recipe> {
+        if let Role::ByRecipe(recipe) = self.role { Some(recipe) } else { self.teacher()?.recipe() }
+    }
+}
 
 pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
     if let Some(set) = PointSet::named(name) {
@@ -39,10 +101,10 @@ pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {
 }
 
 pub async fn load_pretrained(host: &dyn Host, name: &str) -> Result<Model> {
-    if !PRETRAINED.contains(&name) && !EXHIBITS.contains(&name) {
+    if ShippedModel::named(name).is_none() {
         return Err(Error::Setting(format!(
             "there is no pretrained model named {name:?}; there are {}",
-            PRETRAINED.join(", ")
+            ShippedModel::offered_names().join(", ")
         )));
     }
     Model::from_bytes(&host.asset(&format!("models/{name}.safetensors")).await?)

@@ -11,7 +11,7 @@ use crate::lab::device::{Device, Host};
 use crate::lab::measure::{MeasureContext, MeasurementResult};
 use crate::lab::model::Model;
 use crate::lab::model::abilities::Task;
-use crate::lab::model::shipped::{load_built_in, load_pretrained};
+use crate::lab::model::shipped::{ShippedModel, load_built_in, load_pretrained};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Frame, Precision, Quantised, run_chain};
 
 /// What every run and job shares: the devices, the data last loaded, and the way back to the screen.
@@ -106,8 +106,8 @@ impl Lab {
                 (Model::untrained(*experiment, data.info.clone())?, data)
             }
             ModelSource::Pretrained(name) => {
-                if let Some(data) = name.strip_suffix("-reflow") {
-                    teacher = Some(load_pretrained(host, &format!("{data}-flow")).await?.into());
+                if let Some(shipped) = ShippedModel::named(&name).and_then(ShippedModel::teacher) {
+                    teacher = Some(load_pretrained(host, shipped.name).await?.into());
                 }
                 self.with_data(load_pretrained(host, &name).await?, None).await?
             }

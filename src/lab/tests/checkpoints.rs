@@ -2,6 +2,8 @@ use rand::RngExt as _;
 
 use super::*;
 use crate::compute::random::{Purpose, Stream};
+use crate::diffusion::Coupling;
+use crate::lab::model::shipped::SHIPPED_MODELS;
 
 /// Written by the first release, after 5 steps on labelled-pinwheel at width 8. It must open for ever.
 const FORMAT_1: &[u8] = include_bytes!("../../../tests/fixtures/format_1.safetensors");
@@ -60,9 +62,8 @@ fn a_mangled_header_is_refused_or_gives_a_model_that_saves() {
 #[test]
 fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
     let host = NativeHost::shared();
-    for name in PRETRAINED {
+    for &ShippedModel { name, data: set, .. } in ShippedModel::offered() {
         let model = block_on(load_pretrained(host.as_ref(), name)).unwrap();
-        let set = name.split('-').next().unwrap();
         let data = block_on(load_built_in(host.as_ref(), set)).unwrap();
         assert_eq!(model.data.hash, data.info.hash);
         let sizes = [("spiral", [4000, 1000]), ("mnist", [20_000, 2000]), ("fashion", [10_000, 1000])];
@@ -72,5 +73,22 @@ fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
         let further = train(&Executor::Cpu, model, &data.training, 10);
         let loss = further.losses[step as usize..].iter().map(|&loss| f64::from(loss)).sum::<f64>() / 10.0;
         assert!(loss < 1.15 * settled, "{name}: {loss}, after {settled}");
+    }
+}
+
+#[test]
+fn the_table_of_shipped_models_lists_every_file_and_is_true_of_each() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/models")).unwrap();
+    let is_model = |name: &std::ffi::OsStr| name.to_string_lossy().ends_with(".safetensors");
+    assert_eq!(files.filter(|file| is_model(&file.as_ref().unwrap().file_name())).count(), SHIPPED_MODELS.len());
+    let load = |shipped: &ShippedModel| block_on(load_pretrained(NativeHost::shared().as_ref(), shipped.name)).unwrap();
+    for shipped in &SHIPPED_MODELS {
+        let model = load(shipped);
+        assert_eq!(model.experiment.data, shipped.data);
+        if let Some(recipe) = shipped.recipe() {
+            assert_eq!(model.experiment.objective.output, Experiment::new(shipped.data, recipe).objective.output);
+        }
+        assert_eq!(model.experiment.coupling == Coupling::Reflow, shipped.teacher().is_some(), "{shipped:?}");
+        assert!(shipped.teacher().is_none_or(|teacher| model.losses.starts_with(&load(teacher).losses)), "{shipped:?}");
     }
 }

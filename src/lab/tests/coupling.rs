@@ -2,9 +2,12 @@
 
 use super::*;
 
+use crate::compute::Shape;
 use crate::compute::testing::{assert_close, both_executors, normals};
+use crate::data::ImageSet;
 use crate::diffusion::{Coupling, Sampler, optimal_pairing};
 use crate::lab::measure::straightness::Straightness;
+use crate::lab::model::teacher::PairPlan;
 use crate::lab::sampling::inspection::root_mean_square_gap;
 use crate::lab::training::reflow::PairMaker;
 
@@ -102,4 +105,34 @@ fn a_coupled_run_resumes_from_its_file_exactly_and_wgsl_agrees_with_it() {
         assert_eq!(Model::from_bytes(&whole.to_bytes()).unwrap(), whole);
         assert_close(&run(&both_executors()[1], &start, 25).losses, &whole.losses, 2e-3, "losses");
     }
+}
+
+#[test]
+fn a_reflow_goes_on_by_the_plan_that_its_file_records() {
+    let (teacher, data) = flow("moons", Coupling::Independent, 5);
+    let with_plan = |pairs| {
+        let mut student = teacher.reflowed().unwrap();
+        student.teacher.as_mut().unwrap().pairs = pairs;
+        Model::from_bytes(&student.to_bytes())
+    };
+    let plan = PairPlan { round: 7, interval: 2, rounds: 3, steps: 2 };
+    let made = |steps| {
+        let student = train(&Executor::Cpu, with_plan(plan).unwrap(), &data.training, steps);
+        student.teacher.unwrap().made.lock().len() / 2
+    };
+    // The last step is checked by one more.
+    assert_eq!([1, 2, 10].map(made), [7, 14, 21]);
+    for unsound in
+        [PairPlan { round: 0, ..plan }, PairPlan { interval: 0, ..plan }, PairPlan { rounds: 1 << 30, ..plan }]
+    {
+        assert!(with_plan(unsound).unwrap_err().to_string().contains("damaged"), "{unsound:?}");
+    }
+}
+
+/// Checkpoints that record no plan were trained by these.
+#[test]
+fn the_usual_plan_of_pairs_is_that_of_the_first_release() {
+    let plans = [Shape::POINT, ImageSet::SHAPE, Shape { height: 32, width: 32, channels: 3 }].map(PairPlan::usual);
+    let numbers = plans.map(|plan| (plan.round, plan.interval, plan.round * plan.rounds, plan.steps));
+    assert_eq!(numbers, [(256, 10, 32_768, 40), (16, 2, 16_384, 12), (16, 2, 5456, 12)]);
 }

@@ -4,8 +4,8 @@ use egui::{Align2, Rect, RichText, Sense, Ui, Vec2, pos2, vec2};
 
 use crate::compute::Shape;
 use crate::diffusion::Coupling;
-use crate::lab::MeasurementResult;
 use crate::lab::measure::straightness::{FEW_STEPS, Straightness};
+use crate::lab::{MeasurementResult, ShippedModel};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{self, count, number};
 use crate::ui::figure::panels::figures;
@@ -30,11 +30,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 /// Offers the shipped model that was reflowed on this data, if there is one.
 pub(super) fn offer_reflowed(ui: &mut Ui, session: &mut Session) {
-    let name = format!("{}-reflow", session.training.experiment.data);
-    let is_offered =
-        crate::lab::PRETRAINED.contains(&name.as_str()) && session.training.pretrained.as_ref() != Some(&name);
-    if is_offered && button(ui, "Load a reflowed model", "Open one that we trained on this data.") {
-        session.propose(ModelSpec::pretrained(&name));
+    let Some(shipped) = ShippedModel::reflowed(&session.training.experiment.data) else { return };
+    let is_open = session.training.pretrained.as_deref() == Some(shipped.name);
+    if !is_open && button(ui, "Load a reflowed model", "Open one that we trained on this data.") {
+        session.propose(ModelSpec::pretrained(shipped.name));
     }
 }
 

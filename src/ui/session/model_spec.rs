@@ -4,7 +4,7 @@ use crate::compute::Shape;
 use crate::data::Drawing;
 use crate::diffusion::{Coupling, ScheduleKind};
 use crate::lab::service::protocol::ModelSource;
-use crate::lab::{Experiment, Frozen, PRETRAINED, Recipe};
+use crate::lab::{Experiment, Frozen, Recipe, ShippedModel};
 
 /// A model for a session to open, in place of any that it has.
 #[derive(Clone)]
@@ -46,12 +46,12 @@ impl ModelSpec {
         Self::untrained(Experiment::new(data, if shape.is_image() { Recipe::Fast } else { Recipe::Ddpm }), shape, None)
     }
 
-    /// A shipped model, whose name starts with its data's, and may end with its recipe's, or with reflow.
+    /// `name` must be a shipped model's.
     pub fn pretrained(name: &str) -> Self {
-        let (data, ending) = name.split_once('-').unwrap_or((name, ""));
-        let mut spec = Self::built_in(data);
-        if let Ok(recipe) = ending.trim_start_matches("re").parse() {
-            spec.experiment = Experiment::new(data, recipe);
+        let shipped = ShippedModel::named(name).expect("the model is shipped");
+        let mut spec = Self::built_in(shipped.data);
+        if let Some(recipe) = shipped.recipe() {
+            spec.experiment = Experiment::new(shipped.data, recipe);
         }
         Self { model: ModelSource::Pretrained(name.into()), ..spec }
     }
@@ -63,17 +63,6 @@ impl ModelSpec {
         experiment.schedule.sigma_range = [0.15, 20.0];
         experiment.sampler.langevin_steps = Some(70);
         Self::untrained(experiment, Shape::POINT, None)
-    }
-
-    /// The name of the best shipped model of this data.
-    pub fn best_pretrained(data: &str) -> Option<&'static str> {
-        PRETRAINED.into_iter().rfind(|name| name.split('-').next() == Some(data))
-    }
-
-    /// The same, or the one by this recipe if there is one.
-    pub fn nearest_pretrained(data: &str, recipe: Option<Recipe>) -> Option<&'static str> {
-        let own = recipe.map(|recipe| format!("{data}-{recipe}"));
-        PRETRAINED.into_iter().find(|name| Some(*name) == own.as_deref()).or(Self::best_pretrained(data))
     }
 
     /// Random weights for other settings on the same data.

@@ -7,7 +7,7 @@ use crate::data::built_in_names;
 use crate::diffusion::{
     BetaRange, Coupling, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
 };
-use crate::lab::{Experiment, Recipe};
+use crate::lab::{Experiment, Recipe, ShippedModel};
 use crate::nn::OptimiserKind;
 use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{ModelSpec, Session};
@@ -142,7 +142,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
     budget(ui, session);
     let is_open = |name: &str| session.training.is_as_shipped() && session.training.pretrained.as_deref() == Some(name);
-    if let Some(name) = ModelSpec::nearest_pretrained(&draft.data, recipe).filter(|name| !is_open(name))
+    if let Some(name) = ShippedModel::nearest(&draft.data, recipe).map(|model| model.name).filter(|name| !is_open(name))
         && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
     {
         session.propose(ModelSpec::pretrained(name));

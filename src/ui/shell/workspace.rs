@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::Startup;
 use super::device_dialog::DeviceDialog;
 use super::recovery::Recovery;
-use crate::lab::Experiment;
 use crate::lab::service::protocol::{Event, JobId, RunEvent, RunId};
+use crate::lab::{Experiment, ShippedModel};
 use crate::ui::break_it::SlipDemo;
 use crate::ui::compare::{Comparison, Pairing, Preset};
 use crate::ui::explore::Tour;
@@ -48,9 +48,12 @@ impl Workspace {
         let client = Client::new(link);
         let recovery = Recovery::start_lab(&client, startup.backend);
         let view = startup.view.clone();
-        let opening = ModelSpec::best_pretrained(&startup.model.experiment.data).filter(|_| startup.is_plain);
-        let mut main =
-            Session::open(&client, opening.map_or_else(|| startup.model.clone(), ModelSpec::pretrained), true);
+        let opening = ShippedModel::nearest(&startup.model.experiment.data, None).filter(|_| startup.is_plain);
+        let mut main = Session::open(
+            &client,
+            opening.map_or_else(|| startup.model.clone(), |best| ModelSpec::pretrained(best.name)),
+            true,
+        );
         main.autoplay = !view.reduced_motion && startup.stage.is_none();
         let opening_run = opening.map(|_| main.training.id);
         let homework = HomeworkPanel::new(file_host.clone());

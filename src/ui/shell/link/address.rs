@@ -7,7 +7,7 @@ use strum::VariantArray;
 use super::Startup;
 use super::fragment::Fragment;
 use crate::data::built_in_names;
-use crate::lab::{BackendSettings, Experiment, PRETRAINED};
+use crate::lab::{BackendSettings, Experiment, ShippedModel};
 use crate::ui::homework::{ProblemSet, SHIPPED};
 use crate::ui::lessons::LESSONS;
 use crate::ui::session::{Choices, Direction, ModelSpec, StageView};
@@ -90,7 +90,7 @@ fn take_fragment(startup: &mut Startup, fragment: Fragment) {
 /// The model to open, and the place in its chain.
 fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
     let data = parameters.word("data", &built_in_names());
-    let pretrained = parameters.word("pretrained", &PRETRAINED);
+    let pretrained = parameters.word("pretrained", &ShippedModel::offered_names());
     if let Some(model) = pretrained.map(ModelSpec::pretrained).or(data.map(ModelSpec::built_in)) {
         startup.model = model;
         startup.fragment = None;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::Shape;
 use crate::data::{Drawing, built_in_names};
-use crate::lab::Experiment;
+use crate::lab::{Experiment, ShippedModel};
 use crate::ui::lessons::LESSONS;
 use crate::ui::packed::{pack, unpack};
 use crate::ui::session::StageView;
@@ -79,8 +79,7 @@ impl Fragment {
         let built_in = self.has_built_in_data();
         let drawing_fits =
             |drawing: &Drawing| !built_in && self.shape == Shape::POINT && drawing.0.len() <= Drawing::MOST_POINTS;
-        let model_fits =
-            |name: &String| name.split('-').next() == Some(data) && crate::lab::PRETRAINED.contains(&name.as_str());
+        let model_fits = |name: &String| ShippedModel::offered().any(|model| model.name == name && model.data == data);
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
             && self.pretrained.as_ref().is_none_or(model_fits)
