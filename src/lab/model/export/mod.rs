@@ -1,5 +1,6 @@
 //! Samples, chains and models as files for other programs.
 
+mod gif_writer;
 mod picture;
 mod samples;
 
@@ -10,6 +11,7 @@ use strum::{EnumString, IntoStaticStr};
 use super::Model;
 use crate::data::{DataInfo, Dataset};
 
+pub use gif_writer::GifWriter;
 pub use samples::Samples;
 
 #[derive(Clone, Copy, Debug, PartialEq, EnumString, IntoStaticStr)]

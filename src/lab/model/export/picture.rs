@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 
 use glam::DVec2;
-use image::codecs::gif::{GifEncoder, Repeat};
-use image::{Delay, DynamicImage, Rgb, RgbImage, imageops};
+use image::{Rgb, RgbImage, imageops};
 
-use super::Samples;
+use super::{GifWriter, Samples};
 use crate::data::DataInfo;
 use crate::diffusion::strided_times;
 
@@ -96,17 +95,13 @@ impl<'a> Painter<'a> {
 
     pub fn animation(&self, file: &mut dyn Write) -> io::Result<()> {
         let frames: Vec<_> = self.spaced(ANIMATED_STEPS).collect();
-        let animated = frames.iter().enumerate().map(|(index, values)| {
-            let milliseconds = if index + 1 == frames.len() { 1500 } else { (4000 / frames.len() as u32).min(300) };
-            image::Frame::from_parts(
-                DynamicImage::from(self.animated_frame(values)).into_rgba8(),
-                0,
-                0,
-                Delay::from_numer_denom_ms(milliseconds, 1),
-            )
-        });
-        let mut encoder = GifEncoder::new_with_speed(file, 20);
-        encoder.set_repeat(Repeat::Infinite).and_then(|()| encoder.encode_frames(animated)).map_err(io::Error::other)
+        let (width, height) = self.animated_frame(frames[0]).dimensions();
+        let mut writer = GifWriter::new(file, [width as u16, height as u16])?;
+        for (index, values) in frames.iter().enumerate() {
+            let seconds = if index + 1 == frames.len() { 1.5 } else { (4.0 / frames.len() as f64).min(0.3) };
+            writer.add_frame(self.animated_frame(values).pixels().map(|pixel| pixel.0), seconds)?;
+        }
+        writer.finish().map(drop)
     }
 
     pub fn strip(&self, file: &mut dyn Write) -> io::Result<()> {

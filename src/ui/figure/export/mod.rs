@@ -2,7 +2,6 @@
 //! out are written as SVG or filled in as pixels.
 
 mod animation;
-mod indexed;
 mod offscreen;
 mod raster;
 mod svg;
