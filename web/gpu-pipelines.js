@@ -7,8 +7,6 @@ import { wrapMethod } from "./gpu-quirks.js";
  * @returns {() => Promise<unknown>} Waits for the pipelines made so far.
  */
 export function compileInBackground(onProgress) {
-  /** @type {WeakMap<GPUPipelineLayout, GPUBindGroupLayout[]>} */
-  const groupLayouts = new WeakMap();
   /** @type {Set<Promise<void>>} */
   const compiling = new Set();
   let total = 0;
@@ -25,21 +23,12 @@ export function compileInBackground(onProgress) {
     onProgress(total - compiling.size, total);
   }
 
-  wrapMethod(GPUDevice, "createPipelineLayout", (create, descriptor) => {
-    const layout = create(descriptor);
-    groupLayouts.set(layout, descriptor.bindGroupLayouts);
-    return layout;
-  });
-
   wrapMethod(GPUDevice, "createComputePipeline", /** @this {GPUDevice} */ function (create, descriptor) {
     /** @type {GPUComputePipeline | undefined} */
     let pipeline;
     count(this.createComputePipelineAsync(descriptor).then((compiled) => (pipeline ??= compiled)));
-    return {
-      getBindGroupLayout: (/** @type {number} */ index) => groupLayouts.get(descriptor.layout)?.[index],
-      // One that is not ready is made now. One that failed is too, so that wgpu hears of its error in the usual way.
-      pipeline: () => (pipeline ??= create(descriptor)),
-    };
+    // One that is not ready is made now. One that failed is too, so that wgpu hears of its error in the usual way.
+    return { pipeline: () => (pipeline ??= create(descriptor)) };
   });
 
   wrapMethod(GPUComputePassEncoder, "setPipeline", (set, placeholder) => set(placeholder.pipeline()));

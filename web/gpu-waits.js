@@ -31,6 +31,5 @@ export function reportWaits(report) {
   wrapMethod(GPUAdapter, "requestDevice", counted);
   wrapMethod(GPUDevice, "createComputePipelineAsync", counted);
   wrapMethod(GPUDevice, "popErrorScope", counted);
-  wrapMethod(GPUQueue, "onSubmittedWorkDone", counted);
   wrapMethod(GPUBuffer, "mapAsync", counted);
 }

@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 #[derive(Clone)]
 pub struct Gpu(Rc<Shared>);
 
+/// The layout is kept beside it, since the page's pipelines cannot be asked for theirs while they compile.
+type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
+
 struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -27,7 +30,7 @@ struct Shared {
     templates: Templates,
     /// Made on first use. One pair serves every timing, since each is resolved before the next begins.
     timestamps: OnceCell<wgpu::QuerySet>,
-    pipelines: RefCell<HashMap<String, wgpu::ComputePipeline>>,
+    pipelines: RefCell<HashMap<String, Pipeline>>,
     #[cfg(test)]
     submits: std::cell::Cell<usize>,
     #[cfg(not(target_arch = "wasm32"))]
@@ -169,13 +172,13 @@ impl Gpu {
         self.0.submits.get()
     }
 
-    pub(super) fn pipeline(&self, launch: &Launch) -> wgpu::ComputePipeline {
+    pub(super) fn pipeline(&self, launch: &Launch) -> Pipeline {
         let mut pipelines = self.0.pipelines.borrow_mut();
         let values = launch.template_values();
         pipelines.entry(format!("{} {values}", launch.shader)).or_insert_with(|| self.compile(launch, &values)).clone()
     }
 
-    fn compile(&self, launch: &Launch, values: &minijinja::Value) -> wgpu::ComputePipeline {
+    fn compile(&self, launch: &Launch, values: &minijinja::Value) -> Pipeline {
         let device = self.device();
         let label = Some(launch.shader);
         let source = wgpu::ShaderSource::Wgsl(self.0.templates.render(launch.shader, values).into());
@@ -202,7 +205,7 @@ impl Gpu {
             bind_group_layouts: &[Some(&group)],
             immediate_size: 0,
         });
-        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
             module: &module,
@@ -212,7 +215,8 @@ impl Gpu {
                 ..Default::default()
             },
             cache: None,
-        })
+        });
+        (pipeline, group)
     }
 }
 

@@ -67,7 +67,7 @@ impl GpuProgram {
     }
 
     fn bind(&self, launch: &Launch) -> Dispatch {
-        let pipeline = self.gpu.pipeline(launch);
+        let (pipeline, layout) = self.gpu.pipeline(launch);
         let storage = launch.bindings.iter().map(|binding| {
             let (buffer, offset, len) = match binding.source {
                 BindingSource::BufferView(view) => (&self.buffers[view.buffer].0, view.offset, view.len),
@@ -82,11 +82,7 @@ impl GpuProgram {
         let resources = std::iter::once(self.uniforms.0.as_entire_binding()).chain(storage);
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-        let descriptor = wgpu::BindGroupDescriptor {
-            label: Some(launch.shader),
-            layout: &pipeline.get_bind_group_layout(0),
-            entries: &entries,
-        };
+        let descriptor = wgpu::BindGroupDescriptor { label: Some(launch.shader), layout: &layout, entries: &entries };
         Dispatch { bindings: self.gpu.device().create_bind_group(&descriptor), pipeline, groups: launch.groups as u32 }
     }
 
