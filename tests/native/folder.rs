@@ -19,10 +19,6 @@ impl Folder {
         Self { directory: TempDir::new().unwrap(), program }
     }
 
-    pub fn is_this_build(&self) -> bool {
-        self.program == Path::new(env!("CARGO_BIN_EXE_backstep"))
-    }
-
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
     }
@@ -35,18 +31,35 @@ impl Folder {
         std::fs::read(self.path(name)).unwrap()
     }
 
+    /// A process with a time limit, which hears a hangup even if the tests run under `nohup`.
+    fn prepare(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path(""));
+        // SAFETY: both calls are async-signal-safe.
+        #[cfg(unix)]
+        unsafe {
+            const MOST_SECONDS: u32 = 300;
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                libc::alarm(MOST_SECONDS);
+                Ok(())
+            });
+        }
+        command
+    }
+
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(arguments.split(' ')).current_dir(self.path(""));
+        let mut command = self.prepare(&self.program);
+        command.args(arguments.split(' '));
         command
     }
 
     /// The same, started by a shell that has run `setup`.
     #[cfg(unix)]
     pub fn command_after(&self, setup: &str, arguments: &str) -> Command {
-        let mut command = Command::new("sh");
+        let mut command = self.prepare(Path::new("sh"));
         command.args(["-c", &format!("{setup} && exec \"$0\" {arguments}")]);
-        command.arg(&self.program).current_dir(self.path(""));
+        command.arg(&self.program);
         command
     }
 

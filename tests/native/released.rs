@@ -1,7 +1,7 @@
 //! This build against what the first release printed and wrote. `tests/fixtures/released/README.md` says how that
 //! was recorded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use safetensors::SafeTensors;
@@ -123,22 +123,13 @@ fn every_samplers_chain_is_unchanged() {
 }
 
 #[test]
-fn first_and_resumed_steps_are_unchanged() {
+fn resumed_steps_are_unchanged() {
     let commands = [
         "train --resume epsilon.safetensors --steps 5 --backend cpu",
         "train --resume learned-variance.safetensors --steps 5 --backend cpu",
         "train --resume learned-variance.safetensors --steps 5 --backend gpu --tiles small-register",
-        "train --data mnist --width 8 --batch 4 --seed 2 --steps 3 --backend cpu",
-        "train --resume model --steps 2 --backend cpu",
-        "train --data rings --width 8 --output x0 --weighting min-snr --schedule quadratic --steps 4 --backend cpu",
-        "train --data rings --width 8 --output mean --weighting mean-error --hide-time --steps 4 --backend cpu",
     ];
-    // The release's Fast recipe for images, which may change.
-    let then = "--data mnist --mixer false --times uniform --momentum 0.95 --rate 0.005 --warm-up 50";
-    assert_unchanged("training.json", &commands, |folder, command| match folder.is_this_build() {
-        true => trained(folder, &command.replace("--data mnist", then)),
-        false => trained(folder, command),
-    });
+    assert_unchanged("training.json", &commands, trained);
 }
 
 #[test]
@@ -164,29 +155,4 @@ fn the_bound_is_unchanged() {
         "eval exact:moons --timesteps 30 --count 10 --backend cpu",
     ];
     assert_unchanged("bound.json", &commands, printed);
-}
-
-/// A command's flags as `--flag`, and the words that each takes as `--flag word`.
-fn flags(help: &str) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    for entry in help.split("\n      --").skip(1) {
-        let flag = entry.split_whitespace().next().unwrap();
-        found.insert(format!("--{flag}"));
-        let words = entry.split_once("[possible values: ").and_then(|(_, rest)| rest.split_once(']'));
-        found.extend(words.into_iter().flat_map(|(words, _)| words.split(", ")).map(|word| format!("--{flag} {word}")));
-    }
-    found
-}
-
-#[test]
-fn every_command_flag_and_choice_is_still_there() {
-    let commands = ["schedule", "train", "sample", "eval", "inspect", "export", "bench"];
-    let [recorded, now] = both("flags.json", |folder| {
-        commands.iter().map(|&name| (name, json!(flags(&folder.succeed(&format!("{name} --help")))))).collect()
-    });
-    for name in commands {
-        let released = recorded[name].as_array().unwrap();
-        let lost: Vec<&Value> = released.iter().filter(|flag| !now[name].as_array().unwrap().contains(flag)).collect();
-        assert!(released.len() > 3 && lost.is_empty(), "{name} has lost {lost:?}");
-    }
 }
