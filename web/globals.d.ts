@@ -27,6 +27,8 @@ interface Window {
   backstep: { status(): Status; send(name: string): void };
   /** Private: the module's side of the page. */
   backstepHost: {
+    /** The file name of the module that suits this browser. */
+    module: string;
     parameter(name: string): string | undefined;
     prefersReducedMotion(): boolean;
     newCanvas(): HTMLElement;

@@ -24,7 +24,7 @@
   let registerOffline = () => {};
   /** The service worker. If it is refused, the page needs a network. @type {Promise<ServiceWorkerRegistration | undefined>} */
   const offline = new Promise((resolve) => (registerOffline = () => resolve(null)))
-    .then(() => navigator.serviceWorker?.register("offline.js"))
+    .then(() => navigator.serviceWorker?.register(`offline.js?module=${window.backstepHost.module}`))
     .catch(() => undefined);
   /** The most device pixels that the canvas can have on a side. */
   let longestSide = Infinity;
@@ -85,6 +85,7 @@
   };
 
   window.backstepHost = {
+    module: "",
     parameter: (name) => new URLSearchParams(name === "s" || name === "h" ? location.hash.slice(1) : location.search).get(name) ?? undefined,
     prefersReducedMotion: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
     newCanvas() {

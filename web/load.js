@@ -1,9 +1,13 @@
 // Downloads and starts the WebAssembly module. Only its own failures stop the page: browsers, extensions
 // and hosts add scripts and pictures of theirs, which may fail without harm.
 (() => {
-  /** `scripts/finish_site.py` fills these in. */
-  const { script, module, size, relaxedBody } = { script: "", module: "", size: 0, relaxedBody: [0, 0] };
+  /** `scripts/build_site.py` fills this in. */
+  const MODULE_BYTES = 0;
   const host = window.backstepHost;
+  // Safari refuses a module that holds any relaxed SIMD.
+  host.module = hasRelaxedSimd() ? "backstep-relaxed.wasm" : "backstep.wasm";
+  const module = `BUILD/${host.module}`;
+  const script = "BUILD/backstep.js";
 
   /** @param {unknown} error */
   function failIfOurs(error) {
@@ -26,7 +30,7 @@
     const counter = new TransformStream({
       transform(chunk, output) {
         received += chunk.length;
-        host.progress(received, size);
+        host.progress(received, MODULE_BYTES);
         output.enqueue(chunk);
       },
     });
@@ -40,18 +44,6 @@
     return WebAssembly.validate(Uint8Array.of(...declarations, 10, 9, 1, 7, 0, 0, 253, 133, 2, 26, 11));
   }
 
-  /**
-   * Makes the one function with relaxed SIMD return false, and its caller then does without.
-   * @param {Response} response
-   */
-  async function withoutRelaxedSimd(response) {
-    const bytes = new Uint8Array(await response.arrayBuffer());
-    const [start, end] = relaxedBody;
-    // No locals, `i32.const 0`, and `nop` up to the body's own `end`.
-    bytes.fill(1, start, end - 1).set([0, 65, 0], start);
-    return bytes;
-  }
-
   /** @param {Error} error */
   function scriptFailed(error) {
     // A failed import cannot be tried again, but the next visit need not meet the same answer in the cache.
@@ -59,7 +51,7 @@
     throw error;
   }
 
-  Promise.all([import(`./${script}`).catch(scriptFailed), downloadModule().then(hasRelaxedSimd() ? null : withoutRelaxedSimd)])
+  Promise.all([import(`./${script}`).catch(scriptFailed), downloadModule()])
     .then(([bindings, response]) => bindings.default({ module_or_path: response }))
     .catch((error) => {
       const advice = error instanceof WebAssembly.CompileError ? "It needs a browser with WebAssembly SIMD" : "Reload to try again";

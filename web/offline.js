@@ -2,12 +2,15 @@
 // never stale, and a page only ever asks for the files of its own build.
 
 /**
- * `scripts/finish_site.py` fills these in: the files that every visit needs, and each file's hash.
+ * `scripts/build_site.py` fills these in: the files that every visit needs, and each file's hash.
  * @type {{build: string, core: string[], hashes: Record<string, string>}}
  */
 const { build, core, hashes } = { build: "", core: [], hashes: {} };
 
 const scope = /** @type {any} */ (self);
+/** Of the two modules, only the one that this browser runs is kept. */
+const module = new URLSearchParams(location.search).get("module") ?? "";
+const isNeeded = (/** @type {string} */ path) => !path.endsWith(".wasm") || path.endsWith(module);
 const prefix = `backstep ${scope.registration.scope} `;
 const cache = () => caches.open(prefix + build);
 const otherCaches = async () => (await caches.keys()).filter((name) => name.startsWith(prefix) && name !== prefix + build);
@@ -49,7 +52,7 @@ async function assetsOfOlderBuilds() {
 
 async function install() {
   await keepPage("./", build);
-  await Promise.all([keepPage("lessons.html", "Backstep"), ...core.map(keepFile)]);
+  await Promise.all([keepPage("lessons.html", "Backstep"), ...core.filter(isNeeded).map(keepFile)]);
   await keepAssets(await assetsOfOlderBuilds());
 }
 

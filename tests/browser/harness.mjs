@@ -1,6 +1,7 @@
 // Serves a folder on the loopback address and drives Backstep's page in Chromium.
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
+import { homedir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -11,6 +12,9 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const DIST = path.resolve(process.env.BACKSTEP_DIST ?? path.join(ROOT, "dist"));
 // The headless shell has no window to draw around each tab, so it is the quickest.
 const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const MAC_BROWSERS = ["Google Chrome", "Chromium"].flatMap((name) =>
+  ["/", homedir()].map((root) => path.join(root, `Applications/${name}.app/Contents/MacOS/${name}`)),
+);
 const QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"];
 const SOFTWARE_WEBGPU = [
   "--enable-unsafe-webgpu",
@@ -23,6 +27,8 @@ const SOFTWARE_WEBGPU = [
 const LAVAPIPE_WEBGL = ["--use-angle=vulkan", "--ignore-gpu-blocklist", "--disable-vulkan-surface"];
 // The benchmarks wait while SwiftShader compiles the U-Net, which can take a minute.
 const TIMEOUT_MS = Number(process.env.BACKSTEP_PATIENCE ?? 240) * 1000;
+/** For a whole test, since a call into a page that has hung never returns. */
+export const TEST_TIMEOUT_MS = 2 * TIMEOUT_MS;
 const POLL_MS = 100;
 /** The WebGPU that tests and benchmarks run on. */
 export const ADAPTER = process.env.BACKSTEP_ADAPTER === "system" ? "hardware" : "software";
@@ -62,15 +68,16 @@ export function findProgram(...names) {
   return found;
 }
 
+export const findChromium = () => process.env.CHROMIUM ?? MAC_BROWSERS.find(existsSync) ?? findProgram(...BROWSERS);
+
 /**
  * @param {"software" | "hardware" | "none"} webgpu
  * @param {number} scale Device pixels for each of the page's. A tab must be opened with the same.
  */
 export function launch(webgpu, scale = 1) {
-  const executablePath = process.env.CHROMIUM ?? findProgram(...BROWSERS);
   const none = process.env.VK_ICD_FILENAMES?.includes("lvp_icd") ? LAVAPIPE_WEBGL : [];
   const flags = { software: SOFTWARE_WEBGPU, hardware: SOFTWARE_WEBGPU.slice(0, 2), none }[webgpu];
-  return chromium.launch({ executablePath, args: [...QUIET, ...flags, `--force-device-scale-factor=${scale}`] });
+  return chromium.launch({ executablePath: findChromium(), args: [...QUIET, ...flags, `--force-device-scale-factor=${scale}`] });
 }
 
 /** @typedef {Status & Record<string, any>} State */

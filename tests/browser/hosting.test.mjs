@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { DIST, serveSite } from "./harness.mjs";
 import { ON_LINUX, startNginx } from "./programs.mjs";
-import { inBrowser, SITE_URL, smallModel, TINY, trainFor } from "./setup.mjs";
+import { checkTraining, inBrowser, SITE_URL, smallModel, TINY, trainFor } from "./setup.mjs";
 
 const pageTest = inBrowser("none");
 const coverIsUp = (tab) => tab.page.locator("#cover").isVisible();
@@ -18,7 +18,7 @@ pageTest("it starts on nginx with the default types", null, async (tab, context)
   await tab.page.goto(`${await startNginx(context)}?embed=none${smallModel("moons")}`);
   await trainFor(tab, 1);
   await tab.page.waitForFunction(() => navigator.serviceWorker.controller);
-}, { ...TINY, ...ON_LINUX, serviceWorkers: "allow" });
+}, { ...TINY, skip: ON_LINUX.skip, serviceWorkers: "allow" });
 
 pageTest("other scripts' errors, broken images and a module of the wrong type do not stop it", null, async (tab, context) => {
   const added = `<img src="missing.png"><script src="missing.js"></script><script>Promise.reject(Error("theirs")); throw Error("theirs")</script>`;
@@ -59,6 +59,24 @@ pageTest("a MNIST link works offline after one visit", null, async (tab, context
   await tab.page.reload();
   assert.equal((await trainFor(tab, 1)).data, "mnist");
 }, { ...TINY, serviceWorkers: "allow" });
+
+for (const [relaxed, module] of [[true, "backstep-relaxed.wasm"], [false, "backstep.wasm"]]) {
+  pageTest(`${module} alone is fetched and kept, and trains offline`, null, async (tab, context) => {
+    const fetched = new Set();
+    const site = await serveDuring(context, (path, response) => {
+      if (path.endsWith(".wasm")) fetched.add(path.split("/").at(-1));
+      response.setHeader("cache-control", "no-store");
+    });
+    // As in Safari.
+    if (!relaxed) await tab.page.addInitScript(() => (WebAssembly.validate = () => false));
+    await tab.page.goto(`${site.url}?embed=none${smallModel("moons")}`);
+    await tab.poll(() => isKept(tab, `/${module}`));
+    site.close();
+    await tab.page.reload();
+    await checkTraining(tab, "cpu", 30);
+    assert.deepEqual([...fetched], [module]);
+  }, { ...TINY, serviceWorkers: "allow" });
+}
 
 pageTest("a sign-in page in place of a file is named, and is not kept", null, async (tab, context) => {
   let replaced;

@@ -5,10 +5,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DIST, findProgram, listen } from "./harness.mjs";
+import { DIST, findProgram, listen, TEST_TIMEOUT_MS } from "./harness.mjs";
 
 /** Options for a test of Debian's packages. */
-export const ON_LINUX = { skip: process.platform !== "linux" && "it needs Linux" };
+export const ON_LINUX = { skip: process.platform !== "linux" && "it needs Linux", timeout: TEST_TIMEOUT_MS };
 
 function start(context, name, args, options) {
   const child = spawn(findProgram(name), args, options);

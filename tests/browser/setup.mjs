@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { deflateSync } from "node:zlib";
 import { readDatabase } from "./database.mjs";
-import { launch, serveSite, Tab } from "./harness.mjs";
+import { launch, serveSite, Tab, TEST_TIMEOUT_MS } from "./harness.mjs";
 
 // Drawing in software takes most of the time, and this leaves a quarter of the pixels.
 const SCALE = 0.5;
@@ -22,7 +22,7 @@ after(async () => {
 export function inBrowser(webgpu) {
   /** A test on the page at `query`. It fails on a console error, unless `options.expectedErrors` matches it. */
   function pageTest(name, query, body, { expectedErrors, skip, ...options } = {}) {
-    test(name, { skip }, async (context) => {
+    test(name, { skip, timeout: TEST_TIMEOUT_MS }, async (context) => {
       const address = query === null ? "about:blank" : site.url + query;
       const usual = { deviceScaleFactor: SCALE, reducedMotion: "reduce", serviceWorkers: "block" };
       browsers[webgpu] ??= launch(webgpu, SCALE);

@@ -138,7 +138,7 @@ fn add<S: Simd, const VECTORS: usize>(simd: S, sums: &[S::f32s; VECTORS], y: &mu
 }
 
 /// The module's only function with relaxed SIMD, for its fused multiply-add. A browser without that refuses the whole
-/// module, so there `web/load.js` first overwrites this body with one that returns false.
+/// module, so it gets a second one from `scripts/wasm_modules.py`, in which this body only returns false.
 #[cfg(target_arch = "wasm32")]
 #[target_feature(enable = "relaxed-simd")]
 #[inline(never)]
