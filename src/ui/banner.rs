@@ -2,10 +2,10 @@
 
 use egui::{Align, Color32, Layout, RichText, Ui};
 
-use crate::ui::session::Session;
+use crate::ui::session::{ModelSlot, Session};
 use crate::ui::widgets::layout::{banner, sentence};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{button, theme};
+use crate::ui::widgets::{button, note, theme};
 
 /// `buttons` adds the last one first.
 pub fn message(ui: &mut Ui, tint: Color32, text: &str, buttons: impl FnOnce(&mut Ui)) {
@@ -40,10 +40,27 @@ pub fn titled_message(ui: &mut Ui, tint: Color32, title: &str, text: &str, butto
     });
 }
 
-/// The session's error, if it has one.
-pub fn error(ui: &mut Ui, session: &mut Session) {
-    let Some(error) = session.error.as_deref().map(sentence) else { return };
-    message(ui, Palette::of(ui).noise, &error, |ui| {
-        session.error.take_if(|_| !session.device.failed && button(ui, "Dismiss", "Hide this message."));
+/// The error, if there is one, until it is dismissed.
+pub fn error(ui: &mut Ui, error: &mut Option<String>) {
+    let Some(text) = error.as_deref().map(sentence) else { return };
+    message(ui, Palette::of(ui).noise, &text, |ui| {
+        error.take_if(|_| button(ui, "Dismiss", "Hide this message."));
     });
+}
+
+/// What to say in place of a model that is not open.
+pub fn why_not_open(model: &ModelSlot) -> String {
+    if model.is_busy() {
+        format!("Loading {}…", model.origin().data)
+    } else {
+        "Nothing to show: see the message above.".into()
+    }
+}
+
+/// The model if it is open, and otherwise a line in its place.
+pub fn session_or_note<'a>(ui: &mut Ui, model: &'a ModelSlot) -> Option<&'a Session> {
+    if model.session().is_none() {
+        note(ui, why_not_open(model));
+    }
+    model.session()
 }

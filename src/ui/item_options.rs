@@ -43,4 +43,9 @@ impl ItemOptions {
     pub fn of(shape: Shape) -> &'static Self {
         if shape.is_image() { &IMAGES } else { &POINTS }
     }
+
+    /// Whether the menu or a demo puts so many through a chain.
+    pub fn allows_count(&self, samples: usize) -> bool {
+        samples == self.slip_samples || self.sample_counts.iter().any(|(count, ..)| *count == samples)
+    }
 }

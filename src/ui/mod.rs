@@ -1,7 +1,7 @@
 //! The screen. Imports point one way: `shell` → the tabs → `view`, `banner`, `item_options` → `session` →
 //! `figure` → `widgets`, `packed`.
 //!
-//! Each tab has a folder with its state and its panels, and is handed a `Session` and the `View` by `shell`. A tab may
+//! Each tab has a folder with its panels, and reads a `Session` and the `View` that `shell` hands it. A tab may
 //! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `flows`,
 //! `compare`, `lessons`, `break_it`. `homework` stands beside whichever tab is in view.
 

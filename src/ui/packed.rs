@@ -21,3 +21,8 @@ pub fn unpack(text: &str, most: usize) -> Result<Vec<u8>, String> {
         .map_err(|error| error.to_string())?;
     Ok(bytes)
 }
+
+/// Such a field is left out, to keep a link short.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,8 +1,15 @@
-//! Which part of the product is on the screen.
+//! Which part of the product is on the screen, and each choice there that belongs to no one model. A model's are its
+//! [`ModelView`](crate::ui::session::ModelView). A link holds both whole, and no panel keeps a choice of its own.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
+use crate::diffusion::Gaussian;
+use crate::ui::figure::chart::Scales;
+use crate::ui::packed::is_default;
 use crate::ui::session::Slip;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
@@ -52,6 +59,68 @@ pub enum FlowsPage {
     Noise,
 }
 
+/// The name by which links know a lesson. Its place among the lessons is in their list, and may change.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum LessonId {
+    #[default]
+    Gaussians,
+    Forward,
+    Reverse,
+    Bound,
+    Terms,
+    Noise,
+    Weights,
+    Algorithms,
+    Guidance,
+    Memorising,
+    Score,
+    Langevin,
+    Sde,
+    Solvers,
+    Flow,
+    Straightening,
+    Glossary,
+}
+
+impl LessonId {
+    /// Those that links have known by number, from 1. So this never changes.
+    pub const NUMBERED: [Self; 16] = [
+        Self::Gaussians,
+        Self::Forward,
+        Self::Reverse,
+        Self::Bound,
+        Self::Terms,
+        Self::Noise,
+        Self::Weights,
+        Self::Algorithms,
+        Self::Guidance,
+        Self::Memorising,
+        Self::Score,
+        Self::Langevin,
+        Self::Sde,
+        Self::Solvers,
+        Self::Flow,
+        Self::Straightening,
+    ];
+}
+
 /// What an embedded page may show besides the stage.
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -69,14 +138,48 @@ pub enum Region {
     Status,
 }
 
+/// What a comparison plots over training.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Score {
+    #[default]
+    Bound,
+    Distance,
+}
+
+/// Which point of a comparison's training, and of its chains, is on show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CompareChoices {
+    /// Without one, the newest.
+    pub snapshot: Option<usize>,
+    /// How far the chains' cursor is from the data (0) toward noise (1).
+    pub depth: f32,
+    pub score: Score,
+}
+
+/// The two that the first lesson combines.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GaussianPair(pub [Gaussian; 2]);
+
+impl GaussianPair {
+    pub const MEANS: RangeInclusive<f64> = -4.0..=4.0;
+    pub const DEVIATIONS: RangeInclusive<f64> = 0.4..=2.5;
+}
+
+impl Default for GaussianPair {
+    fn default() -> Self {
+        Self([Gaussian { mean: -1.5, variance: 0.36 }, Gaussian { mean: 2.0, variance: 0.64 }])
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub tab: Tab,
     pub page: Page,
     #[serde(default)]
     pub flows: FlowsPage,
-    /// From 0. The glossary comes after the last.
-    pub lesson: usize,
+    pub lesson: LessonId,
     pub slip: Option<Slip>,
     /// Whether the lesson's prediction has been tried.
     #[serde(default)]
@@ -84,9 +187,15 @@ pub struct View {
     /// Whether the slip's outcome is hidden until the user has predicted it.
     #[serde(default)]
     pub predicting: bool,
-    /// A bit for each lesson whose prediction has been tried. The page's address keeps it, and a shared link does not.
-    #[serde(default)]
-    pub lessons_done: u64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compare: CompareChoices,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gaussians: GaussianPair,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub log_scales: Scales,
+    /// The lessons whose predictions have been tried. The page's address keeps them, and a shared link does not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lessons_done: BTreeSet<LessonId>,
     /// The only regions to show, if the page is embedded.
     #[serde(skip)]
     pub embedded: Option<Vec<Region>>,
@@ -101,6 +210,20 @@ pub struct View {
 }
 
 impl View {
+    /// Takes on every choice of `other`. How the user likes the page, and the lessons done, stay.
+    pub fn replace_with(&mut self, other: Self) {
+        let Self { lessons_done, embedded, large, dark, reduced_motion, .. } = std::mem::take(self);
+        *self = Self { lessons_done, embedded, large, dark, reduced_motion, ..other };
+    }
+
+    /// Whether the screen's own controls could have set it.
+    pub fn is_sound(&self) -> bool {
+        let is_drawable = |Gaussian { mean, variance }: &Gaussian| {
+            GaussianPair::MEANS.contains(mean) && GaussianPair::DEVIATIONS.contains(&variance.sqrt())
+        };
+        (0.0..=1.0).contains(&self.compare.depth) && self.gaussians.0.iter().all(is_drawable)
+    }
+
     pub fn shows(&self, region: Region) -> bool {
         self.embedded.as_ref().is_none_or(|regions| regions.contains(&region))
     }

@@ -15,7 +15,7 @@ pageTest("a chain plays with no click, within the size budget, and then the page
   tab.page.context().on("request", (request) => fetched.add(request.url()));
   await tab.page.goto(SITE_URL);
   await tab.until((state) => state.intro && state.t > 0 && state.t < 1000);
-  await tab.until((state) => state.t === 0 && !state.busy);
+  assert.equal((await tab.until((state) => state.t === 0 && !state.busy)).step, 15_000);
   let bytes = 0;
   for (const address of fetched) {
     assert.ok(address.startsWith(SITE_URL), `${address} is on another host`);
@@ -35,8 +35,7 @@ pageTest("a chain plays with no click, within the size budget, and then the page
   const session = await tab.page.context().newCDPSession(tab.page);
   await session.send("Emulation.setCPUThrottlingRate", { rate: 4 });
   await tab.click("Train your own");
-  const own = await tab.until((state) => state.step > 0);
-  assert.equal(own.intro, false);
+  const own = await tab.until((state) => !state.intro && state.step > 0);
   assert.ok(own.step < 5000, "the run starts from random weights");
   const { previews } = await tab.until((state) => state.step > 1000);
   assert.deepEqual(previews.slice(0, 12), [0, 5, 10, 15, 25, 40, 60, 100, 150, 250, 400, 600]);
@@ -52,9 +51,9 @@ pageTest("after one visit it works offline, and so do the plain lessons", null, 
   }
   // This lesson shows a pretrained model, which the first visit did not open.
   await tab.page.goto(`${site.url}?lesson=3`);
-  await tab.until((state) => state.opened && !state.busy);
+  const { step } = await tab.until((state) => state.opened && !state.busy);
   await tab.send("train");
-  assert.deepEqual((await tab.until((state) => state.step > 0)).errors, []);
+  assert.deepEqual((await tab.until((state) => state.step > step)).errors, []);
   await tab.page.goto(`${site.url}lessons.html`);
   assert.equal(await tab.page.locator("h2").count(), 18);
 }, { ...TINY, serviceWorkers: "allow" });

@@ -53,7 +53,7 @@ pageTest("an autosave of the first release is restored", "lessons.html", async (
   await tab.page.goto(SITE_URL);
   await tab.idle();
   await tab.click("Restore");
-  const { data, step, loss, samples_seen, items } = await tab.until((state) => state.step > 0 && !state.busy);
+  const { data, step, loss, samples_seen, items } = await tab.until((state) => state.trained && state.step > 0 && !state.busy);
   const releasedFields = Object.fromEntries(Object.keys(released.state.items).map((field) => [field, items[field]]));
   assert.deepEqual({ data, step, loss, samples_seen, items: releasedFields }, released.state);
 

@@ -1,5 +1,7 @@
+use serde::{Deserialize, Serialize};
+
 /// A Gaussian in one dimension.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gaussian {
     pub mean: f64,
     pub variance: f64,

@@ -3,7 +3,7 @@
 use egui::{RichText, Ui, vec2};
 
 use super::cases::Case;
-use super::{ChainPair, SlipDemo, cards};
+use super::{ChainPair, OpenDemo, cards};
 use crate::diffusion::Visit;
 
 use crate::lab::sampling::inspection::combine;
@@ -17,13 +17,13 @@ use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::{self, Palette};
 
 /// While `is_hidden`, only the correct chain's end is on show.
-pub fn show(ui: &mut Ui, demo: &SlipDemo, is_hidden: bool) {
+pub fn show(ui: &mut Ui, demo: OpenDemo, is_hidden: bool) {
     let width = ui.available_width();
     let wide = width > 800.0;
     let height = if wide { (height_in_view(ui) - 44.0).clamp(240.0, 0.42 * width) } else { 0.58 * width };
     let has_row_below = !wide && !is_hidden;
     let cause = |ui: &mut Ui| match demo.slip {
-        Slip::ShortChain => starts(ui, &demo.broken),
+        Slip::ShortChain => starts(ui, demo.broken),
         Slip::NoAnnealing => shares(ui, demo),
         _ => sizes(ui, demo),
     };
@@ -45,7 +45,7 @@ pub fn show(ui: &mut Ui, demo: &SlipDemo, is_hidden: bool) {
     });
 }
 
-fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool, at_end: bool) {
+fn samples(ui: &mut Ui, demo: OpenDemo, broken: bool, at_end: bool) {
     let palette = Palette::of(ui);
     let colour = if broken { palette.noise } else { palette.estimate };
     let mut title = String::from(if broken { "broken" } else { "correct" });
@@ -61,17 +61,14 @@ fn samples(ui: &mut Ui, demo: &SlipDemo, broken: bool, at_end: bool) {
             &format!(", {}{} = {level}", if stopped { "stopped at " } else { "" }, coordinates::letters(chosen)[1]);
         values = combine(&[(chosen.scale(frame.level), &frame.x.items(0..chain.count()))]);
     }
-    if let Some(data) = &demo.broken.data {
-        titled_samples(ui, RichText::new(title).color(colour), &data.shown, &values, &[]);
-    }
+    titled_samples(ui, RichText::new(title).color(colour), &demo.broken.data.shown, &values, &[]);
 }
 
 /// Where the short forward chain ends, beside where sampling starts.
 fn starts(ui: &mut Ui, session: &Session) {
-    let Some(data) = &session.data else { return };
+    let data = &session.data;
     let height = ui.available_height();
-    let end =
-        session.jobs.chain(Slot::Forward).filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
+    let end = session.forward_chain().filter(|chain| chain.is_complete()).and_then(|chain| chain.frames.last());
     let start = session.jobs.chain(Slot::Reverse).and_then(|chain| chain.frames.first());
     side_by_side(ui, 2, height, |ui, place| {
         let (title, frame) = [("forward, at T", end), ("true noise", start)][place];
@@ -80,16 +77,16 @@ fn starts(ui: &mut Ui, session: &Session) {
     });
 }
 
-fn shares(ui: &mut Ui, demo: &SlipDemo) {
+fn shares(ui: &mut Ui, demo: OpenDemo) {
     let palette = Palette::of(ui);
-    let (Some(ChainPair { correct, broken, index }), Some(data)) = (demo.chains(), &demo.correct.data) else { return };
+    let Some(ChainPair { correct, broken, index }) = demo.chains() else { return };
     let chains = [("correct", palette.estimate, correct), ("broken", palette.noise, broken)];
-    crate::ui::lessons::shares::chart(ui, &data.shown, &chains, Some(index as f64));
+    crate::ui::lessons::shares::chart(ui, &demo.correct.data.shown, &chains, Some(index as f64));
 }
 
-fn sizes(ui: &mut Ui, demo: &SlipDemo) {
+fn sizes(ui: &mut Ui, demo: OpenDemo) {
     let palette = Palette::of(ui);
-    let session = &demo.broken;
+    let session = demo.broken;
     let curve = |chain: &ChainFrames| {
         chain
             .frames
@@ -106,7 +103,7 @@ fn sizes(ui: &mut Ui, demo: &SlipDemo) {
         ]
     });
     let x_span = [session.training.schedule.timesteps() as f64, 0.0];
-    let cursor = Some(session.level().time);
+    let cursor = Some(session.stage().level().time);
     let help = "The root mean square of the samples' distances from the origin.";
     let title = "size of the samples, ‖xₜ‖";
     let log = demo.slip == Slip::PlusSign;

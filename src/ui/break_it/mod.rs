@@ -6,5 +6,5 @@ mod demo;
 mod figures;
 mod tab;
 
-pub use demo::{ChainPair, SlipDemo};
+pub use demo::{ChainPair, OpenDemo, SlipDemo};
 pub use tab::BreakItTab;

@@ -58,11 +58,16 @@ impl BreakItTab {
         if is_hidden && !view.predicting {
             demo.play();
         }
-        demo.sessions().into_iter().for_each(|session| banner::error(ui, session));
+        demo.models().into_iter().for_each(|model| banner::error(ui, &mut model.error));
+        let waiting = demo.models().into_iter().find(|model| model.session().is_none());
+        if let Some(model) = waiting {
+            note(ui, banner::why_not_open(model));
+        }
+        let Some(demo) = demo.opened() else { return };
         figures::show(ui, demo, view.predicting);
         if !view.predicting {
-            transport::keys(ui, demo.leader_mut());
-            Transport::default().show(ui, demo.leader_mut());
+            transport::keys(ui, demo.leader());
+            Transport::default().show(ui, demo.leader());
         }
     }
 

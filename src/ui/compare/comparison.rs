@@ -1,13 +1,14 @@
 //! Two runs that train in step with each other, with a snapshot of both at widening intervals.
 
 use super::Pairing;
+use crate::compute::Shape;
 use crate::diffusion::{Level, Mean};
 use crate::lab::measure::bound::{BoundSettings, Scores};
 use crate::lab::measure::quality::Quality;
 use crate::lab::service::protocol::RunCommand;
 use crate::lab::{Experiment, MeasurementKind, Quantised, Workload};
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{ChainFrames, Session, Topic};
+use crate::ui::session::{ChainFrames, ModelSlot, ModelSpec, Topic, Training};
 
 /// The most that the snapshots of both runs can take.
 pub const SNAPSHOT_MIB: usize = 32;
@@ -30,7 +31,7 @@ pub struct SnapshotFrame {
 }
 
 pub struct Side {
-    pub session: Session,
+    pub model: ModelSlot,
     pub snapshots: Vec<Snapshot>,
 }
 
@@ -38,6 +39,8 @@ pub struct Comparison {
     pub sides: [Side; 2],
     /// The same two with other seeds. Their snapshots have only scores.
     pub repeats: Vec<[Side; 2]>,
+    /// With the first seed.
+    pub pairing: Pairing,
     pub names: [String; 2],
     pub running: bool,
     /// A pair that would replace this trained one, until the user decides.
@@ -63,17 +66,15 @@ impl Side {
 
     /// Trains, measures or takes the snapshot, whichever is next.
     fn approach(&mut self, goal: u32, may_train: bool, keeps_frames: bool) {
-        let session = &mut self.session;
-        if !session.is_ready() || session.is_busy() || session.error.is_some() {
-            return;
-        }
+        let is_free = self.model.is_ready() && !self.model.is_busy() && self.model.error.is_none();
+        let Some(session) = self.model.session_mut().filter(|_| is_free) else { return };
         if session.training.step() < goal {
             if may_train {
-                session.training.send(RunCommand::TrainUntil(goal));
+                session.training.run.send(RunCommand::TrainUntil(goal));
             }
             return;
         }
-        let count = Comparison::items(session);
+        let count = ItemOptions::of(session.training.origin.shape).comparison_items;
         let times = (1..=session.training.schedule.timesteps()).rev().collect();
         let variance = session.training.experiment.sampler.variance;
         let measured = session
@@ -104,17 +105,16 @@ impl Side {
 
 impl Comparison {
     /// Sets two valid experiments up on the data of the user's run.
-    pub fn open(main: &Session, pairing: Pairing) -> Self {
+    pub fn open(main: &Training, pairing: Pairing) -> Self {
         let pair = |later: u32| {
             pairing.experiments.clone().map(|experiment| {
-                let model =
-                    main.training.origin.with(Experiment { seed: experiment.seed.wrapping_add(later), ..experiment });
-                Side { session: Session::open(&main.client, model, true), snapshots: Vec::new() }
+                let model = main.origin.with(Experiment { seed: experiment.seed.wrapping_add(later), ..experiment });
+                Side { model: ModelSlot::new(&main.run.client, model, true), snapshots: Vec::new() }
             })
         };
         let sides = pair(0);
         let repeats = if pairing.three_seeds { vec![pair(1), pair(2)] } else { Vec::new() };
-        Self { sides, repeats, names: pairing.names(main), running: false, proposed: None, goal: 0 }
+        Self { sides, repeats, names: pairing.names(main), pairing, running: false, proposed: None, goal: 0 }
     }
 
     /// The runs of one side, a seed each.
@@ -130,27 +130,21 @@ impl Comparison {
         self.sides.iter_mut().chain(self.repeats.iter_mut().flatten())
     }
 
-    pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
-        self.runs_mut().map(|side| &mut side.session)
-    }
-
-    pub fn pairing(&self) -> Pairing {
-        let experiments = self.sides.each_ref().map(|side| side.session.training.experiment.clone());
-        Pairing { experiments, three_seeds: !self.repeats.is_empty() }
+    pub fn models(&mut self) -> impl Iterator<Item = &mut ModelSlot> {
+        self.runs_mut().map(|side| &mut side.model)
     }
 
     pub fn holds_work(&self) -> bool {
-        self.running || self.runs().any(|side| side.session.training.holds_work() || side.snapshots.len() > 1)
+        self.running || self.runs().any(|side| side.model.holds_work() || side.snapshots.len() > 1)
     }
 
-    pub fn is_on_data_of(&self, main: &Session) -> bool {
-        let ours = &self.sides[0].session.training;
-        ours.experiment.data == main.training.experiment.data && ours.origin.own_data == main.training.origin.own_data
+    pub fn is_on_data_of(&self, main: &ModelSpec) -> bool {
+        self.sides[0].model.origin().has_data_of(main)
     }
 
-    /// How many items each bound is measured on.
-    pub fn items(session: &Session) -> usize {
-        ItemOptions::of(session.training.origin.shape).comparison_items
+    /// Of the items that both are trained on.
+    pub fn shape(&self) -> Shape {
+        self.sides[0].model.origin().shape
     }
 
     pub fn first_step(&self) -> u32 {
@@ -158,7 +152,7 @@ impl Comparison {
     }
 
     pub fn last_step(&self) -> u32 {
-        Workload::of(self.sides[0].session.training.origin.shape).training_budget
+        Workload::of(self.shape()).training_budget
     }
 
     /// The steps at which every run has a snapshot.
@@ -170,7 +164,7 @@ impl Comparison {
     /// Each with the name of its run.
     pub fn errors(&self) -> impl Iterator<Item = String> {
         let named = self.runs().zip(self.names.iter().cycle());
-        named.filter_map(|(side, name)| Some(format!("the run “{name}”: {}", side.session.error.as_ref()?)))
+        named.filter_map(|(side, name)| Some(format!("the run “{name}”: {}", side.model.error.as_ref()?)))
     }
 
     pub fn is_over(&self) -> bool {
@@ -185,8 +179,9 @@ impl Comparison {
     pub fn pause(&mut self) {
         self.running = false;
         let goal = self.goal;
-        for session in self.sessions().filter(|session| session.training.step() < goal) {
-            session.training.send(RunCommand::Pause);
+        for session in self.models().filter_map(ModelSlot::session_mut).filter(|session| session.training.step() < goal)
+        {
+            session.training.run.send(RunCommand::Pause);
         }
     }
 
@@ -196,6 +191,7 @@ impl Comparison {
             let Self { goal, running, .. } = *self;
             for (index, side) in self.runs_mut().enumerate().filter(|(_, side)| !side.has_reached(goal)) {
                 side.approach(goal, running, index < 2);
+                side.model.carry_out_sent();
             }
             if self.runs().all(|side| side.has_reached(self.goal)) {
                 self.goal = next_goal(self.goal, self.last_step());
@@ -207,7 +203,6 @@ impl Comparison {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compute::Shape;
 
     #[test]
     fn the_largest_snapshots_fit_their_budget() {

@@ -9,6 +9,8 @@ use crate::lab::Workload;
 use crate::lab::model::abilities::Task;
 use crate::ui::figure::export::{is_offscreen, main_figure};
 use crate::ui::figure::numbers::count;
+use crate::ui::item_options::ItemOptions;
+use crate::ui::view::{CompareChoices, Score};
 
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::titled_samples;
@@ -16,14 +18,6 @@ use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, label_of, segmented, unless};
-
-/// What is plotted over training.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Score {
-    #[default]
-    Bound,
-    Distance,
-}
 
 const SCORES: [Choice<Score>; 2] = [
     (Score::Bound, "the bound", "How likely each model finds real items."),
@@ -34,20 +28,9 @@ const SCORES: [Choice<Score>; 2] = [
     ),
 ];
 
-/// Which point of training, and of the chain, is on show.
-#[derive(Clone, Copy, Default)]
-pub struct Scrubbers {
-    /// Without one, the newest.
-    pub snapshot: Option<usize>,
-    /// How far the chain's cursor is from the data (0) toward noise (1).
-    pub depth: f32,
-    pub score: Score,
-}
-
-impl Scrubbers {
-    pub fn snapshot_index(&self, steps: &[u32]) -> usize {
-        self.snapshot.unwrap_or(usize::MAX).min(steps.len().saturating_sub(1))
-    }
+/// Of the snapshot on show, among those taken at these steps.
+pub fn snapshot_index(choices: &CompareChoices, steps: &[u32]) -> usize {
+    choices.snapshot.unwrap_or(usize::MAX).min(steps.len().saturating_sub(1))
 }
 
 fn side_colours(ui: &Ui) -> [Color32; 2] {
@@ -55,35 +38,35 @@ fn side_colours(ui: &Ui) -> [Color32; 2] {
     [palette.state, palette.noise]
 }
 
-pub fn show(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
+pub fn show(ui: &mut Ui, comparison: &Comparison, choices: &mut CompareChoices) {
     let wide = ui.available_width() > 800.0;
     let width = ui.available_width();
     let height = if wide { (height_in_view(ui) - 40.0).clamp(260.0, 0.42 * width) } else { 0.58 * width };
     let steps = comparison.steps();
     let caption = format!(
         "Samples from the same noise, after {} steps of training.",
-        count(steps.get(scrubbers.snapshot_index(&steps)).copied().unwrap_or(0))
+        count(steps.get(snapshot_index(choices, &steps)).copied().unwrap_or(0))
     );
     main_figure(ui, "Comparison", &caption, height + if wide { 0.0 } else { 246.0 }, |ui| {
         side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
-            0 | 1 => samples(ui, comparison, column, *scrubbers),
-            _ => scores(ui, comparison, scrubbers),
+            0 | 1 => samples(ui, comparison, column, choices),
+            _ => scores(ui, comparison, choices),
         });
         if !wide {
-            ui.allocate_ui(vec2(width, 240.0), |ui| scores(ui, comparison, scrubbers));
+            ui.allocate_ui(vec2(width, 240.0), |ui| scores(ui, comparison, choices));
         }
     });
 }
 
-fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrubbers) {
+fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, choices: &CompareChoices) {
     let side = &comparison.sides[column];
     let name = &comparison.names[column];
-    let t = (scrubbers.depth * side.session.training.schedule.timesteps() as f32) as usize;
+    let t = (choices.depth * comparison.pairing.experiments[column].schedule.timesteps as f32) as usize;
     let distance = |frame: &SnapshotFrame| (frame.level.time - t as f64).abs();
     let mut title = format!("{name}, at t = {t}");
     let mut values = Vec::new();
     let mut labels = &[][..];
-    if let Some(snapshot) = side.snapshots.get(scrubbers.snapshot_index(&comparison.steps()))
+    if let Some(snapshot) = side.snapshots.get(snapshot_index(choices, &comparison.steps()))
         && let Some(frame) = snapshot.frames.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
     {
         let diverged = snapshot.frames.last().is_some_and(|last| last.level.time > t as f64);
@@ -96,8 +79,8 @@ fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, scrubbers: Scrub
     if values.is_empty() && comparison.is_over() {
         ui.vertical_centered(|ui| ui.label(title));
         ui.centered_and_justified(|ui| ui.weak("No samples: see the message above."));
-    } else if let Some(data) = &side.session.data {
-        titled_samples(ui, title, &data.shown, &values, labels);
+    } else if let Some(session) = side.model.session() {
+        titled_samples(ui, title, &session.data.shown, &values, labels);
     }
 }
 
@@ -128,7 +111,7 @@ fn curves(
 
 fn bounds(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
     let of_side = |side: usize| {
-        let experiment = &comparison.sides[side].session.training.experiment;
+        let experiment = &comparison.pairing.experiments[side];
         let variance = label_of(variances(experiment), &experiment.sampler.variance);
         let name = format!("{}, with σₜ² = {variance}", comparison.names[side]);
         curves(ui, comparison, side, name, |snapshot| Some(snapshot.bound?.value))
@@ -145,28 +128,28 @@ fn distances(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
     (0..2).flat_map(of_side).chain([Series::new("real items", Palette::of(ui).muted, Mark::Dashed, floors)]).collect()
 }
 
-fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
+fn scores(ui: &mut Ui, comparison: &Comparison, choices: &mut CompareChoices) {
     let steps = comparison.steps();
-    let index = scrubbers.snapshot_index(&steps);
+    let index = snapshot_index(choices, &steps);
     let obstacle =
-        comparison.sides.iter().find_map(|side| side.session.training.experiment.abilities().check(Task::BOUND).err());
+        comparison.pairing.experiments.iter().find_map(|experiment| experiment.abilities().check(Task::BOUND).err());
     if obstacle.is_some() {
-        scrubbers.score = Score::Distance;
+        choices.score = Score::Distance;
     }
     if !is_offscreen(ui) {
-        unless(ui, obstacle, |ui| segmented(ui, &mut scrubbers.score, &SCORES));
+        unless(ui, obstacle, |ui| segmented(ui, &mut choices.score, &SCORES));
     }
-    let session = &comparison.sides[0].session;
-    let (title, series, help) = match scrubbers.score {
+
+    let (title, series, help) = match choices.score {
         Score::Bound => {
-            let items = Comparison::items(session);
+            let items = ItemOptions::of(comparison.shape()).comparison_items;
             let help = format!(
                 "Two weightings' losses cannot be compared, but their bounds can. Lower is better. Both are measured on the same {items} items with the same noise, each with its own sampler's σₜ²."
             );
             ("the bound, in bits/dim", bounds(ui, comparison), help)
         }
         Score::Distance => {
-            let samples = Workload::of(session.training.origin.shape).quality_samples;
+            let samples = Workload::of(comparison.shape()).quality_samples;
             let help =
                 format!("Lower is better. Each run draws {samples} samples from the same noise, with its own sampler.");
             ("the samples' distance from real items", distances(ui, comparison), help)
@@ -195,6 +178,6 @@ fn scores(ui: &mut Ui, comparison: &Comparison, scrubbers: &mut Scrubbers) {
         ..Chart::default()
     };
     if let Some(step) = chart.show(ui) {
-        scrubbers.snapshot = steps.iter().rposition(|&taken| f64::from(taken) <= 1.2 * step);
+        choices.snapshot = steps.iter().rposition(|&taken| f64::from(taken) <= 1.2 * step);
     }
 }

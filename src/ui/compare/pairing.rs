@@ -2,7 +2,7 @@
 
 use super::preset::PRESETS;
 use crate::lab::Experiment;
-use crate::ui::session::Session;
+use crate::ui::session::Training;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pairing {
@@ -21,10 +21,10 @@ impl Pairing {
         self.experiments[0].differences(&self.experiments[1])
     }
 
-    /// A preset's names, or else the first two settings that differ. `session` is on their data.
-    pub(super) fn names(&self, session: &Session) -> [String; 2] {
+    /// A preset's names, or else the first two settings that differ. `main` is on their data.
+    pub(super) fn names(&self, main: &Training) -> [String; 2] {
         let is_this = |(preset, ..): &&(Option<super::Preset>, &str, &str)| {
-            preset.is_some_and(|preset| preset.experiments(session) == self.experiments)
+            preset.is_some_and(|preset| preset.experiments(main) == self.experiments)
         };
         if let Some((first, second)) =
             PRESETS.iter().find(is_this).and_then(|(_, label, _)| label.split_once(" against "))

@@ -2,7 +2,7 @@
 
 use crate::diffusion::{Coupling, Output, Sampler, SamplerKind, ScheduleKind, Spacing, Variance, Weighting};
 use crate::lab::{Experiment, Recipe};
-use crate::ui::session::Session;
+use crate::ui::session::Training;
 use crate::ui::widgets::Choice;
 
 pub const PRESETS: [Choice<Option<Preset>>; 8] = [
@@ -50,10 +50,10 @@ pub enum Preset {
 
 impl Preset {
     /// On the data on show. Most are two changes of the plain settings of 2020.
-    pub fn experiments(self, session: &Session) -> [Experiment; 2] {
-        let shape = session.training.origin.shape;
-        let data = &session.training.experiment.data;
-        let on_this_data = |experiment| session.training.experiment.with_settings_of(experiment);
+    pub fn experiments(self, main: &Training) -> [Experiment; 2] {
+        let shape = main.origin.shape;
+        let data = &main.experiment.data;
+        let on_this_data = |experiment| main.experiment.with_settings_of(experiment);
         let mut pair = [(); 2].map(|()| on_this_data(Recipe::Ddpm.plain(data, shape)));
         let [first, second] = &mut pair;
         match self {

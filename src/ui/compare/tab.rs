@@ -3,51 +3,53 @@
 use egui::Ui;
 
 use super::comparison::SNAPSHOT_MIB;
-use super::figures::{self, Score, Scrubbers};
+use super::figures::{self, snapshot_index};
 use super::preset::PRESETS;
 use super::{Comparison, Pairing, pair_settings};
 use crate::lab::Experiment;
 use crate::ui::figure::numbers::count;
-use crate::ui::session::Session;
+use crate::ui::session::{Session, Training};
+use crate::ui::view::{CompareChoices, Score};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{Named as _, Question, checkbox, folded, note, primary_button, tabs};
 
 #[derive(Default)]
 pub struct CompareTab {
-    scrubbers: Scrubbers,
     /// The user's own pair, while it is edited.
     drafts: Option<[Experiment; 2]>,
 }
 
 impl CompareTab {
     /// A newly chosen pair replaces `comparison`, and takes its data from `main`.
-    pub fn show(&mut self, ui: &mut Ui, comparison: &mut Comparison, main: &Session) {
-        let pairing = comparison.pairing();
+    pub fn show(&mut self, ui: &mut Ui, comparison: &mut Comparison, main: &Session, choices: &mut CompareChoices) {
+        let pairing = comparison.pairing.clone();
         let experiments = pairing.experiments.clone();
-        let same_data = comparison.is_on_data_of(main);
+        let same_data = comparison.is_on_data_of(&main.training.origin);
         let current = same_data.then_some(&experiments);
-        let mut wanted = ui.add_enabled_ui(main.has_data(), |ui| choose_preset(ui, current, main)).inner;
+        let mut wanted =
+            ui.add_enabled_ui(!main.data.is_absent(), |ui| choose_preset(ui, current, &main.training)).inner;
         if !same_data {
             note(ui, "These runs are on your earlier data. Choose a pair above to compare on the new data.");
         }
         note(ui, describe(&pairing));
         comparison.errors().for_each(|error| warning(ui, &error));
         let mut three_seeds = pairing.three_seeds;
+        let help = "Starts again with three runs a side, to show how much of a difference is chance. The pictures are the first seed's.";
         ui.horizontal_wrapped(|ui| {
-self.train_button(ui, comparison);
-let help = "Starts again with three runs a side, to show how much of a difference is chance. The pictures are the first seed's.";
-if ui.add_enabled_ui(same_data, |ui| checkbox(ui, &mut three_seeds, "Three seeds", help)).inner {
-wanted = Some(experiments.clone());
-}
-});
+            train_button(ui, comparison, choices);
+
+            if ui.add_enabled_ui(same_data, |ui| checkbox(ui, &mut three_seeds, "Three seeds", help)).inner {
+                wanted = Some(experiments.clone());
+            }
+        });
         let stacked = ui.available_width() < 860.0;
-        let sliders = |ui: &mut Ui| self.sliders(ui, &comparison.steps(), stacked);
+        let sliders = |ui: &mut Ui| sliders(ui, choices, &comparison.steps(), stacked);
         if stacked {
             ui.vertical(sliders);
         } else {
             ui.horizontal(sliders);
         }
-        figures::show(ui, comparison, &mut self.scrubbers);
+        figures::show(ui, comparison, choices);
 
         if same_data {
             let help = format!(
@@ -56,7 +58,7 @@ wanted = Some(experiments.clone());
             folded(ui, "Your own pair", &help, |ui| {
                 self.drafts.take_if(|drafts| drafts[0].data != experiments[0].data);
                 let drafts = self.drafts.get_or_insert(experiments);
-                if pair_settings::show(ui, &comparison.sides[0].session, drafts) {
+                if pair_settings::show(ui, main, drafts) {
                     wanted = Some(drafts.clone());
                 }
             });
@@ -67,43 +69,44 @@ wanted = Some(experiments.clone());
             && let Some(agreed) = may_replace(ui, comparison)
             && let Some(pairing) = comparison.proposed.take().filter(|_| agreed)
         {
-            *self = Self::default();
+            self.drafts = None;
+            *choices = CompareChoices::default();
             // The bound has no sampler, so it could not tell these apart.
             if pairing.experiments[0].sampler.kind != pairing.experiments[1].sampler.kind {
-                self.scrubbers.score = Score::Distance;
+                choices.score = Score::Distance;
             }
-            *comparison = Comparison::open(main, pairing);
+            *comparison = Comparison::open(&main.training, pairing);
         }
     }
+}
 
-    fn train_button(&mut self, ui: &mut Ui, comparison: &mut Comparison) {
-        let train = |ui: &mut Ui| primary_button(ui, "Train both", 100.0, "Train the two in step with each other.");
-        if comparison.running {
-            if primary_button(ui, "Pause both", 100.0, "") {
-                comparison.pause();
-            }
-        } else if ui.add_enabled_ui(!comparison.is_over(), train).inner {
-            comparison.running = true;
-            self.scrubbers.snapshot = None;
+fn train_button(ui: &mut Ui, comparison: &mut Comparison, choices: &mut CompareChoices) {
+    let train = |ui: &mut Ui| primary_button(ui, "Train both", 100.0, "Train the two in step with each other.");
+    if comparison.running {
+        if primary_button(ui, "Pause both", 100.0, "") {
+            comparison.pause();
         }
-        let step = comparison.sides[0].session.training.step();
-        note(ui, format!("Step {} of {}", count(step), count(comparison.last_step())));
+    } else if ui.add_enabled_ui(!comparison.is_over(), train).inner {
+        comparison.running = true;
+        choices.snapshot = None;
     }
+    let step = comparison.sides[0].model.step();
+    note(ui, format!("Step {} of {}", count(step), count(comparison.last_step())));
+}
 
-    fn sliders(&mut self, ui: &mut Ui, steps: &[u32], stacked: bool) {
-        let last = steps.len().saturating_sub(1);
-        let width = (ui.available_width() - 150.0).min(260.0);
-        ui.spacing_mut().slider_width = width;
-        let mut index = self.scrubbers.snapshot_index(steps);
-        let text = format!("weights of step {}", count(steps.get(index).copied().unwrap_or(0)));
-        let slider = ui.add(egui::Slider::new(&mut index, 0..=last).show_value(false).text(text));
-        if slider.named("Training scrubber", "The same noise, at earlier points of training.").changed() {
-            self.scrubbers.snapshot = Some(index).filter(|&index| index < last);
-        }
-        ui.add_space(if stacked { 0.0 } else { 14.0 });
-        ui.add(egui::Slider::new(&mut self.scrubbers.depth, 1.0..=0.0).show_value(false).text("from noise to data"))
-            .named("Chain scrubber", "Move both chains.");
+fn sliders(ui: &mut Ui, choices: &mut CompareChoices, steps: &[u32], stacked: bool) {
+    let last = steps.len().saturating_sub(1);
+    let width = (ui.available_width() - 150.0).min(260.0);
+    ui.spacing_mut().slider_width = width;
+    let mut index = snapshot_index(choices, steps);
+    let text = format!("weights of step {}", count(steps.get(index).copied().unwrap_or(0)));
+    let slider = ui.add(egui::Slider::new(&mut index, 0..=last).show_value(false).text(text));
+    if slider.named("Training scrubber", "The same noise, at earlier points of training.").changed() {
+        choices.snapshot = Some(index).filter(|&index| index < last);
     }
+    ui.add_space(if stacked { 0.0 } else { 14.0 });
+    ui.add(egui::Slider::new(&mut choices.depth, 1.0..=0.0).show_value(false).text("from noise to data"))
+        .named("Chain scrubber", "Move both chains.");
 }
 
 /// Has no answer while the user is being asked.
@@ -111,13 +114,13 @@ fn may_replace(ui: &Ui, comparison: &Comparison) -> Option<bool> {
     if !comparison.holds_work() {
         return Some(true);
     }
-    let steps = count(comparison.sides[0].session.training.step());
+    let steps = count(comparison.sides[0].model.step());
     let text = format!("Another pair starts from random weights, so the {steps} steps of these two runs will be lost.");
     Question { title: "Discard this comparison?", text: &text, verb: "Discard" }.ask(ui.ctx())
 }
 
 /// Returns the experiments of a preset that has just been chosen.
-fn choose_preset(ui: &mut Ui, current: Option<&[Experiment; 2]>, main: &Session) -> Option<[Experiment; 2]> {
+fn choose_preset(ui: &mut Ui, current: Option<&[Experiment; 2]>, main: &Training) -> Option<[Experiment; 2]> {
     let mut preset =
         PRESETS.iter().filter_map(|choice| choice.0).find(|preset| Some(&preset.experiments(main)) == current);
     let changed = tabs(ui, &mut preset, &PRESETS);

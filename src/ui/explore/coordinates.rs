@@ -4,7 +4,6 @@ use egui::Ui;
 
 use crate::diffusion::{Coordinates, Visit};
 use crate::ui::figure::numbers::{number, tex_number};
-use crate::ui::session::Session;
 use crate::ui::widgets::{Choice, Named as _};
 
 pub const COORDINATES: [Choice<Coordinates>; 3] = [
@@ -50,8 +49,7 @@ pub fn reading(coordinates: Coordinates, visit: Visit) -> String {
     }
 }
 
-pub fn menu(ui: &mut Ui, session: &mut Session) {
-    let chosen = &mut session.choices.coordinates;
+pub fn menu(ui: &mut Ui, chosen: &mut Coordinates) {
     let menu = ui.menu_button(format!("as {}", letters(*chosen)[0]), |ui| {
         for (coordinates, label, help) in COORDINATES {
             ui.radio_value(chosen, coordinates, label).named(label, help);

@@ -5,7 +5,7 @@ use egui::{Context, Ui};
 use super::items::{CANVAS, ItemEditor};
 use crate::compute::Shape;
 use crate::lab::{Inpainting, Start};
-use crate::ui::session::{EditedItem, Intervention, Session};
+use crate::ui::session::{Action, EditedItem, EditedItems, Intervention, Session};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::{Choice, Undoable, button, menu_row, parse_number, primary_button, row, settings_grid};
 
@@ -19,17 +19,18 @@ pub struct EditorDialog {
 
 impl EditorDialog {
     /// It starts from a training item, so it needs the data.
-    pub fn new(session: &Session, editor: Box<dyn ItemEditor>) -> Option<Self> {
-        let data = session.data.as_ref().filter(|_| !session.lacks_data())?;
+    pub fn new(session: &Session, editor: Box<dyn ItemEditor>, items: &mut EditedItems) -> Option<Self> {
+        let data = Some(&session.data).filter(|data| !data.is_absent())?;
         let last = session.training.schedule.timesteps();
-        let t = Some(session.level().time.round() as usize).filter(|t| (1..last).contains(t)).unwrap_or(last / 2);
+        let t =
+            Some(session.stage().level().time.round() as usize).filter(|t| (1..last).contains(t)).unwrap_or(last / 2);
         let shape = data.info.shape;
         let class = session.choices.class;
         let of_class =
             data.shown.labels.iter().flat_map(|labels| labels.iter()).position(|&label| Some(label) == class);
         let mut first = EditedItem { values: Vec::new(), hole: editor.first_hole(shape.len()), label: 0 };
         first.copy_training_item(data, of_class.unwrap_or(3 % data.shown.count()));
-        let mut items = session.edited_items.borrow_mut();
+
         items.offer(shape, first);
         let item = &mut items.get(shape)?.value;
         item.label = class.unwrap_or(item.label);
@@ -37,11 +38,9 @@ impl EditorDialog {
     }
 
     /// Returns whether it stays open.
-    pub fn show(&mut self, context: &Context, session: &mut Session) -> bool {
+    pub fn show(&mut self, context: &Context, session: &Session, items: &mut EditedItems) -> bool {
         dialog(context, "Noise or inpaint", CANVAS + 40.0, |ui| {
-            let items = session.edited_items.clone();
-            let mut items = items.borrow_mut();
-            let data = session.data.as_ref().filter(|data| data.info.shape == self.shape && !data.is_absent());
+            let data = Some(&session.data).filter(|data| data.info.shape == self.shape && !data.is_absent());
             let Some((data, item)) = data.zip(items.get(self.shape)) else { return false };
             item.edit(ui, |ui, item| self.editor.show(ui, data, item));
             let last = session.training.schedule.timesteps();
@@ -72,13 +71,7 @@ impl EditorDialog {
         })
     }
 
-    fn actions(
-        &self,
-        ui: &mut Ui,
-        session: &mut Session,
-        edited: &mut Undoable<EditedItem>,
-        label: Option<u32>,
-    ) -> bool {
+    fn actions(&self, ui: &mut Ui, session: &Session, edited: &mut Undoable<EditedItem>, label: Option<u32>) -> bool {
         let item = &edited.value;
         if primary_button(
             ui,
@@ -86,14 +79,17 @@ impl EditorDialog {
             124.0,
             "Jump forward to t many times over, then run the reverse chain from each.",
         ) {
-            session.intervene(Intervention {
-                start: Start::Noised(item.values.clone()),
-                level: session.training.schedule.level(self.t),
-                before: None,
-                steering: None,
-                label,
-                inpainting: None,
-            });
+            session.send(Action::Intervene(
+                Intervention {
+                    start: Start::Noised(item.values.clone()),
+                    level: session.training.schedule.level(self.t),
+                    before: None,
+                    steering: None,
+                    label,
+                    inpainting: None,
+                }
+                .into(),
+            ));
             return false;
         }
         let help =
@@ -103,14 +99,17 @@ impl EditorDialog {
                 known: item.values.as_slice().into(),
                 mask: item.hole.iter().map(|&hole| f32::from(!hole)).collect(),
             };
-            session.intervene(Intervention {
-                start: Start::Noise,
-                level: session.training.schedule.noisiest(),
-                before: None,
-                steering: None,
-                label,
-                inpainting: Some(inpainting),
-            });
+            session.send(Action::Intervene(
+                Intervention {
+                    start: Start::Noise,
+                    level: session.training.schedule.noisiest(),
+                    before: None,
+                    steering: None,
+                    label,
+                    inpainting: Some(inpainting),
+                }
+                .into(),
+            ));
             return false;
         }
         edited.undo_button(ui);

@@ -7,7 +7,7 @@ use super::items::ItemPane;
 use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
 use crate::ui::figure::pictures;
-use crate::ui::session::{ChainFrames, Direction, Session, Shown};
+use crate::ui::session::{Action, ChainFrames, Direction, Session, Shown};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, figure_sense};
 
@@ -64,28 +64,28 @@ impl Strip {
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
-    if session.is_live() { training(ui, session) } else { chain(ui, session, items) }
+pub fn show(ui: &mut Ui, session: &Session, items: &dyn ItemPane) {
+    if session.stage().is_live() { training(ui, session) } else { chain(ui, session, items) }
 }
 
-fn chain(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
-    let timeline = session.timeline();
+fn chain(ui: &mut Ui, session: &Session, items: &dyn ItemPane) {
+    let timeline = session.stage().timeline();
     let shown = timeline.telling_states(session.training.origin.shape, most_cells(ui.available_width()));
     let help = "The chain from noise to data, closer together where the picture changes most. Each is scaled to fit. Choose one to go there.";
     let strip = Strip::new(ui, shown.len(), "Filmstrip", help);
-    let index = timeline.index_of(session.cursor());
+    let index = timeline.index_of(session.stage().cursor());
     let current = shown.iter().copied().min_by_key(|frame| frame.abs_diff(index));
     for (place, &frame) in shown.iter().enumerate() {
         let chosen = session.choices.coordinates;
         let name = if place == 0 { format!("{} = ", coordinates::letters(chosen)[1]) } else { String::new() };
         let label = name + &coordinates::reading(chosen, timeline.visits[frame]);
         strip.cell(ui, place, label, current == Some(frame), |rect| {
-            let chain = session.main_chain()?;
+            let chain = session.stage().chain()?;
             frame_thumbnail(ui, rect, session, items, chain, chain.timeline.index_of(timeline.cursor(frame)))
         });
     }
     if let Some(place) = strip.pressed_cell() {
-        session.go_to(timeline.cursor(shown[place.min(shown.len() - 1)]));
+        session.send(Action::GoTo(timeline.cursor(shown[place.min(shown.len() - 1)])));
     }
 }
 
@@ -98,11 +98,11 @@ fn frame_thumbnail(
     index: usize,
 ) -> Option<()> {
     let palette = Palette::of(ui);
-    let painter = item_painter(session.data.as_ref()?.info.shape);
+    let painter = item_painter(session.data.info.shape);
     let is_reverse = session.choices.direction == Direction::Reverse;
     let estimates = session.choices.shown == Shown::Estimate && is_reverse;
     let values = if estimates { chain.estimate(index)? } else { &chain.frames.get(index)?.x };
-    let followed = session.followed_item().filter(|_| items.filmstrip_follows());
+    let followed = session.stage().followed_item().filter(|_| items.filmstrip_follows());
     let shown = followed.map_or(0..painter.thumbnail_count(chain.count()), |item| item..item + 1);
     let colour =
         class_colours(&chain.request.labels, if estimates { palette.estimate } else { palette.state }, palette);
@@ -121,7 +121,7 @@ fn frame_thumbnail(
     Some(())
 }
 
-fn training(ui: &mut Ui, session: &mut Session) {
+fn training(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let previews = &session.training.previews;
     let steps = previews.steps();
@@ -144,6 +144,6 @@ fn training(ui: &mut Ui, session: &mut Session) {
         });
     }
     if let Some(place) = strip.pressed_cell() {
-        session.show_preview((first + place).min(shown.end.saturating_sub(1)));
+        session.send(Action::ShowPreview((first + place).min(shown.end.saturating_sub(1))));
     }
 }

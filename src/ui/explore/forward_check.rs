@@ -10,10 +10,10 @@ use crate::ui::widgets::theme::Palette;
 
 const MEASURED_FRAMES: usize = 17;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
-    let level = session.level();
+    let level = session.stage().level();
     let mut series = vec![
         Series::over_time("mean ÷ x₀: √ᾱₜ", palette.estimate, Mark::Solid, schedule.timesteps(), |t| {
             schedule.level(t).signal()
@@ -31,7 +31,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         series.push(Series::new(name, palette.text, mark, points));
         here.extend(
             chain
-                .computed_index(session.cursor())
+                .computed_index(session.stage().cursor())
                 .filter(|&index| chain.frames[index].level == level)
                 .map(|index| (name, chain.moments(index))),
         );

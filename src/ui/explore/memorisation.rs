@@ -13,9 +13,9 @@ use crate::ui::widgets::{note, theme};
 const DECADES: [i32; 2] = [-4, 0];
 
 pub fn summary(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
-    let Some(neighbours) = session.neighbours() else {
+    let Some(neighbours) = session.stage().neighbours() else {
         let waiting = "The nearest training items are searched for once the chain is complete…";
-        note(ui, if session.lacks_data() { "The nearest training items need the model's data." } else { waiting });
+        note(ui, if session.data.is_absent() { "The nearest training items need the model's data." } else { waiting });
         return;
     };
     note(
@@ -23,7 +23,7 @@ pub fn summary(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
         "Distance to the nearest training item (root mean square). Copies lie far to the left of real unseen items.",
     );
     distance_plot(ui, neighbours);
-    if let Some(sample) = session.followed_item().filter(|&sample| sample < neighbours.samples.len()) {
+    if let Some(sample) = session.stage().followed_item().filter(|&sample| sample < neighbours.samples.len()) {
         details.nearest(ui, session.training.origin.shape, neighbours, sample);
     }
 }

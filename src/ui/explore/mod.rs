@@ -2,6 +2,7 @@
 //! between points and images is in `items`.
 
 pub mod coordinates;
+mod dialogs;
 mod editor;
 mod filmstrip;
 mod formula_lines;
@@ -24,8 +25,8 @@ mod tour;
 pub mod transport;
 
 pub use items::Units;
-pub use items::points::TrueStepFigure;
 pub use items::points::arrows as point_arrows;
+pub use items::points::true_step_figure;
 pub use recording::record_stage;
 pub use schedule_plots::{over_log_time, over_time};
 pub use stage_bar::subtitle;

@@ -7,21 +7,29 @@ use crate::lab::model::abilities::Task;
 use crate::lab::recent_loss;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::number;
-use crate::ui::session::{DWELL, Session};
+use crate::ui::session::{Action, DWELL, Session};
 use crate::ui::widgets::theme::Palette;
 
 /// Each point of the curve is the mean of some steps: this share of those before it, or up to eight.
 const SMOOTHING: f64 = 0.15;
 
 /// Lets each preview be seen in turn.
-pub fn pass_on(ui: &Ui, session: &mut Session) {
-    if session.is_live() && session.training.previews.pass_on(ui.input(|input| input.time)) {
+pub fn pass_on(ui: &Ui, session: &Session) {
+    let previews = &session.training.previews;
+    let now = ui.input(|input| input.time);
+    if !session.stage().is_live() {
+        return;
+    }
+    if previews.is_due(now) {
+        session.send(Action::PassPreviews(now));
+    }
+    if previews.has_waiting() {
         ui.ctx().request_repaint_after_secs(DWELL as f32);
     }
 }
 
 /// In `height` in all, unless that leaves the plot too little.
-pub fn show(ui: &mut Ui, session: &mut Session, height: f32) {
+pub fn show(ui: &mut Ui, session: &Session, height: f32) {
     let top = ui.cursor().top();
     quality::show(ui, session);
     let height = (height - (ui.cursor().top() - top)).clamp(125.0, 300.0);
@@ -42,13 +50,13 @@ fn smoothed(losses: &[f32]) -> Vec<[f64; 2]> {
     }
 }
 
-fn loss(ui: &mut Ui, session: &mut Session) {
+fn loss(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
-    let has_floor = session.has_data() && session.training.experiment.abilities().can(Task::EXACT_DENOISER);
+    let has_floor = !session.data.is_absent() && session.training.experiment.abilities().can(Task::EXACT_DENOISER);
     let floor = (has_floor && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
     let training = &session.training;
-    let x_span = [1.0, training.losses.len().max(10) as f64];
-    let mut series = vec![Series::new("training", palette.text, Mark::Solid, smoothed(&training.losses))];
+    let x_span = [1.0, training.log.losses.len().max(10) as f64];
+    let mut series = vec![Series::new("training", palette.text, Mark::Solid, smoothed(&training.log.losses))];
     if let Some(floor) = floor {
         series.push(Series::new(
             format!("floor, about {}", number(floor, 2)),
@@ -57,12 +65,14 @@ fn loss(ui: &mut Ui, session: &mut Session) {
             x_span.map(|step| [step, floor]),
         ));
     }
-    let remark = &recent_loss(&training.losses)
+    let remark = &recent_loss(&training.log.losses)
         .map_or(if training.running { "" } else { ": press Train" }.into(), |loss| format!(" {}", number(loss, 3)));
     let help = "The network's weighted squared error, averaged over recent steps. No network can stay below the floor, because xₜ never fully determines its noise. To reach it, one would have to memorise the training set.";
     let steps = training.previews.steps();
-    let cursor =
-        steps.get(training.previews.index()).filter(|&&step| session.is_live() && step > 0).map(|&step| step.into());
+    let cursor = steps
+        .get(training.previews.index())
+        .filter(|&&step| session.stage().is_live() && step > 0)
+        .map(|&step| step.into());
     let chart = Chart {
         title: "loss",
         remark,
@@ -77,6 +87,7 @@ fn loss(ui: &mut Ui, session: &mut Session) {
         ..Chart::default()
     };
     if let Some(step) = chart.show(ui).filter(|_| steps.len() > 1) {
-        session.show_preview(steps.iter().rposition(|&taken| f64::from(taken) <= 1.25 * step).unwrap_or(0));
+        session
+            .send(Action::ShowPreview(steps.iter().rposition(|&taken| f64::from(taken) <= 1.25 * step).unwrap_or(0)));
     }
 }

@@ -8,7 +8,7 @@ use crate::ui::session::Session;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{checkbox, note};
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let help = "Draws fresh samples as training goes on, and compares them with real items. That slows training.";
     let mut is_on = session.choices.overlays.quality;
     let measured = ui.horizontal_wrapped(|ui| {
@@ -19,7 +19,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         }
         Some(measured)
     });
-    session.choices.overlays.quality = is_on;
+    session.choose(|choices| choices.overlays.quality = is_on);
     match measured.inner.as_ref().map(|measured| (measured.found::<Quality>().copied(), &measured.failure)) {
         Some((_, Some(failure))) => drop(note(ui, sentence(failure))),
         Some((Some(quality), _)) => numbers(ui, &quality),

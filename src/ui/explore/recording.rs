@@ -5,7 +5,7 @@ use egui::{Context, Id, ProgressBar, Vec2};
 use super::items::ItemPane;
 use super::{stage, stage_bar};
 use crate::ui::figure::export::Animation;
-use crate::ui::session::{Cursor, Direction, Session};
+use crate::ui::session::{Action, Cursor, Direction, Session};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::{Named as _, button, note, offer_file};
 
@@ -18,6 +18,8 @@ pub struct Recording {
     animation: Animation,
     frames: Vec<Cursor>,
     done: usize,
+    /// Whether the stage has been sent to the next frame.
+    is_there: bool,
     /// Where the cursor goes back to.
     cursor: Cursor,
 }
@@ -31,8 +33,8 @@ pub fn record_stage(context: &Context) {
 }
 
 impl Recording {
-    fn new(context: &Context, session: &mut Session, size: Vec2) -> Self {
-        let timeline = session.timeline();
+    fn new(context: &Context, session: &Session, size: Vec2) -> Self {
+        let timeline = session.stage().timeline();
         let states = timeline.telling_states(session.training.origin.shape, MOST_FRAMES);
         let mut frames = Vec::from_iter(states.into_iter().map(|index| timeline.cursor(index)));
         if session.choices.direction == Direction::Forward {
@@ -42,7 +44,8 @@ impl Recording {
             animation: Animation::new(context, size, stage_bar::subtitle(session)),
             frames,
             done: 0,
-            cursor: session.cursor(),
+            is_there: false,
+            cursor: session.stage().cursor(),
         }
     }
 
@@ -50,14 +53,16 @@ impl Recording {
     pub fn update(
         recording: &mut Option<Self>,
         context: &Context,
-        session: &mut Session,
+        session: &Session,
         items: &mut dyn ItemPane,
         size: Vec2,
     ) {
         if context.data(|data| data.get_temp::<Wanted>(Id::NULL)).is_some() {
             // The caption names the chain's weights, so it waits for them.
-            session.go_to(session.cursor());
-            if session.main_chain().is_some() {
+            let stage = session.stage();
+            if stage.is_live() || stage.is_playing() {
+                session.send(Action::GoTo(stage.cursor()));
+            } else if stage.chain().is_some() {
                 context.data_mut(|data| data.remove::<Wanted>(Id::NULL));
                 *recording = Some(Self::new(context, session, size));
             }
@@ -68,18 +73,20 @@ impl Recording {
             context.request_repaint();
             return current.take_frame(session, items);
         }
-        session.go_to(current.cursor);
+        session.send(Action::GoTo(current.cursor));
         if let Some(bytes) = recording.take().filter(|_| goes_on).and_then(|finished| finished.animation.finish()) {
             offer_file(context, "stage.gif".into(), bytes);
         }
     }
 
-    fn take_frame(&mut self, session: &mut Session, items: &mut dyn ItemPane) {
-        session.go_to(self.frames[self.done]);
-        session.request_chains();
-        if session.is_stage_busy() {
+    fn take_frame(&mut self, session: &Session, items: &mut dyn ItemPane) {
+        if !std::mem::replace(&mut self.is_there, true) {
+            return session.send(Action::GoTo(self.frames[self.done]));
+        }
+        if session.stage().is_busy() {
             return;
         }
+        self.is_there = false;
         self.done += 1;
         let share = if self.done == self.frames.len() { 1.0 } else { 1.0 / self.frames.len() as f64 };
         self.animation.add_frame((LEAST_SECONDS * share).max(FRAME_SECONDS), |ui| stage::show(ui, session, items));

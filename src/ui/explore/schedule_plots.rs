@@ -6,34 +6,34 @@ use super::coordinates::letters;
 use crate::diffusion::{Coordinates, Stride, TimeDraw};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::tinted;
-use crate::ui::session::{Direction, Session};
+use crate::ui::session::{Action, Direction, Session};
 use crate::ui::settings::model::{WEIGHTINGS, weightings};
 use crate::ui::widgets::label_of;
 use crate::ui::widgets::theme::Palette;
 
-pub const PLOTS: [fn(&mut Ui, &mut Session); 3] = [signal, variances, weights];
+pub const PLOTS: [fn(&mut Ui, &Session); 3] = [signal, variances, weights];
 
 /// A chart over the session's t, which moves the cursor when dragged.
-pub fn over_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
+pub fn over_time(ui: &mut Ui, session: &Session, chart: Chart) {
     let last = session.training.schedule.timesteps() as f64;
-    let cursor = Some(session.level().time);
+    let cursor = Some(session.stage().level().time);
     if let Some(t) = (Chart { x_label: "t", x_span: [last, 0.0], cursor, ..chart }).show(ui) {
-        session.seek(t);
+        session.send(Action::Seek(t));
     }
 }
 
 /// The same with t on a logarithmic axis, which gives the last steps room.
-pub fn over_log_time(ui: &mut Ui, session: &mut Session, chart: Chart) {
+pub fn over_log_time(ui: &mut Ui, session: &Session, chart: Chart) {
     let x_span = [session.training.schedule.timesteps() as f64, 1.0];
-    let cursor = Some(session.level().time).filter(|&t| t >= 1.0);
+    let cursor = Some(session.stage().level().time).filter(|&t| t >= 1.0);
     if let Some(t) =
         (Chart { x_label: "t, on a log scale", x_span, x_log: true, legend: true, cursor, ..chart }).show(ui)
     {
-        session.seek(t);
+        session.send(Action::Seek(t));
     }
 }
 
-fn signal(ui: &mut Ui, session: &mut Session) {
+fn signal(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
     let last = schedule.timesteps();
@@ -63,11 +63,11 @@ fn signal(ui: &mut Ui, session: &mut Session) {
     over_time(ui, session, Chart { title, symbol: &symbol, help, series, log, ..Chart::default() });
 }
 
-fn variances(ui: &mut Ui, session: &mut Session) {
+fn variances(ui: &mut Ui, session: &Session) {
     let learned = session.measurements().learned_variance();
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
-    let [t, s] = session.stride();
+    let [t, s] = session.stage().stride();
     let mut series = vec![
         Series::over_time("βₜ", palette.noise, Mark::Solid, schedule.timesteps(), |t| schedule.beta(t)),
         Series::over_time("β̃ₜ", palette.state, Mark::Dashed, schedule.timesteps(), |t| {
@@ -104,7 +104,7 @@ fn variances(ui: &mut Ui, session: &mut Session) {
     );
 }
 
-fn weights(ui: &mut Ui, session: &mut Session) {
+fn weights(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let schedule = &session.training.schedule;
     let experiment = &session.training.experiment;

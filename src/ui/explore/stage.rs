@@ -4,8 +4,9 @@ use egui::{Align2, Pos2, Rect, Response, Ui, pos2, vec2};
 
 use super::coordinates;
 use super::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::formula;
-use crate::ui::session::{ChainFrames, Denoisers, Direction, Session, Shown, Slot};
+use crate::ui::session::{Action, ChainFrames, Denoisers, Direction, Session, Shown, Slot};
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, theme};
@@ -21,7 +22,7 @@ struct Pane<'a> {
 
 fn panes<'a>(session: &'a Session, items: &dyn ItemPane) -> Vec<Pane<'a>> {
     let choices = &session.choices;
-    let chain = session.main_chain();
+    let chain = session.stage().chain();
     let beside = session.jobs.chain(Slot::Beside);
     let content = if choices.shown == Shown::Estimate && choices.direction == Direction::Reverse {
         PaneContent::Estimate
@@ -33,7 +34,7 @@ fn panes<'a>(session: &'a Session, items: &dyn ItemPane) -> Vec<Pane<'a>> {
     match choices.direction {
         Direction::Forward if choices.overlays.stepwise => pair("by one jump", "step by step"),
         Direction::Forward => vec![main],
-        Direction::Reverse if session.is_live() => vec![main],
+        Direction::Reverse if session.stage().is_live() => vec![main],
         Direction::Reverse if choices.denoisers == Denoisers::Both => pair("network", "exact denoiser"),
         Direction::Reverse if choices.overlays.neighbours && items.has_nearest_pane() => {
             vec![main, Pane { content: PaneContent::Nearest, ..main }]
@@ -45,14 +46,9 @@ fn panes<'a>(session: &'a Session, items: &dyn ItemPane) -> Vec<Pane<'a>> {
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, items: &mut dyn ItemPane) {
+pub fn show(ui: &mut Ui, session: &Session, items: &mut dyn ItemPane) {
     let area = ui.max_rect();
     items.make_room(area.size());
-    if session.data.is_none() {
-        let loading = format!("Loading {}…", session.training.experiment.data);
-        let text = if session.error.is_some() { "Nothing to show: see the message above." } else { &loading };
-        return message(ui, area, text);
-    }
     let panes = panes(session, items);
     let width = (area.width() - PANE_GAP * (panes.len() - 1) as f32) / panes.len() as f32;
     let mut click = None;
@@ -68,15 +64,18 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &mut dyn ItemPane) {
             zoom = shown.zoom.unwrap_or(zoom);
         }
     }
-    session.field_area = field_area;
-    if std::mem::replace(&mut session.choices.zoom, zoom) != zoom {
-        // Any other pane was drawn at the zoom before.
-        ui.ctx().request_repaint();
+    if field_area != session.field_area && !is_offscreen(ui) {
+        session.send(Action::SetFieldArea(field_area));
     }
+    session.choose(|choices| choices.zoom = zoom);
     match click {
-        Some(PaneClick::Item(item)) if session.followed_item() != Some(item) => session.follow(item),
-        Some(PaneClick::Space(at)) if session.choices.direction == Direction::Reverse => session.drop_particle(at),
-        Some(_) => session.choices.followed = None,
+        Some(PaneClick::Item(item)) if session.stage().followed_item() != Some(item) => {
+            session.send(Action::Follow(item))
+        }
+        Some(PaneClick::Space(at)) if session.choices.direction == Direction::Reverse => {
+            session.send(Action::DropParticle(at))
+        }
+        Some(_) => session.choose(|choices| choices.followed = None),
         None => {}
     }
 }
@@ -91,23 +90,23 @@ fn show_pane(
 ) -> Option<PaneResponse> {
     let rect = response.rect;
     let failure = pane.chain.and_then(|chain| chain.failure.as_deref()).map(sentence);
-    let index = pane.chain.and_then(|chain| chain.computed_index(session.cursor()));
+    let index = pane.chain.and_then(|chain| chain.computed_index(session.stage().cursor()));
     let Some((chain, index)) = pane.chain.zip(index) else {
-        message(ui, rect, failure.as_deref().unwrap_or(session.why_no_frames()));
+        message(ui, rect, failure.as_deref().unwrap_or(session.stage().why_no_frames()));
         return None;
     };
-    let is_at_cursor = chain.timeline.index_of(session.cursor()) == index;
+    let is_at_cursor = chain.timeline.index_of(session.stage().cursor()) == index;
     let frame = PaneFrame {
         chain,
         index,
-        glide: if is_at_cursor { session.glide() } else { 0.0 },
+        glide: if is_at_cursor { session.stage().glide() } else { 0.0 },
         content: pane.content,
         shape: session.training.origin.shape,
         coordinates: session.choices.coordinates,
     };
     let shown = items.show(ui, response, session, &frame);
     title(ui, shown.title_at, pane, &coordinates::symbol(frame.coordinates, chain.timeline.visits[index]));
-    if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.cursor()) > index) {
+    if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.stage().cursor()) > index) {
         message(ui, rect, &failure);
     }
     Some(shown)
@@ -138,7 +137,7 @@ fn title(ui: &Ui, at: Pos2, pane: &Pane, state: &str) {
     ui.painter().galley(words.min, name, palette.muted);
 }
 
-fn message(ui: &Ui, rect: Rect, text: &str) {
+pub fn message(ui: &Ui, rect: Rect, text: &str) {
     let palette = Palette::of(ui);
     let galley = ui.painter().layout(
         text.into(),

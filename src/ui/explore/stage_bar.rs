@@ -4,15 +4,15 @@ use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{Align, Layout, PopupCloseBehavior, RichText, Ui};
 
 use super::coordinates;
-use super::editor::EditorDialog;
-use super::items::{ItemPane, ItemView};
-use super::steering_dialog::SteeringDialog;
+use super::dialogs::DialogKind;
+use super::items::ItemPane;
+
 use crate::diffusion::{Coordinates, Coupling, Spacing};
 use crate::lab::model::abilities::Task;
 use crate::lab::service::preview::preview_sampler;
 use crate::lab::{ChainRequest, Workload};
 use crate::ui::figure::numbers::{count, steps};
-use crate::ui::session::{Denoisers, Direction, Session, Shown};
+use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Shown};
 use crate::ui::settings::model::RECIPES;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, note, segmented, theme};
@@ -23,29 +23,23 @@ const SHOWN: [Choice<Shown>; 3] = [
     (Shown::Both, "Both", "Show the estimate beside the state."),
 ];
 
-/// Those that the Intervene menu opens.
-#[derive(Default)]
-pub struct Dialogs {
-    pub editor: Option<EditorDialog>,
-    pub steering: Option<SteeringDialog>,
-}
-
-pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
+/// `dialog` is set to any that the user asks for.
+pub fn show(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut Option<DialogKind>) {
     let narrow = ui.available_width() < 520.0;
     if narrow {
         ui.horizontal(|ui| title_row(ui, session));
     }
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, dialogs));
+            ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, dialog));
             if session.choices.direction == Direction::Reverse {
-                let mut shown = items.pane.shown(session.choices.shown);
+                let mut shown = items.shown(session.choices.shown);
                 let mut choices = SHOWN;
                 if session.choices.coordinates != Coordinates::Preserving {
                     choices[0].1 = coordinates::letters(session.choices.coordinates)[0];
                 }
                 if segmented(ui, &mut shown, &choices) {
-                    session.choices.shown = shown;
+                    session.choose(|choices| choices.shown = shown);
                 }
             }
             if !narrow {
@@ -57,16 +51,16 @@ pub fn show(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut 
     ui.add(egui::Label::new(RichText::new(subtitle(session)).small().weak()).wrap());
 }
 
-fn title_row(ui: &mut Ui, session: &mut Session) {
+fn title_row(ui: &mut Ui, session: &Session) {
     let reverse = session.choices.direction == Direction::Reverse;
     let title = match &session.choices.intervention {
         _ if !reverse => "Forward: data dissolves into noise".into(),
         Some(intervention) => intervention.title(),
-        None if session.is_live() => "Learning: samples from fixed noise".into(),
+        None if session.stage().is_live() => "Learning: samples from fixed noise".into(),
         None => "Reverse: noise becomes data".into(),
     };
     if reverse && session.choices.intervention.is_some() && button(ui, "Back", "Return to the usual samples.") {
-        session.end_intervention();
+        session.send(Action::EndIntervention);
     }
     ui.add(egui::Label::new(RichText::new(title).font(theme::bold(14.0))).truncate());
 }
@@ -89,14 +83,14 @@ pub fn subtitle(session: &Session) -> String {
     if session.choices.direction == Direction::Forward {
         return format!("{recipe} · {} schedule · T = {}", experiment.schedule.kind, experiment.schedule.timesteps);
     }
-    let model = match session.main_chain().map(|chain| chain.training_step()) {
+    let model = match session.stage().chain().map(|chain| chain.training_step()) {
         _ if session.choices.denoisers == Denoisers::Exact => "exact denoiser".into(),
         Some(Some(0)) => "untrained weights".into(),
         Some(Some(step)) => format!("weights of step {}", count(step)),
         _ if training.running && training.step() == 0 => "starting from random weights".into(),
         _ => "fetching the weights".to_owned(),
     };
-    let sampler = if session.is_live() {
+    let sampler = if session.stage().is_live() {
         preview_sampler(experiment, Workload::of(training.origin.shape))
     } else {
         experiment.sampler
@@ -108,13 +102,14 @@ pub fn subtitle(session: &Session) -> String {
         Spacing::Quadratic => ", quadratic spacing",
         Spacing::Flow => ", even in τ",
     };
-    let timeline = session.timeline();
+    let timeline = session.stage().timeline();
     let calls = session
-        .main_chain()
+        .stage()
+        .chain()
         .filter(|_| timeline.last_index() > timeline.steps())
         .map(|chain| chain.request.network_calls());
     let calls = calls.map_or_else(String::new, |calls| format!(" · {} network calls", count(calls as u64)));
-    let guidance = session.main_chain().map(|chain| guidance(&chain.request)).unwrap_or_default();
+    let guidance = session.stage().chain().map(|chain| guidance(&chain.request)).unwrap_or_default();
     let steering = session
         .choices
         .steering()
@@ -132,20 +127,21 @@ fn guidance(request: &ChainRequest) -> String {
     format!(" · guidance {}{}{}", request.guidance, guide.unwrap_or_default(), interval.unwrap_or_default())
 }
 
-fn menus(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
-    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, items, dialogs));
+fn menus(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut Option<DialogKind>) {
+    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, dialog));
     intervene.response.named("Intervene", "Change the chain's course.");
     let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-    let (response, _) = MenuButton::new("Overlays").config(config).ui(ui, |ui| overlays(ui, session, items.pane));
+    let (response, _) = MenuButton::new("Overlays")
+        .config(config)
+        .ui(ui, |ui| session.choose(|choices| overlays(ui, session, choices, items)));
     response.named("Overlays", "Draw more on the stage.");
-    coordinates::menu(ui, session);
+    session.choose(|choices| coordinates::menu(ui, &mut choices.coordinates));
 }
 
-fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
-    if session.lacks_data() {
+fn overlays(ui: &mut Ui, session: &Session, choices: &mut Choices, items: &dyn ItemPane) {
+    if session.data.is_absent() {
         note(ui, "Only trails and the learned field can be drawn without the model's data.");
     }
-    let choices = &mut session.choices;
     items.overlay_menu(ui, choices, session.training.experiment.abilities());
     if choices.direction == Direction::Forward {
         let help = "Run all T noisy steps beside the closed-form jump, and measure both.";
@@ -153,30 +149,33 @@ fn overlays(ui: &mut Ui, session: &mut Session, items: &dyn ItemPane) {
     } else {
         let help = "Each finished sample's nearest training items, against those of real unseen items.";
         if checkbox(ui, &mut choices.overlays.neighbours, "Did it memorise?", help) {
-            session.hold_weights();
+            session.send(Action::HoldWeights);
         }
     }
 }
 
-fn interventions(ui: &mut Ui, session: &mut Session, items: &ItemView, dialogs: &mut Dialogs) {
+fn interventions(ui: &mut Ui, session: &Session, dialog: &mut Option<DialogKind>) {
     let help = "Follow a sample in the reverse chain, then run many futures of it from this t with fresh noise.";
-    if ui.add_enabled_ui(session.can_branch(), |ui| button(ui, "Branch here", help)).inner {
-        session.branch();
+    let branching = session.stage().branching();
+    if ui.add_enabled_ui(branching.is_some(), |ui| button(ui, "Branch here", help)).inner
+        && let Some(branching) = branching
+    {
+        session.send(Action::Intervene(branching.into()));
     }
     let help = "Choose or draw an item, then noise it and bring it back, or fill in a part of it. It needs the data.";
     let offer = |ui: &mut Ui, label, help: &str, task| {
         let obstacle =
             session.training.experiment.abilities().check(task).err().map(|error| sentence(&error.to_string()));
-        ui.add_enabled_ui(session.has_data() && obstacle.is_none(), |ui| {
+        ui.add_enabled_ui(!session.data.is_absent() && obstacle.is_none(), |ui| {
             button(ui, label, obstacle.as_deref().unwrap_or(help))
         })
         .inner
     };
     if offer(ui, "Noise or inpaint…", help, Task::NOISING) {
-        dialogs.editor = EditorDialog::new(session, (items.new_editor)());
+        *dialog = Some(DialogKind::Editor);
     }
     let help = "Guidance by a loss: make points reach or avoid a region, or deblur, enlarge or complete an image. It needs the data.";
     if offer(ui, "Steer by a loss…", help, Task::LOSS_GUIDANCE) {
-        dialogs.steering = Some(SteeringDialog::new(session, (items.new_target_editor)()));
+        *dialog = Some(DialogKind::Steering);
     }
 }

@@ -5,7 +5,7 @@ use egui::Context;
 use super::items::{CANVAS, TargetEditor};
 use crate::compute::Shape;
 use crate::diffusion::Steering;
-use crate::ui::session::{Intervention, Session};
+use crate::ui::session::{Action, EditedItems, Intervention, Session};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::{Choice, button, note, primary_button, segmented, unless};
 
@@ -25,12 +25,12 @@ impl SteeringDialog {
     }
 
     /// Returns whether it stays open.
-    pub fn show(&mut self, context: &Context, session: &mut Session) -> bool {
+    pub fn show(&mut self, context: &Context, session: &Session, items: &mut EditedItems) -> bool {
         dialog(context, "Steer by a loss", CANVAS + 40.0, |ui| {
-            let data = session.data.as_ref().filter(|data| data.info.shape == self.shape && !data.is_absent());
+            let data = Some(&session.data).filter(|data| data.info.shape == self.shape && !data.is_absent());
             let Some(data) = data else { return false };
             let classes = data.info.classes.len() as u32;
-            let target = self.editor.show(ui, data, &mut session.edited_items.borrow_mut());
+            let target = self.editor.show(ui, data, items);
             ui.horizontal(|ui| {
                 ui.label("Strength").on_hover_text("A factor on the loss.");
                 segmented(ui, &mut self.strength, &STRENGTHS);
@@ -44,7 +44,9 @@ impl SteeringDialog {
                     Ok(target) if is_asked => {
                         let steering = Steering { target, strength: self.strength };
                         let label = (classes > 0).then(|| session.choices.class.unwrap_or(classes));
-                        session.intervene(Intervention::steered(steering, &session.training.schedule, label));
+                        session.send(Action::Intervene(
+                            Intervention::steered(steering, &session.training.schedule, label).into(),
+                        ));
                     }
                     Ok(_) => {}
                     Err(missing) => drop(note(ui, missing)),

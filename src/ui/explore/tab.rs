@@ -1,16 +1,17 @@
 //! Where the tab's panels go, on a wide screen and in one column.
 
-use egui::{Frame, Margin, Panel, ScrollArea, Ui, vec2};
+use egui::{Context, Frame, Margin, Panel, ScrollArea, Sense, Ui, vec2};
 
-use super::inspector::Inspector;
+use super::dialogs::Dialogs;
 use super::items::ItemViews;
 use super::recording::Recording;
 use super::schedule_plots::PLOTS;
-use super::stage_bar::Dialogs;
+use crate::ui::banner::why_not_open;
+
 use super::transport::Transport;
-use super::{filmstrip, memorisation, progress, stage, stage_bar, transport};
+use super::{filmstrip, inspector, memorisation, progress, stage, stage_bar, transport};
 use crate::ui::figure::export::main_figure;
-use crate::ui::session::Session;
+use crate::ui::session::{EditedItems, ModelSlot, Session};
 use crate::ui::view::{Region, View};
 use crate::ui::widgets::layout::side_frame;
 use crate::ui::widgets::record;
@@ -21,20 +22,21 @@ const INSPECTOR_HEIGHT: f32 = 385.0;
 #[derive(Default)]
 pub struct ExploreTab {
     items: ItemViews,
-    inspector: Inspector,
+
     dialogs: Dialogs,
     recording: Option<Recording>,
 }
 
 impl ExploreTab {
     /// The panel to the right of the stage, on a wide screen.
-    pub fn side_panel(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
+    pub fn side_panel(&mut self, ui: &mut Ui, session: Option<&Session>, view: &View) {
         if !view.shows_any(&[Region::Step, Region::Plots]) {
             return;
         }
         // In fours, so that its edge is on a whole pixel at any zoom.
         let width = 4.0 * (0.08 * ui.available_width()).clamp(80.0, 105.0).round();
         Panel::right("step").frame(side_frame(ui)).resizable(false).exact_size(width).show(ui, |ui| {
+            let Some(session) = session else { return };
             let room = ui.available_height();
             if !view.shows(Region::Step) {
                 return plots(ui, session, room);
@@ -52,8 +54,8 @@ impl ExploreTab {
         });
     }
 
-    fn inspector(&mut self, ui: &mut Ui, session: &mut Session) {
-        let shown = ui.scope(|ui| self.inspector.show(ui, session, self.items.of(session).details));
+    fn inspector(&mut self, ui: &mut Ui, session: &Session) {
+        let shown = ui.scope(|ui| inspector::show(ui, session, self.items.of(session).details));
         record(ui.ctx(), "Inspector", shown.response.rect);
     }
 
@@ -63,12 +65,12 @@ impl ExploreTab {
     }
 
     /// In a page that scrolls. It is no taller than the window, and has Train beside it.
-    pub fn stacked_stage(&mut self, ui: &mut Ui, session: &mut Session, view: &View, room: f32) {
+    pub fn stacked_stage(&mut self, ui: &mut Ui, model: &ModelSlot, view: &View, room: f32) {
         let height = (ui.available_width() + 215.0).min(room).max(300.0);
-        self.stage(ui, session, view, height, view.shows(Region::Model));
+        self.stage_or_message(ui, model, view, height, view.shows(Region::Model));
     }
 
-    pub fn stacked_inspector(&mut self, ui: &mut Ui, session: &mut Session, view: &View) {
+    pub fn stacked_inspector(&mut self, ui: &mut Ui, session: &Session, view: &View) {
         if view.shows(Region::Step) {
             ui.separator();
             self.inspector(ui, session);
@@ -79,15 +81,29 @@ impl ExploreTab {
         }
     }
 
+    /// Until the model is open, a message takes the stage's room.
+    pub fn stage_or_message(&mut self, ui: &mut Ui, model: &ModelSlot, view: &View, height: f32, with_train: bool) {
+        if let Some(session) = model.session() {
+            return self.stage(ui, session, view, height, with_train);
+        }
+        let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+        stage::message(ui, area, &why_not_open(model));
+    }
+
+    /// Those of the stage's bar.
+    pub fn dialogs(&mut self, context: &Context, session: &Session, edited: &mut EditedItems) {
+        self.dialogs.show(context, session, &self.items.of(session), edited);
+    }
+
     /// The stage, with its bar above it and the filmstrip and the transport below, in `height` in all.
-    pub fn stage(&mut self, ui: &mut Ui, session: &mut Session, view: &View, height: f32, with_train: bool) {
+    pub fn stage(&mut self, ui: &mut Ui, session: &Session, view: &View, height: f32, with_train: bool) {
         transport::keys(ui, session);
         progress::pass_on(ui, session);
         let items = self.items.of(session);
         let bottom = ui.cursor().top() + height;
         let width = ui.available_width();
         if view.shows(Region::Caption) {
-            stage_bar::show(ui, session, &items, &mut self.dialogs);
+            stage_bar::show(ui, session, items.pane, &mut self.dialogs.wanted);
         }
         let strip = view.shows(Region::Filmstrip) && height > 400.0;
         let transport = Transport { directions: view.tab == crate::ui::view::Tab::Explore, train: with_train };
@@ -103,13 +119,11 @@ impl ExploreTab {
         if buttons {
             transport.show(ui, session);
         }
-        self.dialogs.editor.take_if(|dialog| !dialog.show(ui.ctx(), session));
-        self.dialogs.steering.take_if(|dialog| !dialog.show(ui.ctx(), session));
         Recording::update(&mut self.recording, ui.ctx(), session, items.pane, size);
     }
 }
 
-fn plots(ui: &mut Ui, session: &mut Session, height: f32) {
+fn plots(ui: &mut Ui, session: &Session, height: f32) {
     let gap = ui.spacing().item_spacing.y;
     let size = vec2(ui.available_width(), (height + gap) / PLOTS.len() as f32 - gap);
     let shown = ui.scope(|ui| PLOTS.into_iter().for_each(|plot| drop(ui.allocate_ui(size, |ui| plot(ui, session)))));

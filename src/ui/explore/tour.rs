@@ -1,6 +1,6 @@
 //! Five stops through the user's own run.
 
-use crate::ui::session::{Direction, Field, Session};
+use crate::ui::session::{Action, Direction, Field, ModelSlot, ModelView, Session};
 use crate::ui::view::{Tab, View};
 
 pub struct TourStop {
@@ -8,7 +8,8 @@ pub struct TourStop {
     pub text: &'static str,
     /// The name of the control or region that it points at.
     pub target: &'static str,
-    arrange: fn(&mut Session),
+    /// What takes the user's run there.
+    actions: fn(&Session, autoplay: bool) -> Vec<Action>,
 }
 
 pub static TOUR_STOPS: [TourStop; 5] = [
@@ -16,55 +17,51 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         title: "Noising",
         target: "Scrubber",
         text: "Each step shrinks the data a little and adds a little noise, until only noise is left. This part is fixed, and needs no training. Drag the scrubber to go back and forth.",
-        arrange: |session| {
-            session.set_direction(Direction::Forward);
-            session.seek(0.0);
-            // Nothing that was learned belongs in this picture.
-            session.choices.overlays.field = Field::Off;
-            session.choices.followed = None;
-            if session.autoplay {
-                session.restart_playback();
-            }
+        actions: |session, autoplay| {
+            let mut view = noising(session, 0);
+            view.choices.followed = None;
+            [Action::Show(view.into())].into_iter().chain(autoplay.then_some(Action::PlayFromStart)).collect()
         },
     },
     TourStop {
         title: "One training example",
         target: "Inspector",
         text: "A clean item x₀ is mixed with noise ε to make xₜ. The network sees only xₜ and t, and must guess ε. Its squared error is the loss. A single guess can be far off, since many items could have led to xₜ. Press on other points in the picture to see theirs.",
-        arrange: |session| {
-            session.set_direction(Direction::Forward);
-            session.seek(200.0);
-            session.follow(0);
-        },
+        actions: |session, _| vec![Action::Show(noising(session, 200).into())],
     },
     TourStop {
         title: "Training",
         target: "Previews",
         text: "A network now learns from such examples, a batch at a time. These pictures show what it makes of the same noise as it improves. Go on once you can see the data's shape.",
-        arrange: Session::train_own,
+        actions: |_, _| vec![Action::ShowUsual, Action::TrainOwn],
     },
     TourStop {
         title: "One reverse step",
         target: "Inspector",
         text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Next, beside the play button, takes the next step.",
-        arrange: |session| {
-            session.training.pause();
-            session.sample();
-            session.choices.overlays.field = Field::Score;
-            session.seek(200.0);
-
-            session.follow(0);
-        },
+        actions: |session, _| vec![Action::Pause, Action::Show(sampling(session, 200).into())],
     },
     TourStop {
         title: "The three plots",
         target: "The three plots",
         text: "ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Press on any of them to move t.",
-        arrange: |session| {
-            session.seek((session.training.schedule.timesteps() / 2) as f64);
-        },
+        actions: |session, _| vec![Action::Show(sampling(session, session.training.schedule.timesteps() / 2).into())],
     },
 ];
+
+fn sampling(session: &Session, t: usize) -> ModelView {
+    let mut view = ModelView { t, ..session.usual_view() };
+    view.choices.direction = Direction::Reverse;
+    view
+}
+
+fn noising(session: &Session, t: usize) -> ModelView {
+    let mut view = ModelView { t, ..session.usual_view() };
+    view.choices.direction = Direction::Forward;
+    // Nothing that was learned belongs in this picture.
+    view.choices.overlays.field = Field::Off;
+    view
+}
 
 #[derive(Default)]
 pub struct Tour {
@@ -77,10 +74,11 @@ impl Tour {
         self.stop
     }
 
-    pub fn go_to(&mut self, stop: usize, session: &mut Session, view: &mut View) {
+    pub fn go_to(&mut self, stop: usize, model: &mut ModelSlot, view: &mut View) {
+        let Some(session) = model.session() else { return };
         self.stop = Some(stop);
         view.tab = Tab::Explore;
-        (TOUR_STOPS[stop].arrange)(session);
+        (TOUR_STOPS[stop].actions)(session, model.autoplay).into_iter().for_each(|action| model.carry_out(action));
     }
 
     pub fn end(&mut self) {

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::diffusion::Level;
-use crate::ui::session::{Direction, Session, Slot};
+use crate::ui::session::{Action, Direction, Session, Slot};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Icon, Named as _, button, icon_button, segmented, theme};
@@ -28,21 +28,21 @@ enum Subject {
 }
 
 /// Keys act on the chain unless a control has the keyboard.
-pub fn keys(ui: &Ui, session: &mut Session) {
+pub fn keys(ui: &Ui, session: &Session) {
     if ui.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some()) || !session.is_ready() {
         return;
     }
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)).cast_signed();
     let frames = presses(Key::ArrowRight) - presses(Key::ArrowLeft)
-        + (presses(Key::End) - presses(Key::Home)) * session.timeline().visits.len().cast_signed();
+        + (presses(Key::End) - presses(Key::Home)) * session.stage().timeline().visits.len().cast_signed();
     if frames != 0 {
-        session.move_by(frames);
+        session.send(Action::MoveBy(frames));
     }
     if presses(Key::Space) % 2 == 1 {
-        session.toggle_playback();
+        session.send(Action::TogglePlayback);
     }
-    if let Some(count) = session.main_chain().map(|chain| chain.count()).filter(|_| presses(Key::F) > 0) {
-        session.follow(session.followed_item().map_or(0, |item| (item + 1) % count));
+    if let Some(count) = session.stage().chain().map(|chain| chain.count()).filter(|_| presses(Key::F) > 0) {
+        session.send(Action::Follow(session.stage().followed_item().map_or(0, |item| (item + 1) % count)));
     }
 }
 
@@ -55,15 +55,15 @@ impl Transport {
         if self.is_one_row(width) { ROW } else { 2.0 * ROW + 6.0 }
     }
 
-    pub fn show(self, ui: &mut Ui, session: &mut Session) {
+    pub fn show(self, ui: &mut Ui, session: &Session) {
         let is_one_row = self.is_one_row(ui.available_width());
-        let first = |ui: &mut Ui, session: &mut Session| {
+        let first = |ui: &mut Ui, session: &Session| {
             if self.directions {
                 subjects(ui, session);
             }
             ui.scope(|ui| buttons(ui, session));
         };
-        let second = |ui: &mut Ui, session: &mut Session| {
+        let second = |ui: &mut Ui, session: &Session| {
             if self.train {
                 train_button(ui, session);
             }
@@ -83,62 +83,64 @@ impl Transport {
     }
 }
 
-fn subjects(ui: &mut Ui, session: &mut Session) {
-    let mut subject = if session.is_live() { Subject::Training } else { Subject::Chain(session.choices.direction) };
+fn subjects(ui: &mut Ui, session: &Session) {
+    let mut subject =
+        if session.stage().is_live() { Subject::Training } else { Subject::Chain(session.choices.direction) };
     let subjects = [
         (Subject::Chain(Direction::Forward), "Forward", "The fixed process that turns data into noise."),
         (Subject::Chain(Direction::Reverse), "Reverse", "The model's chain, from noise to data."),
         (Subject::Training, "Learning", "Samples from the same noise, at each stage of training."),
     ];
-    let has_learned = session.is_live() || session.training.previews.all().len() > 1;
+    let has_learned = session.stage().is_live() || session.training.previews.all().len() > 1;
     ui.spacing_mut().button_padding.x = 6.0;
     if segmented(ui, &mut subject, &subjects[..2 + usize::from(has_learned)]) {
         match subject {
             Subject::Chain(direction) => {
-                session.set_direction(direction);
-                session.hold_weights();
+                session.send(Action::SetDirection(direction));
+                session.send(Action::HoldWeights);
             }
-            Subject::Training => session.watch_training(),
+            Subject::Training => session.send(Action::WatchTraining),
         }
     }
 }
 
-fn buttons(ui: &mut Ui, session: &mut Session) {
+fn buttons(ui: &mut Ui, session: &Session) {
     let direction = session.choices.direction;
     ui.spacing_mut().item_spacing.x = 3.0;
     if icon_button(ui, Icon::End, true, "To noise", "Go to the noisiest frame (Home).") {
-        session.seek_noise();
+        session.send(Action::Seek(session.training.schedule.noisiest().time));
     }
     if icon_button(ui, Icon::Step, true, "Previous", "One frame toward noise (←).") {
-        session.move_by(-1);
+        session.send(Action::MoveBy(-1));
     }
-    let icon = if session.is_playing() { Icon::Pause } else { Icon::Play };
-    let label = if session.is_playing() { "Pause playback" } else { "Play" };
+    let icon = if session.stage().is_playing() { Icon::Pause } else { Icon::Play };
+    let label = if session.stage().is_playing() { "Pause playback" } else { "Play" };
     if icon_button(ui, icon, direction == Direction::Forward, label, "Play or pause the chain (Space).") {
-        session.toggle_playback();
+        session.send(Action::TogglePlayback);
     }
     if icon_button(ui, Icon::Step, false, "Next", "One frame toward the data (→).") {
-        session.move_by(1);
+        session.send(Action::MoveBy(1));
     }
     if icon_button(ui, Icon::End, false, "To data", "Go to the last frame (End).") {
-        session.seek(0.0);
+        session.send(Action::Seek(0.0));
     }
 }
 
 /// The rail is filled as far as the chain has been computed.
-fn scrubber(ui: &mut Ui, session: &mut Session) {
+fn scrubber(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let last = session.training.schedule.timesteps() as f32;
-    let t = session.level();
+    let t = session.stage().level();
     let computing = session.jobs.is_running(Slot::Reverse) || session.jobs.is_running(Slot::Beside);
-    let (subject, label_width) = if session.is_live() { ("samples at ", 104.0) } else { ("", 64.0) };
+    let (subject, label_width) = if session.stage().is_live() { ("samples at ", 104.0) } else { ("", 64.0) };
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width() - label_width, 24.0), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| WidgetInfo::slider(true, t.time, "t"));
     let rail = rect.left() + 12.0..=rect.right() - 10.0;
     let x_of = |level: Level| egui::remap(level.time as f32, last..=0.0, rail.clone());
     ui.painter().hline(rail.clone(), rect.center().y, (4.0, palette.control));
-    if let Some((first, newest)) = session.main_chain().and_then(|chain| chain.frames.first().zip(chain.frames.last()))
+    if let Some((first, newest)) =
+        session.stage().chain().and_then(|chain| chain.frames.first().zip(chain.frames.last()))
     {
         ui.painter().hline(
             egui::Rangef::new(x_of(first.level), x_of(newest.level)).as_positive(),
@@ -150,11 +152,11 @@ fn scrubber(ui: &mut Ui, session: &mut Session) {
     if let Some(pointer) =
         response.named("Scrubber", "Drag to move through the chain. The plots share this t.").interact_pointer_pos()
     {
-        session.seek(egui::remap_clamp(pointer.x, rail, last..=0.0).into());
+        session.send(Action::Seek(egui::remap_clamp(pointer.x, rail, last..=0.0).into()));
     }
-    if computing && session.timeline().visits.len() > 200 {
+    if computing && session.stage().timeline().visits.len() > 200 {
         if button(ui, "Stop", "Stop computing this chain, and keep its frames so far.") {
-            session.stop_computing();
+            session.send(Action::StopComputing);
         }
     } else {
         ui.label(egui::RichText::new(format!("{subject}t = {t}")).font(theme::bold(13.0)));

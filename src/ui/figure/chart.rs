@@ -1,6 +1,8 @@
 //! A small titled chart, with a switch for its scale and a menu that saves it.
 
-use egui::{Align, Color32, Layout, RichText, Sense, Ui, vec2};
+use std::collections::BTreeMap;
+
+use egui::{Align, Color32, Context, Id, Layout, RichText, Sense, Ui, vec2};
 use egui_plot::{AxisHints, Bar, BarChart, Line, LineStyle, Plot, PlotUi, Points, VLine};
 
 use super::axis::Axis;
@@ -14,6 +16,19 @@ use crate::ui::widgets::{Named as _, button, figure_sense, offer_file, theme};
 /// A chart that is lower than this has the name of its x axis beside the first mark, and not in a row of its own.
 const COMPACT_HEIGHT: f32 = 170.0;
 const SAVED_SIZE: egui::Vec2 = vec2(560.0, 360.0);
+
+/// For each chart whose switch the user has pressed, by its title: whether its y axis is logarithmic.
+pub type Scales = BTreeMap<String, bool>;
+
+/// Hands them to every chart that is drawn from now on, on the screen or for a file.
+pub fn set_scales(context: &Context, scales: Scales) {
+    context.data_mut(|data| data.insert_temp(Id::NULL, scales));
+}
+
+/// With any switch that has been pressed since they were set.
+pub fn scales(context: &Context) -> Scales {
+    context.data(|data| data.get_temp(Id::NULL)).unwrap_or_default()
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mark {
@@ -185,8 +200,7 @@ impl Chart<'_> {
     }
 
     fn header(&mut self, ui: &mut Ui) {
-        let scale = self.scale_id();
-        self.log = ui.data(|data| data.get_temp(scale)).unwrap_or(self.log);
+        self.log = scales(ui.ctx()).get(self.title).copied().unwrap_or(self.log);
         ui.scope(|ui| {
             ui.spacing_mut().button_padding = vec2(5.0, 0.0);
             ui.spacing_mut().interact_size.y = 18.0;
@@ -217,16 +231,14 @@ impl Chart<'_> {
         ui.add_space(-4.0);
     }
 
-    fn scale_id(&self) -> egui::Id {
-        egui::Id::unique(("log", self.title))
-    }
-
     fn buttons(&mut self, ui: &mut Ui) {
         let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
         menu.named(&format!("Save {}", self.title), "Save this plot.");
         let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());
         if switch.named(&format!("log {}", self.title), "Switch between a linear and a logarithmic scale.").changed() {
-            ui.data_mut(|data| data.insert_temp(self.scale_id(), self.log));
+            let mut scales = scales(ui.ctx());
+            scales.insert(self.title.into(), self.log);
+            set_scales(ui.ctx(), scales);
         }
     }
 

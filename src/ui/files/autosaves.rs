@@ -69,6 +69,6 @@ impl Autosaves {
         let drawing = training.origin.drawing.clone();
         let sketch = sketch.filter(|&sketch| drawing.as_ref() != Some(sketch)).cloned();
         let run = SavedRun { slot, data: training.experiment.data.clone(), step, drawing, sketch };
-        self.host.autosave(&run, &snapshot_key(training.id), training.origin.own_data.as_deref());
+        self.host.autosave(&run, &snapshot_key(training.run.id), training.origin.own_data.as_deref());
     }
 }

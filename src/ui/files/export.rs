@@ -3,7 +3,7 @@
 use super::FileHost;
 use crate::lab::model::export::{Format, Samples};
 use crate::lab::model::import::FileContents;
-use crate::lab::service::protocol::{RunCommand, SAVED_KEY, Saving};
+use crate::lab::service::protocol::{SAVED_KEY, Saving};
 use crate::ui::session::{ChainFrames, Session};
 
 pub struct ExportedFile {
@@ -11,18 +11,14 @@ pub struct ExportedFile {
     pub bytes: Vec<u8>,
 }
 
-/// Asks the lab to put the model's file in the blob store. [`save_model_file`] follows once it has.
-pub fn request_model_file(session: &mut Session, saving: Saving) {
-    session.training.send(RunCommand::Save(saving));
-}
-
-pub fn save_model_file(host: &dyn FileHost, session: &Session, saving: Saving, step: u32) {
+/// Hands the user the file that the lab has put in the blob store, of a model of this data.
+pub fn save_model_file(host: &dyn FileHost, data: &str, saving: Saving, step: u32) {
     let ending = if saving == Saving::Checkpoint { ".safetensors" } else { "-pytorch.zip" };
-    host.save(&format!("{}-{step}{ending}", file_stem(session)), FileContents::Stored(SAVED_KEY.into()));
+    host.save(&format!("{}-{step}{ending}", file_stem(data)), FileContents::Stored(SAVED_KEY.into()));
 }
 
-fn file_stem(session: &Session) -> String {
-    let name = session.training.experiment.data.rsplit(['/', '\\']).next().unwrap_or("");
+fn file_stem(data: &str) -> String {
+    let name = data.rsplit(['/', '\\']).next().unwrap_or("");
     let stem: String =
         name.chars().take_while(|&c| c != '.').filter(|&c| c.is_alphanumeric() || "-_".contains(c)).take(40).collect();
     if stem.is_empty() { "backstep".into() } else { stem }
@@ -31,14 +27,15 @@ fn file_stem(session: &Session) -> String {
 /// The reverse chain on the stage, once it has reached the data.
 pub fn finished_chain(session: &Session) -> Option<&ChainFrames> {
     session
-        .main_chain()
+        .stage()
+        .chain()
         .filter(|chain| chain.is_complete() && chain.frames.last().is_some_and(|last| last.level.is_data()))
 }
 
 /// The finished chain as a file.
 pub fn chain_file(session: &Session, format: Format) -> Option<ExportedFile> {
     let chain = finished_chain(session)?;
-    let data = &session.data.as_ref()?.info;
+    let data = &session.data.info;
     let states: Vec<_> = chain.states().collect();
     let frames = if format.shows_chain() { &states[..] } else { &states[states.len() - 1..] };
     // An animation shows no more steps than this, and a long chain of f64 would be large.
@@ -50,7 +47,7 @@ pub fn chain_file(session: &Session, format: Format) -> Option<ExportedFile> {
     }
     let name = format!(
         "{}-{}.{}",
-        file_stem(session),
+        file_stem(&session.training.experiment.data),
         if format.shows_chain() { "chain" } else { "samples" },
         <&str>::from(format)
     );

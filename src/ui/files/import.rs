@@ -7,7 +7,7 @@ use crate::data::files::Reading;
 use crate::data::{DataInfo, Drawing};
 use crate::lab::model::import::{FileContents, Input, Preview, ReadRequest};
 use crate::lab::service::protocol::{Command, JobId};
-use crate::ui::session::Session;
+use crate::ui::session::ModelSlot;
 use crate::ui::session::client::Client;
 
 pub enum ImportPurpose {
@@ -99,11 +99,11 @@ impl Import {
         }
     }
 
-    /// Whether it holds only the data that the session's model was opened without.
-    pub fn completes(&self, session: &Session) -> bool {
+    /// Whether it holds only the data that the open model was opened without.
+    pub fn completes(&self, main: &ModelSlot) -> bool {
         let read = self.preview.as_ref().filter(|preview| preview.model.is_none()).and_then(|read| read.data.as_ref());
-        let lacking = session.data.as_ref().filter(|data| data.is_absent()).map(|data| &data.info);
-        read.is_some_and(|read| read.is_wanted) && lacking == self.source.wanted.as_ref()
+
+        read.is_some_and(|read| read.is_wanted) && main.lacking_data() == self.source.wanted.as_ref()
     }
 
     pub fn needs_a_decision(&self) -> bool {

@@ -2,13 +2,12 @@
 
 use egui::{Context, Sense, Ui, vec2};
 
-use super::Files;
+use super::Importer;
 use crate::data::files::{ChannelOrder, DecimalMark, ReadReport, Reading};
 use crate::lab::model::import::{DataPreview, Preview};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{count, number};
-use crate::ui::session::Session;
-use crate::ui::view::View;
+
 use crate::ui::widgets::layout::{dialog, warning};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{
@@ -17,8 +16,9 @@ use crate::ui::widgets::{
 
 const LISTED_CLASSES: usize = 14;
 
-pub fn show(context: &Context, files: &mut Files, main: &mut Session, view: &mut View) {
-    let Some(import) = files.importer.pending.as_mut().filter(|import| import.needs_a_decision()) else { return };
+/// Returns whether the user has accepted what was read.
+pub fn show(context: &Context, importer: &mut Importer) -> bool {
+    let Some(import) = importer.pending.as_mut().filter(|import| import.needs_a_decision()) else { return false };
     let mut reading = import.reading.clone();
     let mut accepted = false;
     let open = dialog(context, "Open", 380.0, |ui| {
@@ -35,12 +35,14 @@ pub fn show(context: &Context, files: &mut Files, main: &mut Session, view: &mut
         buttons.inner
     });
     if accepted {
-        files.accept_import(main, view);
-    } else if !open {
-        files.importer.cancel();
+        return true;
+    }
+    if !open {
+        importer.cancel();
     } else if reading != import.reading {
         import.read_again(reading);
     }
+    false
 }
 
 fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {

@@ -10,7 +10,7 @@ use crate::lab::model::import::{FileContents, Input};
 use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::client::Client;
-use crate::ui::session::{ModelSpec, Session, StageView};
+use crate::ui::session::{Action, ModelSlot, ModelSpec, ModelView};
 
 /// The data that the user last brought.
 pub struct OwnData {
@@ -36,7 +36,7 @@ impl OwnData {
 /// What a link asks for, of data that is not built in.
 pub struct LinkedRun {
     pub experiment: Experiment,
-    pub stage: Option<StageView>,
+    pub view: Option<ModelView>,
 }
 
 pub struct Importer {
@@ -53,12 +53,12 @@ impl Importer {
         Self { client, host, pending: None, own_data: None, linked: None }
     }
 
-    pub fn open_files(&mut self, inputs: Vec<Input>, main: &Session) {
+    pub fn open_files(&mut self, inputs: Vec<Input>, main: &ModelSlot) {
         let largest = inputs.iter().max_by_key(|input| input.size);
         let name = largest.and_then(|input| input.name.split('/').next()).unwrap_or("an empty folder");
         // A built-in name always means the built-in set.
         let name = if is_built_in(name) { format!("./{name}") } else { name.into() };
-        let wanted = main.data.as_ref().filter(|data| data.is_absent()).map(|data| data.info.clone());
+        let wanted = main.lacking_data().cloned();
         self.start(ImportSource { name, inputs, drawing: None, wanted }, ImportPurpose::Offer);
     }
 
@@ -99,7 +99,7 @@ impl Importer {
     }
 
     /// Gives `main` the model or the data that the lab found in an import. Returns whether a link's view applies to it.
-    pub(super) fn apply(&mut self, mut import: Import, main: &mut Session) -> bool {
+    pub(super) fn apply(&mut self, mut import: Import, main: &mut ModelSlot) -> bool {
         let completes = import.completes(main);
         let drawing = import.drawing().cloned();
         let Some(preview) = import.preview.take() else { return false };
@@ -113,12 +113,9 @@ impl Importer {
             (Some(model), own) => {
                 let own = own.filter(|_| !is_built_in(&model.experiment.data));
                 ModelSpec {
-                    model: ModelSource::Stored(model.key),
-                    experiment: model.experiment,
-                    shape: model.data.shape,
                     own_data: own.as_ref().and_then(|own| own.own_data.clone()),
                     drawing: own.and_then(|own| own.drawing),
-                    before: None,
+                    ..ModelSpec::new(ModelSource::Stored(model.key), model.experiment.data, model.data.shape)
                 }
             }
             (None, Some(own)) => own,
@@ -128,18 +125,19 @@ impl Importer {
         let linked =
             self.linked.take().filter(|linked| may_be_linked && linked.experiment.validate(spec.shape).is_ok());
         if let (Some(linked), ModelSource::Untrained(_)) = (&linked, &spec.model) {
-            spec = spec.with(Experiment { data: spec.experiment.data.clone(), ..linked.experiment.clone() });
+            spec = spec.with(Experiment { data: spec.data.clone(), ..linked.experiment.clone() });
         }
         if completes {
-            main.training.origin.drawing = spec.drawing;
-            main.reopen(spec.own_data);
+            main.reopen_on(spec.own_data, spec.drawing);
         } else {
-            main.apply(spec);
+            main.replace(spec);
         }
         if matches!(import.purpose, ImportPurpose::Train) {
-            main.train();
+            main.carry_out(Action::Train);
         }
-        linked.map(|linked| main.view_on_opening = linked.stage).is_some()
+        let Some(linked) = linked else { return false };
+        linked.view.into_iter().for_each(|view| main.carry_out(Action::Show(view.into())));
+        true
     }
 }
 

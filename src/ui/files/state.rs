@@ -10,7 +10,7 @@ use super::{Autosaves, DrawingPad, FileHost, Importer, SavedRun, import_dialog};
 use crate::lab::model::import::Preview;
 use crate::lab::service::protocol::{JobId, RunId, snapshot_key};
 use crate::ui::figure::numbers::count;
-use crate::ui::session::Session;
+use crate::ui::session::ModelSlot;
 use crate::ui::session::client::Client;
 use crate::ui::view::{Tab, View};
 use crate::ui::widgets::Question;
@@ -36,7 +36,7 @@ impl Files {
     }
 
     /// Takes in what the lab has read. Only the user's own files, and failures, wait for a decision.
-    pub fn take_preview(&mut self, job: JobId, preview: Preview, main: &mut Session, view: &mut View) {
+    pub fn take_preview(&mut self, job: JobId, preview: Preview, main: &mut ModelSlot, view: &mut View) {
         self.blobs.extend(preview.keys().cloned());
         let Some(import) = self.importer.pending.as_mut().filter(|import| import.is_for(job)) else { return };
         let is_settled = preview.failure.is_none() && !matches!(import.purpose, ImportPurpose::Offer);
@@ -47,7 +47,7 @@ impl Files {
     }
 
     /// Opens what has been read as the user's run, or asks first if that would lose any work.
-    pub fn accept_import(&mut self, main: &mut Session, view: &mut View) {
+    fn accept_import(&mut self, main: &mut ModelSlot, view: &mut View) {
         let Some(mut import) = self.importer.pending.take() else { return };
         if Replaced::by(&import, main, &self.drawing_pad).is_anything() {
             import.awaits_answer = true;
@@ -57,7 +57,7 @@ impl Files {
         }
     }
 
-    fn open(&mut self, import: Import, main: &mut Session, view: &mut View) {
+    fn open(&mut self, import: Import, main: &mut ModelSlot, view: &mut View) {
         let model = import.preview.as_ref().and_then(|preview| preview.model.as_ref());
         if let (ImportPurpose::Restore { slot, sketch }, Some(model)) = (&import.purpose, model) {
             self.autosaves.mark_restored(slot, &model.key);
@@ -73,18 +73,21 @@ impl Files {
         }
     }
 
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(any(test, target_arch = "wasm32"))]
     pub fn is_asking(&self) -> bool {
         self.autosaves.to_delete.is_some() || self.importer.pending.as_ref().is_some_and(|import| import.awaits_answer)
     }
 
-    pub fn show_dialogs(&mut self, context: &Context, main: &mut Session, view: &mut View) {
+    pub fn show_dialogs(&mut self, context: &Context, main: &mut ModelSlot, view: &mut View) {
         if self.drawing_pad.show(context, &mut self.importer) {
             self.autosave(main);
         }
         self.autosaves.ask_before_deleting(context);
         let Some(import) = self.importer.pending.as_ref().filter(|import| import.awaits_answer) else {
-            return import_dialog::show(context, self, main, view);
+            if import_dialog::show(context, &mut self.importer) {
+                self.accept_import(main, view);
+            }
+            return;
         };
         let Some(agreed) = Replaced::by(import, main, &self.drawing_pad).ask(context) else { return };
         if let Some(import) = self.importer.pending.take().filter(|_| agreed) {
@@ -92,24 +95,20 @@ impl Files {
         }
     }
 
-    pub fn take_snapshot(&mut self, run: RunId, main: &Session) {
+    pub fn take_snapshot(&mut self, run: RunId, main: &ModelSlot) {
         self.blobs.insert(snapshot_key(run));
-        if run == main.training.id {
+        if run == main.run_id() {
             self.autosave(main);
         }
     }
 
-    fn autosave(&mut self, main: &Session) {
-        self.autosaves.store(&main.training, self.drawing_pad.own_drawing());
+    fn autosave(&mut self, main: &ModelSlot) {
+        if let Some(session) = main.session() {
+            self.autosaves.store(&session.training, self.drawing_pad.own_drawing());
+        }
     }
 
-    /// The keys that a session's model and its snapshot need, and those of any model proposed to replace it.
-    pub fn blobs_used_by(session: &Session) -> impl Iterator<Item = String> {
-        let models = session.proposed.iter().chain([&session.training.origin]);
-        models.flat_map(|model| model.keys()).cloned().chain([snapshot_key(session.training.id)])
-    }
-
-    /// Keeps the blobs `in_use` by sessions, and what the importer holds.
+    /// Keeps the blobs `in_use` by models, and what the importer holds.
     pub fn forget_unused_blobs(&mut self, mut in_use: Vec<String>) {
         in_use.extend(self.importer.blobs().cloned());
         self.blobs.extract_if(|key| !in_use.contains(key)).for_each(|key| self.host.forget(&key));
@@ -124,9 +123,9 @@ struct Replaced {
 }
 
 impl Replaced {
-    fn by(import: &Import, main: &Session, pad: &DrawingPad) -> Self {
+    fn by(import: &Import, main: &ModelSlot, pad: &DrawingPad) -> Self {
         Self {
-            steps: (main.training.holds_work() && !import.completes(main)).then(|| main.training.step()),
+            steps: (main.holds_work() && !import.completes(main)).then(|| main.step()),
             drawing: import.sketch().zip(pad.own_drawing()).is_some_and(|(new, old)| new != old),
         }
     }

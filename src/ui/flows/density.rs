@@ -19,7 +19,7 @@ use crate::ui::widgets::theme::{self, Palette};
 const ITEMS: usize = 200;
 
 /// −log p and its bound, for the weights of `map`.
-fn likelihoods(session: &mut Session, map: &MeasurementRequest, count: usize) -> [Option<Mean>; 2] {
+fn likelihoods(session: &Session, map: &MeasurementRequest, count: usize) -> [Option<Mean>; 2] {
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let variance = session.training.experiment.bound_variance();
     let kinds = [
@@ -35,7 +35,7 @@ fn likelihoods(session: &mut Session, map: &MeasurementRequest, count: usize) ->
     })
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     formula(
         ui,
@@ -46,8 +46,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui,
         "The ODE leaves nothing to chance, so the density at a moving point changes only as its neighbours spread out or crowd together. Adding that up from data to noise gives a density itself, and not a bound. The bound is on the chain with fresh noise, which is the same model only if the network is perfect.",
     );
-    let split = measured_split(session);
-    let count = session.data.as_ref().map_or(0, |data| data.measurable().min(ITEMS));
+    let split = measured_split(&session.data);
+    let count = session.data.measurable().min(ITEMS);
     let obstacle = session.training.experiment.abilities().check(Task::BOUND).err();
     let controls = ui.horizontal_wrapped(|ui| {
         let map = measure_button(
@@ -59,7 +59,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             MeasurementKind::OdeDensity(()),
         );
         let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, &map.request, count));
-        let given = if session.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
+        let given = if session.data.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
         for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)]
             .into_iter()
             .zip(means)
@@ -80,10 +80,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             |error| format!("On {count} {split} items; {error}"),
         ),
     );
-    figures(
-        ui,
-        2,
-        2,
-        |ui, index| if index == 0 { density_map(ui, controls.inner.as_deref()) } else { training_data(ui, session) },
-    );
+    figures(ui, 2, 2, |ui, index| {
+        if index == 0 { density_map(ui, controls.inner.as_deref()) } else { training_data(ui, &session.data) }
+    });
 }

@@ -19,7 +19,7 @@ use crate::ui::widgets::{button, note};
 
 const STAGES: [&str; 3] = ["the data", "its noise", "back from that noise"];
 
-pub fn show(ui: &mut Ui, session: &mut Session, first: &mut usize) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let shape = session.training.origin.shape;
     let Workload { inverted_items, inversion_steps, .. } = *Workload::of(shape);
     let more = if shape.is_image() {
@@ -34,10 +34,10 @@ pub fn show(ui: &mut Ui, session: &mut Session, first: &mut usize) {
         ),
     );
     let controls = ui.horizontal(|ui| {
-        let kind = MeasurementKind::Inversion(InvertedItems::From(*first));
+        let kind = MeasurementKind::Inversion(InvertedItems::From(session.choices.flows.first_item));
         let measurement = measure_button(ui, session, Topic::of::<Inversion>(), "Invert again", Variance::Beta, kind);
         if shape.is_image() && button(ui, "Another pair", "Take the next two images.") {
-            *first += inverted_items;
+            session.choose(|choices| choices.flows.first_item += inverted_items);
         }
         measurement
     });
@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, first: &mut usize) {
     });
     let progress = format!(
         "{inversion_steps} of Heun's steps each way, on {} items, with no class given{error}",
-        measured_split(session)
+        measured_split(&session.data)
     );
     progress_note(ui, session, controls.inner.as_deref(), &progress);
     match inversion {

@@ -11,6 +11,6 @@ mod straighten;
 mod tab;
 mod time_space;
 
-pub use solvers::SolversPage;
+pub use solvers::orders;
 pub use straighten::before_and_after;
 pub use tab::FlowsTab;

@@ -5,7 +5,7 @@ use egui::{Color32, Ui};
 use crate::lab::Experiment;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
-use crate::ui::session::Session;
+use crate::ui::session::Training;
 use crate::ui::settings::model::RECIPES;
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
@@ -38,16 +38,16 @@ fn curves(name: &str, colour: Color32, mark: Mark, experiment: &Experiment) -> [
     ]
 }
 
-pub fn show(ui: &mut Ui, session: &Session) {
+pub fn show(ui: &mut Ui, training: &Training) {
     let palette = Palette::of(ui);
     paragraph(
         ui,
         "Every recipe mixes data with Gaussian noise, and trains a network whose output fixes a guess at that noise. So each can be written as DDPM is: a curve ᾱ, and a weight on the noise's squared error. What sets them apart is which noise levels they spend their effort on.",
     );
-    let own = &session.training.experiment;
+    let own = &training.experiment;
     let mut all = vec![curves("your model", palette.muted, Mark::Band, own)];
     for (class, (recipe, name, _)) in (0..).zip(RECIPES) {
-        let experiment = recipe.map(|recipe| Experiment::for_shape(&own.data, session.training.origin.shape, recipe));
+        let experiment = recipe.map(|recipe| Experiment::for_shape(&own.data, training.origin.shape, recipe));
         all.extend(experiment.map(|experiment| curves(name, palette.class(class), Mark::Solid, &experiment)));
     }
     figures(ui, 2, 2, |ui, index| {

@@ -12,69 +12,64 @@ use crate::ui::figure::canvas::Canvas;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::panels::figures;
-use crate::ui::session::Session;
+use crate::ui::session::{Action, FlowsChoices, ModelSpec, Session};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
 
-const KNOTS: usize = 11;
-const REACH: f64 = 15.0;
+const REACH: f64 = FlowsChoices::CURVE_REACH;
 
-/// The drawn curve's log SNR, from t = 1 to T.
-pub struct SchedulePage(Undoable<Vec<f64>>);
+/// It keeps the earlier states of the chosen curve, so that Undo also brings back one that a view has replaced.
+#[derive(Default)]
+pub struct SchedulePage {
+    history: Undoable<Option<Vec<f64>>>,
+}
 
-impl Default for SchedulePage {
-    fn default() -> Self {
-        Self(Undoable::new(Experiment::new("", Recipe::Ddpm).build_schedule().expect("a recipe is sound").curve(KNOTS)))
-    }
+fn undrawn_curve() -> Vec<f64> {
+    Experiment::new("", Recipe::Ddpm).build_schedule().expect("a recipe is sound").curve(FlowsChoices::KNOTS)
 }
 
 /// Starts a new model on this schedule, after a question if that would lose training.
-fn train_on(session: &mut Session, kind: ScheduleKind, curve: Vec<f64>) {
+fn train_on(session: &Session, kind: ScheduleKind, curve: Vec<f64>) {
     let own = &session.training.experiment;
     let schedule = ScheduleSettings::new(kind, own.schedule.most_steps());
     let experiment = Experiment { schedule, curve, ..own.clone() };
-    if let Err(error) = experiment.validate(session.training.origin.shape) {
-        session.error = Some(error.to_string());
-        return;
-    }
-    session.propose(session.training.origin.with(experiment));
-    if session.proposed.is_none() {
-        session.train();
-    }
+    session.send(Action::Propose(ModelSpec { trains: true, ..session.training.origin.with(experiment) }.into()));
 }
 
 impl SchedulePage {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session) {
         paragraph(
             ui,
             format!(
                 "Drag the dots to draw a schedule, and train on it. Or let training find one: every {INTERVAL} steps it moves the two ends to lower the bound, and the shape to make every step cost the same. Equal costs make an estimate from one random t as steady as it can be."
             ),
         );
+        self.history.set(session.choices.flows.curve.clone());
+        let curve = self.history.value.clone().unwrap_or_else(undrawn_curve);
         let settings = ScheduleSettings::new(ScheduleKind::Custom, session.training.experiment.schedule.most_steps());
-        let refusal = Schedule::along(&self.0.value, &settings).err().map(|error| sentence(&error.to_string()));
+        let refusal = Schedule::along(&curve, &settings).err().map(|error| sentence(&error.to_string()));
         ui.horizontal_wrapped(|ui| {
             let help = refusal
                 .as_deref()
                 .unwrap_or("Start a new model on the drawn curve, with the other settings as they are.");
             if ui
-                .add_enabled_ui(refusal.is_none() && session.has_data(), |ui| {
+                .add_enabled_ui(refusal.is_none() && !session.data.is_absent(), |ui| {
                     primary_button(ui, "Train on my curve", 132.0, help)
                 })
                 .inner
             {
-                train_on(session, ScheduleKind::Custom, self.0.value.clone());
+                train_on(session, ScheduleKind::Custom, curve.clone());
             }
             if ui
-                .add_enabled_ui(session.has_data(), |ui| {
+                .add_enabled_ui(!session.data.is_absent(), |ui| {
                     button(ui, "Learn a schedule", "Start a new model whose schedule moves as it trains.")
                 })
                 .inner
             {
                 train_on(session, ScheduleKind::Learned, Vec::new());
             }
-            self.0.undo_button(ui);
+            self.history.undo_button(ui);
         });
         let own = format!(
             "Blue is your model's {} schedule, and orange the drawn one.",
@@ -83,11 +78,18 @@ impl SchedulePage {
         note(ui, refusal.unwrap_or(own));
         figures(ui, 2, 2, |ui, index| {
             if index == 0 {
-                self.0.edit(ui, |ui, curve| editor(ui, &session.training.schedule, settings.timesteps, curve));
+                self.history.edit(ui, |ui, drawn| {
+                    let mut moved = curve.clone();
+                    editor(ui, &session.training.schedule, settings.timesteps, &mut moved);
+                    if moved != curve {
+                        *drawn = Some(moved);
+                    }
+                });
             } else {
                 costs(ui, session);
             }
         });
+        session.choose(|choices| choices.flows.curve.clone_from(&self.history.value));
     }
 }
 
@@ -136,12 +138,12 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
     }
 }
 
-fn costs(ui: &mut Ui, session: &mut Session) {
+fn costs(ui: &mut Ui, session: &Session) {
     if let Err(error) = session.training.experiment.abilities().check(Task::STEP_COSTS) {
         return paragraph(ui, sentence(&error.to_string()));
     }
     let colour = Palette::of(ui).state;
-    let profile = session.has_data().then(|| session.measurements().loss_profile(false)).flatten();
+    let profile = (!session.data.is_absent()).then(|| session.measurements().loss_profile(false)).flatten();
     let scores = profile.as_ref().and_then(|measurement| measurement.found::<Profile>()?.unseen());
     let last = session.training.schedule.timesteps();
     let terms = scores.iter().flat_map(|scores| &scores.times).filter(|at| (2..=last).contains(&at.t));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::ui::figure::numbers::number;
 use egui::Ui;
 
-use crate::diffusion::{Sampler, SamplerKind, Spacing};
+use crate::diffusion::{Sampler, SamplerKind};
 use crate::lab::measure::race::{RACERS, Race, RaceEntry};
 use crate::lab::{MeasurementKind, Workload};
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -16,14 +16,6 @@ use crate::ui::settings::sampler::SPACINGS;
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::tabs;
 use crate::ui::widgets::theme::Palette;
-
-pub struct SolversPage(Spacing);
-
-impl Default for SolversPage {
-    fn default() -> Self {
-        Self(Spacing::Karras)
-    }
-}
 
 /// Beyond three deviations of the data, a point would only flatten the rest of the plot.
 fn has_diverged(entry: &RaceEntry) -> bool {
@@ -39,40 +31,42 @@ fn curves(entries: &[RaceEntry], palette: &Palette, value: fn(&RaceEntry) -> Opt
     (0..).zip(RACERS).map(curve).filter(|series| !series.points.is_empty()).collect()
 }
 
-impl SolversPage {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        paragraph(
-            ui,
-            "Samplers are compared by what they cost, which is calls of the network. On these axes a solver's order is its slope: twice the calls halve Euler's error, and quarter Heun's once its steps are short. A sampler that adds noise has no one right answer, so it is judged only by its samples.",
-        );
-        let controls = ui.horizontal_wrapped(|ui| {
-            let measurement = self.race(ui, session);
-            tabs(ui, &mut self.0, &SPACINGS);
-            measurement
-        });
-        plots(ui, session, controls.inner.as_deref(), |_| true);
-    }
+pub fn show(ui: &mut Ui, session: &Session) {
+    paragraph(
+        ui,
+        "Samplers are compared by what they cost, which is calls of the network. On these axes a solver's order is its slope: twice the calls halve Euler's error, and quarter Heun's once its steps are short. A sampler that adds noise has no one right answer, so it is judged only by its samples.",
+    );
+    let controls = ui.horizontal_wrapped(|ui| {
+        let measurement = race_button(ui, session);
+        session.choose(|choices| tabs(ui, &mut choices.flows.spacing, &SPACINGS));
+        measurement
+    });
+    plots(ui, session, controls.inner.as_deref(), |_| true);
+}
 
-    /// Only the ODE's solvers, with Euler's errors in figures.
-    pub fn orders(&self, ui: &mut Ui, session: &mut Session) {
-        let controls = ui.horizontal_wrapped(|ui| {
-            let measurement = self.race(ui, session);
-            let entries = race_of(measurement.as_deref()).into_iter().flat_map(|race| &race.entries);
-            let entries = entries.filter(|entry| entry.sampler == SamplerKind::Euler && entry.network_calls >= 32);
-            let errors = entries
-                .filter_map(|entry| Some(format!("{} with {} steps", number(entry.error?, 2), entry.network_calls)));
-            ui.label(format!("Euler's error: {}", Vec::from_iter(errors).join(", ")));
-            measurement
-        });
-        plots(ui, session, controls.inner.as_deref(), |kind| Sampler::plain(kind, 1).is_deterministic());
-    }
+/// Only the ODE's solvers, with Euler's errors in figures.
+pub fn orders(ui: &mut Ui, session: &Session) {
+    let controls = ui.horizontal_wrapped(|ui| {
+        let measurement = race_button(ui, session);
+        let entries = race_of(measurement.as_deref()).into_iter().flat_map(|race| &race.entries);
+        let entries = entries.filter(|entry| entry.sampler == SamplerKind::Euler && entry.network_calls >= 32);
+        let errors =
+            entries.filter_map(|entry| Some(format!("{} with {} steps", number(entry.error?, 2), entry.network_calls)));
+        ui.label(format!("Euler's error: {}", Vec::from_iter(errors).join(", ")));
+        measurement
+    });
+    plots(ui, session, controls.inner.as_deref(), |kind| Sampler::plain(kind, 1).is_deterministic());
+}
 
-    fn race(&self, ui: &mut Ui, session: &mut Session) -> Option<Arc<Measurement>> {
-        let own = session.training.experiment.sampler;
-        let sampler =
-            Sampler { spacing: self.0, shift: own.shift, clip: own.clip, ..Sampler::plain(SamplerKind::Euler, 1) };
-        measure_button(ui, session, Topic::of::<Race>(), "Race again", sampler.variance, MeasurementKind::Race(sampler))
-    }
+fn race_button(ui: &mut Ui, session: &Session) -> Option<Arc<Measurement>> {
+    let own = session.training.experiment.sampler;
+    let sampler = Sampler {
+        spacing: session.choices.flows.spacing,
+        shift: own.shift,
+        clip: own.clip,
+        ..Sampler::plain(SamplerKind::Euler, 1)
+    };
+    measure_button(ui, session, Topic::of::<Race>(), "Race again", sampler.variance, MeasurementKind::Race(sampler))
 }
 
 fn race_of(measurement: Option<&Measurement>) -> Option<&Race> {

@@ -11,7 +11,7 @@ use crate::ui::figure::numbers::{self, count, number};
 use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Key, Plane, USUAL_REACH};
-use crate::ui::session::{Measurement, ModelSpec, Session};
+use crate::ui::session::{Action, Measurement, ModelSpec, Session};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::layout::{paragraph, sentence, warning};
 use crate::ui::widgets::theme::{self, Palette};
@@ -19,7 +19,7 @@ use crate::ui::widgets::{button, note, primary_button};
 
 const CAPTION: f32 = 18.0;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     paragraph(
         ui,
         "Paths bend because training's lines cross. Pair noise and data so that they cross less, and the paths straighten, until one long step will do. Reflow pairs each noise with the sample that the model makes of it. Optimal transport pairs each batch by distance.",
@@ -29,15 +29,15 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 }
 
 /// Offers the shipped model that was reflowed on this data, if there is one.
-pub(super) fn offer_reflowed(ui: &mut Ui, session: &mut Session) {
+pub(super) fn offer_reflowed(ui: &mut Ui, session: &Session) {
     let Some(shipped) = ShippedModel::reflowed(&session.training.experiment.data) else { return };
-    let is_open = session.training.pretrained.as_deref() == Some(shipped.name);
+    let is_open = session.training.origin.pretrained.as_deref() == Some(shipped.name);
     if !is_open && button(ui, "Load a reflowed model", "Open one that we trained on this data.") {
-        session.propose(ModelSpec::pretrained(shipped.name));
+        session.send(Action::Propose(ModelSpec::pretrained(shipped.name).into()));
     }
 }
 
-fn controls(ui: &mut Ui, session: &mut Session) {
+fn controls(ui: &mut Ui, session: &Session) {
     let coupling = session.training.experiment.coupling;
     if !session.training.is_as_shipped() {
         train_button(ui, session);
@@ -55,24 +55,24 @@ fn controls(ui: &mut Ui, session: &mut Session) {
         if ui.available_size_before_wrap().x < width {
             ui.end_row();
         }
-        let spec = session.straightened(way);
+        let spec = session.training.straightened(way, &session.data);
         let obstacle = spec.as_ref().err().map(|error| sentence(&error.to_string()));
         let help = obstacle.as_deref().unwrap_or(help);
         match (ui.add_enabled_ui(spec.is_ok(), |ui| primary_button(ui, label, width, help)).inner, spec) {
-            (true, Ok(spec)) if way == Coupling::Reflow => session.apply(spec),
-            (true, Ok(spec)) => session.propose(spec),
+            (true, Ok(spec)) if way == Coupling::Reflow => session.send(Action::Replace(spec.into())),
+            (true, Ok(spec)) => session.send(Action::Propose(spec.into())),
             _ => {}
         }
     }
     if let Some(teacher) =
-        session.teacher().filter(|_| button(ui, "Undo the reflow", "Go back to the weights before it."))
+        session.training.teacher().filter(|_| button(ui, "Undo the reflow", "Go back to the weights before it."))
     {
-        session.propose(teacher);
+        session.send(Action::Propose(teacher.into()));
     }
     offer_reflowed(ui, session);
 }
 
-pub fn before_and_after(ui: &mut Ui, session: &mut Session) {
+pub fn before_and_after(ui: &mut Ui, session: &Session) {
     let [before, now] = [true, false].map(|before| session.measurements().straightness(before));
     let after = match session.training.experiment.coupling {
         Coupling::Reflow => "after reflow",

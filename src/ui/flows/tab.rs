@@ -1,18 +1,17 @@
 use egui::Ui;
 
-use super::noise::NoisePage;
-use super::paths::PathsPage;
 use super::schedule::SchedulePage;
-use super::solvers::SolversPage;
-use super::{density, inversion, recipes, straighten};
+use crate::ui::banner::session_or_note;
+
+use super::{density, inversion, noise, paths, recipes, solvers, straighten};
 use crate::diffusion::Coordinates;
 use crate::lab::measure::Measure as _;
 use crate::lab::measure::ode_likelihood::OdeLikelihood;
 use crate::lab::model::abilities::Task;
-use crate::ui::session::Session;
+use crate::ui::session::{ModelSlot, Session};
 use crate::ui::view::FlowsPage;
 use crate::ui::widgets::layout::{paragraph, sentence};
-use crate::ui::widgets::{Choice, Named as _, note};
+use crate::ui::widgets::{Choice, Named as _};
 
 const PAGES: [Choice<FlowsPage>; 9] = [
     (FlowsPage::Paths, "SDE and ODE", "Two kinds of path with the same density at every time."),
@@ -28,11 +27,6 @@ const PAGES: [Choice<FlowsPage>; 9] = [
 
 #[derive(Default)]
 pub struct FlowsTab {
-    paths: PathsPage,
-    solvers: SolversPage,
-    noise: NoisePage,
-    /// The first of the items that are inverted.
-    first_item: usize,
     schedule: SchedulePage,
 }
 
@@ -56,47 +50,46 @@ fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
         }
         FlowsPage::Recipes | FlowsPage::Schedule | FlowsPage::Straighten | FlowsPage::Noise => None,
         _ => session
-            .lacks_data()
+            .data
+            .is_absent()
             .then(|| format!("This page needs the model's data: open {}.", session.training.experiment.data)),
     }
 }
 
 impl FlowsTab {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, page: &mut FlowsPage) {
+    pub fn show(&mut self, ui: &mut Ui, model: &ModelSlot, page: &mut FlowsPage) {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing = egui::Vec2::splat(2.0);
             for (choice, label, help) in PAGES {
-                let obstacle = obstacle(choice, session);
+                let obstacle = model.session().and_then(|session| obstacle(choice, session));
                 let button = ui.add_enabled(obstacle.is_none(), egui::Button::selectable(*page == choice, label));
                 if button.named(label, obstacle.as_deref().unwrap_or(help)).clicked() {
                     *page = choice;
-                    if choice == FlowsPage::Lines {
-                        session.choices.coordinates = Coordinates::Straight;
+                    if let Some(session) = model.session().filter(|_| choice == FlowsPage::Lines) {
+                        session.choose(|choices| choices.coordinates = Coordinates::Straight);
                     }
                 }
             }
         });
         ui.separator();
-        self.page(ui, session, *page);
+        if let Some(session) = session_or_note(ui, model) {
+            self.page(ui, session, *page);
+        }
     }
 
-    pub fn page(&mut self, ui: &mut Ui, session: &mut Session, page: FlowsPage) {
-        if !session.is_ready() {
-            note(ui, format!("Loading {}…", session.training.experiment.data));
-            return;
-        }
+    pub fn page(&mut self, ui: &mut Ui, session: &Session, page: FlowsPage) {
         if let Some(obstacle) = obstacle(page, session) {
             return paragraph(ui, obstacle);
         }
         match page {
             FlowsPage::Straighten => straighten::show(ui, session),
-            FlowsPage::Noise => self.noise.show(ui, session),
-            FlowsPage::Paths => self.paths.sde_and_ode(ui, session),
-            FlowsPage::Lines => self.paths.lines_and_paths(ui, session),
-            FlowsPage::Solvers => self.solvers.show(ui, session),
+            FlowsPage::Noise => noise::show(ui, session),
+            FlowsPage::Paths => paths::sde_and_ode(ui, session),
+            FlowsPage::Lines => paths::lines_and_paths(ui, session),
+            FlowsPage::Solvers => solvers::show(ui, session),
             FlowsPage::Density => density::show(ui, session),
-            FlowsPage::Inversion => inversion::show(ui, session, &mut self.first_item),
-            FlowsPage::Recipes => recipes::show(ui, session),
+            FlowsPage::Inversion => inversion::show(ui, session),
+            FlowsPage::Recipes => recipes::show(ui, &session.training),
             FlowsPage::Schedule => self.schedule.show(ui, session),
         }
     }

@@ -2,9 +2,10 @@
 
 use egui::{RichText, TextEdit, Ui};
 
+use super::acts::{Acts, Deletion, Request};
 use super::draft::Draft;
-use super::panel::{Acts, Deletion, Request};
-use super::{Pin, file_name, hand_in};
+use super::file_name::file_name;
+use super::{Pin, hand_in};
 
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::{self, Palette};

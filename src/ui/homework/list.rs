@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::panel::{Acts, Deletion, Request};
+use super::acts::{Acts, Deletion, Request};
 use super::store::{Page, Store};
 use super::{ProblemSet, SHIPPED};
 use crate::ui::widgets::{Named as _, button, heading, note};

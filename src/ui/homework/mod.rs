@@ -1,7 +1,9 @@
 //! Problem sets: writing one, answering one, and the file that is handed in. All of it stays with the user.
 
+mod acts;
 mod answering;
 mod draft;
+mod file_name;
 mod hand_in;
 mod list;
 mod panel;
@@ -10,13 +12,8 @@ mod readings;
 mod store;
 mod writing;
 
+pub use acts::Request;
 pub use draft::Pin;
-pub use panel::{HomeworkPanel, Request};
+pub use panel::HomeworkPanel;
 pub use problem_set::{ProblemSet, SHIPPED};
 pub use readings::readings;
-
-/// The first words of a text in any script, as a file's name.
-fn file_name(text: &str, ending: &str) -> String {
-    let words = Vec::from_iter(text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()));
-    format!("{}.{ending}", String::from_iter(words.join("-").to_lowercase().chars().take(60)))
-}

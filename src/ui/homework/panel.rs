@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use egui::{Align, Layout, Panel, ScrollArea, Ui};
 
+use super::acts::{Acts, Deletion, Request};
 use super::store::{Page, Store};
 use super::{Pin, ProblemSet, answering, list, writing};
 use crate::ui::files::FileHost;
@@ -13,33 +14,6 @@ use crate::ui::widgets::{Question, button, heading, note};
 const WIDTH: f32 = 300.0;
 /// In a narrower window the panel goes below the tab.
 const WIDE: f32 = 1260.0;
-
-/// What only the rest of the screen can do.
-pub enum Request {
-    /// See [`super::problem_set::Problem::view`].
-    OpenView(String),
-    /// The view on show, for [`HomeworkPanel::pin`].
-    Pin,
-    /// The same, for [`HomeworkPanel::start_at`] with this question.
-    TakeView(usize),
-}
-
-/// Something of the user's, which goes only after a question.
-#[derive(Clone, Copy)]
-pub(super) enum Deletion {
-    Draft(usize),
-    /// Of the question on show.
-    Pin(usize),
-    Problem(usize),
-    Written,
-}
-
-/// What the user has just done on a page.
-#[derive(Default)]
-pub(super) struct Acts {
-    pub request: Option<Request>,
-    pub deletion: Option<Deletion>,
-}
 
 pub struct HomeworkPanel {
     host: Rc<dyn FileHost>,

@@ -31,22 +31,23 @@ pub fn readings(session: &Session, view: &View) -> Vec<(String, String)> {
         let outcome = session.jobs.measurement(topic).and_then(|measurement| measurement.outcome());
         values.extend(outcome.into_iter().flat_map(of_result).map(|(name, value)| (name + when, value)));
     }
-    values.extend(recent_loss(&session.training.losses).map(|loss| ("loss".into(), loss)));
+    values.extend(recent_loss(&session.training.log.losses).map(|loss| ("loss".into(), loss)));
     let values = values.into_iter().map(|(name, value)| (name, number(value, 3)));
-    let time = (view.tab == Tab::Explore).then(|| ("t".into(), session.level().to_string()));
+    let time = (view.tab == Tab::Explore).then(|| ("t".into(), session.stage().level().to_string()));
     time.into_iter().chain(values).chain([("training step".into(), count(session.training.step()))]).collect()
 }
 
 fn of_stage(session: &Session) -> Vec<(String, f64)> {
-    let level = session.level();
+    let level = session.stage().level();
     let shape = session.training.origin.shape;
     let mut values = vec![("ᾱ", level.signal().powi(2)), ("σ", level.sigma())];
-    if let Some(chain) = session.main_chain() {
-        let size = chain.computed_index(session.cursor()).map(|index| chain.size(index) / (shape.len() as f64).sqrt());
+    if let Some(chain) = session.stage().chain() {
+        let size =
+            chain.computed_index(session.stage().cursor()).map(|index| chain.size(index) / (shape.len() as f64).sqrt());
         values.extend(size.map(|size| ("root mean square of xₜ", size)));
         values.extend(chain.steering_gap(shape).map(|gap| ("final gap to the target", gap)));
     }
-    if let Some(step) = session.inspection().filter(|_| !shape.is_image()) {
+    if let Some(step) = session.stage().inspection().filter(|_| !shape.is_image()) {
         let followed = [
             ("followed xₜ, across", step.x[0]),
             ("its ε̂, across", step.noise[0]),

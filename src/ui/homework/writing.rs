@@ -2,9 +2,10 @@
 
 use egui::{RichText, TextEdit, Ui};
 
-use super::panel::{Acts, Deletion, Request};
+use super::ProblemSet;
+use super::acts::{Acts, Deletion, Request};
+use super::file_name::file_name;
 use super::problem_set::{MOST_PROBLEMS, Problem};
-use super::{ProblemSet, file_name};
 use crate::lab::model::import::HOMEWORK_ENDING;
 
 use crate::ui::widgets::layout::sentence;

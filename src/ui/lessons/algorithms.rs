@@ -9,7 +9,7 @@ use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{count, fixed, number};
 use crate::ui::figure::plane::{Plane, reach_of};
-use crate::ui::session::Session;
+use crate::ui::session::{Action, Session};
 use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, heading, note, primary_button};
@@ -34,10 +34,13 @@ const SAMPLING: [&str; LINES] = [
 
 #[derive(Default)]
 pub struct AlgorithmStepper {
-    line: usize,
     /// When the next line is due, if it runs by itself.
     due: Option<f64>,
     begun: bool,
+}
+
+fn current_line(session: &Session) -> usize {
+    session.choices.algorithm_line % LINES
 }
 
 fn pair(values: &[f32]) -> String {
@@ -46,7 +49,7 @@ fn pair(values: &[f32]) -> String {
 
 fn values(session: &Session, sampling: bool) -> Option<[String; LINES]> {
     if sampling {
-        let step = session.inspection()?;
+        let step = session.stage().inspection()?;
         let z = if step.step.to.is_data() { &[0.0; 2][..] } else { &step.z };
         let start = format!("t = {}, xₜ = {}", step.step.from, pair(&step.x));
         return Some([
@@ -64,7 +67,7 @@ fn values(session: &Session, sampling: bool) -> Option<[String; LINES]> {
 }
 
 impl AlgorithmStepper {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, sampling: bool, reduced_motion: bool) {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, sampling: bool, reduced_motion: bool) {
         let palette = Palette::of(ui);
         let now = ui.input(|input| input.time);
         let values = values(session, sampling);
@@ -81,13 +84,17 @@ impl AlgorithmStepper {
             },
         );
         for (line, tex) in if sampling { SAMPLING } else { TRAINING }.into_iter().enumerate() {
-            let fill = palette.page.lerp_to_gamma(palette.state, if line == self.line { 0.18 } else { 0.0 });
+            let fill =
+                palette.page.lerp_to_gamma(palette.state, if line == current_line(session) { 0.18 } else { 0.0 });
             Frame::new().fill(fill).corner_radius(5).inner_margin(4).show(ui, |ui| {
                 ui.set_width(ui.available_width());
                 ui.horizontal_wrapped(|ui| {
                     note(ui, (line + 1).to_string());
                     formula(ui, tex, 16.0);
-                    values.iter().filter(|_| line <= self.line).for_each(|values| drop(note(ui, &values[line])));
+                    values
+                        .iter()
+                        .filter(|_| line <= current_line(session))
+                        .for_each(|values| drop(note(ui, &values[line])));
                 });
             });
         }
@@ -110,44 +117,45 @@ impl AlgorithmStepper {
             self.advance(session, sampling, now);
         }
         self.due.into_iter().for_each(|due| ui.ctx().request_repaint_after_secs((due - now).max(0.1) as f32));
-        self.stage(ui, session, sampling);
+        stage(ui, session, sampling);
     }
 
     /// It comes to rest after each training step, and at the end of the chain.
-    fn advance(&mut self, session: &mut Session, sampling: bool, now: f64) {
-        self.line = (self.line + 1) % LINES;
-        let last = self.line + 1 == LINES && (!sampling || session.stride()[1].is_data());
+    fn advance(&mut self, session: &Session, sampling: bool, now: f64) {
+        let line = (current_line(session) + 1) % LINES;
+        session.choose(|choices| choices.algorithm_line = line);
+        let last = line + 1 == LINES && (!sampling || session.stage().stride()[1].is_data());
         self.due = self.due.filter(|_| !last).map(|_| now + SECONDS_A_LINE);
-        match self.line {
-            0 if !sampling => session.single_step(),
-            0 if session.stride()[1].is_data() => session.sample(),
-            0 => session.move_by(1),
+        match line {
+            0 if !sampling => session.send(Action::Step),
+            0 if session.stage().stride()[1].is_data() => session.send(Action::Sample),
+            0 => session.send(Action::MoveBy(1)),
             _ => {}
         }
     }
+}
 
-    fn stage(&self, ui: &mut Ui, session: &Session, sampling: bool) {
-        let height = (height_in_view(ui) - 8.0).clamp(260.0, ui.available_width().max(260.0));
-        let caption = if sampling { "One step of sampling." } else { "One training example." };
-        main_figure(ui, "Algorithm", caption, height, |ui| self.plane(ui, session, sampling));
-    }
+fn stage(ui: &mut Ui, session: &Session, sampling: bool) {
+    let height = (height_in_view(ui) - 8.0).clamp(260.0, ui.available_width().max(260.0));
+    let caption = if sampling { "One step of sampling." } else { "One training example." };
+    main_figure(ui, "Algorithm", caption, height, |ui| plane(ui, session, sampling));
+}
 
-    fn plane(&self, ui: &Ui, session: &Session, sampling: bool) {
-        let Some(data) = &session.data else { return };
-        let palette = Palette::of(ui);
-        let rect = ui.max_rect();
-        let cloud = data.shown.values(0..data.shown.count());
-        let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, reach_of(&cloud));
-        plane.axes(&palette);
-        plane.name_units(&palette);
-        plane.dots(&cloud, 1.4, |_| palette.muted.gamma_multiply(0.25));
-        match &session.training.example {
-            _ if sampling => point_arrows::followed(&plane, session, Units::OF_X, &palette),
-            Some(example) if self.line >= 3 => {
-                point_arrows::example(&plane, session, example, Coordinates::Preserving, &palette)
-            }
-            Some(example) => plane.marker(Vec2::from_slice(&example.clean), "x_0", palette.estimate, &palette),
-            None => {}
+fn plane(ui: &Ui, session: &Session, sampling: bool) {
+    let data = &session.data;
+    let palette = Palette::of(ui);
+    let rect = ui.max_rect();
+    let cloud = data.shown.values(0..data.shown.count());
+    let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, reach_of(&cloud));
+    plane.axes(&palette);
+    plane.name_units(&palette);
+    plane.dots(&cloud, 1.4, |_| palette.muted.gamma_multiply(0.25));
+    match &session.training.example {
+        _ if sampling => point_arrows::followed(&plane, session, Units::OF_X, &palette),
+        Some(example) if current_line(session) >= 3 => {
+            point_arrows::example(&plane, session, example, Coordinates::Preserving, &palette)
         }
+        Some(example) => plane.marker(Vec2::from_slice(&example.clean), "x_0", palette.estimate, &palette),
+        None => {}
     }
 }

@@ -5,7 +5,7 @@ use egui::{RichText, Ui};
 use super::list::Above;
 use crate::ui::explore::{ExploreTab, forward_check, forward_formula, subtitle};
 use crate::ui::figure::numbers::number;
-use crate::ui::session::Session;
+use crate::ui::session::{Action, Session};
 use crate::ui::view::{Region, Tab, View};
 use crate::ui::widgets::{Choice, note, segmented, theme};
 
@@ -13,23 +13,24 @@ use crate::ui::widgets::{Choice, note, segmented, theme};
 const CHECK_HEIGHT: f32 = 230.0;
 
 /// In `height` in all, where there is width for that.
-pub fn stage(ui: &mut Ui, explore: &mut ExploreTab, session: &mut Session, above: Above, height: f32) {
+pub fn stage(ui: &mut Ui, explore: &mut ExploreTab, session: &Session, above: Above, height: f32) {
     let top = ui.cursor().top();
     let is_stepwise = session.choices.overlays.stepwise;
     let title = |ui: &mut Ui, text: &str| drop(ui.label(RichText::new(text).font(theme::bold(14.0))));
     match above {
         Above::Jump => {
             title(ui, "Forward: data dissolves into noise");
-            forward_formula::show(ui, session, session.level(), None);
+            forward_formula::show(ui, session, session.stage().level(), None);
         }
         Above::Example => {
             title(ui, "A training example. Orange is its noise, and purple the network's guess");
-            let example = session.example().map(|(example, _)| example);
-            let level = example.as_ref().map_or(session.level(), |example| session.training.schedule.level(example.t));
+            let example = session.stage().example().map(|(example, _)| example);
+            let level =
+                example.as_ref().map_or(session.stage().level(), |example| session.training.schedule.level(example.t));
             forward_formula::show(ui, session, level, example.as_ref().map(|example| (example, 0)));
         }
         Above::Title(text) => {
-            let level = session.level();
+            let level = session.stage().level();
             title(ui, &if level.is_data() { text.into() } else { format!("{text}: σ = {}", number(level.sigma(), 2)) });
             note(ui, subtitle(session));
         }
@@ -46,7 +47,7 @@ pub fn stage(ui: &mut Ui, explore: &mut ExploreTab, session: &mut Session, above
     }
 }
 
-fn guidance(ui: &mut Ui, session: &mut Session) {
+fn guidance(ui: &mut Ui, session: &Session) {
     const WEIGHTS: [Choice<f64>; 5] = [(0.0, "0", ""), (1.0, "1", ""), (2.0, "2", ""), (3.0, "3", ""), (6.0, "6", "")];
     const STEPS: [Choice<usize>; 3] = [(4, "4", ""), (10, "10", ""), (25, "25", "")];
     let mut experiment = session.training.experiment.clone();
@@ -58,6 +59,6 @@ fn guidance(ui: &mut Ui, session: &mut Session) {
     });
     note(ui, subtitle(session));
     if experiment != session.training.experiment {
-        session.edit(experiment);
+        session.send(Action::Edit(experiment.into()));
     }
 }

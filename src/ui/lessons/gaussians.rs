@@ -1,69 +1,64 @@
 //! Two Gaussians to drag, with their convolution or their product.
 
+use std::ops::RangeInclusive;
+
 use egui::{Align2, Color32, Painter, Pos2, Rect, Sense, Stroke, Ui, pos2, remap, vec2};
 
 use crate::diffusion::Gaussian;
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::fixed;
+use crate::ui::view::GaussianPair;
 use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note, theme};
 
 const REACH: f32 = 5.0;
 const TOP: f32 = 1.5;
-const DEVIATIONS: std::ops::RangeInclusive<f64> = 0.4..=2.5;
-const MEANS: std::ops::RangeInclusive<f64> = -4.0..=4.0;
+const DEVIATIONS: RangeInclusive<f64> = GaussianPair::DEVIATIONS;
+const MEANS: RangeInclusive<f64> = GaussianPair::MEANS;
 
-pub struct GaussianPair([Gaussian; 2]);
-
-impl Default for GaussianPair {
-    fn default() -> Self {
-        Self([Gaussian { mean: -1.5, variance: 0.36 }, Gaussian { mean: 2.0, variance: 0.64 }])
-    }
-}
-
-impl GaussianPair {
-    pub fn show(&mut self, ui: &mut Ui, product: bool) {
-        let palette = Palette::of(ui);
-        let colours = [palette.state, palette.noise, palette.estimate];
-        let [first, second] = self.0;
-        let result = if product { first.times(second) } else { first.convolved(second) };
-        let tex = |index: usize, Gaussian { mean, variance }| {
-            tinted(colours[index], &format!(r"\text{{N}}({mean:.2},\,{:.2}^2)", variance.sqrt()))
-        };
-        let [operator, relation] = if product { [r"\cdot", r"\propto"] } else { ["*", "="] };
-        formula(ui, &format!("{} {operator} {} {relation} {}", tex(0, first), tex(1, second), tex(2, result)), 20.0);
-        note(
-            ui,
-            format!(
-                "Green is their {}. Drag a peak sideways to move it, and up or down to change its width.",
-                if product { "product, normalised" } else { "convolution" }
-            ),
-        );
-        let height = (height_in_view(ui) - 70.0).clamp(240.0, (0.8 * ui.available_width()).max(240.0));
-        let legend = format!(
-            "Blue and orange are two Gaussians, and green is their {}.",
+pub fn show(ui: &mut Ui, GaussianPair(pair): &mut GaussianPair, product: bool) {
+    let palette = Palette::of(ui);
+    let colours = [palette.state, palette.noise, palette.estimate];
+    let [first, second] = *pair;
+    let result = if product { first.times(second) } else { first.convolved(second) };
+    let tex = |index: usize, Gaussian { mean, variance }| {
+        tinted(colours[index], &format!(r"\text{{N}}({mean:.2},\,{:.2}^2)", variance.sqrt()))
+    };
+    let [operator, relation] = if product { [r"\cdot", r"\propto"] } else { ["*", "="] };
+    formula(ui, &format!("{} {operator} {} {relation} {}", tex(0, first), tex(1, second), tex(2, result)), 20.0);
+    note(
+        ui,
+        format!(
+            "Green is their {}. Drag a peak sideways to move it, and up or down to change its width.",
             if product { "product, normalised" } else { "convolution" }
-        );
-        main_figure(ui, "Gaussians", &legend, height, |ui| {
-            let plot = DensityPlot::new(ui);
-            plot.axes(&palette);
-            for (gaussian, colour) in [first, second, result].into_iter().zip(colours) {
-                plot.curve(gaussian, colour);
-            }
-            for (index, gaussian) in self.0.iter_mut().enumerate() {
-                plot.drag_peak(ui, index, gaussian, colours[index]);
+        ),
+    );
+    let height = (height_in_view(ui) - 70.0).clamp(240.0, (0.8 * ui.available_width()).max(240.0));
+    let legend = format!(
+        "Blue and orange are two Gaussians, and green is their {}.",
+        if product { "product, normalised" } else { "convolution" }
+    );
+    main_figure(ui, "Gaussians", &legend, height, |ui| {
+        let plot = DensityPlot::new(ui);
+        plot.axes(&palette);
+        for (gaussian, colour) in [first, second, result].into_iter().zip(colours) {
+            plot.curve(gaussian, colour);
+        }
+        for (index, gaussian) in pair.iter_mut().enumerate() {
+            plot.drag_peak(ui, index, gaussian, colours[index]);
+        }
+    });
+    for (gaussian, subscript) in pair.iter_mut().zip(['₁', '₂']) {
+        ui.horizontal_wrapped(|ui| {
+            let mut deviation = gaussian.variance.sqrt();
+            ui.add(egui::Slider::new(&mut gaussian.mean, MEANS).show_value(false).text(format!("μ{subscript}")));
+            let slider = egui::Slider::new(&mut deviation, DEVIATIONS).show_value(false).text(format!("σ{subscript}"));
+            if ui.add(slider).changed() {
+                gaussian.variance = deviation * deviation;
             }
         });
-        for (gaussian, subscript) in self.0.iter_mut().zip(['₁', '₂']) {
-            ui.horizontal_wrapped(|ui| {
-                let mut deviation = gaussian.variance.sqrt();
-                ui.add(egui::Slider::new(&mut gaussian.mean, MEANS).show_value(false).text(format!("μ{subscript}")));
-                ui.add(egui::Slider::new(&mut deviation, DEVIATIONS).show_value(false).text(format!("σ{subscript}")));
-                gaussian.variance = deviation * deviation;
-            });
-        }
     }
 }
 

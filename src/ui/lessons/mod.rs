@@ -12,5 +12,5 @@ mod tab;
 pub mod text;
 
 pub use demo::{DemoId, LessonDemo};
-pub use list::LESSONS;
+pub use list::{LESSONS, place_of};
 pub use tab::LessonsTab;

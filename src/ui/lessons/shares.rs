@@ -37,7 +37,7 @@ pub fn chart(ui: &mut Ui, data: &Items, chains: &[(&str, Color32, &ChainFrames)]
 }
 
 pub fn show(ui: &mut Ui, session: &Session) {
-    let Some((data, chain)) = session.data.as_ref().zip(session.jobs.chain(Slot::Reverse)) else { return };
+    let Some(chain) = session.jobs.chain(Slot::Reverse) else { return };
     let name = if session.slip.is_some() { "at low noise alone" } else { "annealed" };
     let ends = chain.exact(chain.timeline.last_index()).map_or(&[][..], |frame| &frame.x);
     let share = if ends.is_empty() {
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
             ui.label(RichText::new(format!("{name}{share}")).font(theme::bold(13.0)));
             starts_and_ends(ui, chain, ends);
         }
-        _ => chart(ui, &data.shown, &[(name, Palette::of(ui).state, chain)], None),
+        _ => chart(ui, &session.data.shown, &[(name, Palette::of(ui).state, chain)], None),
     });
 }
 

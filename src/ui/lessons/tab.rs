@@ -4,16 +4,16 @@ use egui::{Align, Panel, ScrollArea, Ui};
 
 use super::algorithms::AlgorithmStepper;
 use super::contents::{self, source};
-use super::gaussians::GaussianPair;
+
 use super::list::DemoKind;
 use super::text::title;
-use super::{DemoId, LESSONS, LessonDemo, figures, prose, shares};
+use super::{DemoId, LESSONS, LessonDemo, figures, gaussians, place_of, prose, shares};
 use crate::ui::banner;
-use crate::ui::explore::{ExploreTab, TrueStepFigure, transport};
-use crate::ui::flows::{FlowsTab, SolversPage, before_and_after};
-use crate::ui::objective::ObjectiveTab;
+use crate::ui::explore::{ExploreTab, transport, true_step_figure};
+use crate::ui::flows::{FlowsTab, before_and_after, orders};
+use crate::ui::objective;
 
-use crate::ui::view::View;
+use crate::ui::view::{GaussianPair, View};
 use crate::ui::widgets::layout::side_frame;
 use crate::ui::widgets::{button, note, primary_button};
 
@@ -21,8 +21,6 @@ const VERDICT_HEIGHT: f32 = 140.0;
 
 #[derive(Default)]
 pub struct LessonsTab {
-    /// These stay where they were dragged, from one demo to the next.
-    gaussians: GaussianPair,
     panels: DemoPanels,
     /// What the text was last drawn for, so that a change can scroll to what is new.
     read: Option<DemoId>,
@@ -33,10 +31,9 @@ pub struct LessonsTab {
 struct DemoPanels {
     demo: Option<DemoId>,
     explore: ExploreTab,
-    objective: ObjectiveTab,
+
     flows: FlowsTab,
-    solvers: SolversPage,
-    true_step: TrueStepFigure,
+
     algorithm: AlgorithmStepper,
 }
 
@@ -69,7 +66,7 @@ impl LessonsTab {
             ui.scroll_to_rect(ui.max_rect().with_max_y(ui.max_rect().top()), Some(Align::Min));
         }
         ui.push_id(id.lesson, |ui| prose::show(ui, source(id.lesson), &mut view.tried));
-        view.lessons_done |= u64::from(view.tried && !id.tried) << id.lesson;
+        view.lessons_done.extend((view.tried && !id.tried).then_some(id.lesson));
         if is_above_figure && before == (DemoId { tried: false, ..id }) && id.tried {
             // The verdict's last lines stay in view above the figure.
             ui.scroll_to_rect(
@@ -85,27 +82,28 @@ impl LessonsTab {
         prose::papers(ui, source(view.lesson));
     }
 
-    pub fn demo(&mut self, ui: &mut Ui, demo: Option<&mut LessonDemo>) {
+    pub fn demo(&mut self, ui: &mut Ui, demo: Option<&mut LessonDemo>, pair: &mut GaussianPair) {
         let Some(demo) = demo else { return };
         let panels = &mut self.panels;
         if panels.demo != Some(demo.id) {
             *panels = DemoPanels { demo: Some(demo.id), ..DemoPanels::default() };
         }
-        demo.session.iter_mut().for_each(|session| banner::error(ui, session));
+        demo.model.iter_mut().for_each(|model| banner::error(ui, &mut model.error));
+        let session = demo.model.as_ref().and_then(|model| banner::session_or_note(ui, model));
         let height = (ui.clip_rect().height() - 8.0).min(ui.available_width() + 220.0);
-        match (demo.spec.kind, &mut demo.session) {
-            (DemoKind::Gaussians { product }, _) => self.gaussians.show(ui, product),
-            (DemoKind::Page(page), Some(session)) => panels.objective.page(ui, session, page),
+        match (demo.spec.kind, session) {
+            (DemoKind::Gaussians { product }, _) => gaussians::show(ui, pair, product),
+            (DemoKind::Page(page), Some(session)) => objective::page(ui, session, page),
             (DemoKind::Algorithm { sampling }, Some(session)) => {
                 panels.algorithm.show(ui, session, sampling, demo.reduced_motion)
             }
             (DemoKind::Stage(above), Some(session)) => figures::stage(ui, &mut panels.explore, session, above, height),
             (DemoKind::TrueStep, Some(session)) => {
                 transport::keys(ui, session);
-                panels.true_step.show(ui, session, height);
+                true_step_figure::show(ui, session, height);
             }
             (DemoKind::Flows(page), Some(session)) => panels.flows.page(ui, session, page),
-            (DemoKind::Orders, Some(session)) => panels.solvers.orders(ui, session),
+            (DemoKind::Orders, Some(session)) => orders(ui, session),
             (DemoKind::Straightness, Some(session)) => before_and_after(ui, session),
             (DemoKind::Shares, Some(session)) => shares::show(ui, session),
             (_, None) => {}
@@ -115,14 +113,16 @@ impl LessonsTab {
 
 fn onward(ui: &mut Ui, view: &mut View, address: Option<&str>) {
     let lesson = view.lesson;
-    if lesson < LESSONS.len() {
+    if let Some(place) = place_of(lesson) {
         ui.add_space(6.0);
         ui.horizontal(|ui| {
-            if lesson + 1 < LESSONS.len() && primary_button(ui, "Next lesson", 104.0, title(source(lesson + 1))) {
-                contents::open(view, lesson + 1);
+            if let Some(next) = LESSONS.get(place + 1)
+                && primary_button(ui, "Next lesson", 104.0, title(next.source))
+            {
+                contents::open(view, next.id);
             }
             if let Some(address) = address.filter(|_| button(ui, "Copy its link", "A link that opens this lesson.")) {
-                ui.ctx().copy_text(format!("{address}?lesson={}", lesson + 1));
+                ui.ctx().copy_text(format!("{address}?lesson={lesson}"));
             }
         });
         note(ui, "Lessons use shipped models, so your own run is safe.");

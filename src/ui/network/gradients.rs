@@ -12,9 +12,9 @@ use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, note, primary_button};
 
-pub fn sizes(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Layer) {
+pub fn sizes(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: &Layer) {
     let palette = Palette::of(ui);
-    let sizes = &session.training.gradient_sizes;
+    let sizes = &session.training.log.gradient_sizes;
     let named = anatomy.parameters.layers();
     let series = named.iter().enumerate().map(|(index, (name, _))| {
         let colour =
@@ -47,7 +47,7 @@ pub fn sizes(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Lay
     .show(ui);
 }
 
-pub fn check(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: &Layer) {
+pub fn check(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: &Layer) {
     let measurement = session.jobs.measurement(Topic::of::<GradientCheck>()).cloned();
     ui.horizontal_wrapped(|ui| {
         check_button(ui, session, measurement.as_ref().is_some_and(|measurement| measurement.is_running()));
@@ -62,7 +62,7 @@ fn layer_checks(measurement: &Measurement) -> Vec<&LayerCheck> {
     measurement.found::<GradientCheck>().into_iter().flat_map(|check| &check.0).collect()
 }
 
-fn check_button(ui: &mut Ui, session: &mut Session, is_running: bool) {
+fn check_button(ui: &mut Ui, session: &Session, is_running: bool) {
     let help = "Nudge a few weights of each layer up and down in f64, and compare the loss's slope with our gradient. Layers that are still all zero get random weights for this.";
     if is_running {
         if button(ui, "Cancel", "Stop the check.") {

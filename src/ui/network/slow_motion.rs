@@ -6,36 +6,33 @@ use super::nodes::{Phase, Scene, title};
 use crate::compute::random::{Purpose, Stream};
 use crate::lab::measure::passes::PassRequest;
 use crate::lab::sampling::inspection::combine;
-use crate::lab::service::protocol::RunId;
 use crate::nn::Anatomy;
 use crate::ui::figure::numbers::number;
 use crate::ui::session::Session;
 use crate::ui::widgets::{button, primary_button};
 
-const SECONDS_A_PHASE: f64 = 1.1;
+pub const SECONDS_A_PHASE: f64 = 1.1;
 
 pub struct SlowMotion {
-    /// The run that its example was made for.
-    pub run: RunId,
     pub request: PassRequest,
     phases: Vec<Phase>,
     reached: usize,
-    /// When the next phase is due, if it runs by itself.
-    due: Option<f64>,
 }
 
 impl SlowMotion {
-    /// On a training item, noised to the cursor's level. It needs the data.
-    pub fn new(ui: &Ui, session: &Session, anatomy: &Anatomy, runs: bool) -> Option<Self> {
-        let shown = &session.data.as_ref().filter(|data| !data.is_absent())?.shown;
-        let item = session.followed_item().unwrap_or(0) % shown.count();
+    /// The one that the user has chosen to see, on a training item noised to the cursor's level. It needs the data.
+    pub fn of(session: &Session, anatomy: &Anatomy) -> Option<Self> {
+        let reached = session.choices.network.slow_motion.filter(|_| !session.data.is_absent())?;
+        let shown = &session.data.shown;
+        let item = session.stage().followed_item().unwrap_or(0) % shown.count();
         let clean = shown.item(item);
         let stream = Stream::new(session.training.experiment.seed, Purpose::Forward, item as u32);
         let noise = Vec::from_iter(
             (0..clean.len() as u32 / 2).flat_map(|pair| stream.normal_pair(pair)).map(|value| value as f32),
         );
         let schedule = &session.training.schedule;
-        let level = if session.level().is_data() { session.training.telling_level() } else { session.level() };
+        let level =
+            if session.stage().level().is_data() { session.training.telling_level() } else { session.stage().level() };
         let [from_clean, from_noise] = session.training.experiment.objective.raw_output().target(schedule, level);
         let request = PassRequest {
             x: combine(&[(level.signal(), &clean), (level.noise(), &noise)]),
@@ -48,25 +45,20 @@ impl SlowMotion {
         // The first block of a point network has no weights, so no gradient goes back to it.
         let first = usize::from(!shown.shape.is_image());
         let backward = blocks.clone().skip(first).rev().map(Phase::Backward);
-        let phases = blocks.map(Phase::Forward).chain([Phase::Loss]).chain(backward).collect();
-        Some(Self {
-            run: session.training.id,
-            request,
-            phases,
-            reached: 0,
-            due: runs.then(|| ui.input(|input| input.time) + SECONDS_A_PHASE),
-        })
+        let phases: Vec<_> = blocks.map(Phase::Forward).chain([Phase::Loss]).chain(backward).collect();
+        Some(Self { request, reached: reached.min(phases.len() - 1), phases })
     }
 
     pub fn phase(&self) -> Phase {
         self.phases[self.reached]
     }
 
-    /// Returns whether it goes on.
-    pub fn controls(&mut self, ui: &mut Ui) -> bool {
+    /// `due` is when the next phase is, if it runs by itself. Returns how many have passed, unless it has been closed.
+    pub fn controls(&self, ui: &mut Ui, due: &mut Option<f64>) -> Option<usize> {
+        let mut reached = self.reached;
         let now = ui.input(|input| input.time);
-        let is_over = self.reached + 1 == self.phases.len();
-        let label = if self.due.is_some() {
+        let is_over = reached + 1 == self.phases.len();
+        let label = if due.is_some() {
             "Hold"
         } else if is_over {
             "Again"
@@ -74,18 +66,18 @@ impl SlowMotion {
             "Run"
         };
         if primary_button(ui, label, 64.0, "Go through the blocks in slow motion.") {
-            self.due = self.due.xor(Some(now + SECONDS_A_PHASE));
-            self.reached *= usize::from(!is_over);
+            *due = due.xor(Some(now + SECONDS_A_PHASE));
+            reached *= usize::from(!is_over);
         }
         if ui.add_enabled_ui(!is_over, |ui| button(ui, "One block", "Go on by one block.")).inner {
-            self.due = None;
-            self.reached += 1;
-        } else if self.due.is_some_and(|due| now >= due) {
-            self.reached += 1;
-            self.due = (self.reached + 1 < self.phases.len()).then_some(now + SECONDS_A_PHASE);
+            *due = None;
+            reached += 1;
+        } else if !is_over && due.is_some_and(|due| now >= due) {
+            reached += 1;
+            *due = (reached + 1 < self.phases.len()).then_some(now + SECONDS_A_PHASE);
         }
-        self.due.into_iter().for_each(|due| ui.ctx().request_repaint_after_secs((due - now).max(0.1) as f32));
-        !button(ui, "Close", "Back to the live picture.")
+        due.iter().for_each(|due| ui.ctx().request_repaint_after_secs((due - now).max(0.1) as f32));
+        (!button(ui, "Close", "Back to the live picture.")).then_some(reached)
     }
 
     pub fn caption(&self, scene: &Scene) -> String {

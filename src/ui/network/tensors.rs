@@ -32,7 +32,7 @@ fn figure<'a>(ui: &mut Ui, title: &str, paint: impl FnOnce(&Ui, Rect) -> Result<
 }
 
 /// `item` is the pass in the picture.
-pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize, item: Option<&Measurement>) {
+pub fn show(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: usize, item: Option<&Measurement>) {
     let layer = &anatomy.layers[chosen];
     let kind = MeasurementKind::Gradient(Box::new(session.training.experiment.clone()));
     let gradient = session.measurements().follow(Topic::of::<Gradient>(), Variance::Beta, kind);
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, anatomy: &Anatomy, chosen: usize
     let weights = gradient.as_ref().and_then(|gradient| gradient.request.denoiser.frozen());
     let show = |ui: &mut Ui, index: usize| match index {
         0 => figure(ui, "its activations, for the item above", |ui, rect| {
-            let (_, passes) = item.and_then(Measurement::passes).ok_or(session.why_no_frames())?;
+            let (_, passes) = item.and_then(Measurement::passes).ok_or(session.stage().why_no_frames())?;
             Ok(Mosaic::new(rect, layer.shape, usize::MAX).paint(ui, &passes.activations[chosen]))
         }),
         1 => {

@@ -4,7 +4,8 @@ use egui::{RichText, Ui};
 
 use super::item_pages::ItemPages;
 use super::measuring::{
-    MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note, with_error, with_error_band,
+    choose_variance, chosen_variance, likelihood_tex, measure_button, measured_split, progress_note, with_error,
+    with_error_band,
 };
 use crate::lab::MeasurementKind;
 use crate::lab::measure::bound::BoundSettings;
@@ -19,22 +20,22 @@ use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, theme};
 
-pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
-    let pages = ItemPages::of(session);
+pub fn show(ui: &mut Ui, session: &Session) {
+    let pages = ItemPages::of(&session.data);
     introduce(ui, session);
-    let count = session.data.as_ref().map_or(0, |data| data.measurable().min(pages.bound_items));
+    let count = session.data.measurable().min(pages.bound_items);
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let controls = ui.horizontal_wrapped(|ui| {
         let kind = MeasurementKind::Scores(BoundSettings { count, times });
-        let measurement =
-            measure_button(ui, session, Topic::of::<Scores>(), "Measure", choices.variance(session), kind);
-        choices.choose_variance(ui, session);
+        let measurement = measure_button(ui, session, Topic::of::<Scores>(), "Measure", chosen_variance(session), kind);
+        choose_variance(ui, session);
         measurement
     });
     let measurement = controls.inner;
     let nothing = Scores::default();
     let scores = measurement.as_ref().and_then(|measurement| measurement.found::<Scores>()).unwrap_or(&nothing);
-    let progress = format!("{} of {count} {} items, each at every t", scores.bound.count, measured_split(session));
+    let progress =
+        format!("{} of {count} {} items, each at every t", scores.bound.count, measured_split(&session.data));
     progress_note(ui, session, measurement.as_deref(), &progress);
     ui.horizontal_wrapped(|ui| totals(ui, scores));
     if let Some(text) = pages.bound_note {
@@ -47,8 +48,8 @@ fn introduce(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let parts = [(palette.kick, "L_T"), (palette.state, r"\textstyle\sum_{t=2}^T L_{t-1}"), (palette.estimate, "L_0")]
         .map(|(colour, tex)| tinted(colour, tex));
-    formula(ui, &format!(r"-\log {} \le {}", likelihood_tex(session), parts.join(" + ")), 18.0);
-    let given = if session.has_classes() { " once each item's class is known" } else { "" };
+    formula(ui, &format!(r"-\log {} \le {}", likelihood_tex(&session.data), parts.join(" + ")), 18.0);
+    let given = if session.data.has_classes() { " once each item's class is known" } else { "" };
     paragraph(
         ui,
         format!(
@@ -72,7 +73,7 @@ fn totals(ui: &mut Ui, scores: &Scores) {
     ui.label("bits/dim");
 }
 
-fn terms(ui: &mut Ui, session: &mut Session, scores: &Scores) {
+fn terms(ui: &mut Ui, session: &Session, scores: &Scores) {
     let palette = Palette::of(ui);
     let last = session.training.schedule.timesteps() as f64;
     let steps = &scores.times[..scores.times.len().saturating_sub(1)];
@@ -86,7 +87,7 @@ fn terms(ui: &mut Ui, session: &mut Session, scores: &Scores) {
     over_log_time(ui, session, chart);
 }
 
-fn running_sum(ui: &mut Ui, session: &mut Session, scores: &Scores) {
+fn running_sum(ui: &mut Ui, session: &Session, scores: &Scores) {
     let colour = Palette::of(ui).text;
     let series = with_error_band("prior and all terms down to t", colour, &scores.times, |at| at.running_sum);
     let help = "It ends at the bound. Where it climbs is where the bits are spent.";

@@ -1,7 +1,10 @@
 //! What the pages say, measure and draw for points, and for images.
 
-use super::decoder::{DecoderFigures, bins, density};
-use crate::ui::session::Session;
+use egui::Ui;
+
+use super::{decoder_bins, decoder_density};
+use crate::lab::measure::decoding::Decoding;
+use crate::ui::session::Data;
 
 pub struct ItemPages {
     /// The most that the bound is measured on.
@@ -12,7 +15,8 @@ pub struct ItemPages {
     pub exact_loss_name: &'static str,
     pub weighted_loss_is_log: bool,
     pub decoder_text: &'static str,
-    pub decoder_figures: DecoderFigures,
+    /// Draws a decoding, and may let the user pick one of the item's values.
+    pub decoder_figures: fn(&mut Ui, &Decoding, picked: &mut Option<usize>),
     pub likelihood_text: &'static str,
     pub likelihood_chains: usize,
     /// Whether the model's density can be drawn.
@@ -30,7 +34,7 @@ const POINTS: ItemPages = ItemPages {
     exact_loss_name: "floor: exact denoiser",
     weighted_loss_is_log: false,
     decoder_text: "Points have no levels, so the last step is scored by its Gaussian's density at the true point. These bits are in standardised units; the bound converts them to the data's own. Choose MNIST to see the discrete decoder and its 256 bins.",
-    decoder_figures: density::show,
+    decoder_figures: decoder_density::show,
     likelihood_text: "One forward chain gives the bound, on average. Averaging the weights of more chains before taking the logarithm brings the estimate down toward the likelihood itself, as long as the effective sample size keeps growing.",
     likelihood_chains: 512,
     has_density_map: true,
@@ -44,7 +48,7 @@ const IMAGES: ItemPages = ItemPages {
     exact_loss_name: "memoriser, training",
     weighted_loss_is_log: true,
     decoder_text: "A pixel takes one of 256 levels, so the last step's Gaussian is cut into 256 bins, and the pixel costs −log₂ of its own bin's mass. The bins of black and white reach to infinity, so no mass is lost, and those two levels are the cheapest.",
-    decoder_figures: bins::show,
+    decoder_figures: decoder_bins::show,
     likelihood_text: "One forward chain gives the bound, on average. More chains should tighten it, but in hundreds of dimensions one chain outweighs all the others together: the effective sample size stays near 1, and the estimate barely moves.",
     likelihood_chains: 16,
     has_density_map: false,
@@ -52,7 +56,7 @@ const IMAGES: ItemPages = ItemPages {
 };
 
 impl ItemPages {
-    pub fn of(session: &Session) -> &'static Self {
-        if session.is_on_images() { &IMAGES } else { &POINTS }
+    pub fn of(data: &Data) -> &'static Self {
+        if data.info.shape.is_image() { &IMAGES } else { &POINTS }
     }
 }

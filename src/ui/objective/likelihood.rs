@@ -6,7 +6,9 @@ use egui::{Sense, Ui};
 use glam::Vec2;
 
 use super::item_pages::ItemPages;
-use super::measuring::{MeasureChoices, likelihood_tex, measure_button, measured_split, progress_note};
+use super::measuring::{
+    choose_item, choose_variance, chosen_variance, likelihood_tex, measure_button, measured_split, progress_note,
+};
 use crate::diffusion::Mean;
 use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
 use crate::lab::measure::density::{DENSITY_STEPS, Density};
@@ -18,28 +20,28 @@ use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::panels::figures;
 use crate::ui::figure::plane::Plane;
-use crate::ui::session::{Measurement, Session, Topic};
+use crate::ui::session::{Data, Measurement, Session, Topic};
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
 
-pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
-    let pages = ItemPages::of(session);
+pub fn show(ui: &mut Ui, session: &Session) {
+    let pages = ItemPages::of(&session.data);
     let estimate = r"\approx \tfrac1K\textstyle\sum_{k} w_k,\quad w = p(x_T)\prod_t \frac{p_\theta(x_{t-1}\mid x_t)}{q(x_t\mid x_{t-1})}";
-    formula(ui, &format!("{} {estimate}", likelihood_tex(session)), 17.0);
+    formula(ui, &format!("{} {estimate}", likelihood_tex(&session.data)), 17.0);
     paragraph(ui, pages.likelihood_text);
     let chains = pages.likelihood_chains;
     let controls = ui.horizontal_wrapped(|ui| {
-        let kind = MeasurementKind::LogWeights(LikelihoodSettings { item: choices.item, chains });
+        let kind = MeasurementKind::LogWeights(LikelihoodSettings { item: session.choices.objective.item, chains });
         let measurement =
-            measure_button(ui, session, Topic::of::<LogWeights>(), "Estimate", choices.variance(session), kind);
-        choices.choose_item(ui);
-        choices.choose_variance(ui, session);
+            measure_button(ui, session, Topic::of::<LogWeights>(), "Estimate", chosen_variance(session), kind);
+        choose_item(ui, session);
+        choose_variance(ui, session);
         measurement
     });
     let measurement = controls.inner;
     let weights = measurement.as_deref().map_or_else(Vec::new, log_weights);
-    let progress = format!("{} of {chains} chains from one {} item", weights.len(), measured_split(session));
+    let progress = format!("{} of {chains} chains from one {} item", weights.len(), measured_split(&session.data));
     progress_note(ui, session, measurement.as_deref(), &progress);
     let mut map = None;
     if pages.has_density_map {
@@ -48,7 +50,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
             session.measurements().density_beside(&measurement.request, stopped)
         });
         let strides = DENSITY_STEPS.min(session.training.schedule.timesteps());
-        let classes = if session.has_classes() { ", with no class given" } else { "" };
+        let classes = if session.data.has_classes() { ", with no class given" } else { "" };
         note(
             ui,
             format!(
@@ -60,7 +62,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, choices: &mut MeasureChoices) {
         0 => estimates(ui, session, &weights, chains),
         1 => sample_sizes(ui, &weights, chains),
         2 => density_map(ui, map.as_deref()),
-        _ => training_data(ui, session),
+        _ => training_data(ui, &session.data),
     });
 }
 
@@ -88,7 +90,7 @@ fn estimates(ui: &mut Ui, session: &Session, weights: &[f64], chains: usize) {
         Series::new("estimate", palette.state, Mark::Solid, points),
     ];
     let title =
-        if session.has_classes() { "−log p(x₀ | class), in bits/dim" } else { "−log p(x₀), in bits/dim" };
+        if session.data.has_classes() { "−log p(x₀ | class), in bits/dim" } else { "−log p(x₀), in bits/dim" };
     let help = "Each K is averaged over all disjoint groups of K chains.";
     Chart { title, help, series, floating: true, ..over_chains(chains) }.show(ui);
 }
@@ -114,12 +116,10 @@ pub fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
     titled_plane(ui, &title).density_grid(grid, Palette::of(ui).state);
 }
 
-pub fn training_data(ui: &mut Ui, session: &Session) {
+pub fn training_data(ui: &mut Ui, data: &Data) {
     let colour = Palette::of(ui).estimate.gamma_multiply(0.5);
     let plane = titled_plane(ui, "the training data");
-    if let Some(data) = &session.data {
-        plane.dots(&data.shown.values(0..data.shown.count()), 1.2, |_| colour);
-    }
+    plane.dots(&data.shown.values(0..data.shown.count()), 1.2, |_| colour);
 }
 
 fn titled_plane(ui: &mut Ui, title: &str) -> Plane {

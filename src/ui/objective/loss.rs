@@ -13,9 +13,9 @@ use crate::ui::session::{Measurement, Session};
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
-    let pages = ItemPages::of(session);
+    let pages = ItemPages::of(&session.data);
     paragraph(ui, pages.loss_text);
     let [exact, network] = [true, false].map(|exact| session.measurements().loss_profile(exact));
     let mut curves = Vec::new();

@@ -9,39 +9,31 @@ use crate::lab::MeasurementKind;
 use crate::lab::training::scores::AtTime;
 use crate::ui::figure::chart::{Mark, Series};
 use crate::ui::figure::numbers::{count, number};
-use crate::ui::session::{Measurement, Session, Topic};
+use crate::ui::session::{Data, Measurement, Session, Topic};
 use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{button, note, primary_button, segmented};
 
-#[derive(Default)]
-pub struct MeasureChoices {
-    /// The σₜ² to measure with, if the user has chosen one.
-    variance: Option<Variance>,
-    /// The held-out item that the decoder and the likelihood look at.
-    pub item: usize,
+/// The σₜ² to measure with. The user's choice may be of an earlier model, which learned its variance.
+pub fn chosen_variance(session: &Session) -> Variance {
+    let experiment = &session.training.experiment;
+    let chosen = session.choices.objective.variance;
+    chosen
+        .filter(|&variance| experiment.objective.check_variance(variance).is_ok())
+        .unwrap_or(experiment.bound_variance())
 }
 
-impl MeasureChoices {
-    pub fn variance(&self, session: &Session) -> Variance {
-        self.variance.unwrap_or(session.training.experiment.bound_variance())
+pub fn choose_variance(ui: &mut Ui, session: &Session) {
+    let mut variance = chosen_variance(session);
+    ui.label("σₜ² =");
+    if segmented(ui, &mut variance, variances(&session.training.experiment)) {
+        session.choose(|choices| choices.objective.variance = Some(variance));
     }
+}
 
-    /// The model may have been replaced by one with no learned variance.
-    pub fn drop_unusable_variance(&mut self, session: &Session) {
-        self.variance.take_if(|variance| session.training.experiment.objective.check_variance(*variance).is_err());
-    }
-
-    pub fn choose_item(&mut self, ui: &mut Ui) {
-        self.item += usize::from(button(ui, "Another item", "Look at the next item."));
-    }
-
-    pub fn choose_variance(&mut self, ui: &mut Ui, session: &Session) {
-        let mut variance = self.variance(session);
-        ui.label("σₜ² =");
-        if segmented(ui, &mut variance, variances(&session.training.experiment)) {
-            self.variance = Some(variance);
-        }
+pub fn choose_item(ui: &mut Ui, session: &Session) {
+    if button(ui, "Another item", "Look at the next item.") {
+        session.choose(|choices| choices.objective.item += 1);
     }
 }
 
@@ -49,7 +41,7 @@ impl MeasureChoices {
 /// only when the button is pressed.
 pub fn measure_button(
     ui: &mut Ui,
-    session: &mut Session,
+    session: &Session,
     topic: Topic,
     label: &str,
     variance: Variance,
@@ -85,13 +77,13 @@ pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measur
 }
 
 /// Which items a measurement is made on.
-pub fn measured_split(session: &Session) -> &'static str {
-    if session.data.as_ref().is_some_and(|data| data.held_out > 0) { "held-out" } else { "training" }
+pub fn measured_split(data: &Data) -> &'static str {
+    if data.held_out > 0 { "held-out" } else { "training" }
 }
 
 /// What the bound is on, in TeX. Items are scored with their true class given.
-pub fn likelihood_tex(session: &Session) -> &'static str {
-    if session.has_classes() { r"p_\theta(x_0\mid\text{class})" } else { r"p_\theta(x_0)" }
+pub fn likelihood_tex(data: &Data) -> &'static str {
+    if data.has_classes() { r"p_\theta(x_0\mid\text{class})" } else { r"p_\theta(x_0)" }
 }
 
 /// A mean over t, between faint lines at one standard error.

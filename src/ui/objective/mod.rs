@@ -3,6 +3,8 @@
 
 mod bound;
 mod decoder;
+mod decoder_bins;
+mod decoder_density;
 mod item_pages;
 mod likelihood;
 mod loss;
@@ -14,4 +16,4 @@ mod variance;
 mod weightings;
 
 pub use likelihood::{density_map, training_data};
-pub use tab::ObjectiveTab;
+pub use tab::{page, show};

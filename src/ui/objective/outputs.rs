@@ -6,7 +6,7 @@ use crate::diffusion::{Level, Output, Schedule};
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
-use crate::ui::session::Session;
+use crate::ui::session::{Action, Session};
 use crate::ui::settings::model::{outputs, weightings};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
@@ -20,7 +20,7 @@ const CONVERSIONS: [(&str, Conversion); 3] = [
     ("error in μ ÷ error in the output", Output::to_mean),
 ];
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     paragraph(
         ui,
@@ -43,7 +43,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-fn pairs(ui: &mut Ui, session: &mut Session) {
+fn pairs(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
     let mut chosen = None;
     let schedule = &session.training.schedule;
@@ -75,5 +75,5 @@ fn pairs(ui: &mut Ui, session: &mut Session) {
             ui.end_row();
         }
     });
-    chosen.into_iter().for_each(|experiment| session.edit(experiment));
+    chosen.into_iter().for_each(|experiment| session.send(Action::Edit(experiment.into())));
 }

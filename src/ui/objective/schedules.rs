@@ -5,12 +5,12 @@ use egui::{Align2, Rect, Sense, Ui, Vec2, vec2};
 use super::item_pages::ItemPages;
 use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
-use crate::diffusion::{BetaRange, Schedule, ScheduleKind, ScheduleSettings, strided_times};
+use crate::diffusion::{BetaRange, Schedule, ScheduleSettings, strided_times};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
-use crate::ui::session::Session;
+use crate::ui::session::{Data, ObjectiveChoices};
 use crate::ui::settings::model::{SCHEDULES, schedule_numbers};
 use crate::ui::widgets::layout::{paragraph, warning};
 use crate::ui::widgets::theme::Palette;
@@ -25,70 +25,59 @@ const CURVES: [(&str, bool, Curve); 3] = [
 ];
 const NAME_WIDTH: f32 = 66.0;
 
-pub struct SchedulesPage(ScheduleSettings);
-
-impl Default for SchedulesPage {
-    fn default() -> Self {
-        Self(ScheduleSettings::new(ScheduleKind::Linear, 1000))
+pub fn show(ui: &mut Ui, data: &Data, settings: &mut ScheduleSettings) {
+    let palette = Palette::of(ui);
+    paragraph(
+        ui,
+        "A sandbox: your model keeps its own schedule. Unless you set them, the ends of β grow as T shrinks, so that the chain still ends in noise. The cosine family has no such ends.",
+    );
+    ui.horizontal_wrapped(|ui| controls(ui, settings));
+    let built = SCHEDULES[..4]
+        .iter()
+        .map(|&(kind, name, _)| Ok((name, Schedule::new(&ScheduleSettings { kind, ..*settings })?)));
+    let families: Vec<(&str, Schedule)> = match built.collect::<crate::error::Result<_>>() {
+        Ok(families) => families,
+        Err(error) => return warning(ui, &error.to_string()),
+    };
+    let flawed: Vec<_> = families.iter().filter_map(|(name, schedule)| Some((*name, schedule.warning()?))).collect();
+    if let Some((name, text)) = flawed.first() {
+        let others: String =
+            flawed[1..].iter().map(|(name, _)| format!(". The {name} family leaves signal too")).collect();
+        warning(ui, &format!("with the {name} family, {text}{others}"));
     }
+    if !data.is_absent() {
+        let clean = data.shown.values(0..data.shown.count().min(ItemPages::of(data).strip_items));
+        strips(ui, data.info.shape, &clean, &families);
+    }
+    figures(ui, 3, 3, |ui, index| {
+        let (title, log, curve) = CURVES[index];
+        let last = settings.timesteps;
+        let series = (0..).zip(&families).map(|(class, (name, schedule))| {
+            Series::over_time(*name, palette.class(class), Mark::Solid, last, |t| curve(schedule, t))
+        });
+        let help = "SNR is ᾱₜ / (1 − ᾱₜ), the ratio of signal to noise.";
+        Chart {
+            title,
+            help,
+            x_label: "t",
+            x_span: [last as f64, 0.0],
+            log,
+            legend: true,
+            series: series.collect(),
+            ..Chart::default()
+        }
+        .show(ui);
+    });
 }
 
-impl SchedulesPage {
-    pub fn show(&mut self, ui: &mut Ui, session: &Session) {
-        let palette = Palette::of(ui);
-        paragraph(
-            ui,
-            "A sandbox: your model keeps its own schedule. Unless you set them, the ends of β grow as T shrinks, so that the chain still ends in noise. The cosine family has no such ends.",
-        );
-        ui.horizontal_wrapped(|ui| self.controls(ui));
-        let built = SCHEDULES[..4]
-            .iter()
-            .map(|&(kind, name, _)| Ok((name, Schedule::new(&ScheduleSettings { kind, ..self.0 })?)));
-        let families: Vec<(&str, Schedule)> = match built.collect::<crate::error::Result<_>>() {
-            Ok(families) => families,
-            Err(error) => return warning(ui, &error.to_string()),
-        };
-        let flawed: Vec<_> =
-            families.iter().filter_map(|(name, schedule)| Some((*name, schedule.warning()?))).collect();
-        if let Some((name, text)) = flawed.first() {
-            let others: String =
-                flawed[1..].iter().map(|(name, _)| format!(". The {name} family leaves signal too")).collect();
-            warning(ui, &format!("with the {name} family, {text}{others}"));
-        }
-        if let Some(data) = session.data.as_ref().filter(|_| !session.lacks_data()) {
-            let clean = data.shown.values(0..data.shown.count().min(ItemPages::of(session).strip_items));
-            strips(ui, data.info.shape, &clean, &families);
-        }
-        figures(ui, 3, 3, |ui, index| {
-            let (title, log, curve) = CURVES[index];
-            let last = self.0.timesteps;
-            let series = (0..).zip(&families).map(|(class, (name, schedule))| {
-                Series::over_time(*name, palette.class(class), Mark::Solid, last, |t| curve(schedule, t))
-            });
-            let help = "SNR is ᾱₜ / (1 − ᾱₜ), the ratio of signal to noise.";
-            Chart {
-                title,
-                help,
-                x_label: "t",
-                x_span: [last as f64, 0.0],
-                log,
-                legend: true,
-                series: series.collect(),
-                ..Chart::default()
-            }
-            .show(ui);
-        });
+fn controls(ui: &mut Ui, settings: &mut ScheduleSettings) {
+    ui.vertical(|ui| settings_grid(ui, "sandbox", |ui| schedule_numbers(ui, settings)));
+    if button(ui, "A short chain", "T = 50, with the β range that suits T = 1000.") {
+        settings.timesteps = 50;
+        settings.beta_range = BetaRange::Given { start: 1e-4, end: 0.02 };
     }
-
-    fn controls(&mut self, ui: &mut Ui) {
-        ui.vertical(|ui| settings_grid(ui, "sandbox", |ui| schedule_numbers(ui, &mut self.0)));
-        if button(ui, "A short chain", "T = 50, with the β range that suits T = 1000.") {
-            self.0.timesteps = 50;
-            self.0.beta_range = BetaRange::Given { start: 1e-4, end: 0.02 };
-        }
-        if button(ui, "Defaults", "T = 1000, and β ends that follow T.") {
-            *self = Self::default();
-        }
+    if button(ui, "Defaults", "T = 1000, and β ends that follow T.") {
+        *settings = ObjectiveChoices::default().schedule;
     }
 }
 

@@ -1,14 +1,12 @@
 use egui::Ui;
 
-use super::decoder::DecoderPage;
-use super::measuring::MeasureChoices;
-use super::schedules::SchedulesPage;
-use super::{bound, likelihood, loss, outputs, variance, weightings};
+use super::{bound, decoder, likelihood, loss, outputs, schedules, variance, weightings};
 use crate::lab::model::abilities::Task;
-use crate::ui::session::Session;
+use crate::ui::banner::session_or_note;
+use crate::ui::session::{ModelSlot, Session};
 use crate::ui::view::Page;
 use crate::ui::widgets::layout::{paragraph, sentence};
-use crate::ui::widgets::{Choice, note, tabs};
+use crate::ui::widgets::{Choice, tabs};
 
 const PAGES: [Choice<Page>; 8] = [
     (Page::Bound, "The bound", "The variational bound, term by term."),
@@ -21,42 +19,31 @@ const PAGES: [Choice<Page>; 8] = [
     (Page::Schedules, "Schedules", "Try schedules without touching the model."),
 ];
 
-#[derive(Default)]
-pub struct ObjectiveTab {
-    choices: MeasureChoices,
-    /// Whether the weightings are plotted over log SNR, in place of t.
-    over_snr: bool,
-    decoder: DecoderPage,
-    schedules: SchedulesPage,
+pub fn show(ui: &mut Ui, model: &ModelSlot, chosen: &mut Page) {
+    tabs(ui, chosen, &PAGES);
+    ui.separator();
+    if let Some(session) = session_or_note(ui, model) {
+        page(ui, session, *chosen);
+    }
 }
 
-impl ObjectiveTab {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, page: &mut Page) {
-        tabs(ui, page, &PAGES);
-        ui.separator();
-        self.page(ui, session, *page);
+pub fn page(ui: &mut Ui, session: &Session, page: Page) {
+    if let Err(error) = session.training.experiment.abilities().check(Task::BOUND_IN_DETAIL)
+        && page != Page::Schedules
+    {
+        return paragraph(ui, sentence(&error.to_string()));
     }
 
-    pub fn page(&mut self, ui: &mut Ui, session: &mut Session, page: Page) {
-        if !session.is_ready() {
-            note(ui, format!("Loading {}…", session.training.experiment.data));
-            return;
-        }
-        if let Err(error) = session.training.experiment.abilities().check(Task::BOUND_IN_DETAIL)
-            && page != Page::Schedules
-        {
-            return paragraph(ui, sentence(&error.to_string()));
-        }
-        self.choices.drop_unusable_variance(session);
-        match page {
-            Page::Bound => bound::show(ui, session, &mut self.choices),
-            Page::Loss => loss::show(ui, session),
-            Page::Weightings => weightings::show(ui, session, &mut self.over_snr),
-            Page::Outputs => outputs::show(ui, session),
-            Page::Decoder => self.decoder.show(ui, session, &mut self.choices),
-            Page::Likelihood => likelihood::show(ui, session, &mut self.choices),
-            Page::Variance => variance::show(ui, session),
-            Page::Schedules => self.schedules.show(ui, session),
+    match page {
+        Page::Bound => bound::show(ui, session),
+        Page::Loss => loss::show(ui, session),
+        Page::Weightings => weightings::show(ui, session),
+        Page::Outputs => outputs::show(ui, session),
+        Page::Decoder => decoder::show(ui, session),
+        Page::Likelihood => likelihood::show(ui, session),
+        Page::Variance => variance::show(ui, session),
+        Page::Schedules => {
+            session.choose(|choices| schedules::show(ui, &session.data, &mut choices.objective.schedule))
         }
     }
 }

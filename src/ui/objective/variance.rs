@@ -10,12 +10,12 @@ use crate::ui::explore::over_log_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::panels::figures;
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{Action, Session, Topic};
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::primary_button;
 use crate::ui::widgets::theme::Palette;
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &Session) {
     formula(ui, r"\log\sigma_t^2 = f\,\log\beta_t + (1-f)\,\log\tilde\beta_t", 18.0);
     paragraph(
         ui,
@@ -25,7 +25,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let mut experiment = session.training.experiment.clone();
     if experiment.objective.learned_variance {
         let profile = session.jobs.measurement(Topic::of::<Profile>()).cloned();
-        progress_note(ui, session, profile.as_deref(), &format!("The mean f on {} data", measured_split(session)));
+        progress_note(
+            ui,
+            session,
+            profile.as_deref(),
+            &format!("The mean f on {} data", measured_split(&session.data)),
+        );
     } else if primary_button(
         ui,
         "Learn the variance",
@@ -33,7 +38,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         "Start a new model that has the second output. Then press Train.",
     ) {
         experiment.set_variance(Variance::Learned);
-        session.edit(experiment);
+        session.send(Action::Edit(experiment.into()));
     }
     let times = learned.map_or_else(Vec::new, |scores| scores.times);
     figures(ui, 2, 2, |ui, index| [variances, shares][index](ui, session, &times));
@@ -48,7 +53,7 @@ fn ends(session: &Session, palette: &Palette, value: impl Fn(usize, f64) -> f64)
     ]
 }
 
-fn variances(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
+fn variances(ui: &mut Ui, session: &Session, times: &[AtTime]) {
     let palette = Palette::of(ui);
     let variance = |t, share| session.training.schedule.variance_between(t, share);
     let mut series = ends(session, &palette, variance);
@@ -60,7 +65,7 @@ fn variances(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
     over_log_time(ui, session, Chart { title: "variance σₜ²", help, series, log: true, ..Chart::default() });
 }
 
-fn shares(ui: &mut Ui, session: &mut Session, times: &[AtTime]) {
+fn shares(ui: &mut Ui, session: &Session, times: &[AtTime]) {
     let palette = Palette::of(ui);
     let mut series = ends(session, &palette, |_, share| share);
     if !times.is_empty() {

@@ -8,13 +8,13 @@ use crate::lab::measure::profile::Profile;
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::panels::figures;
-use crate::ui::session::Session;
+use crate::ui::session::{Action, Session};
 use crate::ui::settings::model::weightings;
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, segmented, tabs};
 
-pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
+pub fn show(ui: &mut Ui, session: &Session) {
     paragraph(
         ui,
         "Every weighting is a weight wₜ on the same error, ‖ε − ε̂‖². A perfect network would not care which, but a small one spends itself where the loss is. Switch below, even while it trains.",
@@ -22,23 +22,25 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
     let mut experiment = session.training.experiment.clone();
     let offered = weightings(&experiment);
     if tabs(ui, &mut experiment.objective.weighting, &offered) {
-        session.edit(experiment);
+        session.send(Action::Edit(experiment.into()));
     }
     let profile = session.measurements().loss_profile(false);
     ui.horizontal_wrapped(|ui| {
+        let mut over_snr = session.choices.objective.over_snr;
         segmented(
             ui,
-            over_snr,
+            &mut over_snr,
             &[
                 (false, "over t", ""),
                 (true, "over log SNR", "log(ᾱₜ / (1 − ᾱₜ)), which means the same on every schedule."),
             ],
         );
+        session.choose(|choices| choices.objective.over_snr = over_snr);
         progress_note(
             ui,
             session,
             profile.as_deref(),
-            &format!("Shares use the error on {} data", measured_split(session)),
+            &format!("Shares use the error on {} data", measured_split(&session.data)),
         );
     });
     let variance = match session.training.experiment.sampler.variance {
@@ -63,7 +65,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, over_snr: &mut bool) {
             Chart { title: "each step's share of the loss, in %", help, series, ..Chart::default() }
         };
         let chart = Chart { log: true, legend: true, ..chart };
-        if *over_snr { over_log_snr(ui, session, chart) } else { over_time(ui, session, chart) }
+        if session.choices.objective.over_snr {
+            over_log_snr(ui, session, chart)
+        } else {
+            over_time(ui, session, chart)
+        }
     });
 }
 
@@ -83,15 +89,15 @@ fn curves(session: &Session, errors: Option<&[f64]>, palette: &Palette) -> Vec<S
 }
 
 /// Shows a chart of functions of t with log SNR along its x axis.
-fn over_log_snr(ui: &mut Ui, session: &mut Session, mut chart: Chart) {
+fn over_log_snr(ui: &mut Ui, session: &Session, mut chart: Chart) {
     let schedule = &session.training.schedule;
     let last = schedule.timesteps();
     let log_snr = |t: usize| schedule.level(t).log_snr();
     for point in chart.series.iter_mut().flat_map(|series| &mut series.points) {
         point[0] = log_snr(point[0] as usize);
     }
-    let cursor = Some(session.level().log_snr().min(log_snr(1)));
+    let cursor = Some(session.stage().level().log_snr().min(log_snr(1)));
     if let Some(picked) = (Chart { x_label: "log SNR", x_span: [last, 1].map(log_snr), cursor, ..chart }).show(ui) {
-        session.seek((1..=last).take_while(|&t| log_snr(t) >= picked).count() as f64);
+        session.send(Action::Seek((1..=last).take_while(|&t| log_snr(t) >= picked).count() as f64));
     }
 }

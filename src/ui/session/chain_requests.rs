@@ -167,7 +167,7 @@ impl ChainRequests<'_> {
         chain
     }
 
-    /// See [`super::Session::decode`].
+    /// A few of Euler's steps from this noise, of which only the ends are kept.
     pub fn decoding(&self, denoiser: Denoiser, x: Vec<f32>, steps: usize) -> ChainFrames {
         let plan = Sampler::even_euler(steps, true).plan(&self.training.schedule);
         let items = 0..x.len() / self.data.info.shape.len();
@@ -176,13 +176,13 @@ impl ChainRequests<'_> {
     }
 
     /// The whole chain of the model's sampler, of which only as many samples and frames are kept as in a preview.
-    pub fn thinned(&self, weights: Arc<Frozen>) -> ChainFrames {
+    pub fn thinned(&self, denoiser: Denoiser) -> ChainFrames {
         let Workload { preview_samples, preview_steps, .. } = *Workload::of(self.data.info.shape);
         let plan = self.training.experiment.sampler.plan(&self.training.schedule);
         let states: Vec<usize> = Timeline { visits: plan.visits() }.states().collect();
         let steps = states.len() - 1;
         let kept = strided_times(steps, steps.min(preview_steps)).into_iter().rev().map(|step| states[step]).collect();
-        ChainFrames::only(self.request(Denoiser::Network(weights), 0..preview_samples, plan), kept)
+        ChainFrames::only(self.request(denoiser, 0..preview_samples, plan), kept)
     }
 
     /// Samples by the reverse SDE or by the ODE, in steps that are short on the time axis of the chosen coordinates.

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::page_choices::{FlowsChoices, InspectorChoices, NetworkChoices, ObjectiveChoices};
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
 use crate::diffusion::{Coordinates, Level, Plan, Schedule, Steering};
 use crate::lab::{Frozen, Inpainting, Start, Workload};
+use crate::ui::packed::is_default;
 
 /// More than any usual chain has.
 const ITEMS_PER_INTERVENTION: usize = 100_000;
@@ -142,7 +144,7 @@ impl Intervention {
     }
 }
 
-/// A link holds every field, by its name here.
+/// Every choice about one model that changes a number or a picture. A link holds each field, by its name here.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {
@@ -163,6 +165,17 @@ pub struct Choices {
     pub zoom: Zoom,
     /// Counts them, so that each has its own noise.
     pub interventions: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub inspector: InspectorChoices,
+    #[serde(skip_serializing_if = "is_default")]
+    pub objective: ObjectiveChoices,
+    #[serde(skip_serializing_if = "is_default")]
+    pub flows: FlowsChoices,
+    #[serde(skip_serializing_if = "is_default")]
+    pub network: NetworkChoices,
+    /// How many lines of a lesson's algorithm have run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub algorithm_line: usize,
 }
 
 impl Choices {
@@ -174,10 +187,6 @@ impl Choices {
             followed: Some(Followed::Item(0)),
             ..Self::default()
         }
-    }
-
-    pub fn facing(direction: Direction, shape: Shape) -> Self {
-        Self { direction, ..Self::usual(shape) }
     }
 
     /// The reverse chain's plan, which an intervention starts part of the way down.
@@ -228,7 +237,7 @@ impl Choices {
         self.draws = 0;
     }
 
-    pub(super) fn intervene(&mut self, intervention: Intervention) {
+    pub fn intervene(&mut self, intervention: Intervention) {
         self.interventions = self.interventions % MOST_INTERVENTIONS + 1;
         self.intervention = Some(intervention);
         self.direction = Direction::Reverse;

@@ -1,4 +1,5 @@
 use crate::data::{DataInfo, Items};
+use crate::lab::service::protocol::Opened;
 
 /// What the screen has of a session's data set.
 pub struct Data {
@@ -9,6 +10,14 @@ pub struct Data {
 }
 
 impl Data {
+    pub(super) fn of(opened: &Opened) -> Self {
+        Self { info: opened.data.clone(), shown: opened.shown.clone(), held_out: opened.held_out }
+    }
+
+    pub fn has_classes(&self) -> bool {
+        !self.info.classes.is_empty()
+    }
+
     /// Whether the model was opened without the data that it was trained on.
     pub fn is_absent(&self) -> bool {
         self.shown.count() == 0

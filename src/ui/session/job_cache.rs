@@ -108,6 +108,14 @@ impl JobState {
     }
 }
 
+/// A change to the cache that a panel asks for. Each is the method of the same name.
+pub enum JobRequest {
+    Want(Slot, Entry),
+    Follow(Slot, Entry),
+    Restart(Slot, Entry),
+    Stop(Slot),
+}
+
 #[derive(Clone, Copy)]
 struct Held {
     newest: JobId,
@@ -145,6 +153,24 @@ impl JobCache {
 
     pub fn is_busy(&self) -> bool {
         self.entries.values().any(|entry| entry.state() == JobState::Running)
+    }
+
+    pub(super) fn is_changed_by(&self, request: &JobRequest) -> bool {
+        match request {
+            JobRequest::Want(slot, wanted) => !self.holds(*slot, wanted),
+            JobRequest::Follow(slot, wanted) => !self.is_running(*slot) && !self.holds(*slot, wanted),
+            JobRequest::Restart(..) => true,
+            JobRequest::Stop(slot) => self.is_running(*slot),
+        }
+    }
+
+    pub(super) fn carry_out(&mut self, request: JobRequest) {
+        match request {
+            JobRequest::Want(slot, wanted) => self.want(slot, Some(wanted)),
+            JobRequest::Follow(slot, wanted) => self.follow(slot, Some(wanted)),
+            JobRequest::Restart(slot, wanted) => self.restart(slot, wanted),
+            JobRequest::Stop(slot) => self.stop(slot),
+        }
     }
 
     /// Makes the slot hold this, or nothing, at once.

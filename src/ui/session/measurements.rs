@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::job_cache::{JobCache, JobState};
-use super::{Measurement, Slot, Topic, Training};
+use super::action::Outbox;
+use super::job_cache::{JobCache, JobRequest, JobState};
+use super::{Action, Measurement, Slot, Topic, Training};
 use crate::diffusion::{Sampler, Variance};
 use crate::lab::measure::density::Density;
 use crate::lab::measure::floor::LossFloor;
@@ -14,46 +15,63 @@ use crate::lab::training::scores::Scores;
 use crate::lab::{Denoiser, Frozen, MeasurementKind, MeasurementRequest, Workload};
 
 pub struct Measurements<'a> {
-    pub(super) training: &'a mut Training,
-    pub(super) jobs: &'a mut JobCache,
-    /// Whether the run is open.
-    pub(super) ready: bool,
+    pub(super) training: &'a Training,
+    pub(super) jobs: &'a JobCache,
+    pub(super) outbox: &'a Outbox,
     /// The weights that autoguidance leads away from.
     pub(super) guide: Option<Arc<Frozen>>,
 }
 
 impl Measurements<'_> {
+    /// The newest weights that the screen has. Once training rests, only the last will do, and it asks for those.
+    pub fn network(&self) -> Option<Denoiser> {
+        let training = self.training;
+        let is_current = training.last_weights().is_some();
+        if !is_current && !training.run.is_busy() && !training.run.has_failed() {
+            self.outbox.send(Action::FetchWeights);
+        }
+        training.newest.clone().filter(|_| is_current || training.running).map(Denoiser::Network)
+    }
+
+    /// Returns whether it will change the cache. A panel asks on every frame, and only a change needs another.
+    pub(super) fn ask(&self, request: JobRequest) -> bool {
+        let is_change = !self.training.run.has_failed() && self.jobs.is_changed_by(&request);
+        if is_change {
+            self.outbox.send(Action::Job(request));
+        }
+        is_change
+    }
+
     /// A request about the newest weights, once the screen has them.
-    pub fn request(&mut self, variance: Variance, kind: MeasurementKind) -> Option<MeasurementRequest> {
-        let weights = self.ready.then(|| self.training.current_weights())??;
-        Some(MeasurementRequest { denoiser: Denoiser::Network(weights), variance, kind })
+    pub fn request(&self, variance: Variance, kind: MeasurementKind) -> Option<MeasurementRequest> {
+        Some(MeasurementRequest { denoiser: self.network()?, variance, kind })
     }
 
     /// Starts a measurement in place of any other on this topic.
-    pub fn start(&mut self, topic: Topic, request: MeasurementRequest) {
-        self.jobs.restart(Slot::Measurement(topic), request);
+    pub fn start(&self, topic: Topic, request: MeasurementRequest) {
+        self.ask(JobRequest::Restart(Slot::Measurement(topic), request.into()));
     }
 
-    pub fn stop(&mut self, topic: Topic) {
-        self.jobs.stop(Slot::Measurement(topic));
+    pub fn stop(&self, topic: Topic) {
+        self.ask(JobRequest::Stop(Slot::Measurement(topic)));
     }
 
     /// Starts this measurement, unless it is there already.
-    pub fn keep(&mut self, topic: Topic, request: MeasurementRequest) -> Option<Arc<Measurement>> {
-        self.jobs.want(Slot::Measurement(topic), Some(request));
-        self.jobs.measurement(topic).cloned()
+    pub fn keep(&self, topic: Topic, request: MeasurementRequest) -> Option<Arc<Measurement>> {
+        let is_new = self.ask(JobRequest::Want(Slot::Measurement(topic), request.into()));
+        self.jobs.measurement(topic).filter(|_| !is_new).cloned()
     }
 
     /// Keeps a quick measurement of the newest weights up to date, and returns the one to show.
-    pub fn follow(&mut self, topic: Topic, variance: Variance, kind: MeasurementKind) -> Option<Arc<Measurement>> {
+    pub fn follow(&self, topic: Topic, variance: Variance, kind: MeasurementKind) -> Option<Arc<Measurement>> {
         if let Some(request) = self.request(variance, kind) {
-            self.jobs.follow(Slot::Measurement(topic), Some(request));
+            self.ask(JobRequest::Follow(Slot::Measurement(topic), request.into()));
         }
         self.jobs.measurement(topic).cloned()
     }
 
     /// Of samples from the newest weights, with the sampler that is chosen.
-    pub fn quality(&mut self) -> Option<Arc<Measurement>> {
+    pub fn quality(&self) -> Option<Arc<Measurement>> {
         let sampler = self.training.experiment.sampler;
         let count = Workload::of(self.training.origin.shape).quality_samples;
         let kind = MeasurementKind::Quality(QualityRequest { guide: self.guide.clone(), sampler, count, class: None });
@@ -61,22 +79,20 @@ impl Measurements<'_> {
     }
 
     /// The least loss that any network could reach with the present settings.
-    pub fn loss_floor(&mut self) -> Option<f64> {
+    pub fn loss_floor(&self) -> Option<f64> {
         let mut experiment = Box::new(self.training.experiment.clone());
         // Of the sampler only its variance counts, so other changes to it need no new measurement.
-        experiment.sampler =
-            Sampler { variance: experiment.sampler.variance, ..self.training.origin.experiment.sampler };
+        experiment.sampler = Sampler { variance: experiment.sampler.variance, ..Sampler::even_euler(1, false) };
         let request = MeasurementRequest {
             denoiser: Denoiser::Exact,
             variance: Variance::Beta,
             kind: MeasurementKind::LossFloor(experiment),
         };
-        self.jobs.want(Slot::Measurement(Topic::of::<LossFloor>()), self.ready.then_some(request));
-        Some(self.jobs.measurement(Topic::of::<LossFloor>())?.found::<LossFloor>()?.0)
+        Some(self.keep(Topic::of::<LossFloor>(), request)?.found::<LossFloor>()?.0)
     }
 
     /// Of the newest weights, or of those that they are to improve on.
-    pub fn straightness(&mut self, before: bool) -> Option<Arc<Measurement>> {
+    pub fn straightness(&self, before: bool) -> Option<Arc<Measurement>> {
         if !before {
             return self.follow(Topic::of::<Straightness>(), Variance::Beta, MeasurementKind::Straightness(()));
         }
@@ -88,7 +104,7 @@ impl Measurements<'_> {
     }
 
     /// The loss against t, of the exact denoiser or of the newest weights.
-    pub fn loss_profile(&mut self, exact: bool) -> Option<Arc<Measurement>> {
+    pub fn loss_profile(&self, exact: bool) -> Option<Arc<Measurement>> {
         if !exact {
             return self.follow(
                 Topic::of::<Profile>(),
@@ -106,20 +122,19 @@ impl Measurements<'_> {
 
     /// The density map that goes with a likelihood estimate. It is of the same weights, stops when the estimate
     /// does, and starts again with it.
-    pub fn density_beside(&mut self, estimate: &MeasurementRequest, stopped: bool) -> Option<Arc<Measurement>> {
+    pub fn density_beside(&self, estimate: &MeasurementRequest, stopped: bool) -> Option<Arc<Measurement>> {
         let request = MeasurementRequest { kind: MeasurementKind::Density(()), ..estimate.clone() };
-        let current =
-            |jobs: &JobCache| jobs.measurement(Topic::of::<Density>()).filter(|map| map.request == request).cloned();
+        let current = self.jobs.measurement(Topic::of::<Density>()).filter(|map| map.request == request).cloned();
         if stopped {
             self.stop(Topic::of::<Density>());
-        } else if current(self.jobs).is_none_or(|map| map.state == JobState::Stopped) {
-            self.start(Topic::of::<Density>(), request.clone());
+        } else if current.as_ref().is_none_or(|map| map.state == JobState::Stopped) {
+            self.start(Topic::of::<Density>(), request);
         }
-        current(self.jobs)
+        current
     }
 
     /// The scores that show a learned variance, if the model has one.
-    pub fn learned_variance(&mut self) -> Option<Scores> {
+    pub fn learned_variance(&self) -> Option<Scores> {
         let measurement = self.training.experiment.objective.learned_variance.then(|| self.loss_profile(false));
         measurement??.found::<Profile>()?.unseen().cloned()
     }

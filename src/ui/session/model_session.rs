@@ -1,224 +1,277 @@
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::sync::Arc;
-
 use glam::Vec2;
 
-use super::client::Client;
-use super::job_cache::JobCache;
+use super::action::Outbox;
+use super::chain_requests::ChainRequests;
+use super::job_cache::{JobCache, JobRequest};
 use super::measurements::Measurements;
 use super::playhead::Playhead;
+use super::stage::{CHAIN_SLOTS, Stage, Weights};
 use super::{
-    Choices, Data, Denoisers, DeviceStatus, Direction, EditedItems, ModelSpec, Slip, Slot, StageView, Topic, Training,
+    Action, ChainFrames, Choices, Cursor, Data, DemoView, Denoisers, Direction, Followed, ModelSpec, ModelView, Slip,
+    Slot, Topic, Training,
 };
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lab::measure::profile::Profile;
-use crate::lab::service::protocol::{JobId, ModelSource, Opened, RunCommand, RunEvent, snapshot_key};
-use crate::lab::{Experiment, Frozen};
+use crate::lab::model::abilities::Task;
+use crate::lab::service::protocol::{RunCommand, RunEvent};
+use crate::lab::{Denoiser, Experiment};
 
-/// The weights behind the reverse chain.
-pub(super) enum Weights {
-    /// The stage follows training's previews.
-    Live,
-    Awaited(JobId),
-    /// As they were when the chain began.
-    Held(Arc<Frozen>),
-}
-
-/// One model on the screen. Its methods are what the user can do to it, and keep its parts in step.
+/// An open model. Panels read it, and ask for changes with [`Self::send`] and [`Self::choose`].
 pub struct Session {
-    pub client: Client,
-    pub device: DeviceStatus,
-    pub jobs: JobCache,
     pub training: Training,
-    /// Absent while it loads.
-    pub data: Option<Data>,
+    pub data: Data,
     pub choices: Choices,
-    /// The corners of the stage, over which a field is measured.
-    pub field_area: [Vec2; 2],
+    pub jobs: JobCache,
     /// A mistake that the reverse chain makes on purpose.
     pub slip: Option<Slip>,
-    /// Shared by all sessions, so that they outlast each.
-    pub edited_items: Rc<RefCell<EditedItems>>,
-    pub(super) weights: Weights,
-    pub(super) playhead: Playhead,
-    pub error: Option<String>,
-    /// A model that would replace a trained one, until the user decides.
-    pub proposed: Option<ModelSpec>,
-    snapshots: bool,
-    /// Whether a stored model plays its chain once it is open.
-    pub autoplay: bool,
-    /// Settings for a stored model, which can apply only once it is open.
-    pub settings_on_opening: Option<Experiment>,
-    /// What the stage is to show then.
-    pub view_on_opening: Option<StageView>,
+    /// The corners of the stage, over which a field is measured.
+    pub field_area: [Vec2; 2],
+    weights: Weights,
+    playhead: Playhead,
+    outbox: Outbox,
 }
 
-/// Opening, training and replacing the model.
 impl Session {
-    /// `snapshots` is for the user's own run, which must survive a fault.
-    pub fn open(client: &Client, spec: ModelSpec, snapshots: bool) -> Self {
-        let training = Training::open(client, spec, snapshots);
+    pub(super) fn new(training: Training, data: Data, choices: Choices, cursor: Cursor) -> Self {
         Self {
-            client: client.clone(),
-            device: DeviceStatus::default(),
-            jobs: JobCache::new(client, training.id),
-            choices: Choices {
-                coordinates: training.experiment.objective.output.coordinates(),
-                ..Choices::usual(training.origin.shape)
-            },
+            jobs: JobCache::new(&training.run.client, training.run.id),
             training,
-            data: None,
-            field_area: [Vec2::ZERO; 2],
+            data,
+            choices,
             slip: None,
-            edited_items: Rc::default(),
+            field_area: [Vec2::ZERO; 2],
             weights: Weights::Live,
-            playhead: Playhead::default(),
-            error: None,
-            proposed: None,
-            snapshots,
-            autoplay: false,
-            settings_on_opening: None,
-            view_on_opening: None,
+            playhead: Playhead::paused_at(cursor),
+            outbox: Outbox::default(),
         }
     }
 
+    /// Whether the lab can still compute with it.
     pub fn is_ready(&self) -> bool {
-        self.data.is_some() && self.training.parameters.is_some() && !self.device.failed
+        !self.training.run.has_failed()
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.device.failed && (self.training.is_busy() || self.jobs.is_busy())
+        self.is_ready() && (self.training.run.is_busy() || self.jobs.is_busy())
     }
 
     pub fn is_on_images(&self) -> bool {
         self.training.origin.shape.is_image()
     }
 
-    pub fn has_classes(&self) -> bool {
-        self.data.as_ref().is_some_and(|data| !data.info.classes.is_empty())
+    pub fn stage(&self) -> Stage<'_> {
+        let Self { training, data, choices, jobs, weights, playhead, .. } = self;
+        Stage { training, data, choices, jobs, weights, playhead }
     }
 
-    pub fn has_data(&self) -> bool {
-        self.data.is_some() && !self.lacks_data()
+    pub fn measurements(&self) -> Measurements<'_> {
+        let Self { training, jobs, outbox, .. } = self;
+        Measurements { training, jobs, outbox, guide: self.choices.guide(training) }
     }
 
-    pub fn lacks_data(&self) -> bool {
-        self.data.as_ref().is_some_and(Data::is_absent)
+    pub fn view(&self) -> ModelView {
+        ModelView::at(self.stage().cursor(), self.choices.clone())
     }
 
-    pub fn measurements(&mut self) -> Measurements<'_> {
-        Measurements {
-            guide: self.choices.guide(&self.training),
-            ready: self.is_ready(),
-            training: &mut self.training,
-            jobs: &mut self.jobs,
+    pub fn demo_view(&self) -> DemoView {
+        DemoView::new(&self.training.experiment, self.view())
+    }
+
+    /// The view that it starts with: the data if it has learned nothing, and otherwise its samples.
+    pub fn usual_view(&self) -> ModelView {
+        let choices = Choices {
+            direction: if self.training.step() == 0 { Direction::Forward } else { Direction::Reverse },
+            coordinates: self.training.experiment.objective.output.coordinates(),
+            ..Choices::usual(self.training.origin.shape)
+        };
+        ModelView::at(Cursor::default(), choices)
+    }
+
+    pub fn send(&self, action: Action) {
+        self.outbox.send(action);
+    }
+
+    /// Shows controls that may change the choices. A change takes effect after this frame.
+    pub fn choose<R>(&self, controls: impl FnOnce(&mut Choices) -> R) -> R {
+        self.outbox.choose(&self.choices, controls)
+    }
+
+    /// The chain of the time–space view, on the newest weights unless the exact denoiser is chosen.
+    pub fn paths(&self, noisy: bool) -> Option<&ChainFrames> {
+        let slot = Slot::Paths { noisy };
+        let is_exact = self.choices.denoisers == Denoisers::Exact;
+        let denoiser = if is_exact { Some(Denoiser::Exact) } else { self.measurements().network() };
+        if let Some(denoiser) = denoiser {
+            self.measurements().ask(JobRequest::Follow(slot, self.requests().paths(denoiser, noisy).into()));
+        }
+        self.jobs.chain(slot)
+    }
+
+    /// What the newest weights make of this noise in a few of Euler's steps. While that runs, the last such chain.
+    pub fn decode(&self, noise: Vec<f32>, steps: usize) -> Option<&ChainFrames> {
+        if let Some(denoiser) = self.measurements().network() {
+            let chain = self.requests().decoding(denoiser, noise, steps);
+            self.measurements().ask(JobRequest::Follow(Slot::Decoded, chain.into()));
+        }
+        self.jobs.chain(Slot::Decoded)
+    }
+
+    /// A finished chain on the newest weights, for a snapshot of training. It takes the place of the stage's.
+    pub fn thinned_chain(&self) -> Option<&ChainFrames> {
+        let chain = self.requests().thinned(self.measurements().network()?);
+        let is_new = self.measurements().ask(JobRequest::Want(Slot::Reverse, chain.into()));
+        self.jobs.chain(Slot::Reverse).filter(|_| !is_new && !self.jobs.is_running(Slot::Reverse))
+    }
+
+    /// The forward chain, even while the reverse one is on the stage.
+    pub fn forward_chain(&self) -> Option<&ChainFrames> {
+        self.measurements().ask(JobRequest::Want(Slot::Forward, self.requests().forward_jumps()?.into()));
+        self.jobs.chain(Slot::Forward)
+    }
+
+    fn requests(&self) -> ChainRequests<'_> {
+        let stage = self.stage();
+        ChainRequests {
+            training: &self.training,
+            data: &self.data,
+            choices: &self.choices,
+            held: self.weights.held(),
+            is_live: stage.is_live(),
+            cursor: stage.cursor(),
+            level: stage.level(),
+            field_area: self.field_area,
+            slip: self.slip,
         }
     }
 
-    pub fn take_run_event(&mut self, event: RunEvent) {
-        match event {
-            RunEvent::Opened(opened) => return self.take_opened(*opened),
-            RunEvent::Frozen(job, ref frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == job) => {
+    /// Asks the lab for what the stage lacks, and moves playback on by `seconds`.
+    pub(super) fn update(&mut self, seconds: f32) {
+        if !self.training.experiment.abilities().can(Task::SCORE) {
+            self.choices.drop_what_needs_independence();
+        }
+        if self.is_ready() {
+            if self.stage().is_live() {
+                self.training.set_preview_class(self.choices.class);
+            }
+            let ChainRequests { is_live, cursor, level, field_area, slip, .. } = self.requests();
+            let Self { training, data, choices, weights, jobs, .. } = self;
+            let held = weights.held();
+            ChainRequests { training, data, choices, held, is_live, cursor, level, field_area, slip }.send(jobs);
+        }
+        let shape = self.training.origin.shape;
+        if let Some(playhead) = self.stage().chain().and_then(|chain| self.playhead.advanced(seconds, chain, shape)) {
+            self.playhead = playhead;
+        }
+    }
+
+    pub(super) fn take_run_event(&mut self, event: RunEvent) {
+        match &event {
+            RunEvent::Opened(opened) => self.data = Data::of(opened),
+            RunEvent::Frozen(job, frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == *job) => {
                 self.weights = Weights::Held(frozen.clone());
             }
             RunEvent::Curve(_) => self.jobs.release(Slot::Measurement(Topic::second::<Profile>())),
-            RunEvent::Failed(ref error) => self.error = Some(error.clone()),
             _ => {}
         }
         self.training.take(event);
     }
 
-    fn take_opened(&mut self, Opened { experiment, data, parameters, shown, held_out, teacher }: Opened) {
-        if let Some((experiment, weights)) = teacher {
-            self.training.unreflowed = Some(experiment);
-            self.training.before = Some(weights);
-        }
-        let stored = !matches!(self.training.origin.model, ModelSource::Untrained(_));
-        if stored {
-            self.take_coordinates_of(&experiment);
-            self.training.schedule = experiment.build_schedule().expect("the lab has validated it");
-            self.training.experiment = experiment;
-        }
-        self.training.parameters = Some(parameters);
-        self.choices.class = self.choices.class.filter(|&class| (class as usize) < data.classes.len());
-        self.data = Some(Data { info: data, shown, held_out });
-        let view = self.view_on_opening.take();
-        if let Some(experiment) = self.settings_on_opening.take() {
-            self.edit(experiment);
-        }
-        if let Some(view) = view {
-            self.show(view);
-        } else if stored && !self.training.running {
-            self.choices.direction = Direction::Reverse;
-            if self.autoplay { self.restart_playback() } else { self.go_to(self.playhead.cursor) }
-        }
+    /// Takes on the choices that panels have changed. Returns whether there were any, and the actions that they sent.
+    pub(super) fn take_sent(&mut self) -> (bool, Vec<Action>) {
+        let (choices, actions) = self.outbox.take();
+        (choices.map(|choices| self.choices = choices).is_some(), actions)
     }
 
-    /// A model of another family is shown in its own coordinates. Within a family the user's choice stays.
-    fn take_coordinates_of(&mut self, next: &Experiment) {
-        let own = next.objective.output.coordinates();
-        if own != self.training.experiment.objective.output.coordinates() {
-            self.choices.coordinates = own;
+    /// Returns the new model that the action needs, if any.
+    pub(super) fn carry_out(&mut self, action: Action) -> Result<Option<ModelSpec>> {
+        match action {
+            Action::Edit(experiment) => return self.edit(*experiment),
+            Action::Propose(spec) | Action::Replace(spec) => return spec.checked().map(Some),
+            Action::TrainOwn if self.training.is_as_shipped() => {
+                return Ok(Some(ModelSpec { trains: true, ..self.training.afresh() }));
+            }
+            Action::Train | Action::TrainOwn => {
+                self.training.start();
+                self.watch_training();
+            }
+            Action::Step => {
+                self.training.single_step();
+                self.watch_training();
+            }
+            Action::Pause => self.training.pause(),
+            Action::ExtendBudget => self.training.extend_budget(),
+            Action::Save(saving) => self.training.run.send(RunCommand::Save(saving)),
+
+            Action::Show(view) => self.show(*view)?,
+            Action::ShowUsual => self.show(self.usual_view())?,
+            Action::WatchTraining => self.watch_training(),
+            Action::ShowPreview(index) => self.show_preview(index),
+            Action::PassPreviews(now) => self.training.previews.pass_on(now),
+            Action::HoldWeights => self.hold_weights(),
+            Action::Sample => self.sample(),
+            Action::SetDirection(direction) => self.set_direction(direction),
+            Action::GoTo(cursor) => self.go_to(cursor),
+            Action::Seek(time) => self.go_to(Cursor::at(time)),
+            Action::MoveBy(frames) => self.move_by(frames),
+            Action::TogglePlayback => self.toggle_playback(),
+            Action::PlayFromStart => self.play_from_start(),
+            Action::StopComputing => {
+                self.playhead.pause();
+                CHAIN_SLOTS.into_iter().for_each(|slot| self.jobs.stop(slot));
+            }
+            Action::Follow(item) => {
+                self.hold_weights();
+                self.choices.followed = Some(Followed::Item(item));
+            }
+            Action::DropParticle(at) => self.drop_particle(at),
+            Action::Intervene(intervention) => {
+                self.choices.intervene(*intervention);
+                self.play_from_start();
+            }
+            Action::EndIntervention => self.end_intervention(),
+
+            Action::SetFieldArea(corners) => self.field_area = corners,
+            Action::FetchWeights if self.training.run.is_busy() => {}
+            Action::FetchWeights => _ = self.training.run.freeze(),
+            Action::Job(request) => self.jobs.carry_out(request),
         }
+        Ok(None)
     }
 
-    fn show(&mut self, mut view: StageView) {
-        let Some(data) = &self.data else { return };
-        let mut dropped = view.fit(&data.info, &self.training.schedule);
-        let is_guide_lost = view.choices.guide(&self.training).is_none();
-        dropped.extend(
-            view.choices
-                .guide
-                .take_if(|_| is_guide_lost)
-                .map(|_| "autoguidance, which needs the weights of an earlier step"),
-        );
-        let dropped = dropped.join(" and ");
-        if !dropped.is_empty() {
-            self.error = Some(format!("this model cannot show the link's {dropped}"));
+    /// Applies edited settings if they keep the weights, and otherwise returns the new model that they need.
+    fn edit(&mut self, mut experiment: Experiment) -> Result<Option<ModelSpec>> {
+        if experiment.schedule != self.training.experiment.schedule {
+            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.most_steps()).max(1);
         }
+        experiment.validate(self.training.origin.shape)?;
+        if !self.training.experiment.keeps_weights(&experiment) {
+            return Ok(Some(self.training.origin.with(experiment)));
+        }
+        let resampled = experiment.sampler != self.training.experiment.sampler;
+        self.training.experiment = self.training.experiment.continued_as(experiment.clone());
+        self.training.run.send(RunCommand::Configure(Box::new(experiment)));
+        if resampled {
+            self.hold_weights();
+        }
+        Ok(None)
+    }
+
+    /// Shows all of a view that it can, on the newest weights. The error names the rest.
+    fn show(&mut self, mut view: ModelView) -> Result<()> {
+        let dropped = view.fit(&self.data.info, &self.training);
         let cursor = view.cursor();
         self.choices = view.choices;
+        self.release_weights();
         self.go_to(cursor);
-    }
-
-    pub fn train(&mut self) {
-        self.training.start();
-        self.watch_training();
-        if self.autoplay {
-            self.training.previews.show_each(self.training.step());
+        if dropped.is_empty() {
+            return Ok(());
         }
+        Err(Error::Setting(format!("this model cannot show the link's {}", dropped.join(" and "))))
     }
 
-    /// Trains on, or from random weights if the model is a shipped one that the user has not trained.
-    pub fn train_own(&mut self) {
-        if self.training.is_as_shipped() {
-            self.apply(self.afresh());
-        }
-        self.train();
-    }
-
-    pub fn single_step(&mut self) {
-        self.training.running = false;
-        self.training.send(RunCommand::Step);
-        self.watch_training();
-    }
-
-    /// Shows the finished samples of one of training's previews.
-    pub fn show_preview(&mut self, index: usize) {
-        if !self.is_live() || self.training.example.is_some() {
-            self.watch_training();
-        }
-        self.training.previews.choose(index);
-    }
-
-    /// Shows the finished samples of each new preview.
-    pub fn watch_training(&mut self) {
-        self.training.previews.show_newest();
-        self.weights = Weights::Live;
+    fn watch_training(&mut self) {
+        self.release_weights();
         self.playhead = Playhead::default();
-        self.view_on_opening = None;
-        self.error = None;
         self.training.example = None;
         self.choices.leave_chain();
         self.choices.direction = Direction::Reverse;
@@ -227,90 +280,96 @@ impl Session {
         }
     }
 
-    /// Applies edited settings, asks first if they discard a trained model, or says what is wrong with them.
-    pub fn edit(&mut self, mut experiment: Experiment) {
-        if experiment.schedule != self.training.experiment.schedule {
-            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.most_steps()).max(1);
+    fn show_preview(&mut self, index: usize) {
+        if !self.stage().is_live() || self.training.example.is_some() {
+            self.watch_training();
         }
-        self.error = self.try_edit(experiment).err().map(|error| error.to_string());
+        self.training.previews.choose(index);
     }
 
-    fn try_edit(&mut self, experiment: Experiment) -> Result<()> {
-        experiment.validate(self.training.origin.shape)?;
-        if !self.training.experiment.keeps_weights(&experiment) {
-            self.propose(self.training.origin.with(experiment));
-            return Ok(());
-        }
-        let resampled = experiment.sampler != self.training.experiment.sampler;
-        self.training.experiment = self.training.experiment.continued_as(experiment.clone());
-        self.training.send(RunCommand::Configure(Box::new(experiment)));
-        if resampled {
-            self.hold_weights();
-        }
-        Ok(())
-    }
-
-    /// Opens this model, or asks first if that would lose training.
-    pub fn propose(&mut self, spec: ModelSpec) {
-        if self.training.holds_work() {
-            self.proposed = Some(spec);
-        } else {
-            self.apply(spec);
+    fn hold_weights(&mut self) {
+        self.training.example = None;
+        if self.choices.direction == Direction::Reverse && matches!(self.weights, Weights::Live) {
+            self.weights = match self.training.previews.chosen_weights() {
+                Some(earlier) => Weights::Held(earlier.clone()),
+                None => Weights::Awaited(self.training.run.freeze()),
+            };
         }
     }
 
-    /// The same settings with random weights. Those of a reflow make no sense for them, so there it takes the teacher's.
-    pub fn afresh(&self) -> ModelSpec {
-        self.training.origin.with(self.training.unreflowed.as_ref().unwrap_or(&self.training.experiment).clone())
-    }
-
-    /// Opens this model in place of the present one.
-    pub fn apply(&mut self, spec: ModelSpec) {
-        let old = &self.training;
-        let same_data = spec.experiment.data == old.experiment.data
-            && spec.experiment.training_items == old.experiment.training_items
-            && spec.own_data == old.origin.own_data;
-        if !same_data {
-            if spec.shape != old.origin.shape {
-                self.choices = Choices {
-                    interventions: self.choices.interventions,
-                    coordinates: self.choices.coordinates,
-                    ..Choices::usual(spec.shape)
-                };
-            }
-            self.data = None;
-            self.choices.direction = Direction::Forward;
-            self.playhead = Playhead::default();
-        }
-        self.take_coordinates_of(&spec.experiment);
-        self.training = Training::open(&self.client, spec, self.snapshots);
-        self.jobs = JobCache::new(&self.client, self.training.id);
+    fn release_weights(&mut self) {
+        self.training.previews.show_newest();
         self.weights = Weights::Live;
-        self.playhead.pause();
-        self.error = None;
-        self.proposed = None;
-        self.settings_on_opening = None;
-        self.view_on_opening = None;
-        self.choices.leave_chain();
-        self.choices.guide = None;
-        if self.training.before.is_some() {
-            self.train();
+    }
+
+    fn sample(&mut self) {
+        // The first keeps the previews' noise, so it explains the samples just seen.
+        self.choices.draws = self.choices.draws.wrapping_add((!matches!(self.weights, Weights::Live)).into());
+        self.choices.direction = Direction::Reverse;
+        self.choices.intervention = None;
+        if matches!(self.choices.followed, Some(Followed::Particle { .. })) {
+            self.choices.follow_afresh();
+        }
+        self.release_weights();
+        self.go_to(Cursor::at(self.training.schedule.noisiest().time));
+    }
+
+    fn set_direction(&mut self, direction: Direction) {
+        if direction != self.choices.direction {
+            self.choices.direction = direction;
+            self.choices.follow_afresh();
+            self.go_to(self.playhead.cursor);
         }
     }
 
-    /// Opens the last snapshot again, with this data, and trains on if it was training.
-    pub fn reopen(&mut self, own_data: Option<String>) {
-        let Training { id, snapshot_step, budget, running, .. } = self.training;
-        let model =
-            snapshot_step.map_or_else(|| self.training.origin.model.clone(), |_| ModelSource::Stored(snapshot_key(id)));
-        let pretrained = self.training.pretrained.clone().filter(|_| self.training.is_as_shipped());
-        let view = self.view_on_opening.take().or_else(|| (!self.is_live()).then(|| StageView::of(self)));
-        self.apply(ModelSpec { model, own_data, ..self.afresh() });
-        self.view_on_opening = view;
-        self.training.budget = budget;
-        self.training.pretrained = pretrained;
-        if running {
-            self.train();
+    fn go_to(&mut self, cursor: Cursor) {
+        self.hold_weights();
+        self.playhead = Playhead::paused_at(cursor);
+    }
+
+    fn move_by(&mut self, frames: isize) {
+        self.hold_weights();
+        let timeline = self.stage().timeline();
+        let index = timeline.index_of(self.playhead.cursor).saturating_add_signed(frames);
+        self.go_to(timeline.cursor(index.min(timeline.last_index())));
+    }
+
+    fn toggle_playback(&mut self) {
+        self.hold_weights();
+        if self.playhead.is_playing() {
+            self.playhead.pause();
+        } else if self.stage().level() == self.stage().ends()[1] {
+            self.play_from_start();
+        } else {
+            self.play_from(self.playhead.cursor);
+        }
+    }
+
+    fn play_from_start(&mut self) {
+        self.hold_weights();
+        self.play_from(Cursor::at(self.stage().ends()[0].time));
+    }
+
+    fn play_from(&mut self, cursor: Cursor) {
+        CHAIN_SLOTS.into_iter().for_each(|slot| self.jobs.resume(slot));
+        self.playhead = Playhead::playing_from(cursor);
+    }
+
+    fn drop_particle(&mut self, at: Vec2) {
+        self.hold_weights();
+        let [level, _] = self.stage().stride();
+        let last = self.stage().timeline().last_index();
+        // Of several frames at that level, the one from which the sampler's next step starts.
+        let remaining =
+            self.training.experiment.sampler.plan_from(&self.training.schedule, None, level).transitions.len();
+        self.playhead.cursor = Cursor { time: level.time, frame: last.checked_sub(remaining) };
+        self.choices.followed = Some(Followed::Particle { at: at.into(), level });
+    }
+
+    fn end_intervention(&mut self) {
+        if let Some(intervention) = self.choices.intervention.take() {
+            self.choices.follow_afresh();
+            self.go_to(Cursor::at(intervention.level.time));
         }
     }
 }

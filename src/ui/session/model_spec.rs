@@ -3,25 +3,34 @@ use std::sync::Arc;
 use crate::compute::Shape;
 use crate::data::Drawing;
 use crate::diffusion::{Coupling, ScheduleKind};
+use crate::error::Result;
 use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, Frozen, Recipe, ShippedModel};
 
-/// A model for a session to open, in place of any that it has.
+/// A model to open.
 #[derive(Clone)]
 pub struct ModelSpec {
     pub model: ModelSource,
-    /// A valid one. For a stored model it only stands in until the lab has read the real one.
-    pub experiment: Experiment,
+    /// The name of its data.
+    pub data: String,
     pub shape: Shape,
     /// The blob store's key for a user's own data.
     pub own_data: Option<String>,
     /// What that data was made from, if it was drawn.
     pub drawing: Option<Drawing>,
-    /// The weights that it is to improve on. With those, it trains as soon as it is open.
+    /// The name of the shipped model that it is.
+    pub pretrained: Option<String>,
+    /// The weights that it is to improve on.
     pub before: Option<Arc<Frozen>>,
+    /// Whether it trains as soon as it is open.
+    pub trains: bool,
 }
 
 impl ModelSpec {
+    pub fn new(model: ModelSource, data: String, shape: Shape) -> Self {
+        Self { model, data, shape, own_data: None, drawing: None, pretrained: None, before: None, trains: false }
+    }
+
     /// A learned schedule starts afresh with the weights, and a reflow has no teacher any more.
     pub fn untrained(mut experiment: Experiment, shape: Shape, own_data: Option<String>) -> Self {
         if experiment.schedule.kind != ScheduleKind::Custom {
@@ -30,14 +39,8 @@ impl ModelSpec {
         if experiment.coupling == Coupling::Reflow {
             experiment.coupling = Coupling::Independent;
         }
-        Self {
-            model: ModelSource::Untrained(Box::new(experiment.clone())),
-            experiment,
-            shape,
-            own_data,
-            drawing: None,
-            before: None,
-        }
+        let data = experiment.data.clone();
+        Self { own_data, ..Self::new(ModelSource::Untrained(experiment.into()), data, shape) }
     }
 
     /// A built-in set, with the recipe that it starts with on the screen.
@@ -48,12 +51,9 @@ impl ModelSpec {
 
     /// `name` must be a shipped model's.
     pub fn pretrained(name: &str) -> Self {
-        let shipped = ShippedModel::named(name).expect("the model is shipped");
-        let mut spec = Self::built_in(shipped.data);
-        if let Some(recipe) = shipped.recipe() {
-            spec.experiment = Experiment::new(shipped.data, recipe);
-        }
-        Self { model: ModelSource::Pretrained(name.into()), ..spec }
+        let data = ShippedModel::named(name).expect("the model is shipped").data;
+        let spec = Self::new(ModelSource::Pretrained(name.into()), data.into(), Experiment::built_in_shape(data));
+        Self { pretrained: Some(name.into()), ..spec }
     }
 
     /// Two modes of unequal weight, for the exact denoiser, so that no network can be blamed for what Langevin dynamics does.
@@ -68,6 +68,28 @@ impl ModelSpec {
     /// Random weights for other settings on the same data.
     pub fn with(&self, experiment: Experiment) -> Self {
         Self { drawing: self.drawing.clone(), ..Self::untrained(experiment, self.shape, self.own_data.clone()) }
+    }
+
+    /// Those of random weights. A stored model has its own, which the lab reads.
+    pub fn settings(&self) -> Option<&Experiment> {
+        if let ModelSource::Untrained(experiment) = &self.model { Some(experiment) } else { None }
+    }
+
+    /// With this change to [`Self::settings`], if it has any.
+    pub fn changed(self, change: impl FnOnce(&mut Experiment)) -> Self {
+        let Some(mut experiment) = self.settings().cloned() else { return self };
+        change(&mut experiment);
+        self.with(experiment)
+    }
+
+    /// Only one whose settings are valid may be opened.
+    pub fn checked(self) -> Result<Self> {
+        self.settings().map(|experiment| experiment.validate(self.shape)).transpose()?;
+        Ok(self)
+    }
+
+    pub fn has_data_of(&self, other: &Self) -> bool {
+        self.data == other.data && self.own_data == other.own_data
     }
 
     /// What it needs from the blob store.

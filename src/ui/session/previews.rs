@@ -83,15 +83,23 @@ impl Previews {
         self.shown = Shown::Passing(from_step, None);
     }
 
-    /// Moves on to the next once this one has been seen. Returns whether others wait their turn.
-    pub fn pass_on(&mut self, now: f64) -> bool {
-        let Shown::Passing(step, since) = self.shown else { return false };
-        let since = since.unwrap_or(now);
-        self.shown = match self.kept.get(self.index() + 1) {
-            Some(next) if now - since >= DWELL => Shown::Passing(step_of(next), Some(now)),
-            _ => Shown::Passing(step, Some(since)),
+    /// Whether others wait their turn on the stage.
+    pub fn has_waiting(&self) -> bool {
+        matches!(self.shown, Shown::Passing(..)) && self.index() + 1 < self.kept.len()
+    }
+
+    /// Whether the one on show has just been drawn for the first time, or has had its turn.
+    pub fn is_due(&self, now: f64) -> bool {
+        let Shown::Passing(_, since) = self.shown else { return false };
+        since.is_none_or(|since| self.has_waiting() && now - since >= DWELL)
+    }
+
+    pub fn pass_on(&mut self, now: f64) {
+        self.shown = match self.shown {
+            _ if !self.is_due(now) => return,
+            Shown::Passing(step, None) => Shown::Passing(step, Some(now)),
+            _ => Shown::Passing(step_of(&self.kept[self.index() + 1]), Some(now)),
         };
-        self.index() + 1 < self.kept.len()
     }
 
     pub(super) fn push(&mut self, chain: ChainFrames) {

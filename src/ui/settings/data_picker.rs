@@ -8,7 +8,7 @@ use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
 use crate::ui::files::{Files, OwnData};
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{ModelSpec, Session};
+use crate::ui::session::{ModelSlot, ModelSpec};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, heading, note};
 
@@ -38,10 +38,11 @@ impl Default for DataPicker {
 }
 
 impl DataPicker {
-    pub fn show(&self, ui: &mut Ui, session: &mut Session, files: &mut Files) {
+    /// Returns a model for any data that has just been chosen.
+    pub fn show(&self, ui: &mut Ui, model: &ModelSlot, files: &mut Files) -> Option<ModelSpec> {
         let own_data = files.importer.own_data.as_ref();
         heading(ui, "Data");
-        ui.horizontal_wrapped(|ui| self.thumbnails(ui, session, own_data));
+        let chosen = ui.horizontal_wrapped(|ui| self.thumbnails(ui, model.origin(), own_data)).inner;
         ui.horizontal(|ui| {
             if button(ui, "Draw…", "Draw your own points, and train on them.") {
                 files.drawing_pad.is_open = true;
@@ -50,9 +51,9 @@ impl DataPicker {
                 files.host.choose(false);
             }
         });
-        let name = &session.training.experiment.data;
+        let name = &model.origin().data;
         let credit = ImageSet::named(name).map_or("", |set| set.credit);
-        match &session.data {
+        match model.session().map(|session| &session.data) {
             Some(data) => {
                 let plural = ItemOptions::of(data.info.shape).plural;
                 let is_own = !built_in_names().contains(&name.as_str());
@@ -63,20 +64,21 @@ impl DataPicker {
             }
             None => note(ui, format!("Loading {name}…")),
         };
+        chosen.map(|usual| with_held_settings(usual, model))
     }
 
-    fn thumbnails(&self, ui: &mut Ui, session: &mut Session, own_data: Option<&OwnData>) {
+    fn thumbnails(&self, ui: &mut Ui, open: &ModelSpec, own_data: Option<&OwnData>) -> Option<ModelSpec> {
         ui.spacing_mut().item_spacing = Vec2::splat(4.0);
+        let mut chosen = None;
         for set in &self.sets {
-            if thumbnail(ui, set.name, set.about, &set.items, session.training.experiment.data == set.name) {
-                choose(session, ModelSpec::built_in(set.name));
+            if thumbnail(ui, set.name, set.about, &set.items, open.data == set.name) {
+                chosen = Some(ModelSpec::built_in(set.name));
             }
         }
-        let Some(own) = own_data else { return };
-        let chosen = session.training.origin.own_data.as_ref() == Some(&own.key);
-        if thumbnail(ui, &own.name, "your own data.", &own.some, chosen) {
-            choose(session, own.spec());
-        }
+        let is_chosen = |own: &&OwnData| {
+            thumbnail(ui, &own.name, "your own data.", &own.some, open.own_data.as_ref() == Some(&own.key))
+        };
+        own_data.filter(is_chosen).map(OwnData::spec).or(chosen)
     }
 }
 
@@ -100,13 +102,11 @@ fn thumbnail(ui: &mut Ui, name: &str, about: &str, items: &Items, chosen: bool) 
 }
 
 /// Data of the same shape keeps the settings, and any other only the seed.
-fn choose(session: &mut Session, usual: ModelSpec) {
-    let held = &session.training.experiment;
-    let data = usual.experiment.data.clone();
-    let experiment = if usual.shape == session.training.origin.shape {
-        Experiment { data, training_items: held.training_items.filter(|_| usual.own_data.is_none()), ..held.clone() }
-    } else {
-        Experiment { seed: held.seed, ..usual.experiment.clone() }
-    };
-    session.propose(usual.with(experiment));
+fn with_held_settings(usual: ModelSpec, model: &ModelSlot) -> ModelSpec {
+    let Some(held) = model.settings() else { return usual };
+    if usual.shape != model.origin().shape {
+        return usual.changed(|experiment| experiment.seed = held.seed);
+    }
+    let training_items = held.training_items.filter(|_| usual.own_data.is_none());
+    usual.with(Experiment { data: usual.data.clone(), training_items, ..held.clone() })
 }

@@ -10,7 +10,7 @@ use crate::diffusion::{
 use crate::lab::{Experiment, Recipe, ShippedModel};
 use crate::nn::OptimiserKind;
 use crate::ui::figure::numbers::{count, duration};
-use crate::ui::session::{ModelSpec, Session};
+use crate::ui::session::{Action, ModelSpec, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
     Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, segmented,
@@ -123,7 +123,7 @@ fn additions(experiment: &Experiment) -> String {
     format!("The lessons' model. Added since 2020, for speed: {}.", added.join(", "))
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     heading(ui, "Model");
     let shape = session.training.origin.shape;
     let mut recipe = draft.recipe(shape);
@@ -141,11 +141,12 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
     }
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
     budget(ui, session);
-    let is_open = |name: &str| session.training.is_as_shipped() && session.training.pretrained.as_deref() == Some(name);
-    if let Some(name) = ShippedModel::nearest(&draft.data, recipe).map(|model| model.name).filter(|name| !is_open(name))
+    if let Some(name) = ShippedModel::nearest(&draft.data, recipe)
+        .map(|model| model.name)
+        .filter(|&name| session.training.shipped() != Some(name))
         && button(ui, "Load pretrained", "Open a model that we trained on this data. You can train it further.")
     {
-        session.propose(ModelSpec::pretrained(name));
+        session.send(Action::Propose(ModelSpec::pretrained(name).into()));
     }
     session.training.experiment.warnings(&session.training.schedule).for_each(|text| warning(ui, &text));
     folded(ui, "Settings", "Every setting of the model and its training.", |ui| {
@@ -154,44 +155,44 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
 }
 
 /// A shipped model has finished learning, so there it starts a new one.
-pub fn train_button(ui: &mut Ui, session: &mut Session) {
+pub fn train_button(ui: &mut Ui, session: &Session) {
     if session.training.running {
         if primary_button(ui, "Pause", 84.0, "Stop training, and keep the weights.") {
-            session.training.pause();
+            session.send(Action::Pause);
         }
     } else if session.training.is_as_shipped() {
         if primary_button(ui, "Train your own", 112.0, "Start from random weights, and watch it learn.") {
-            session.train_own();
+            session.send(Action::TrainOwn);
         }
     } else if primary_button(ui, "Train", 84.0, "Train the network until you pause it or it reaches its budget.") {
-        session.train();
+        session.send(Action::Train);
     }
 }
 
-fn buttons(ui: &mut Ui, session: &mut Session) {
+fn buttons(ui: &mut Ui, session: &Session) {
     ui.horizontal(|ui| {
         train_button(ui, session);
         if session.training.is_as_shipped() {
             if button(ui, "Train more", "Go on training this pretrained model.") {
-                session.train();
+                session.send(Action::Train);
             }
             return;
         }
         step_button(ui, session);
         if button(ui, "Reset", "Start again from random weights.") {
-            session.propose(session.afresh());
+            session.send(Action::Propose(session.training.afresh().into()));
         }
     });
 }
 
-fn step_button(ui: &mut Ui, session: &mut Session) {
+fn step_button(ui: &mut Ui, session: &Session) {
     let help = "Take one training step, and show one example from its batch.";
     if ui.add_enabled_ui(session.is_ready(), |ui| button(ui, "Step", help)).inner {
-        session.single_step();
+        session.send(Action::Step);
     }
 }
 
-fn budget(ui: &mut Ui, session: &mut Session) {
+fn budget(ui: &mut Ui, session: &Session) {
     let training = &session.training;
     let step = training.step();
     let budget = training.budget;
@@ -208,7 +209,7 @@ fn budget(ui: &mut Ui, session: &mut Session) {
         }
         note(ui, text).on_hover_text("Training stops by itself at this budget.");
         if ui.small_button("+").named("Extend", "Extend the budget.").clicked() {
-            session.training.extend_budget();
+            session.send(Action::ExtendBudget);
         }
     });
 }

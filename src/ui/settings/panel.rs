@@ -3,7 +3,7 @@ use egui::Ui;
 use super::data_picker::DataPicker;
 use super::{Draft, model, sampler};
 use crate::ui::files::Files;
-use crate::ui::session::Session;
+use crate::ui::session::{ModelSlot, ModelSpec, Session};
 use crate::ui::view::{Region, View};
 
 use crate::ui::widgets::layout::height_in_view;
@@ -19,19 +19,22 @@ pub struct SettingsPanel {
 
 impl SettingsPanel {
     /// `progress` comes between the model and the sampler, and is told the height that the rest leaves.
+    /// Returns a model for any data that has just been chosen.
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        main: &mut Session,
+        main: &ModelSlot,
         files: &mut Files,
         view: &View,
-        progress: fn(&mut Ui, &mut Session, f32),
-    ) {
+        progress: fn(&mut Ui, &Session, f32),
+    ) -> Option<ModelSpec> {
+        let mut chosen = None;
         if view.shows(Region::Data) {
-            self.data_picker.show(ui, main, files);
+            chosen = self.data_picker.show(ui, main, files);
             ui.add_space(6.0);
         }
-        self.draft.edit(ui, main, |ui, session, draft| {
+        let Some(session) = main.session() else { return chosen };
+        self.draft.edit(ui, session, |ui, draft| {
             if view.shows(Region::Model) {
                 model::show(ui, session, draft);
                 ui.add_space(6.0);
@@ -43,5 +46,6 @@ impl SettingsPanel {
                 sampler::show(ui, session, draft);
             }
         });
+        chosen
     }
 }

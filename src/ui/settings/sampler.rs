@@ -8,7 +8,7 @@ use crate::lab::Experiment;
 use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{Denoisers, Direction, Session};
+use crate::ui::session::{Action, Choices, Denoisers, Direction, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
     Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, row, settings_grid,
@@ -41,13 +41,13 @@ pub fn variances(experiment: &Experiment) -> &'static [Choice<'static, Variance>
     &VARIANCES[..2 + usize::from(experiment.objective.learned_variance)]
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     heading(ui, "Sampler");
     ui.add_enabled_ui(session.is_ready(), |ui| {
         ui.horizontal(|ui| {
             if button(ui, "Sample", "Start a new reverse chain on the newest weights.") {
-                session.sample();
-                session.toggle_playback();
+                session.send(Action::Sample);
+                session.send(Action::TogglePlayback);
             }
             let last = draft.schedule.timesteps;
             let is_strided = draft.sampler.steps < last;
@@ -68,8 +68,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         "Sampler settings",
         "How the reverse chain runs. A change keeps the starting noise, so its effect is plain.",
         |ui| {
-            settings_grid(ui, "sampler", |ui| settings(ui, session, draft));
-            if let Some(preview) = session.main_chain().filter(|_| session.is_live()) {
+            settings_grid(ui, "sampler", |ui| session.choose(|choices| settings(ui, session, choices, draft)));
+            if let Some(preview) = session.stage().chain().filter(|_| session.stage().is_live()) {
                 let size = format!("{} samples in {} steps", count(preview.count() as u64), preview.timeline.steps());
                 note(ui, format!("The stage shows a preview: {size}, by the network. Sample uses all these settings."));
             }
@@ -80,7 +80,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
 /// The rows that are part of the experiment.
 pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     steps(ui, session, draft);
-    if session.has_classes() {
+    if session.data.has_classes() {
         guidance(ui, &mut draft.sampler);
     }
 }
@@ -147,7 +147,7 @@ fn guidance(ui: &mut Ui, sampler: &mut Sampler) {
 }
 
 /// Returns whether the choice changed.
-fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
+fn guide(ui: &mut Ui, session: &Session, guide: &mut Option<u32>, sampler: &mut Sampler) -> bool {
     let steps = session
         .training
         .previews
@@ -157,7 +157,7 @@ fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
     let steps = Vec::from_iter(steps.map(|step| (step, format!("step {}", count(step)))));
     let usual = (
         None,
-        if session.has_classes() { "no class" } else { "nothing" },
+        if session.data.has_classes() { "no class" } else { "nothing" },
         "Earlier steps are listed here once you have trained a model in this page.",
     );
     let earlier = steps
@@ -165,30 +165,25 @@ fn guide(ui: &mut Ui, session: &mut Session, sampler: &mut Sampler) -> bool {
         .map(|(step, name)| (Some(*step), name.as_str(), "Autoguidance: away from the mistakes of these weights."));
     let help =
         "What guidance leads away from. Once you have trained a model here, it can be an earlier step of that model.";
-    let changed = menu_row(
-        ui,
-        "Away from",
-        help,
-        &mut session.choices.guide,
-        &Vec::from_iter(std::iter::once(usual).chain(earlier)),
-    );
-    if changed && session.choices.guide.is_some() && sampler.guidance == 1.0 {
+    let changed = menu_row(ui, "Away from", help, guide, &Vec::from_iter(std::iter::once(usual).chain(earlier)));
+    if changed && guide.is_some() && sampler.guidance == 1.0 {
         sampler.guidance = 1.5;
     }
     changed
 }
 
-fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
+fn settings(ui: &mut Ui, session: &Session, choices: &mut Choices, draft: &mut Experiment) {
     steps(ui, session, draft);
     let shape = session.training.origin.shape;
-    let mut changed = guide(ui, session, &mut draft.sampler);
-    if session.has_classes() || session.choices.guide.is_some() {
+    let mut changed = guide(ui, session, &mut choices.guide, &mut draft.sampler);
+    if session.data.has_classes() || choices.guide.is_some() {
         guidance(ui, &mut draft.sampler);
     }
-    let choices = &mut session.choices;
+
     // An intervention's futures stand in for the usual samples, so these two rows are about them.
     let mut intervention = choices.intervention.as_mut().filter(|_| choices.direction == Direction::Reverse);
-    if let Some(classes) = session.data.as_ref().map(|data| &data.info.classes).filter(|classes| !classes.is_empty()) {
+    let classes = &session.data.info.classes;
+    if !classes.is_empty() {
         let named = (0..).zip(classes).map(|(label, name)| (Some(label), name.as_str(), ""));
         let (class, other) = match &mut intervention {
             Some(intervention) => (&mut intervention.label, (Some(classes.len() as u32), "none", "")),
@@ -222,6 +217,6 @@ fn settings(ui: &mut Ui, session: &mut Session, draft: &mut Experiment) {
         obstacle,
     );
     if changed {
-        session.hold_weights();
+        session.send(Action::HoldWeights);
     }
 }

@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::Workspace;
 use crate::ui::banner::{error, message};
+use crate::ui::session::Action;
 
 use crate::ui::files::Autosaves;
 use crate::ui::view::Tab;
@@ -12,19 +13,23 @@ use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, primary_button};
 
 pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
-    error(ui, &mut workspace.main);
+    match &workspace.main.error {
+        // Nothing works any more, so the reason stays.
+        Some(text) if workspace.device.failed => message(ui, Palette::of(ui).noise, &sentence(text), |_| ()),
+        _ => error(ui, &mut workspace.main.error),
+    }
     if let Some(notice) = workspace.notice.as_deref().map(sentence) {
         message(ui, Palette::of(ui).kick, &notice, |ui| {
             workspace.notice.take_if(|_| button(ui, "OK", "Hide this message."));
         });
     }
-    if workspace.main.lacks_data() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
+    if workspace.main.lacking_data().is_some() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
         missing_data(ui, workspace);
     }
     if workspace.view.tab != Tab::Explore || workspace.view.embedded.is_some() {
         return;
     }
-    if workspace.tour.stop().is_some() || workspace.main.training.holds_work() {
+    if workspace.tour.stop().is_some() || workspace.main.holds_work() {
         return;
     }
     if !workspace.files.autosaves.runs().is_empty() {
@@ -35,7 +40,7 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 }
 
 fn missing_data(ui: &mut Ui, workspace: &Workspace) {
-    let data = &workspace.main.training.experiment.data;
+    let data = &workspace.main.origin().data;
     let text = format!("This model samples as it is. To train or measure it, open its data, {data}.");
     message(ui, Palette::of(ui).kick, &text, |ui| {
         if button(ui, "Open data…", "") {
@@ -54,7 +59,7 @@ fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
             }
             let help = "Start from random weights, and watch the spiral take shape.";
             if button(ui, "Train your own", help) {
-                workspace.main.train_own();
+                workspace.main.carry_out(Action::TrainOwn);
             }
         });
     });

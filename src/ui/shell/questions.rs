@@ -5,14 +5,14 @@ use egui::{Context, ViewportCommand};
 use super::Workspace;
 use crate::lab::service::protocol::ModelSource;
 use crate::ui::figure::numbers::count;
-use crate::ui::session::Session;
+use crate::ui::session::ModelSlot;
 use crate::ui::widgets::Question;
 
-pub fn ask_before_replacing(context: &Context, session: &mut Session) {
-    let Some(proposed) = &session.proposed else { return };
-    let data = &proposed.experiment.data;
-    let change = if *data == session.training.experiment.data { "This".into() } else { format!("Changing to {data}") };
-    let steps = count(session.training.step());
+pub fn ask_before_replacing(context: &Context, model: &mut ModelSlot) {
+    let Some(proposed) = &model.proposed else { return };
+    let data = &proposed.data;
+    let change = if *data == model.origin().data { "This".into() } else { format!("Changing to {data}") };
+    let steps = count(model.step());
     let text = if matches!(proposed.model, ModelSource::Teacher(_)) {
         "The model goes back to its weights before reflow, and the steps since will be lost.".into()
     } else {
@@ -20,8 +20,8 @@ pub fn ask_before_replacing(context: &Context, session: &mut Session) {
     };
     let question = Question { title: "Discard the trained model?", text: &text, verb: "Discard" };
     let Some(agreed) = question.ask(context) else { return };
-    if let Some(model) = session.proposed.take().filter(|_| agreed) {
-        session.apply(model);
+    if let Some(spec) = model.proposed.take().filter(|_| agreed) {
+        model.replace(spec);
     }
 }
 
@@ -37,7 +37,7 @@ pub enum Closing {
 impl Closing {
     /// Holds the window open if it holds any work.
     pub fn intercept(&mut self, context: &Context, workspace: &Workspace) {
-        let holds_work = workspace.main.training.holds_work()
+        let holds_work = workspace.main.holds_work()
             || workspace.has_trained_comparison()
             || workspace.homework.holds_unkept_work()
             || workspace.files.drawing_pad.own_drawing().is_some();

@@ -7,7 +7,7 @@ use web_time::Instant;
 use crate::lab::service::protocol::{Command, NO_PROGRESS};
 use crate::lab::{Backend, BackendSettings};
 use crate::ui::session::client::Client;
-use crate::ui::session::{DeviceStatus, Session};
+use crate::ui::session::{DeviceStatus, ModelSlot};
 
 const LOSSES_BEFORE_CPU: u32 = 2;
 const LOSSES_BEFORE_GIVING_UP: u32 = 4;
@@ -27,8 +27,8 @@ impl Recovery {
     }
 
     /// Returns the notice for a restart, or the error if the lab has been lost too often for another.
-    pub fn record_loss(&mut self, cause: &str, main: &Session, device: &DeviceStatus) -> Result<String, String> {
-        let step = main.training.snapshot_step.unwrap_or(0);
+    pub fn record_loss(&mut self, cause: &str, main: &ModelSlot, device: &DeviceStatus) -> Result<String, String> {
+        let step = main.session().and_then(|session| session.training.snapshot_step).unwrap_or(0);
         self.record_loss_at(Instant::now(), cause, step, device.backend.as_deref() == Some("cpu"))
     }
 
@@ -54,10 +54,10 @@ impl Recovery {
     }
 
     /// Starts a new lab, and the user's run in it from its last snapshot.
-    pub fn restart_lab(&self, client: &Client, main: &mut Session) {
+    pub fn restart_lab(&self, client: &Client, main: &mut ModelSlot) {
         client.link.restart();
         client.link.send(Command::Start(self.backend));
-        main.reopen(main.training.origin.own_data.clone());
+        main.reopen();
     }
 }
 

@@ -3,29 +3,29 @@
 use serde_json::{Value, json};
 
 use super::Workspace;
+use crate::diffusion::Level;
+use crate::lab::measure::bound::Scores;
+use crate::lab::measure::gradient_check::GradientCheck;
 use crate::lab::service::protocol::Command;
-use crate::ui::session::Direction;
+use crate::ui::homework::readings;
+use crate::ui::session::{Action, Session, Topic};
 
-/// Carries out, on the user's run, one of the commands that `web/host.js` lists.
+/// Carries out, on the user's model, one of the commands that `web/host.js` lists.
 pub fn run_command(workspace: &mut Workspace, command: &str) {
-    // To a program, a page with no parameters has an untrained run.
-    if workspace.is_on_opening_model() {
-        workspace.main.apply(workspace.main.afresh());
-        workspace.main.choices.direction = Direction::Forward;
-        workspace.main.seek(0.0);
-    }
-    let session = &mut workspace.main;
+    let main = &mut workspace.main;
     match command {
-        "train" => session.train(),
-        "pause" => session.training.pause(),
-        "reset" => session.apply(session.afresh()),
-        "sample" => session.sample(),
-        "next" => session.move_by(1),
-        "previous" => session.move_by(-1),
+        "train" => main.carry_out(Action::Train),
+        "pause" => main.carry_out(Action::Pause),
+        "reset" => {
+            main.session().map(|session| session.training.afresh()).into_iter().for_each(|spec| main.replace(spec))
+        }
+        "sample" => main.carry_out(Action::Sample),
+        "next" => main.carry_out(Action::MoveBy(1)),
+        "previous" => main.carry_out(Action::MoveBy(-1)),
         "bench" => workspace.client.link.send(Command::Bench),
-        unknown => session.error = Some(format!("there is no command {unknown:?}")),
+        unknown => main.error = Some(format!("there is no command {unknown:?}")),
     }
-    session.request_chains();
+    main.update(0.0);
 }
 
 /// Whether commands would reach the run that the address asked for.
@@ -38,28 +38,27 @@ pub fn is_busy(workspace: &mut Workspace) -> bool {
     workspace.device_dialog.is_checking()
         || workspace.comparison.as_ref().is_some_and(|comparison| comparison.is_busy())
         || workspace.files.importer.pending.as_ref().is_some_and(|import| import.is_being_read())
-        || workspace.sessions().any(|session| session.is_busy())
+        || workspace.models().any(|model| model.is_busy())
 }
 
 pub fn status(workspace: &mut Workspace) -> Value {
     let busy = is_busy(workspace);
-    let level = workspace.main.level();
-    let is_own = !workspace.is_on_opening_model();
-    let training = &workspace.main.training;
-    let losses = if is_own { &training.losses[..] } else { &[] };
+    let main = &workspace.main;
+    let level = main.session().map_or(Level::DATA, |session| session.stage().level());
+    let training = main.session().map(|session| &session.training);
     let device = &workspace.device;
     json!({
         "ready": is_ready(workspace),
         "busy": busy,
-        "error": workspace.main.error,
+        "error": main.error,
         "backend": device.backend,
-        "data": training.experiment.data,
-        "step": losses.len(),
-        "samples_seen": if is_own { training.samples_seen } else { 0 },
-        "loss": crate::lab::recent_loss(losses),
+        "data": main.origin().data,
+        "step": main.step(),
+        "samples_seen": training.map_or(0, |training| training.log.samples_seen),
+        "loss": training.and_then(|training| crate::lab::recent_loss(&training.log.losses)),
         "t": level.whole_step().map_or(json!(level.time), |t| json!(t)),
-        "training": training.running,
-        "trained": training.holds_work(),
+        "training": training.is_some_and(|training| training.running),
+        "trained": main.holds_work(),
         "unsaved": workspace.has_trained_comparison() || workspace.homework.holds_unkept_work(),
         "view": workspace.view.tab,
         "executor": device.description,
@@ -69,39 +68,38 @@ pub fn status(workspace: &mut Workspace) -> Value {
 }
 
 /// What the browser tests check besides.
-#[cfg(target_arch = "wasm32")]
 pub fn diagnostics(workspace: &mut Workspace) -> Value {
-    use crate::lab::measure::bound::Scores;
-    use crate::lab::measure::gradient_check::GradientCheck;
-    use crate::ui::session::Topic;
-
-    let errors: Vec<String> = workspace.sessions().filter_map(|session| session.error.clone()).collect();
-    let opened = workspace.sessions().all(|session| session.is_ready());
-    let session = &workspace.main;
+    let errors: Vec<String> = workspace.models().filter_map(|model| model.error.clone()).collect();
+    let opened = workspace.models().all(|model| model.is_ready());
+    let session = workspace.main.session();
+    let chain = session.and_then(|session| session.stage().chain());
+    let measurement = |topic| session?.jobs.measurement(topic);
     let import = workspace.files.importer.pending.as_ref().and_then(|import| import.preview.as_ref());
-    let inspecting =
-        session.inspection().is_some() || session.example().is_some() || session.training.example.is_some();
-    let gradient_check = session.jobs.measurement(Topic::of::<GradientCheck>()).cloned();
-    let layers = gradient_check.as_ref().and_then(|measurement| measurement.found::<GradientCheck>());
-    let checks = Vec::from_iter(layers.into_iter().flat_map(|layers| &layers.0).map(|layer| layer.error));
+    let is_inspecting = |session: &Session| {
+        session.stage().inspection().is_some()
+            || session.stage().example().is_some()
+            || session.training.example.is_some()
+    };
+    let check = measurement(Topic::of::<GradientCheck>()).and_then(|measurement| measurement.found::<GradientCheck>());
+    let checks = Vec::from_iter(check.into_iter().flat_map(|layers| &layers.0).map(|layer| layer.error));
     json!({
         "errors": errors,
         "opened": opened,
-        "kept": session.training.snapshot_step,
-        "experiment": session.training.experiment,
-        "items": session.data.as_ref().map(|data| &data.info),
-        "frames": session.main_chain().map(|chain| chain.frames.len()),
-        "failure": session.main_chain().and_then(|chain| chain.failure.as_ref()),
-        "inspecting": inspecting,
-        "intervention": session.choices.intervention.as_ref().map(|intervention| intervention.title()),
+        "kept": session.and_then(|session| session.training.snapshot_step),
+        "experiment": workspace.main.settings(),
+        "items": session.map(|session| &session.data.info),
+        "frames": chain.map(|chain| chain.frames.len()),
+        "failure": chain.and_then(|chain| chain.failure.as_ref()),
+        "inspecting": session.is_some_and(is_inspecting),
+        "intervention": session.and_then(|session| Some(session.choices.intervention.as_ref()?.title())),
         "confirming": workspace.is_asking(),
-        "bound": session.jobs.measurement(Topic::of::<Scores>()).cloned().and_then(|measurement| Some(measurement.found::<Scores>()?.bound)),
+        "bound": measurement(Topic::of::<Scores>()).and_then(|measurement| Some(measurement.found::<Scores>()?.bound)),
         "checks": checks,
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
         "intro": workspace.is_on_opening_model(),
-        "previews": session.training.previews.steps(),
-        "readings": crate::ui::homework::readings(session, &workspace.view),
+        "previews": session.map_or_else(Vec::new, |session| session.training.previews.steps()),
+        "readings": session.map_or_else(Vec::new, |session| readings(session, &workspace.view)),
         "snapshots": workspace.comparison.as_ref().map(|comparison| comparison.steps().len()),
     })
 }

@@ -9,12 +9,14 @@ use super::{Workspace, banners, homework, questions, status_bar};
 use crate::ui::break_it::BreakItTab;
 use crate::ui::compare::CompareTab;
 use crate::ui::explore::{ExploreTab, progress, transport};
+use crate::ui::figure::chart;
 use crate::ui::flows::FlowsTab;
-use crate::ui::lessons::{LESSONS, LessonsTab};
+use crate::ui::lessons::LessonsTab;
 use crate::ui::network::NetworkTab;
-use crate::ui::objective::ObjectiveTab;
+use crate::ui::{banner, objective};
+
 use crate::ui::settings::SettingsPanel;
-use crate::ui::view::{Region, Tab, View};
+use crate::ui::view::{LessonId, Region, Tab, View};
 use crate::ui::widgets::is_touch;
 use crate::ui::widgets::layout::{height_in_view, page_frame, side_frame, strip_frame};
 
@@ -31,7 +33,7 @@ pub struct Screen {
     break_it: BreakItTab,
     settings: SettingsPanel,
     explore: ExploreTab,
-    objective: ObjectiveTab,
+
     network: NetworkTab,
     flows: FlowsTab,
     compare: CompareTab,
@@ -47,16 +49,18 @@ impl Screen {
             Panel::top("title").frame(strip_frame(ui)).show(ui, |ui| self.title_bar.show(ui, workspace));
         }
         if workspace.view.shows(Region::Status) {
+            let training = workspace.main.session().map(|session| &session.training);
             Panel::bottom("status")
                 .frame(strip_frame(ui))
-                .show(ui, |ui| status_bar::show(ui, &workspace.main, &mut workspace.device_dialog));
+                .show(ui, |ui| status_bar::show(ui, &workspace.device, training, &mut workspace.device_dialog));
         }
         let is_pinning = homework::show(ui, workspace);
         let view = workspace.view.clone();
+        chart::set_scales(ui.ctx(), view.log_scales.clone());
         let wide = ui.available_width() >= WIDE;
         self.tour_bar.show(ui, workspace);
-        if matches!(view.tab, Tab::Objective | Tab::Network) {
-            transport::keys(ui, &mut workspace.main);
+        if let Some(session) = workspace.main.session().filter(|_| matches!(view.tab, Tab::Objective | Tab::Network)) {
+            transport::keys(ui, session);
         }
         let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network | Tab::Flows)
             && view.shows_any(&[Region::Data, Region::Model, Region::Sampler, Region::Progress]);
@@ -79,6 +83,10 @@ impl Screen {
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
             }
         }
+        workspace.view.log_scales = chart::scales(ui.ctx());
+        if let Some(session) = workspace.main.session().filter(|_| view.tab == Tab::Explore) {
+            self.explore.dialogs(ui.ctx(), session, &mut workspace.edited_items);
+        }
         if is_pinning {
             homework::finish_pin(ui.ctx(), workspace);
         }
@@ -90,15 +98,19 @@ impl Screen {
     }
 
     fn settings(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
-        self.settings.show(ui, &mut workspace.main, &mut workspace.files, &workspace.view, progress::show);
+        let Workspace { main, files, view, .. } = workspace;
+        if let Some(spec) = self.settings.show(ui, main, files, view, progress::show) {
+            main.propose(spec);
+            ui.ctx().request_repaint();
+        }
     }
 
     fn wide_explore(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         let view = workspace.view.clone();
-        self.explore.side_panel(ui, &mut workspace.main, &view);
+        self.explore.side_panel(ui, workspace.main.session(), &view);
         CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
             banners::show(ui, workspace);
-            self.explore.stage(ui, &mut workspace.main, &view, ui.available_height(), false);
+            self.explore.stage_or_message(ui, &workspace.main, &view, ui.available_height(), false);
         });
     }
 
@@ -107,20 +119,22 @@ impl Screen {
         let page = CentralPanel::default().frame(page_frame(ui));
         let scrolled = ScrollArea::vertical().auto_shrink(false);
         // The glossary has no demo to stand beside.
-        if lesson == LESSONS.len() {
+        if lesson == LessonId::Glossary {
             page.show(ui, |ui| scrolled.show(ui, |ui| self.stacked_lessons(ui, workspace)));
             return;
         }
         self.lessons.text_panel(ui, &mut workspace.view, workspace.files.host.address().as_deref());
         page.show(ui, |ui| {
             banners::show(ui, workspace);
-            scrolled.id_salt(lesson).show(ui, |ui| self.lessons.demo(ui, workspace.lesson_demo.as_mut()));
+            scrolled
+                .id_salt(lesson)
+                .show(ui, |ui| self.lessons.demo(ui, workspace.lesson_demo.as_mut(), &mut workspace.view.gaussians));
         });
     }
 
     fn stacked_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         self.lessons.stacked_text(ui, &mut workspace.view);
-        self.lessons.demo(ui, workspace.lesson_demo.as_mut());
+        self.lessons.demo(ui, workspace.lesson_demo.as_mut(), &mut workspace.view.gaussians);
         self.lessons.ending(ui, &mut workspace.view, workspace.files.host.address().as_deref());
     }
 
@@ -130,15 +144,23 @@ impl Screen {
         banners::show(ui, workspace);
         match view.tab {
             Tab::Explore => {
-                self.explore.stacked_stage(ui, &mut workspace.main, &view, height_in_view(ui) - 6.0);
-                self.explore.stacked_inspector(ui, &mut workspace.main, &view);
+                self.explore.stacked_stage(ui, &workspace.main, &view, height_in_view(ui) - 6.0);
+                if let Some(session) = workspace.main.session() {
+                    self.explore.stacked_inspector(ui, session, &view);
+                }
             }
-            Tab::Objective => self.objective.show(ui, &mut workspace.main, &mut workspace.view.page),
-            Tab::Network => self.network.show(ui, &mut workspace.main, with_settings, view.reduced_motion),
-            Tab::Flows => self.flows.show(ui, &mut workspace.main, &mut workspace.view.flows),
+            Tab::Objective => objective::show(ui, &workspace.main, &mut workspace.view.page),
+            Tab::Network => {
+                if let Some(session) = banner::session_or_note(ui, &workspace.main) {
+                    self.network.show(ui, session, workspace.device.tiles, with_settings, view.reduced_motion);
+                }
+            }
+            Tab::Flows => self.flows.show(ui, &workspace.main, &mut workspace.view.flows),
             Tab::Compare => {
-                if let Some(comparison) = &mut workspace.comparison {
-                    self.compare.show(ui, comparison, &workspace.main);
+                if let Some((main, comparison)) =
+                    banner::session_or_note(ui, &workspace.main).zip(workspace.comparison.as_mut())
+                {
+                    self.compare.show(ui, comparison, main, &mut workspace.view.compare);
                 }
             }
             Tab::BreakIt => self.break_it.show(ui, &mut workspace.view, workspace.slip_demo.as_mut()),

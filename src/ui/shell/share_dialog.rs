@@ -21,8 +21,8 @@ impl ShareDialog {
         let ShareLink { url, left_out } = &self.link;
         dialog(context, "Share", 400.0, |ui| {
             ui.label(
-                "The link holds every setting, any drawing that is the data, this tab, and the stage as it is: \
-                 t, the noise, the overlays, what you follow and any intervention.",
+                "The link holds every setting, any drawing that is the data, and this tab as it is: \
+                 t, the noise, the overlays, what you follow and every other choice in its figures.",
             );
             if url.starts_with('#') {
                 ui.label("Add it to the address of any Backstep page.");

@@ -4,21 +4,21 @@ use egui::{Button, RichText, Ui};
 
 use super::device_dialog::{DeviceDialog, TITLE};
 use crate::ui::figure::numbers::count;
-use crate::ui::session::Session;
+use crate::ui::session::{DeviceStatus, Training};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
 
-pub fn show(ui: &mut Ui, session: &Session, check: &mut DeviceDialog) {
-    let device = &session.device;
-    let training = &session.training;
+pub fn show(ui: &mut Ui, device: &DeviceStatus, training: Option<&Training>, check: &mut DeviceDialog) {
     let mut parts = vec![match device.backend {
         _ if device.failed => "Stopped".into(),
         Some(_) => device.description.clone(),
         None => "Choosing where to compute…".into(),
     }];
-    parts.extend(training.parameters.map(|parameters| format!("{} parameters", count(parameters as u64))));
-    parts.extend(training.rate.map(|rate| format!("{} samples/s", count(rate as u64))));
-    parts.push(format!("step {}", count(training.step())));
+    if let Some(training) = training {
+        parts.push(format!("{} parameters", count(training.parameters as u64)));
+        parts.extend(training.log.rate.map(|rate| format!("{} samples/s", count(rate as u64))));
+        parts.push(format!("step {}", count(training.step())));
+    }
     ui.spacing_mut().interact_size.y = 14.0;
     ui.horizontal_wrapped(|ui| {
         note(ui, parts.join(" · "));

@@ -10,6 +10,7 @@ use crate::lab::service::protocol::Saving;
 use crate::ui::explore::record_stage;
 use crate::ui::figure::export::{PictureFormat, has_main_figure, save_main_figure};
 use crate::ui::files::{Files, export};
+use crate::ui::session::{Action, Session};
 use crate::ui::view::Tab;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer_file, tabs, theme};
 
@@ -67,7 +68,7 @@ impl TitleBar {
             .named("View", "The theme, large type, homework and the tour.");
         ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
             if button(ui, "Share", "A link to these settings and this view.") {
-                self.share_dialog = Some(ShareDialog::new(ShareLink::of(workspace)));
+                self.share_dialog = ShareLink::of(workspace).map(ShareDialog::new);
             }
             ui.menu_button("Save", |ui| save_menu(ui, workspace))
                 .response
@@ -108,21 +109,22 @@ fn open_menu(ui: &mut Ui, files: &Files) {
     });
 }
 
-fn save_menu(ui: &mut Ui, workspace: &mut Workspace) {
+fn save_menu(ui: &mut Ui, workspace: &Workspace) {
+    let Some(session) = workspace.main.session() else { return };
     if button(ui, "Checkpoint", "Your model, with all that it needs to train on, here or on the command line.") {
-        export::request_model_file(&mut workspace.main, Saving::Checkpoint);
+        session.send(Action::Save(Saving::Checkpoint));
     }
     if button(
         ui,
         "For PyTorch",
         "A zip of the checkpoint, its data, and a script that trains it further on one GPU or many.",
     ) {
-        export::request_model_file(&mut workspace.main, Saving::ForPytorch);
+        session.send(Action::Save(Saving::ForPytorch));
     }
     ui.separator();
-    view_files(ui, workspace);
+    view_files(ui, session, workspace.view.tab);
     ui.separator();
-    let session = &workspace.main;
+
     let finished = export::finished_chain(session).is_some();
     for (format, label, help) in EXPORTS {
         let help = if finished { help } else { "This needs a whole reverse chain: press Sample." };
@@ -134,7 +136,7 @@ fn save_menu(ui: &mut Ui, workspace: &mut Workspace) {
     }
 }
 
-fn view_files(ui: &mut Ui, workspace: &Workspace) {
+fn view_files(ui: &mut Ui, session: &Session, tab: Tab) {
     let formats = [
         (PictureFormat::Svg, "This view as SVG", "sharp at any size"),
         (PictureFormat::Png, "This view as PNG", "at three times the size"),
@@ -145,7 +147,7 @@ fn view_files(ui: &mut Ui, workspace: &Workspace) {
             save_main_figure(ui.ctx(), format);
         }
     }
-    let has_chain = workspace.view.tab == Tab::Explore && workspace.main.main_chain().is_some();
+    let has_chain = tab == Tab::Explore && session.stage().chain().is_some();
     let help = "Explore's stage through its whole chain, with its overlays, as a GIF.";
     if ui.add_enabled_ui(has_chain, |ui| button(ui, "This view as an animation", help)).inner {
         record_stage(ui.ctx());

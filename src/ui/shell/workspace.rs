@@ -14,7 +14,7 @@ use crate::ui::files::{FileEvent, FileHost, Files, SavedRun, export};
 use crate::ui::homework::{HomeworkPanel, ProblemSet};
 use crate::ui::lessons::{DemoId, LessonDemo};
 use crate::ui::session::client::Client;
-use crate::ui::session::{DeviceStatus, LabLink, ModelSpec, Session};
+use crate::ui::session::{Action, DemoView, DeviceStatus, EditedItems, LabLink, ModelSlot, ModelSpec, Session};
 use crate::ui::view::{Tab, View};
 
 pub struct Workspace {
@@ -24,14 +24,18 @@ pub struct Workspace {
     pub device_dialog: DeviceDialog,
     pub view: View,
     /// The user's own run.
-    pub main: Session,
+    pub main: ModelSlot,
+    /// They outlast the model that they were made for.
+    pub edited_items: EditedItems,
     /// The run that a page opens on when its address asks for nothing.
     opening_run: Option<RunId>,
     pub tour: Tour,
     pub lesson_demo: Option<LessonDemo>,
     pub comparison: Option<Comparison>,
     /// The pair that a link asks to compare, until its data is open.
-    pub(super) linked_pair: Option<Pairing>,
+    linked_pair: Option<Pairing>,
+    /// What a link shows of a lesson's or a slip's model, until that is opened.
+    linked_demo: Option<DemoView>,
     pub slip_demo: Option<SlipDemo>,
     pub files: Files,
     pub homework: HomeworkPanel,
@@ -48,19 +52,20 @@ impl Workspace {
         let client = Client::new(link);
         let recovery = Recovery::start_lab(&client, startup.backend);
         let view = startup.view.clone();
-        let opening = ShippedModel::nearest(&startup.model.experiment.data, None).filter(|_| startup.is_plain);
-        let mut main = Session::open(
+        let opening = ShippedModel::nearest(&startup.model.data, None).filter(|_| startup.is_plain);
+        let mut main = ModelSlot::new(
             &client,
             opening.map_or_else(|| startup.model.clone(), |best| ModelSpec::pretrained(best.name)),
             true,
         );
-        main.autoplay = !view.reduced_motion && startup.stage.is_none();
-        let opening_run = opening.map(|_| main.training.id);
+        main.autoplay = !view.reduced_motion && !startup.sets_cursor();
+        let opening_run = opening.map(|_| main.run_id());
         let homework = HomeworkPanel::new(file_host.clone());
         let set = startup.homework.clone();
         let is_plain = startup.is_plain;
         let mut files = Files::new(&client, file_host, saved);
         let linked_pair = startup.compared();
+        let linked_demo = startup.demo();
         let notice = startup.apply_to(&mut main, &mut files.importer);
         let mut workspace = Self {
             client,
@@ -76,6 +81,8 @@ impl Workspace {
             lesson_demo: None,
             comparison: None,
             linked_pair,
+            linked_demo,
+            edited_items: EditedItems::default(),
             slip_demo: None,
             files,
             notice,
@@ -87,16 +94,22 @@ impl Workspace {
         workspace
     }
 
-    pub fn sessions(&mut self) -> impl Iterator<Item = &mut Session> {
+    pub fn models(&mut self) -> impl Iterator<Item = &mut ModelSlot> {
         std::iter::once(&mut self.main)
-            .chain(self.lesson_demo.iter_mut().flat_map(|demo| &mut demo.session))
-            .chain(self.comparison.iter_mut().flat_map(Comparison::sessions))
-            .chain(self.slip_demo.iter_mut().flat_map(SlipDemo::sessions))
+            .chain(self.lesson_demo.iter_mut().flat_map(|demo| &mut demo.model))
+            .chain(self.comparison.iter_mut().flat_map(Comparison::models))
+            .chain(self.slip_demo.iter_mut().flat_map(SlipDemo::models))
+    }
+
+    /// The model of the lesson or the slip in view, once it is open.
+    pub fn demo_session(&self) -> Option<&Session> {
+        let lesson = self.lesson_demo.as_ref().and_then(|demo| demo.model.as_ref()?.session());
+        lesson.or_else(|| Some(self.slip_demo.as_ref()?.opened()?.leader()))
     }
 
     /// Whether the pretrained model that the page opened on is still there, with none of the user's training.
     pub fn is_on_opening_model(&self) -> bool {
-        self.opening_run == Some(self.main.training.id) && self.main.training.is_as_shipped()
+        self.opening_run == Some(self.main.run_id()) && !self.main.holds_work()
     }
 
     /// No autosave holds one.
@@ -105,7 +118,7 @@ impl Workspace {
     }
 
     /// Whether the user is being asked before some work is lost.
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(any(test, target_arch = "wasm32"))]
     pub fn is_asking(&self) -> bool {
         let compares = self.comparison.as_ref().is_some_and(|comparison| comparison.proposed.is_some());
         compares || self.proposed_view.is_some() || self.main.proposed.is_some() || self.files.is_asking()
@@ -115,10 +128,45 @@ impl Workspace {
         self.tour.go_to(stop, &mut self.main, &mut self.view);
     }
 
-    /// Takes in what has arrived, moves playback on by `seconds`, and asks the lab for what is missing.
-    /// Returns whether the screen is due to change even if nothing more arrives.
+    /// Goes to an address's parameters or fragment, with no reload, in place of every earlier choice. Unless the user
+    /// has `agreed`, it asks first if that would lose training.
+    pub(super) fn open_view(&mut self, address: &str, agreed: bool) {
+        if address.is_empty() {
+            return;
+        }
+        let pairs = || address.split('&').filter_map(|pair| pair.split_once('='));
+        let startup = Startup::from_address(&|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.into()));
+        if let Some(error) = startup.errors.first() {
+            self.notice = Some(format!("that view cannot be opened: {error}"));
+            return;
+        }
+        let shows_main = !matches!(startup.view.tab, Tab::Lessons | Tab::BreakIt);
+        let has_model = shows_main && !startup.is_plain;
+        let pair = startup.compared();
+        let loses_work = self.main.holds_work() || (pair.is_some() && self.has_trained_comparison());
+        if has_model && loses_work && !agreed {
+            self.proposed_view = Some(address.into());
+            return;
+        }
+        self.view.replace_with(startup.view.clone());
+        self.lesson_demo = None;
+        self.slip_demo = None;
+        self.linked_demo = startup.demo();
+        self.comparison.take_if(|comparison| (has_model && pair.is_some()) || !comparison.holds_work());
+        if has_model {
+            self.main = ModelSlot::new(&self.client, startup.model.clone(), true);
+            self.linked_pair = pair;
+            self.notice = startup.apply_to(&mut self.main, &mut self.files.importer);
+        } else if shows_main {
+            self.main.carry_out(Action::ShowUsual);
+        }
+    }
+
+    /// Carries out what panels have sent, takes in what has arrived, moves playback on by `seconds`, and asks the lab
+    /// for what is missing. Returns whether the screen is due to change even if nothing more arrives.
     pub fn update(&mut self, seconds: f32) -> bool {
         let last_id = self.client.last_id();
+        let has_acted = self.models().fold(false, |has_acted, model| model.carry_out_sent() | has_acted);
         while let Some(event) = self.client.link.receive() {
             self.take_lab_event(event);
         }
@@ -128,33 +176,31 @@ impl Workspace {
 
         self.homework.keep();
         self.open_tab_runs();
-        let device = self.device.clone();
-        let edited_items = self.main.edited_items.clone();
-        for session in self.sessions() {
-            session.device.clone_from(&device);
-            session.edited_items = edited_items.clone();
+        if self.device.failed {
+            self.models().for_each(ModelSlot::abandon);
         }
         self.comparison.iter_mut().for_each(Comparison::update);
         self.main.update(seconds);
 
         self.lesson_demo.iter_mut().for_each(|demo| demo.update(seconds));
         self.slip_demo.iter_mut().for_each(|demo| demo.update(seconds));
-        let in_use = self.sessions().flat_map(|session| Files::blobs_used_by(session)).collect();
+        let in_use = self.models().flat_map(|model| Vec::from_iter(model.blobs())).collect();
         self.files.forget_unused_blobs(in_use);
-        self.client.last_id() != last_id || self.sessions().any(|session| session.is_playing())
+        has_acted || self.client.last_id() != last_id || self.models().any(|model| model.is_playing())
     }
 
     /// A lesson's and a slip's runs last only while they are in view. A comparison lasts until the next.
     fn open_tab_runs(&mut self) {
         let view = &self.view;
         let client = &self.client;
+        let linked = self.linked_demo.take();
         let lesson = (view.tab == Tab::Lessons).then_some(DemoId { lesson: view.lesson, tried: view.tried });
         if lesson != self.lesson_demo.as_ref().map(|demo| demo.id) {
-            self.lesson_demo = lesson.and_then(|id| LessonDemo::open(client, id, view.reduced_motion));
+            self.lesson_demo = lesson.and_then(|id| LessonDemo::open(client, id, linked.clone(), view.reduced_motion));
         }
         let slip = view.slip.filter(|_| view.tab == Tab::BreakIt);
         if slip != self.slip_demo.as_ref().map(|demo| demo.slip) {
-            self.slip_demo = slip.map(|slip| SlipDemo::open(client, slip, view.reduced_motion));
+            self.slip_demo = slip.map(|slip| SlipDemo::open(client, slip, linked, view.reduced_motion));
         }
         if view.tab == Tab::Compare {
             self.open_comparison();
@@ -163,21 +209,18 @@ impl Workspace {
 
     /// Until it has been trained, a comparison follows the user's data.
     fn open_comparison(&mut self) {
-        let main = &self.main;
-        let linked = self.linked_pair.take_if(|_| main.has_data() && !self.files.importer.holds_link());
-        self.comparison.take_if(|pair| !pair.holds_work() && (linked.is_some() || !pair.is_on_data_of(main)));
-        if self.comparison.is_some() || !main.has_data() {
-            return;
-        }
-        let data = &main.training.experiment.data;
+        let main = self.main.session().filter(|main| !main.data.is_absent()).map(|main| &main.training);
+        let linked = self.linked_pair.take_if(|_| main.is_some() && !self.files.importer.holds_link());
+        self.comparison
+            .take_if(|pair| !pair.holds_work() && (linked.is_some() || !pair.is_on_data_of(self.main.origin())));
+        let Some(main) = main.filter(|_| self.comparison.is_none()) else { return };
+        let data = &main.experiment.data;
         let linked = linked
             .map(|pair| Pairing {
                 experiments: pair.experiments.map(|experiment| Experiment { data: data.clone(), ..experiment }),
                 ..pair
             })
-            .filter(|pair| {
-                pair.experiments.iter().all(|experiment| experiment.validate(main.training.origin.shape).is_ok())
-            });
+            .filter(|pair| pair.experiments.iter().all(|experiment| experiment.validate(main.origin.shape).is_ok()));
         self.comparison =
             Some(Comparison::open(main, linked.unwrap_or_else(|| Pairing::once(Preset::Schedules.experiments(main)))));
     }
@@ -211,7 +254,9 @@ impl Workspace {
             Event::Read(job, preview) => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
             Event::Run(run, event) => self.take_run_event(run, event),
             Event::Job(job, event) => {
-                if let Some(session) = self.sessions().find(|session| session.jobs.awaits(job)) {
+                if let Some(session) =
+                    self.models().filter_map(ModelSlot::session_mut).find(|session| session.jobs.awaits(job))
+                {
                     session.jobs.take(job, event);
                 }
             }
@@ -235,11 +280,11 @@ impl Workspace {
 
     fn take_run_event(&mut self, run: RunId, event: RunEvent) {
         if let RunEvent::Saved(saving, step) = event {
-            export::save_model_file(&*self.files.host, &self.main, saving, step);
+            export::save_model_file(&*self.files.host, &self.main.origin().data, saving, step);
         }
         let is_snapshot = matches!(event, RunEvent::Stored(_));
-        if let Some(session) = self.sessions().find(|session| session.training.id == run) {
-            session.take_run_event(event);
+        if let Some(model) = self.models().find(|model| model.run_id() == run) {
+            model.take_run_event(event);
         }
         if is_snapshot {
             self.files.take_snapshot(run, &self.main);
@@ -249,7 +294,7 @@ impl Workspace {
     fn fail(&mut self, error: String) {
         self.main.error = Some(error);
         self.device.failed = true;
-        self.main.training.running = false;
+
         self.files.importer.pending = None;
         self.notice = None;
     }
@@ -260,10 +305,8 @@ impl Workspace {
         self.lesson_demo = None;
         self.slip_demo = None;
         self.recovery.restart_lab(&self.client, &mut self.main);
-        self.opening_run = was_on_opening_model.then_some(self.main.training.id);
-        for session in self.comparison.iter_mut().flat_map(Comparison::sessions) {
-            session.reopen(session.training.origin.own_data.clone());
-        }
+        self.opening_run = was_on_opening_model.then_some(self.main.run_id());
+        self.comparison.iter_mut().flat_map(Comparison::models).for_each(ModelSlot::reopen);
         // Files still being read may be what brought the lab down, so they are not tried again.
         if self.files.importer.pending.take_if(|import| import.is_being_read()).is_some() {
             notice += ". The files being read were not opened";

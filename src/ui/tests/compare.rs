@@ -10,13 +10,14 @@ use crate::ui::compare::{Comparison, Pairing};
 pub fn change_pair(app: &mut TestApp, change: impl FnOnce(&mut [Experiment; 2])) {
     app.wait(|app| app.workspace().comparison.is_some());
     let mut workspace = app.workspace_mut();
-    let mut experiments = workspace.comparison.as_ref().unwrap().pairing().experiments;
+    let mut experiments = workspace.comparison.as_ref().unwrap().pairing.clone().experiments;
     for experiment in &mut experiments {
         experiment.width = 8;
         experiment.optimiser.batch = 64;
     }
     change(&mut experiments);
-    workspace.comparison = Some(Comparison::open(&workspace.main, Pairing::once(experiments)));
+    workspace.comparison =
+        Some(Comparison::open(&workspace.main.session().unwrap().training, Pairing::once(experiments)));
 }
 
 fn snapshots(app: &TestApp) -> Vec<u32> {
@@ -72,7 +73,7 @@ fn a_comparison_keeps_both_runs_in_step_and_leaves_the_learners_alone() {
                 .all(|side| side[4].bound.unwrap().value < side[0].bound.unwrap().value),
             "{preset}"
         );
-        let [a, b] = comparison.sides.each_ref().map(|side| &side.session.training.losses[..350]);
+        let [a, b] = comparison.sides.each_ref().map(|side| &side.model.session().unwrap().training.log.losses[..350]);
         assert_eq!(
             a == b,
             ["βₜ against β̃ₜ", "SDE against ODE"].contains(&preset.as_str()),
@@ -145,7 +146,7 @@ fn the_run_that_diverges_is_named() {
 #[test]
 fn a_link_opens_on_the_same_pair() {
     let mut app = open_pair(|pair| pair[1].sampler.steps = 7);
-    let pair = |app: &TestApp| app.workspace().comparison.as_ref().unwrap().pairing();
+    let pair = |app: &TestApp| app.workspace().comparison.as_ref().unwrap().pairing.clone();
     let before = pair(&app);
     let (link, left_out) = app.share();
     assert!(left_out[0].contains("they open at step 0"), "{left_out:?}");

@@ -6,7 +6,7 @@ use super::*;
 fn the_check_gives_a_report_to_copy_and_leaves_the_run_as_it_was() {
     let mut app = TestApp::small("moons");
     app.train(3);
-    let before = app.session().training.losses.clone();
+    let before = app.session().training.log.losses.clone();
     app.click("Check this device");
     app.click("Start");
     assert!(app.status().busy);
@@ -21,7 +21,7 @@ fn the_check_gives_a_report_to_copy_and_leaves_the_run_as_it_was() {
         assert!(app.clipboard.contains(part), "no {part:?} in {}", app.clipboard);
     }
     app.click("Close");
-    assert_eq!(app.session().training.losses, before);
+    assert_eq!(app.session().training.log.losses, before);
     app.train(2);
     assert_eq!(app.status().step, 5);
     app.assert_complete();

@@ -166,12 +166,12 @@ fn branches_share_their_past_and_then_part() {
     app.seek(500.0);
     app.idle();
     let root = app.inspection().unwrap().x;
-    app.session_mut().branch();
+    app.choose("Intervene", "Branch here");
     app.idle();
     let chain = app.chain().unwrap().clone();
     assert_eq!((app.times()[0], &chain.exact(0).unwrap().x), (500.0, &root.repeat(chain.count())));
     assert!(chain.frames[10].x.items(0..1) != chain.frames[10].x.items(1..2));
-    app.session_mut().end_intervention();
+    app.carry_out(Action::EndIntervention);
     app.idle();
     assert_close(&app.on_stage(3), &root, 1e-3, "the first chain is back");
 }
@@ -221,7 +221,7 @@ fn every_view_draws_with_its_numbers() {
             (Direction::Reverse, Denoisers::Exact),
             (Direction::Reverse, Denoisers::Both),
         ] {
-            app.session_mut().set_direction(direction);
+            app.carry_out(Action::SetDirection(direction));
             app.session_mut().choices.denoisers = denoisers;
             app.follow(0);
             for t in [1000.0, 500.0, 0.0] {
@@ -245,7 +245,7 @@ fn every_view_draws_with_its_numbers() {
             label: (len > 2).then_some(10),
             inpainting: Some(inpainting),
         };
-        app.session_mut().intervene(intervention);
+        app.carry_out(Action::Intervene(intervention.into()));
         app.follow(0);
         app.seek(0.0);
         app.settle();

@@ -92,7 +92,7 @@ fn a_dropped_file_is_previewed_trained_on_saved_and_opened_again() {
     let svg = text(app.download("Save loss", "Plot as SVG"));
     assert!(svg.split_once("<svg").is_some_and(|(_, body)| body.contains("<polyline")), "{svg}");
     let table = text(app.download("Save loss", "Plot as CSV"));
-    let first = f64::from(app.session().training.losses[0]);
+    let first = f64::from(app.session().training.log.losses[0]);
     assert!(table.contains(&format!("\ntraining,1,{first}\n")) && table.contains("\n\"floor, about "), "{table}");
 
     app.open_with("data=rings", shrink);

@@ -8,8 +8,7 @@ const HOSTILE: &str = r#"<script>alert("x")</script> & {{ 1 }}"#;
 
 fn numbers(app: &mut TestApp) -> Vec<(String, String)> {
     app.settle();
-    let workspace = app.workspace();
-    readings(&workspace.main, &workspace.view)
+    readings(&app.session(), &app.workspace().view)
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn saved(app: &mut TestApp) -> Model {
 
 /// The snapshot that the autosave is made from.
 fn stored(app: &TestApp) -> Model {
-    app.host.save("snapshot", FileContents::Stored(snapshot_key(app.session().training.id)));
+    app.host.save("snapshot", FileContents::Stored(snapshot_key(app.session().training.run.id)));
     Model::from_bytes(&app.host.download.take().unwrap().1).unwrap()
 }
 

@@ -13,7 +13,7 @@ use crate::ui::session::{Session, Slot};
 
 /// Each point's distance from the nearest training point.
 fn gaps(session: &Session, values: &[f32]) -> Vec<f32> {
-    let data = session.data.as_ref().unwrap().shown.values(0..1500);
+    let data = session.data.shown.values(0..1500);
     points(values).map(|point| points(&data).map(|item| item.distance(point)).fold(f32::MAX, f32::min)).collect()
 }
 

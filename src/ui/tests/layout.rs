@@ -22,7 +22,7 @@ fn on_a_laptop_the_data_fills_a_tall_stage_and_no_tab_scrolls_for_its_picture() 
     let mut app = TestApp::at("");
     app.settle();
     let pane = app.rect("Pane 1");
-    let data = app.session().data.as_ref().unwrap().shown.values(0..4000);
+    let data = app.session().data.shown.values(0..4000);
     let heights = || data.iter().copied().skip(1).step_by(2);
     let share =
         (heights().fold(0.0, f32::max) - heights().fold(0.0, f32::min)) / (2.0 * app.session().choices.zoom.reach);
@@ -61,7 +61,7 @@ fn on_a_laptop_the_data_fills_a_tall_stage_and_no_tab_scrolls_for_its_picture() 
 fn neighbours_in_the_filmstrip_look_different() {
     let mut app = TestApp::at("");
     app.settle();
-    let frames = app.session().timeline().telling_states(Shape::POINT, 9).len() as u32;
+    let frames = app.session().stage().timeline().telling_states(Shape::POINT, 9).len() as u32;
     let strip = app.picture_of("Filmstrip");
     let side = strip.height() - 14;
     let thumbnail = |frame: u32| {

@@ -27,13 +27,13 @@ fn previews_come_at_the_same_steps_on_any_machine_and_can_be_scrubbed() {
     app.idle();
     assert_eq!(app.chain().unwrap().training_step(), Some(160));
     app.click("Learning");
-    assert!(app.session().is_live() && app.has("Previews"));
+    assert!(app.session().stage().is_live() && app.has("Previews"));
 }
 
 #[test]
 fn each_preview_has_its_turn_on_the_stage_however_fast_they_come() {
     let mut app = TestApp::small("moons");
-    app.session_mut().autoplay = true;
+    app.workspace_mut().main.autoplay = true;
     app.train(50);
     let previews = &mut app.session_mut().training.previews;
     let mut seen = Vec::from_iter((0..30).map(|tick| {
@@ -49,7 +49,7 @@ fn a_well_trained_loss_lies_just_above_its_floor() {
     let mut app = TestApp::at("pretrained=spiral-epsilon");
     app.settle();
     let floor = app.measurement(Topic::of::<LossFloor>()).unwrap().found::<LossFloor>().unwrap().0;
-    let ratio = recent_loss(&app.session().training.losses).unwrap() / floor;
+    let ratio = recent_loss(&app.session().training.log.losses).unwrap() / floor;
     assert!((1.0..1.1).contains(&ratio), "{ratio}");
     assert!((number_after(&mut app, "floor, about ").unwrap() - floor).abs() < 0.0051);
 }

@@ -98,9 +98,9 @@ fn the_jump_and_the_steps_share_their_distribution_but_not_their_points(app: &mu
     before_and_after(app, ["Forward: data dissolves into noise", "step by step"], |_| ());
     let session = app.lesson_session();
     let [jump, steps] = [Slot::Forward, Slot::Beside].map(|slot| session.jobs.chain(slot).unwrap());
-    let index = jump.timeline.index_of(session.cursor());
+    let index = jump.timeline.index_of(session.stage().cursor());
     let schedule = &session.training.schedule;
-    assert!(session.level().time == 100.0 && jump.frames[index].x != steps.frames[index].x);
+    assert!(session.stage().level().time == 100.0 && jump.frames[index].x != steps.frames[index].x);
     for [factor, variance] in [jump.moments(index), steps.moments(index)] {
         assert!((factor - schedule.level(100).signal()).abs() < 0.02);
         assert!((variance / schedule.level(100).noise_variance() - 1.0).abs() < 0.08);
@@ -109,8 +109,8 @@ fn the_jump_and_the_steps_share_their_distribution_but_not_their_points(app: &mu
 
 fn the_true_step_is_one_bump_until_the_stride_is_long(app: &mut TestApp) {
     let [short, long] = before_and_after(app, ["t = 200 → 195", "t = 200 → 0"], |session| {
-        let seen = session.inspection().unwrap();
-        let shown = &session.data.as_ref().unwrap().shown;
+        let seen = session.stage().inspection().unwrap();
+        let shown = &session.data.shown;
         let data: Vec<DVec2> =
             (0..shown.count()).map(|index| Vec2::from_slice(&shown.item(index)).as_dvec2()).collect();
         let mixture = Mixture::reverse_step(&data, Vec2::from_slice(&seen.x).as_dvec2(), seen.step.from, seen.step.to);
@@ -191,7 +191,7 @@ fn an_example_has_one_time_and_a_sample_a_step_for_each(app: &mut TestApp) {
     let session = app.lesson_session();
     let steps = session.jobs.chain(Slot::Retrace).unwrap().request.plan.transitions.len();
     assert_eq!(
-        (steps, session.inspection().unwrap().step.from.time),
+        (steps, session.stage().inspection().unwrap().step.from.time),
         (session.training.experiment.sampler.steps, 1000.0)
     );
 }
@@ -199,7 +199,7 @@ fn an_example_has_one_time_and_a_sample_a_step_for_each(app: &mut TestApp) {
 fn guidance_makes_threes_that_are_more_alike(app: &mut TestApp) {
     let [free, guided] = before_and_after(app, ["guidance 0", "guidance 3"], |session| {
         let values = last_frame(finished_chain(session).unwrap());
-        let shown = &session.data.as_ref().unwrap().shown;
+        let shown = &session.data.shown;
         let distance = |a: &[f32], b: &[f32]| mean(a.iter().zip(b).map(|(a, b)| (a - b).powi(2))) as f32;
         let images = || values.chunks(784);
         // The class whose training images are nearest on average.
@@ -214,8 +214,8 @@ fn guidance_makes_threes_that_are_more_alike(app: &mut TestApp) {
 
 fn eight_items_are_copied_and_all_of_mnist_is_not(app: &mut TestApp) {
     let [all, eight] = before_and_after(app, ["Distance to the nearest training item"; 2], |session| {
-        let found = session.neighbours().unwrap();
-        let count = session.data.as_ref().unwrap().info.count;
+        let found = session.stage().neighbours().unwrap();
+        let count = session.data.info.count;
         let samples = || found.samples.iter().map(|matches| matches[0].distance);
         let least = found.held_out.iter().copied().fold(f32::MAX, f32::min);
         (count, mean(samples()) / mean(found.held_out.iter().copied()), samples().fold(0.0, f32::max) / least)

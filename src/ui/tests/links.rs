@@ -1,5 +1,7 @@
 //! The links that Share makes.
 
+use std::collections::BTreeSet;
+
 use rand::RngExt as _;
 use serde::Deserialize;
 use strum::VariantArray as _;
@@ -9,8 +11,10 @@ use crate::compute::random::{Purpose, Stream};
 use crate::compute::testing::assert_close;
 use crate::data::Drawing;
 use crate::diffusion::{SamplerKind, ScheduleKind, Spacing};
-use crate::ui::session::{Denoisers, Shown, StageView, Zoom};
-use crate::ui::view::Page;
+use crate::ui::lessons::LESSONS;
+use crate::ui::packed::{pack, unpack};
+use crate::ui::session::{Denoisers, ModelView, Shown, Zoom};
+use crate::ui::view::{LessonId, Page};
 
 #[test]
 fn a_link_of_format_1_opens_whole() {
@@ -70,7 +74,7 @@ fn any_settings_come_back_from_their_link() {
             experiment.sampler.spacing = in_turn(Spacing::VARIANTS, turn / 3);
         });
         app.idle();
-        app.session_mut().set_direction(in_turn(&[Direction::Forward, Direction::Reverse], turn));
+        app.carry_out(Action::SetDirection(in_turn(&[Direction::Forward, Direction::Reverse], turn)));
         app.seek(random.random_range(0..60).into());
         app.workspace_mut().view.page = in_turn(Page::VARIANTS, turn);
         app.idle();
@@ -141,10 +145,10 @@ fn every_choice_on_the_stage_comes_back_from_its_link() {
     }
     explore::switch_on_every_overlay(&mut app.session_mut());
     app.idle();
-    let stage = |app: &TestApp| serde_json::to_value(StageView::of(&app.session())).unwrap();
+    let stage = |app: &TestApp| serde_json::to_value(app.session().view()).unwrap();
     let before = (stage(&app), app.on_stage(2));
     // So a new field fails this test until the test changes it. A guide is trained weights, which no link holds.
-    let usual = serde_json::to_value(StageView::default()).unwrap();
+    let usual = serde_json::to_value(ModelView::default()).unwrap();
     for (changed, usual) in [(&before.0, &usual), (&before.0["overlays"], &usual["overlays"])] {
         usual
             .as_object()
@@ -172,7 +176,7 @@ fn a_link_to_a_file_keeps_its_view_until_the_file_is_opened() {
     app.idle();
     app.seek(340.0);
     app.session_mut().choices.overlays.density = true;
-    let state = |app: &TestApp| (app.experiment(), StageView::of(&app.session()));
+    let state = |app: &TestApp| (app.experiment(), app.session().view());
     let before = state(&app);
     let (link, left_out) = app.share();
     assert!(left_out[0].contains("mine.csv"));
@@ -213,25 +217,63 @@ fn what_a_link_asks_of_the_wrong_model_is_dropped_by_name() {
         let choices = &mut app.session_mut().choices;
         choices.class = Some(7);
         choices.zoom.reach = 1e9;
+        choices.flows.axis = 2;
     }
     let (link, _) = app.share();
     app.open(&link);
-    assert_eq!(app.settle().error.as_deref(), Some("this model cannot show the link's zoom and class"));
+    assert_eq!(
+        app.settle().error.as_deref(),
+        Some("this model cannot show the link's zoom and class and choices on the Flows tab")
+    );
 }
 
 #[test]
-fn a_links_lesson_10_is_the_glossary_as_it_always_was_and_every_lesson_comes_back() {
-    use crate::ui::lessons::LESSONS;
+fn a_lesson_is_linked_by_its_name_and_still_by_its_number() {
+    let mut app = TestApp::small("moons");
+    app.click("Lessons");
+    app.click("Copy its link");
+    assert!(app.clipboard.ends_with("?lesson=gaussians"), "{}", app.clipboard);
+    let mut stored: serde_json::Value = serde_json::from_slice(&unpack(&app.share().0[2..], 1 << 20).unwrap()).unwrap();
+    assert_eq!(stored["view"]["lesson"], "gaussians");
+
+    let listed = BTreeSet::from_iter(LESSONS.iter().map(|lesson| lesson.id).chain([LessonId::Glossary]));
+    assert_eq!((listed.len(), LESSONS.len() + 1), (LessonId::VARIANTS.len(), LessonId::VARIANTS.len()));
+    stored["format"] = 1.into();
+    // The name, the parameter's number and that in a fragment of format 1.
+    for (name, number, in_fragment) in [
+        ("gaussians", "1", 0),
+        ("memorising", "10", 9),
+        ("glossary", "glossary", 10),
+        ("score", "11", 11),
+        ("straightening", "16", 16),
+    ] {
+        stored["view"]["lesson"] = in_fragment.into();
+        for address in
+            [format!("lesson={name}"), format!("lesson={number}"), format!("s={}", pack(stored.to_string().as_bytes()))]
+        {
+            app.open_without_lab(&address);
+            assert_eq!((app.workspace().view.lesson.to_string(), app.status().error), (name.into(), None));
+        }
+    }
+}
+
+#[test]
+fn the_pins_and_addresses_of_a_release_open_on_their_numbers() {
+    #[derive(Deserialize)]
+    struct Released {
+        caption: String,
+        numbers: Vec<(String, String)>,
+        link: String,
+        /// What else the screen said.
+        shows: String,
+    }
+    let pins: Vec<Released> = serde_json::from_str(include_str!("../../../tests/fixtures/released/pins.json")).unwrap();
     let mut app = TestApp::blank();
-    for lesson in 0..=LESSONS.len() {
-        app.open_without_lab("");
-        app.workspace_mut().view.lesson = lesson;
-        let address = app.share().0;
-        let stored: serde_json::Value =
-            serde_json::from_slice(&crate::ui::packed::unpack(&address[2..], 1 << 20).unwrap()).unwrap();
-        assert_eq!(stored["view"]["lesson"] == 10, lesson == LESSONS.len());
-        assert!(lesson >= 10 || stored["view"]["lesson"] == lesson);
-        app.open_without_lab(&address);
-        assert_eq!(app.workspace().view.lesson, lesson);
+    for released in pins {
+        app.open(&format!("homework=1&{}", released.link));
+        let pin = super::views::pin(&mut app);
+        assert_eq!((pin.caption, pin.numbers), (released.caption, released.numbers));
+        app.assert_shows(&released.shows);
+        app.assert_complete();
     }
 }

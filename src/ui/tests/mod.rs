@@ -26,11 +26,12 @@ mod snapshots;
 mod steering;
 mod tabs;
 mod true_labels;
+mod views;
 mod visit;
 
 use egui::{Key, Vec2};
 
-use super::session::{ChainFrames, Direction, Topic};
+use super::session::{Action, ChainFrames, Direction, Topic};
 use crate::lab::Experiment;
 use app::TestApp;
 

@@ -47,7 +47,7 @@ pub fn check_figure(app: &mut TestApp, lesson: usize) {
 
 #[test]
 fn the_plain_page_is_made_from_the_lessons() {
-    let lessons = (1..).zip(&LESSONS).map(|(number, lesson)| (format!("lesson={number}"), lesson.source));
+    let lessons = LESSONS.iter().map(|lesson| (format!("lesson={}", lesson.id), lesson.source));
     let texts = lessons.chain([("view=break-it".into(), SLIPS), ("lesson=glossary".into(), GLOSSARY)]);
     let chapters: Vec<Value> =
         texts.map(|(link, source)| context! { link, title => title(source), blocks => blocks(source) }).collect();

@@ -49,10 +49,13 @@ struct Work {
 
 impl Work {
     fn of(app: &TestApp) -> Self {
-        let losses = app.session().training.losses.clone();
+        let losses = app.session().training.log.losses.clone();
         let shipped = if losses.len() >= PRETRAINED_STEPS { PRETRAINED_STEPS } else { 0 };
         let workspace = app.workspace();
-        let pair = workspace.comparison.as_ref().map(|pair| pair.sides[0].session.training.losses.clone());
+        let pair = workspace
+            .comparison
+            .as_ref()
+            .and_then(|pair| Some(pair.sides[0].model.session()?.training.log.losses.clone()));
         Self {
             model: losses[shipped..].into(),
             drawing: app.drawing(),

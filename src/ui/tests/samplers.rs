@@ -154,7 +154,9 @@ fn heun_is_chosen_stepped_shared_and_branched_on_the_screen() {
     (0..69).for_each(|_| app.send("next"));
     let guess = app.settle().t;
     assert!(
-        guess.fract() != 0.0 && app.inspection().unwrap().step.role == Role::Corrector && !app.session().can_branch()
+        guess.fract() != 0.0
+            && app.inspection().unwrap().step.role == Role::Corrector
+            && app.session().stage().branching().is_none()
     );
     let (link, _) = app.share();
     let reopened = TestApp::at(&link);

@@ -87,7 +87,7 @@ fn points_avoid_a_painted_region_and_the_inspector_and_the_link_have_it() {
     app.idle();
     let Target::Region(region) = app.session().choices.steering().unwrap().target else { panic!("a region") };
     let inside = |values: Vec<f32>| mean(values.chunks(2).map(|point| f32::from(point[0].abs() < 0.25)));
-    let shown = app.session().data.as_ref().unwrap().shown.values(0..2000);
+    let shown = app.session().data.shown.values(0..2000);
     let [data, samples] = [shown, last_frame(&app.chain().unwrap())].map(inside);
     assert!(region.avoid && data > 0.1 && samples < 0.15 * data, "{data} {samples}");
 

@@ -179,7 +179,7 @@ fn the_bound_is_measured_a_schedule_tried_and_the_gradients_checked() {
 fn request(app: &mut TestApp, kind: MeasurementKind) -> MeasurementRequest {
     let mut request = None;
     app.wait(|app| {
-        request = app.session_mut().measurements().request(Variance::Beta, kind.clone());
+        request = app.session().measurements().request(Variance::Beta, kind.clone());
         request.is_some()
     });
     request.unwrap()
@@ -191,7 +191,8 @@ fn an_evaluation_never_mixes_two_models() {
     let begin = |app: &mut TestApp| {
         let request =
             request(app, MeasurementKind::Scores(BoundSettings { count: 300, times: (1..=1000).rev().collect() }));
-        app.session_mut().measurements().start(Topic::of::<Scores>(), request);
+        app.session().measurements().start(Topic::of::<Scores>(), request);
+        app.workspace_mut().main.carry_out_sent();
     };
     let measured = |app: &TestApp| {
         app.measurement(Topic::of::<Scores>()).map(|found| (found.step(), found.found::<Scores>().cloned()))
@@ -215,7 +216,7 @@ fn an_evaluation_never_mixes_two_models() {
 fn a_trained_networks_loss_keeps_to_its_floor() {
     let mut app = TestApp::pretrained("spiral", 2);
     let mut profile = |exact| {
-        app.session_mut().measurements().loss_profile(exact);
+        app.session().measurements().loss_profile(exact);
         app.idle();
         app.measurement(if exact { Topic::second::<Profile>() } else { Topic::of::<Profile>() })
             .unwrap()
@@ -247,8 +248,12 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
         experiment.sampler.steps = 4;
     });
     let chains =
-        |app: &mut TestApp| request(app, MeasurementKind::LogWeights(LikelihoodSettings { item: 0, chains: 1 }));
-    let map = |app: &mut TestApp, chains, stopped| app.session_mut().measurements().density_beside(chains, stopped);
+        |app: &mut TestApp| request(app, MeasurementKind::LogWeights(LikelihoodSettings { item: 0, chains: 1 })); // As in two frames: the first asks, and the second shows.
+    let map = |app: &mut TestApp, chains, stopped| {
+        app.session().measurements().density_beside(chains, stopped);
+        app.workspace_mut().main.carry_out_sent();
+        app.session().measurements().density_beside(chains, stopped)
+    };
     let untrained = chains(&mut app);
     for stopped in [false, true, false] {
         assert_eq!(map(&mut app, &untrained, stopped).unwrap().is_running(), !stopped);
@@ -294,7 +299,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
         assert!(app.marks() > 0);
 
         let workspace = app.workspace();
-        let demo = workspace.slip_demo.as_ref().unwrap();
+        let demo = workspace.slip_demo.as_ref().unwrap().opened().unwrap();
         let ChainPair { correct, broken, .. } = demo.chains().unwrap();
         let right = last_frame(correct);
         let wrong = last_frame(broken);
@@ -325,7 +330,7 @@ fn each_slip_fails_as_its_text_says_beside_a_chain_that_works() {
                 assert!((forward.moments(25)[0] - 0.603_f64.sqrt()).abs() < 0.03);
             }
             Slip::NoAnnealing => {
-                let shown = &demo.correct.data.as_ref().unwrap().shown;
+                let shown = &demo.correct.data.shown;
                 let [data, right, wrong] = [&shown.values(0..shown.count()), &right, &wrong]
                     .map(|values| crate::ui::lessons::shares::heavy_share(values));
                 assert!(

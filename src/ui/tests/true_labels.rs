@@ -38,7 +38,7 @@ fn inpainting_counts_the_points_that_end_off_the_data() {
     inpaint(&mut app);
     app.settle();
     app.assert_shows("only approximates");
-    let items = app.session().data.as_ref().unwrap().shown.clone();
+    let items = app.session().data.shown.clone();
     let data = items.values(0..items.count());
     let is_off = |point: &&[f32]| data.chunks(2).all(|item| (item[0] - point[0]).hypot(item[1] - point[1]) > 0.1);
     let off = app.chain().unwrap().exact(20).unwrap().x.chunks(2).filter(is_off).count();
@@ -60,7 +60,7 @@ fn training_previews_and_inpainting_follow_the_class_menu() {
     app.choose("Class", &classes[2]);
     app.click("Step");
     assert_eq!(labels(&mut app), [2]);
-    assert!(app.session().is_live());
+    assert!(app.session().stage().is_live());
     inpaint(&mut app);
     assert_eq!(labels(&mut app), [2]);
     app.choose("Class", &classes[1]);
@@ -74,7 +74,7 @@ fn a_stopped_chain_plays_on_to_the_same_end() {
     app.session_mut().choices.count = 200;
     app.send("sample");
     app.wait(|app| app.chain().is_some_and(|chain| chain.frames.len() > 60));
-    app.session_mut().stop_computing();
+    app.carry_out(Action::StopComputing);
     let stopped = app.chain().unwrap().frames.len();
     assert!(stopped < 1000);
     app.click("Play");

@@ -25,12 +25,20 @@ fn the_first_visit_opens_on_a_trained_model_that_every_control_acts_on() {
 }
 
 #[test]
-fn a_program_finds_an_untrained_run_on_a_page_with_no_parameters() {
+fn a_program_reads_and_commands_the_model_on_show() {
     let mut app = TestApp::at("");
     let status = app.status();
-    assert_eq!((status.step, status.loss, status.trained), (0, None, false));
-    app.send("train");
-    assert!(app.until(|status| status.step > 0).step <= 10_000);
+    assert_eq!((status.step, status.trained), (15_000, false));
+    assert_eq!(status.loss, crate::lab::recent_loss(&app.session().training.log.losses));
+    let diagnostics = crate::ui::shell::remote::diagnostics(&mut app.workspace_mut());
+    assert!(diagnostics["intro"] == true && diagnostics["kept"] == 15_000, "{diagnostics}");
+    app.send("sample");
+    app.idle();
+    assert_eq!(app.chain().unwrap().training_step(), Some(15_000));
+    app.train(2);
+    assert_eq!((app.status().step, app.status().trained), (15_002, true));
+    app.send("reset");
+    assert_eq!((app.idle().step, app.status().loss), (0, None));
 }
 
 #[test]

@@ -20,6 +20,13 @@ impl<T: Clone + PartialEq> Undoable<T> {
         !self.earlier.is_empty()
     }
 
+    /// Takes on a value from elsewhere, as a change that can be undone.
+    pub fn set(&mut self, value: T) {
+        if value != self.value {
+            self.earlier.push(std::mem::replace(&mut self.value, value));
+        }
+    }
+
     /// Shows controls that may change it. Returns whether a change has just ended.
     pub fn edit(&mut self, ui: &mut Ui, controls: impl FnOnce(&mut Ui, &mut T)) -> bool {
         let before = self.value.clone();

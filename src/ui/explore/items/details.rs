@@ -16,7 +16,7 @@ pub trait ItemDetails {
     fn example_figure(&self, _ui: &mut Ui, _session: &Session, _example: &Example) {}
 
     /// The geometry of a reverse step, where it can be drawn.
-    fn step_figure(&mut self, _ui: &mut Ui, _session: &Session, _step: &Inspection) {}
+    fn step_figure(&self, _ui: &mut Ui, _session: &Session, _step: &Inspection) {}
 
     /// How well a finished inpainting fits the data, where that can be measured.
     fn inpainting_outcome(&self, _ui: &mut Ui, _session: &Session, _chain: &ChainFrames) {}

@@ -20,14 +20,13 @@ use points::{PointDetails, PointEditor, PointPane, RegionEditor};
 #[derive(Default)]
 pub struct ItemViews {
     point_pane: PointPane,
-    point_details: PointDetails,
+
     image_pane: ImagePane,
-    image_details: ImageDetails,
 }
 
 pub struct ItemView<'a> {
     pub pane: &'a mut dyn ItemPane,
-    pub details: &'a mut dyn ItemDetails,
+    pub details: &'a dyn ItemDetails,
     pub new_editor: fn() -> Box<dyn ItemEditor>,
     pub new_target_editor: fn() -> Box<dyn TargetEditor>,
 }
@@ -37,11 +36,11 @@ impl ItemViews {
         if session.is_on_images() {
             let new_editor = || Box::new(ImageEditor::default()) as _;
             let new_target_editor = || Box::new(ObservationEditor::default()) as _;
-            ItemView { new_target_editor, pane: &mut self.image_pane, details: &mut self.image_details, new_editor }
+            ItemView { new_target_editor, pane: &mut self.image_pane, details: &ImageDetails, new_editor }
         } else {
             let new_editor = || Box::new(PointEditor) as _;
             let new_target_editor = || Box::new(RegionEditor::default()) as _;
-            ItemView { new_target_editor, pane: &mut self.point_pane, details: &mut self.point_details, new_editor }
+            ItemView { new_target_editor, pane: &mut self.point_pane, details: &PointDetails, new_editor }
         }
     }
 }

@@ -7,11 +7,11 @@ use strum::VariantArray;
 use super::Startup;
 use super::fragment::Fragment;
 use crate::data::built_in_names;
-use crate::lab::{BackendSettings, Experiment, ShippedModel};
+use crate::lab::{BackendSettings, ShippedModel};
 use crate::ui::homework::{ProblemSet, SHIPPED};
-use crate::ui::lessons::LESSONS;
-use crate::ui::session::{Choices, Direction, ModelSpec, StageView};
-use crate::ui::view::{Region, Tab, View};
+
+use crate::ui::session::ModelSpec;
+use crate::ui::view::{LessonId, Region, Tab, View};
 
 struct ParameterReader<'a> {
     get: &'a dyn Fn(&str) -> Option<String>,
@@ -78,7 +78,7 @@ pub fn read(get: &dyn Fn(&str) -> Option<String>) -> Startup {
 
 fn take_fragment(startup: &mut Startup, fragment: Fragment) {
     startup.view = fragment.view.clone();
-    startup.stage = Some(fragment.stage.clone());
+    startup.model_view = Some(fragment.model_view.clone());
     if let Some(name) = &fragment.pretrained {
         startup.model = ModelSpec::pretrained(name);
     } else if fragment.has_built_in_data() {
@@ -96,13 +96,14 @@ fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
         startup.fragment = None;
     }
     if let Some(seed) = parameters.number("seed", 0, u32::MAX).filter(|_| pretrained.is_none()) {
-        startup.model = startup.model.with(Experiment { seed, ..startup.model.experiment.clone() });
+        // A seed is of random weights, so it takes only the settings of a shipped model that the fragment names.
+        let shipped = startup.fragment.take_if(|fragment| fragment.pretrained.is_some());
+        let model = shipped.map_or_else(|| startup.model.clone(), |fragment| startup.model.with(fragment.experiment));
+        startup.model = model.changed(|experiment| experiment.seed = seed);
     }
-    if let Some(t) = parameters.number("t", 0, 4000) {
-        let direction = if pretrained.is_some() { Direction::Reverse } else { Direction::Forward };
-        let coordinates = startup.model.experiment.objective.output.coordinates();
-        let choices = Choices { coordinates, ..Choices::facing(direction, startup.model.shape) };
-        startup.stage.get_or_insert(StageView { t: 0, frame: None, choices }).t = t as usize;
+    startup.t = parameters.number("t", 0, 4000).map(|t| t as usize);
+    if let Some((view, t)) = startup.model_view.as_mut().zip(startup.t) {
+        view.t = t;
     }
 }
 
@@ -119,14 +120,9 @@ fn read_view(parameters: &mut ParameterReader, view: &mut View) {
         view.tab = Tab::BreakIt;
         view.slip = Some(slip);
     }
-    let lesson = |text: &str| {
-        if text == "glossary" {
-            Some(LESSONS.len())
-        } else {
-            text.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < LESSONS.len())
-        }
-    };
-    if let Some(lesson) = parameters.parse("lesson", &format!("from 1 to {}, or glossary", LESSONS.len()), lesson) {
+    let numbered = |text: &str| LessonId::NUMBERED.get(text.parse::<usize>().ok()?.checked_sub(1)?).copied();
+    let allowed = format!("from 1 to {}, or one of {}", LessonId::NUMBERED.len(), names::<LessonId>());
+    if let Some(lesson) = parameters.parse("lesson", &allowed, |text| text.parse().ok().or(numbered(text))) {
         view.tab = Tab::Lessons;
         view.lesson = lesson;
     }

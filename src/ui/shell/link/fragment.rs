@@ -1,20 +1,19 @@
 //! The state that a shared link holds after `#s=`: JSON, compressed, in base 64.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::compute::Shape;
 use crate::data::{Drawing, built_in_names};
 use crate::lab::{Experiment, ShippedModel};
-use crate::ui::lessons::LESSONS;
-use crate::ui::packed::{pack, unpack};
-use crate::ui::session::StageView;
-use crate::ui::view::View;
 
-pub const FORMAT: u64 = 1;
+use crate::ui::packed::{pack, unpack};
+use crate::ui::session::{DemoView, ModelView};
+use crate::ui::view::{LessonId, View};
+
+pub const FORMAT: u64 = 2;
 /// Far more than the largest drawing takes.
 const MOST_BYTES: usize = 1 << 20;
-/// The glossary's number in a link, however many lessons there are. Lessons count from 0, and pass over it.
-const GLOSSARY: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fragment {
@@ -25,7 +24,10 @@ pub struct Fragment {
     pub pretrained: Option<String>,
     pub view: View,
     #[serde(rename = "cursor")]
-    pub stage: StageView,
+    pub model_view: ModelView,
+    /// That of the lesson or the slip in view.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub demo: Option<DemoView>,
     pub drawing: Option<Drawing>,
     /// The pair on the Compare tab, if that is in view.
     #[serde(default)]
@@ -40,12 +42,7 @@ impl Fragment {
     }
 
     pub fn encode(&self) -> String {
-        let mut stored = self.clone();
-        stored.view.lesson = match self.view.lesson {
-            lesson if lesson == LESSONS.len() => GLOSSARY,
-            lesson => lesson + usize::from(lesson >= GLOSSARY),
-        };
-        pack(&serde_json::to_vec(&stored).expect("a link is plain data"))
+        pack(&serde_json::to_vec(self).expect("a link is plain data"))
     }
 
     pub fn decode(text: &str) -> Result<Self, String> {
@@ -53,24 +50,22 @@ impl Fragment {
             format!("the link is mangled or cut short ({cause}), so the page has opened without it")
         };
         let json = unpack(text, MOST_BYTES).map_err(|error| mangled(&error))?;
-        let value: serde_json::Value = serde_json::from_slice(&json).map_err(|error| mangled(&error))?;
-        if value["format"] != FORMAT {
+        let mut value: Value = serde_json::from_slice(&json).map_err(|error| mangled(&error))?;
+        if value["format"] == 1 {
+            name_lessons(&mut value).ok_or_else(|| mangled(&"it has no such lesson"))?;
+        } else if value["format"] != FORMAT {
             return Err(format!(
-                "the link has format {}, and this release reads format {FORMAT}; reload to update Backstep",
+                "the link has format {}, and this release reads formats 1 to {FORMAT}; reload to update Backstep",
                 value["format"]
             ));
         }
-        let mut fragment: Self = serde_json::from_value(value).map_err(|error| mangled(&error))?;
+        let fragment: Self = serde_json::from_value(value).map_err(|error| mangled(&error))?;
         for experiment in fragment.compared.iter().flatten().chain([&fragment.experiment]) {
             experiment.validate(fragment.shape).map_err(|error| format!("the link cannot be used: {error}"))?;
         }
         if !fragment.is_consistent() {
             return Err(mangled(&"it contradicts itself"));
         }
-        fragment.view.lesson = match fragment.view.lesson {
-            GLOSSARY => LESSONS.len(),
-            lesson => lesson - usize::from(lesson > GLOSSARY),
-        };
         Ok(fragment)
     }
 
@@ -83,6 +78,20 @@ impl Fragment {
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
             && self.pretrained.as_ref().is_none_or(model_fits)
-            && self.view.lesson <= LESSONS.len()
+            && self.view.is_sound()
     }
+}
+
+/// Format 1 counts lessons from 0, and passes over 10, which is the glossary. It has a bit for each that is done.
+fn name_lessons(fragment: &mut Value) -> Option<()> {
+    let view = fragment.get_mut("view")?.as_object_mut()?;
+    let lesson = match usize::try_from(view.get("lesson")?.as_u64()?).ok()? {
+        10 => LessonId::Glossary,
+        number => *LessonId::NUMBERED.get(number - usize::from(number > 10))?,
+    };
+    let bits = view.get("lessons_done").and_then(Value::as_u64).unwrap_or(0);
+    let done = (0..).zip(LessonId::NUMBERED).filter_map(|(bit, lesson)| (bits >> bit & 1 == 1).then_some(lesson));
+    view.insert("lesson".into(), json!(lesson));
+    view.insert("lessons_done".into(), json!(Vec::from_iter(done)));
+    Some(())
 }

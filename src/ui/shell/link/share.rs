@@ -1,9 +1,11 @@
 //! A link that restores what is on the screen, and the page's address, which follows it.
 
 use super::fragment::{FORMAT, Fragment};
-use crate::ui::session::StageView;
+use crate::lab::measure::gradient_check::GradientCheck;
+use crate::ui::lessons::LessonDemo;
+use crate::ui::session::{Session, Topic};
 use crate::ui::shell::Workspace;
-use crate::ui::view::{FlowsPage, Tab};
+use crate::ui::view::Tab;
 
 pub struct ShareLink {
     /// Only the fragment, where the host has no address.
@@ -13,10 +15,12 @@ pub struct ShareLink {
 }
 
 impl ShareLink {
-    pub fn of(workspace: &Workspace) -> Self {
-        let mut fragment = fragment_of(workspace);
-        fragment.view.lessons_done = 0;
-        let training = &workspace.main.training;
+    /// There is none until the user's model is open.
+    pub fn of(workspace: &Workspace) -> Option<Self> {
+        let session = workspace.main.session()?;
+        let mut fragment = fragment_of(workspace, session);
+        fragment.view.lessons_done.clear();
+        let training = &session.training;
         let mut left_out = Vec::new();
         // The other tabs have models of their own.
         if training.holds_work() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
@@ -30,20 +34,19 @@ impl ShareLink {
             left_out.push(format!("The data, {}: send that separately.", training.experiment.data));
         }
         let tab_part = match workspace.view.tab {
-            Tab::Explore => None,
-            Tab::Flows
-                if matches!(workspace.view.flows, FlowsPage::Straighten | FlowsPage::Density | FlowsPage::Recipes) =>
-            {
-                None
-            }
             Tab::Compare if fragment.compared.is_some() => Some("The training of the two runs: they open at step 0."),
             Tab::Compare => Some("The two runs, since they are on other data."),
-            Tab::Objective | Tab::Network | Tab::Flows => Some("What is chosen within this page's figures."),
-            Tab::BreakIt | Tab::Lessons => Some("What you changed in this figure: it opens at its start."),
+            Tab::Network if session.jobs.measurement(Topic::of::<GradientCheck>()).is_some() => {
+                Some("The check of the backward pass: press its button again.")
+            }
+            Tab::Lessons if workspace.lesson_demo.as_ref().is_some_and(LessonDemo::is_trained) => {
+                Some("The training steps that you took in this figure.")
+            }
+            _ => None,
         };
         left_out.extend(tab_part.map(Into::into));
         let address = workspace.files.host.address().unwrap_or_default();
-        Self { url: format!("{address}#s={}", fragment.encode()), left_out }
+        Some(Self { url: format!("{address}#s={}", fragment.encode()), left_out })
     }
 }
 
@@ -59,12 +62,13 @@ impl AddressFollower {
     pub fn update(&mut self, context: &egui::Context, workspace: &Workspace) {
         let is_act = |event: &egui::Event| matches!(event, egui::Event::PointerButton { .. } | egui::Event::Key { .. });
         self.has_input |= context.input(|input| input.events.iter().any(is_act));
-        let session = &workspace.main;
-        let is_at_rest = session.is_ready() && !session.is_playing() && !workspace.files.importer.holds_link();
+        let Some(session) = workspace.main.session().filter(|session| session.is_ready()) else { return };
+        let is_playing = workspace.demo_session().into_iter().chain([session]).any(|shown| shown.stage().is_playing());
+        let is_at_rest = !is_playing && !workspace.files.importer.holds_link();
         if !self.has_input || !is_at_rest || workspace.view.embedded.is_some() {
             return;
         }
-        let fragment = fragment_of(workspace);
+        let fragment = fragment_of(workspace, session);
         if self.followed.as_ref() != Some(&fragment) {
             workspace.files.host.follow(&fragment.encode());
             self.followed = Some(fragment);
@@ -72,11 +76,13 @@ impl AddressFollower {
     }
 }
 
-fn fragment_of(workspace: &Workspace) -> Fragment {
-    let session = &workspace.main;
+/// `session` is the user's own.
+fn fragment_of(workspace: &Workspace, session: &Session) -> Fragment {
     let training = &session.training;
-    let comparison =
-        workspace.comparison.as_ref().filter(|pair| workspace.view.tab == Tab::Compare && pair.is_on_data_of(session));
+    let comparison = workspace
+        .comparison
+        .as_ref()
+        .filter(|pair| workspace.view.tab == Tab::Compare && pair.is_on_data_of(&training.origin));
     Fragment {
         format: FORMAT,
         experiment: training
@@ -86,11 +92,12 @@ fn fragment_of(workspace: &Workspace) -> Fragment {
             .unwrap_or(&training.experiment)
             .clone(),
         shape: training.origin.shape,
-        pretrained: training.pretrained.clone().filter(|_| training.is_as_shipped()),
+        pretrained: training.shipped().map(Into::into),
         view: workspace.view.clone(),
-        stage: StageView::of(session),
-        drawing: training.origin.drawing.clone().filter(|_| !session.lacks_data()),
-        compared: comparison.map(|pair| pair.pairing().experiments),
-        three_seeds: comparison.is_some_and(|pair| pair.pairing().three_seeds),
+        model_view: session.view(),
+        demo: workspace.demo_session().map(Session::demo_view),
+        drawing: training.origin.drawing.clone().filter(|_| !session.data.is_absent()),
+        compared: comparison.map(|pair| pair.pairing.experiments.clone()),
+        three_seeds: comparison.is_some_and(|pair| pair.pairing.three_seeds),
     }
 }

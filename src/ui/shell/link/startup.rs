@@ -5,14 +5,16 @@ use crate::lab::BackendSettings;
 use crate::ui::compare::Pairing;
 use crate::ui::files::{Importer, LinkedRun};
 use crate::ui::homework::ProblemSet;
-use crate::ui::session::{ModelSpec, Session, StageView};
+use crate::ui::session::{Action, DemoView, ModelSlot, ModelSpec, ModelView};
 use crate::ui::view::View;
 
 pub struct Startup {
     pub backend: BackendSettings,
     pub view: View,
     pub model: ModelSpec,
-    pub stage: Option<StageView>,
+    pub(super) model_view: Option<ModelView>,
+    /// Where the cursor goes, if the address has no whole view of the model.
+    pub(super) t: Option<usize>,
     /// The address asks for nothing on the stage.
     pub is_plain: bool,
     pub(super) fragment: Option<Fragment>,
@@ -27,7 +29,8 @@ impl Default for Startup {
             backend: BackendSettings::default(),
             view: View::default(),
             model: ModelSpec::built_in("spiral"),
-            stage: None,
+            model_view: None,
+            t: None,
             is_plain: true,
             fragment: None,
             errors: Vec::new(),
@@ -48,8 +51,16 @@ impl Startup {
         Some(Pairing { experiments: fragment.compared.clone()?, three_seeds: fragment.three_seeds })
     }
 
-    /// Sets up what a session opened on [`Self::model`] still lacks. Returns any notice for the user.
-    pub fn apply_to(self, main: &mut Session, importer: &mut Importer) -> Option<String> {
+    pub fn demo(&self) -> Option<DemoView> {
+        self.fragment.as_ref()?.demo.clone()
+    }
+
+    pub fn sets_cursor(&self) -> bool {
+        self.model_view.is_some() || self.t.is_some()
+    }
+
+    /// Sets up what a slot opened on [`Self::model`] still lacks. Returns any notice for the user.
+    pub fn apply_to(self, main: &mut ModelSlot, importer: &mut Importer) -> Option<String> {
         main.error = (!self.errors.is_empty()).then(|| self.errors.join("; "));
         match self.fragment {
             // The settings and the view have to wait for their data.
@@ -60,13 +71,15 @@ impl Startup {
                         "this link was made with {data}, which it cannot carry. Open that data, and the link's settings will apply"
                     )
                 });
-                importer.open_link(LinkedRun { experiment: fragment.experiment, stage: self.stage }, fragment.drawing);
+                importer
+                    .open_link(LinkedRun { experiment: fragment.experiment, view: self.model_view }, fragment.drawing);
                 return notice;
             }
-            Some(Fragment { pretrained: Some(_), experiment, .. }) => main.settings_on_opening = Some(experiment),
+            Some(Fragment { pretrained: Some(_), experiment, .. }) => main.carry_out(Action::Edit(experiment.into())),
             _ => {}
         }
-        main.view_on_opening = self.stage;
+        let view = self.model_view.map(|view| Action::Show(view.into()));
+        view.or(self.t.map(|t| Action::Seek(t as f64))).into_iter().for_each(|action| main.carry_out(action));
         None
     }
 }

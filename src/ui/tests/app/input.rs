@@ -29,6 +29,17 @@ impl TestApp {
         })
     }
 
+    /// The name of every enabled control that a pointer can work, and whether it is dragged.
+    pub fn workable(&mut self) -> Vec<(String, bool)> {
+        self.refresh();
+        let nodes = self.harness.root().children_recursive();
+        let labels = nodes.filter_map(|node| node.accesskit_node().data().label().map(str::to_owned));
+        let widgets = labels.filter_map(|label| {
+            self.widget(&label).filter(|widget| widget.enabled).map(|widget| (label, widget.sense))
+        });
+        widgets.filter(|(_, sense)| sense.interactive()).map(|(label, sense)| (label, sense.senses_drag())).collect()
+    }
+
     /// An enabled control, scrolled into view.
     #[track_caller]
     fn reach(&mut self, label: &str) -> WidgetRect {

@@ -136,8 +136,6 @@ fn startup(address: &str) -> Startup {
 
 fn changed_startup(address: &str, change: impl FnOnce(&mut Experiment)) -> Startup {
     let mut startup = startup(address);
-    let mut experiment = startup.model.experiment.clone();
-    change(&mut experiment);
-    startup.model = startup.model.with(experiment);
+    startup.model = startup.model.changed(change);
     startup
 }

@@ -7,6 +7,7 @@ use egui_kittest::kittest::NodeT as _;
 use image::RgbaImage;
 
 use super::{MOST_FRAMES_TO_SETTLE, TestApp};
+use crate::ui::figure::export::{capture_main_figure, captured_figure};
 
 /// What the screen says in place of a result that it is waiting for.
 const PLACEHOLDERS: [&str; 6] =
@@ -103,7 +104,7 @@ impl TestApp {
     }
 
     /// The labels, in view or not, and then every text that is painted.
-    pub(super) fn texts(&mut self) -> Vec<String> {
+    pub fn texts(&mut self) -> Vec<String> {
         self.refresh();
         let nodes = self.harness.root().children_recursive();
         let labels = nodes.filter(|node| node.accesskit_node().role() == Role::Label).filter_map(|node| node.value());
@@ -144,6 +145,13 @@ impl TestApp {
             _ => 0,
         });
         corners.sum::<usize>() / 4
+    }
+
+    /// The tab's main figure as a pin holds it, if there is one.
+    pub fn main_figure(&mut self) -> Option<String> {
+        capture_main_figure(&self.harness.ctx);
+        self.draw();
+        captured_figure(&self.harness.ctx)
     }
 
     pub fn assert_controls_are_named(&mut self) {

@@ -7,7 +7,7 @@ use crate::compute::Shape;
 use crate::data::DataInfo;
 use crate::lab::{Experiment, Inspection};
 use crate::ui::Workspace;
-use crate::ui::session::{ChainFrames, Direction, EditedItem, Measurement, Session, Topic};
+use crate::ui::session::{Action, ChainFrames, Direction, EditedItem, Measurement, Session, Topic};
 use crate::ui::shell::ShareLink;
 
 impl TestApp {
@@ -24,27 +24,34 @@ impl TestApp {
         self.shared_workspace().borrow_mut()
     }
 
-    /// The user's own.
+    /// The user's own, once it is open.
     pub fn session(&self) -> Ref<'_, Session> {
-        Ref::map(self.workspace(), |workspace| &workspace.main)
+        self.until_open();
+        Ref::map(self.workspace(), |workspace| workspace.main.session().unwrap())
     }
 
     pub fn session_mut(&mut self) -> RefMut<'_, Session> {
-        RefMut::map(self.workspace_mut(), |workspace| &mut workspace.main)
+        self.until_open();
+        RefMut::map(self.workspace_mut(), |workspace| workspace.main.session_mut().unwrap())
     }
 
     pub fn lesson_session(&self) -> Ref<'_, Session> {
-        Ref::map(self.workspace(), |workspace| workspace.lesson_demo.as_ref().unwrap().session.as_ref().unwrap())
+        Ref::map(self.workspace(), |workspace| workspace.demo_session().unwrap())
     }
 
-    /// Those of every session.
+    pub fn carry_out(&mut self, action: Action) {
+        self.workspace_mut().main.carry_out(action);
+    }
+
+    /// Those of every model.
     pub(super) fn errors(&self) -> Vec<String> {
-        self.shared_workspace().borrow_mut().sessions().filter_map(|session| session.error.clone()).collect()
+        self.shared_workspace().borrow_mut().models().filter_map(|model| model.error.clone()).collect()
     }
 
     /// The fragment of a link to what is open, as an address, and what it leaves out.
     pub fn share(&self) -> (String, Vec<String>) {
-        let link = ShareLink::of(&self.workspace());
+        self.until_open();
+        let link = ShareLink::of(&self.workspace()).unwrap();
         (link.url.split_once('#').unwrap().1.into(), link.left_out)
     }
 
@@ -55,11 +62,11 @@ impl TestApp {
     pub fn edit(&mut self, change: impl FnOnce(&mut Experiment)) {
         let mut experiment = self.experiment();
         change(&mut experiment);
-        self.session_mut().edit(experiment);
+        self.carry_out(Action::Edit(experiment.into()));
     }
 
     pub fn data(&self) -> DataInfo {
-        self.session().data.as_ref().unwrap().info.clone()
+        self.session().data.info.clone()
     }
 
     /// The points on the drawing pad, if the user made them.
@@ -69,8 +76,8 @@ impl TestApp {
 
     /// What the dialog for inpainting holds of this shape, once the user has changed it.
     pub fn edited_item(&self, shape: Shape) -> Option<EditedItem> {
-        let items = self.session().edited_items.clone();
-        items.borrow_mut().get(shape).filter(|item| item.has_changed()).map(|item| item.value.clone())
+        let items = &mut self.shared_workspace().borrow_mut().edited_items;
+        items.get(shape).filter(|item| item.has_changed()).map(|item| item.value.clone())
     }
 
     /// The step at which training stops by itself.
@@ -83,16 +90,16 @@ impl TestApp {
     }
 
     pub fn seek(&mut self, t: f64) {
-        self.session_mut().seek(t);
+        self.carry_out(Action::Seek(t));
     }
 
     pub fn follow(&mut self, item: usize) {
-        self.session_mut().follow(item);
+        self.carry_out(Action::Follow(item));
     }
 
     /// The chain on the stage.
     pub fn chain(&self) -> Option<Ref<'_, ChainFrames>> {
-        Ref::filter_map(self.session(), Session::main_chain).ok()
+        Ref::filter_map(self.session(), |session| session.stage().chain()).ok()
     }
 
     /// The t of each of its frames.
@@ -103,12 +110,12 @@ impl TestApp {
     /// One item of the frame at the cursor, as the stage has it.
     pub fn on_stage(&self, item: usize) -> Vec<f32> {
         let chain = self.chain().unwrap();
-        chain.frames[chain.timeline.index_of(self.session().cursor())].x.items(item..item + 1)
+        chain.frames[chain.timeline.index_of(self.session().stage().cursor())].x.items(item..item + 1)
     }
 
     /// The reverse step that the inspector shows.
     pub fn inspection(&self) -> Option<Inspection> {
-        self.session().inspection()
+        self.session().stage().inspection()
     }
 
     /// The t that it starts from.

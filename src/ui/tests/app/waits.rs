@@ -61,10 +61,21 @@ impl TestApp {
         self.status()
     }
 
-    /// Until every session is open, though it may still be computing.
+    /// Until the user's model is open.
+    #[track_caller]
+    pub(super) fn until_open(&self) {
+        let deadline = Instant::now() + PATIENCE;
+        while self.workspace().main.session().is_none() {
+            assert!(Instant::now() < deadline && self.workspace().main.is_busy(), "stuck at {:?}", self.status());
+            std::thread::sleep(Duration::from_millis(2));
+            self.shared_workspace().borrow_mut().update(0.0);
+        }
+    }
+
+    /// Until every model is open, though it may still be computing.
     pub fn until_ready(&mut self) {
         self.refresh();
-        self.wait(|app| app.workspace_mut().sessions().all(|session| session.is_ready()));
+        self.wait(|app| app.workspace_mut().models().all(|model| model.is_ready()));
     }
 
     /// Until the lab has nothing to do and nothing plays.

@@ -15,7 +15,6 @@ use crate::ui::widgets::{Named as _, is_touch, note};
 /// Standard normal noise is drawn out to this many deviations.
 const NOISE_RANGE: f32 = 2.5;
 
-#[derive(Default)]
 pub struct ImageDetails;
 
 impl ItemDetails for ImageDetails {

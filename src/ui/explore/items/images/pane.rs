@@ -61,7 +61,7 @@ impl ItemPane for ImagePane {
         };
         let under = |position: Pos2| cells.iter().position(|cell| cell.expand(2.0).contains(position));
         outline(response.hover_pos().and_then(under), palette.muted);
-        outline(session.followed_item().filter(|_| !session.is_live()), palette.state);
+        outline(session.stage().followed_item().filter(|_| !session.stage().is_live()), palette.state);
         let clicked_at = response.interact_pointer_pos().filter(|_| response.clicked());
         let click = clicked_at.map(|position| under(position).map_or(PaneClick::Nothing, PaneClick::Item));
         PaneResponse {
@@ -86,7 +86,7 @@ impl ItemPane for ImagePane {
 
 fn nearest_images(ui: &Ui, cells: &[Rect], shape: Shape, session: &Session) {
     for (sample, &cell) in cells.iter().enumerate() {
-        if let Some(neighbours) = session.neighbours().filter(|neighbours| sample < neighbours.samples.len()) {
+        if let Some(neighbours) = session.stage().neighbours().filter(|neighbours| sample < neighbours.samples.len()) {
             let values = &neighbours.values[sample][..shape.len()];
             neighbour_image(ui, cell, shape, values, neighbours.samples[sample][0].distance);
         } else {

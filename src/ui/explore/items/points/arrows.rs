@@ -37,25 +37,25 @@ pub fn update(plane: &Plane, step: &Inspection, palette: &Palette) {
 pub fn followed(plane: &Plane, session: &Session, units: Units, palette: &Palette) {
     let path = match session.choices.followed {
         Some(Followed::Particle { .. }) => session.jobs.chain(Slot::Retrace).map(|chain| (chain, 0)),
-        _ => session.main_chain().zip(session.followed_item()),
+        _ => session.stage().chain().zip(session.stage().followed_item()),
     };
     let Some((chain, item)) = path else { return };
     plane.path(
-        trail(chain, item, chain.timeline.index_of(session.cursor()), units),
+        trail(chain, item, chain.timeline.index_of(session.stage().cursor()), units),
         (1.0, palette.text.gamma_multiply(0.45)),
     );
     if session.choices.direction == Direction::Forward {
-        let Some((drawn, _)) = session.example() else { return };
+        let Some((drawn, _)) = session.stage().example() else { return };
         return example(&plane.in_units(units.scale.recip()), session, &drawn, units.coordinates, palette);
     }
-    let Some(mut step) = session.inspection() else { return };
+    let Some(mut step) = session.stage().inspection() else { return };
     // From here on, all is in the chosen coordinates.
     let plane = &plane.in_units(units.scale.recip());
     let [before, after] = [step.step.from, step.step.to].map(|level| drawn_scale(units.coordinates, level));
     step.x.iter_mut().for_each(|value| *value *= before);
     step.mean.iter_mut().chain(&mut step.next).for_each(|value| *value *= after);
     step.sigma.iter_mut().for_each(|value| *value *= f64::from(after));
-    if session.level().is_data() {
+    if session.stage().level().is_data() {
         return plane.marker(point(&step.next), "x_0", palette.text, palette);
     }
     let x = point(&step.x);

@@ -18,11 +18,7 @@ use crate::ui::widgets::{is_touch, note};
 /// A sample further than this from every training point is off the data, in standardised units.
 const OFF_DATA: f32 = 0.1;
 
-#[derive(Default)]
-pub struct PointDetails {
-    /// Which x₀'s posterior the true step marks.
-    posterior_draw: u32,
-}
+pub struct PointDetails;
 
 impl ItemDetails for PointDetails {
     fn follow_hint(&self, ui: &Ui) -> &'static str {
@@ -47,14 +43,14 @@ impl ItemDetails for PointDetails {
         arrows::example(&plane, session, example, Coordinates::Preserving, &Palette::of(ui));
     }
 
-    fn step_figure(&mut self, ui: &mut Ui, session: &Session, step: &Inspection) {
-        step_close_up::show(ui, session, step, &mut self.posterior_draw);
+    fn step_figure(&self, ui: &mut Ui, session: &Session, step: &Inspection) {
+        step_close_up::show(ui, session, step);
     }
 
     fn inpainting_outcome(&self, ui: &mut Ui, session: &Session, chain: &ChainFrames) {
-        let Some(end) = chain.exact(chain.timeline.last_index()).filter(|_| session.has_data()) else { return };
+        let Some(end) = chain.exact(chain.timeline.last_index()).filter(|_| !session.data.is_absent()) else { return };
         // The samples share their first coordinate, so only a strip of the data can be near them.
-        let data = training_points(session, None).into_iter().map(|point| point.as_vec2());
+        let data = training_points(&session.data, None).into_iter().map(|point| point.as_vec2());
         let strip: Vec<Vec2> = data.filter(|point| (point.x - end.x[0]).abs() <= OFF_DATA).collect();
         let off = points(&end.x).filter(|&sample| strip.iter().all(|point| point.distance(sample) > OFF_DATA)).count();
         note(ui, format!("Here {off} of {} points end more than {OFF_DATA} from the data.", chain.count()));

@@ -9,9 +9,9 @@ mod pane;
 mod step_close_up;
 mod target;
 mod true_step;
+pub mod true_step_figure;
 
 pub use details::PointDetails;
 pub use editor::PointEditor;
 pub use pane::PointPane;
 pub use target::RegionEditor;
-pub use true_step::TrueStepFigure;

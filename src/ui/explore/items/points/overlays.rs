@@ -7,7 +7,7 @@ use crate::diffusion::{Mixture, Steering, Target};
 use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::explore::items::{PaneContent, PaneFrame, Units, drawn_scale};
 use crate::ui::figure::plane::{Key, LegendEntry, Plane, points};
-use crate::ui::session::{ChainFrames, Choices, Direction, Field, Session};
+use crate::ui::session::{ChainFrames, Choices, Data, Direction, Field, Session};
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{checkbox, note, segmented};
@@ -17,8 +17,7 @@ const TRAILS: usize = 24;
 const TRAIL_LENGTH: f32 = 1.3;
 
 /// The training points, of one class if `label` names one.
-pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
-    let Some(data) = &session.data else { return Vec::new() };
+pub fn training_points(data: &Data, label: Option<u32>) -> Vec<DVec2> {
     let class = label.filter(|&label| (label as usize) < data.info.classes.len()).zip(data.shown.labels.as_ref());
     let values = data.shown.values(0..data.shown.count());
     points(&values)
@@ -31,12 +30,12 @@ pub fn training_points(session: &Session, label: Option<u32>) -> Vec<DVec2> {
 pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut Vec<LegendEntry>, palette: &Palette) {
     let PaneFrame { chain, index, content, .. } = *frame;
     let state = content == PaneContent::State;
-    let Some(data) = &session.data else { return };
+    let data = &session.data;
     let is_noisy = !chain.frames[index].level.is_data();
     let overlays = session.choices.overlays;
     if overlays.density && state && is_noisy && !data.is_absent() {
         let class = session.choices.class.filter(|_| session.choices.direction == Direction::Reverse);
-        let marginal = Mixture::marginal(&training_points(session, class), chain.frames[index].level);
+        let marginal = Mixture::marginal(&training_points(data, class), chain.frames[index].level);
         plane.density(&marginal, palette.state.gamma_multiply(0.22));
         legend.push(Key::Shade.of(palette.state.gamma_multiply(0.25), "the data, noised to t"));
     }
@@ -53,7 +52,7 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
     if let Some(Steering { target: Target::Region(region), .. }) = &chain.request.steering {
         legend.push(super::target::shade(&plane.in_units(frame.scale().recip()), region, palette));
     }
-    if overlays.trails && state && !session.is_live() && index > 0 {
+    if overlays.trails && state && !session.stage().is_live() && index > 0 {
         let heads = frame.gliding_values();
         for (item, head) in points(&heads).enumerate().take(TRAILS) {
             plane
@@ -62,8 +61,8 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
         legend.push(Key::Line.of(palette.text.gamma_multiply(0.6), "some recent paths"));
     }
     let finished =
-        chain.frames[index].level.is_data() && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain));
-    if let Some(neighbours) = session.neighbours().filter(|_| state && finished) {
+        chain.frames[index].level.is_data() && session.stage().chain().is_some_and(|main| std::ptr::eq(main, chain));
+    if let Some(neighbours) = session.stage().neighbours().filter(|_| state && finished) {
         for (sample, nearest) in points(&chain.frames[index].x.items(0..chain.count())).zip(&neighbours.values) {
             plane.path([sample, Vec2::from_slice(nearest)].into_iter(), (1.0, palette.noise.gamma_multiply(0.6)));
         }

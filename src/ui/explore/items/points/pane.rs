@@ -122,15 +122,15 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
     let radius = (plane.scale / 60.0).clamp(1.3, 2.2) * if chain.count() > 4000 { 0.65 } else { 1.0 };
     plane.dots(values, radius, |item| colour(item).gamma_multiply(0.6));
     let outside = plane.bearings(values, radius, |item| colour(item).gamma_multiply(0.35));
-    if session.is_live() {
+    if session.stage().is_live() {
         // Nothing is followed through a preview.
-    } else if state && session.main_chain().is_some_and(|main| std::ptr::eq(main, chain)) {
+    } else if state && session.stage().chain().is_some_and(|main| std::ptr::eq(main, chain)) {
         arrows::followed(plane, session, frame.units(), &palette);
-        if session.inspection().is_some() {
+        if session.stage().inspection().is_some() {
             legend.push(Key::Dot.of(palette.text, "one sample, after this step"));
             legend.push(Key::Dot.of(palette.estimate, "guess at the clean data"));
         }
-    } else if let Some(followed) = session.followed_item().and_then(|item| points(values).nth(item)) {
+    } else if let Some(followed) = session.stage().followed_item().and_then(|item| points(values).nth(item)) {
         plane.marker(followed, "", palette.text, &palette);
     }
     if plane.rect.width() > 400.0 || is_offscreen(ui) {

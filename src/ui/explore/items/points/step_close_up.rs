@@ -49,13 +49,16 @@ pub fn paint(ui: &mut Ui, height: f32, step: &Inspection, truth: Option<&TrueSte
     plane
 }
 
-pub fn another_draw(ui: &mut Ui, draw: &mut u32) {
-    *draw += u32::from(button(ui, "Another x₀", "Draw another training point, as likely as it is to have led to xₜ."));
+pub fn another_draw(ui: &mut Ui, session: &Session) {
+    if button(ui, "Another x₀", "Draw another training point, as likely as it is to have led to xₜ.") {
+        session.choose(|choices| choices.inspector.posterior_draw = choices.inspector.posterior_draw.wrapping_add(1));
+    }
 }
 
-pub fn show(ui: &mut Ui, session: &Session, step: &Inspection, draw: &mut u32) {
+pub fn show(ui: &mut Ui, session: &Session, step: &Inspection) {
+    let draw = session.choices.inspector.posterior_draw;
     let truth = session.choices.overlays.true_step.then(|| TrueStep::new(session, step)).flatten();
-    paint(ui, if truth.is_some() { height(ui, 80.0).max(170.0) } else { height(ui, 0.0) }, step, truth.as_ref(), *draw);
+    paint(ui, if truth.is_some() { height(ui, 80.0).max(170.0) } else { height(ui, 0.0) }, step, truth.as_ref(), draw);
     if truth.is_some() {
         let model = if deviation(step) == Vec2::ZERO {
             "The model's step, with σ = 0, is the single point μ"
@@ -68,7 +71,7 @@ pub fn show(ui: &mut Ui, session: &Session, step: &Inspection, draw: &mut u32) {
                 "Shaded: the true step, a mixture over all x₀. Green: its part for one x₀, the posterior. {model}."
             ),
         );
-        another_draw(ui, draw);
+        another_draw(ui, session);
     }
 }
 

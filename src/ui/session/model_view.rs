@@ -1,19 +1,19 @@
-//! All that decides what the stage shows of a model, as one value.
+//! All that decides what the screen shows of a model, as one value.
 
 use serde::{Deserialize, Serialize};
 
 use super::choices::MOST_INTERVENTIONS;
-use super::{Choices, Cursor, Followed, Intervention, Session, Zoom};
+use super::{Choices, Cursor, Followed, Intervention, Training, Zoom};
 use crate::data::DataInfo;
-use crate::diffusion::{Level, Schedule};
-use crate::lab::{Start, Workload};
+use crate::diffusion::{Level, Sampler, Schedule, Weighting};
+use crate::lab::{Experiment, Start, Workload};
 use crate::ui::item_options::ItemOptions;
 
 /// Far beyond any sound sample or view, in the model's units.
 const FARTHEST: f32 = 1e6;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct StageView {
+pub struct ModelView {
     /// The nearest whole step.
     pub t: usize,
     /// The frame's index, which tells apart those near one step.
@@ -23,10 +23,9 @@ pub struct StageView {
     pub choices: Choices,
 }
 
-impl StageView {
-    pub fn of(session: &Session) -> Self {
-        let Cursor { time, frame } = session.cursor();
-        Self { t: time.round() as usize, frame, choices: session.choices.clone() }
+impl ModelView {
+    pub(super) fn at(Cursor { time, frame }: Cursor, choices: Choices) -> Self {
+        Self { t: time.round() as usize, frame, choices }
     }
 
     pub(super) fn cursor(&self) -> Cursor {
@@ -34,12 +33,12 @@ impl StageView {
     }
 
     /// Drops what this model cannot show, since a link may hold anything. Returns the names of those parts.
-    pub(super) fn fit(&mut self, data: &DataInfo, process: &Schedule) -> Vec<&'static str> {
+    pub(super) fn fit(&mut self, data: &DataInfo, training: &Training) -> Vec<&'static str> {
+        let process = &training.schedule;
         let choices = &mut self.choices;
         let usual_count = Workload::of(data.shape).stage_samples;
         // A link need not name a count.
-        let has_odd_count = choices.count > 0
-            && ItemOptions::of(data.shape).sample_counts.iter().all(|(count, ..)| *count != choices.count);
+        let has_odd_count = choices.count > 0 && !ItemOptions::of(data.shape).allows_count(choices.count);
         if has_odd_count || choices.count == 0 {
             choices.count = usual_count;
         }
@@ -54,15 +53,53 @@ impl StageView {
                 data.shape.len() != at.len() || !are_near(&at) || !is_noisy_level_of(process, level)
             }
         };
+        let is_guide_lost = choices.guide(training).is_none();
+        let has_odd_objective = !choices.objective.is_sound();
+        let has_odd_flows = !choices.flows.is_sound();
         let parts = [
             ("sample count", has_odd_count),
             ("zoom", has_odd_zoom),
             ("class", choices.class.take_if(|class| *class as usize >= data.classes.len()).is_some()),
             ("particle", choices.followed.take_if(is_misplaced).is_some()),
             ("intervention", choices.intervention.take_if(|chosen| !suits(chosen, data, process)).is_some()),
+            (
+                "autoguidance, which needs the weights of an earlier step",
+                choices.guide.take_if(|_| is_guide_lost).is_some(),
+            ),
+            ("choices on the Objective tab", reset_if(has_odd_objective, &mut choices.objective)),
+            ("choices on the Flows tab", reset_if(has_odd_flows, &mut choices.flows)),
         ];
         parts.into_iter().filter_map(|(name, dropped)| dropped.then_some(name)).collect()
     }
+}
+
+/// The same for the model of a lesson or a slip, with the only settings that can be changed there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DemoView {
+    pub sampler: Sampler,
+    pub weighting: Weighting,
+    #[serde(rename = "cursor")]
+    pub view: ModelView,
+}
+
+impl DemoView {
+    pub fn new(experiment: &Experiment, view: ModelView) -> Self {
+        Self { sampler: experiment.sampler, weighting: experiment.objective.weighting, view }
+    }
+
+    /// The model's own settings, with this view's.
+    pub fn settings(&self, own: &Experiment) -> Experiment {
+        let mut experiment = Experiment { sampler: self.sampler, ..own.clone() };
+        experiment.objective.weighting = self.weighting;
+        experiment
+    }
+}
+
+fn reset_if<T: Default>(is_odd: bool, choices: &mut T) -> bool {
+    if is_odd {
+        *choices = T::default();
+    }
+    is_odd
 }
 
 fn are_near(values: &[f32]) -> bool {
