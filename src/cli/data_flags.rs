@@ -5,7 +5,7 @@ use clap::Args;
 use super::flags::choice;
 use crate::compute::Shape;
 use crate::data::Dataset;
-use crate::data::files::{ChannelOrder, DecimalMark, ReadReport, Reading};
+use crate::data::files::{ArrayContents, Background, ChannelOrder, DecimalMark, ReadReport, Reading};
 use crate::error::{Error, Result};
 use crate::lab::Model;
 use crate::native::{self, tell};
@@ -18,7 +18,7 @@ pub struct DataFlags {
     /// The column that holds the labels, by name or number
     #[arg(long, value_name = "COLUMN", conflicts_with = "labels")]
     label_column: Option<String>,
-    /// A file of labels: IDX, NPY, or text with one a line [default: the IDX label file beside the data]
+    /// A file of labels: IDX, NPY, or text with one a line; or the name of one within the data [default: the IDX label file beside the data]
     #[arg(long, value_name = "FILE")]
     labels: Option<String>,
     /// Ignore any labels
@@ -33,6 +33,15 @@ pub struct DataFlags {
     /// How a row holds a colour image [default: the order in which the images are smoother]
     #[arg(long, value_parser = choice::<ChannelOrder>())]
     channels: Option<ChannelOrder>,
+    /// Whether each array is one image or a set of items, if that is unclear
+    #[arg(long, value_parser = choice::<ArrayContents>())]
+    each_array: Option<ArrayContents>,
+    /// What shows where an image is transparent [default: white, or black if most are white drawings]
+    #[arg(long, value_parser = choice::<Background>())]
+    background: Option<Background>,
+    /// Keep the few points that lie far from all the others
+    #[arg(long)]
+    keep_outliers: bool,
 }
 
 fn parse_range(text: &str) -> Result<[f64; 2], &'static str> {
@@ -50,6 +59,8 @@ fn open(name: &str, reading: &Reading) -> Result<Opened> {
             _ if report.decimal_unclear => "; add --decimal comma or --decimal point",
             cause if cause.contains("Its columns are") => "; choose with --columns X,Y or --columns X,Y,LABEL",
             cause if cause.contains("which column holds the labels") => "; choose with --label-column",
+            _ if !report.label_files.is_empty() => "; choose with --labels",
+            cause if cause.contains("one image or a set") => "; add --each-array image or --each-array set",
             cause if cause.ends_with("no labels") => ", with --no-labels",
             _ => return error,
         };
@@ -57,6 +68,9 @@ fn open(name: &str, reading: &Reading) -> Result<Opened> {
     })?;
     report.notes.iter().for_each(|note| tell(format_args!("{name}: {note}")));
     report.warnings.iter().for_each(|warning| tell(format_args!("warning: {name}: {warning}")));
+    if report.outliers_left_out() > 0 {
+        tell(format_args!("{name}: --keep-outliers keeps them."));
+    }
     Ok((model, data, report))
 }
 
@@ -70,7 +84,10 @@ impl DataFlags {
             decimal: self.decimal,
             range: self.range,
             channels: self.channels,
-            shape: None,
+            each_array: self.each_array,
+            background: self.background,
+            keep_outliers: self.keep_outliers.then_some(true),
+            ..Reading::default()
         }
     }
 
@@ -94,8 +111,8 @@ impl DataFlags {
             return drawn;
         }
         let name = name.unwrap_or(&model.experiment.data);
-        let given = Reading { shape: Some(model.data.shape), ..self.reading() };
-        let mut earlier = model.data.reading.clone();
+        let given = self.reading().or(&Reading::suiting(&model.data));
+        let mut earlier = Reading::of(&model.data);
         earlier.label_file.take_if(|_| name != model.experiment.data);
         let remembered = given.or(&earlier);
         let (_, data, _) = match open(name, &remembered) {

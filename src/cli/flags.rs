@@ -73,7 +73,9 @@ pub struct ScheduleFlags {
 struct Curve(Vec<f64>);
 
 fn schedule_file(path: &str) -> Result<Curve, String> {
-    read_curve(&native::read(path.as_ref()).map_err(|error| error.to_string())?).map(Curve)
+    let (curve, note) = read_curve(&native::read(path.as_ref()).map_err(|error| error.to_string())?)?;
+    note.iter().for_each(|note| native::tell(format_args!("{path}: {note}")));
+    Ok(Curve(curve))
 }
 
 fn timesteps(text: &str) -> Result<usize, &'static str> {

@@ -48,9 +48,14 @@ pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
             });
             // A built-in set counts as its training items, and files as all that was read from them.
             let held_out = data.held_out.count();
-            if held_out > 0 && !built_in_names().contains(&file.as_str()) {
-                description["count"] = json!(info.count + held_out);
-                description["held_out"] = json!(held_out);
+            let outliers = report.outliers_left_out();
+            if !built_in_names().contains(&file.as_str()) {
+                description["count"] = json!(info.count + held_out + outliers);
+                for (field, count) in [("held_out", held_out), ("outliers", outliers)] {
+                    if count > 0 {
+                        description[field] = json!(count);
+                    }
+                }
             }
             if !report.warnings.is_empty() {
                 description["warnings"] = json!(report.warnings);

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::files::File;
+use super::files::{File, Reading};
 
 /// A point set drawn by hand: x, y and the colour's number, each a byte.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +10,11 @@ impl Drawing {
     pub const NAME: &str = "drawing";
     /// Few enough to fit in a link.
     pub const MOST_POINTS: usize = 3000;
+
+    /// Every point of a drawing was put there on purpose.
+    pub fn reading() -> Reading {
+        Reading { keep_outliers: Some(true), ..Reading::default() }
+    }
 
     /// A table, which is read like any other. Colours are classes, if there is more than one.
     pub fn file(&self) -> File {

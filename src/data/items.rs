@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use glam::DVec2;
 use rand::seq::SliceRandom as _;
 use serde::{Deserialize, Serialize};
 
 use super::Scaling;
+use super::outliers::outliers;
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::{BufferContents, Shape};
 use crate::diffusion::bound::Decoder;
@@ -119,6 +121,14 @@ impl Items {
             Values::Points(values) => values.iter().fold(0.0, |most, value| most.max(value.abs())),
             Values::Pixels(_) => 1.0,
         }
+    }
+
+    /// Images have none.
+    pub fn without_outliers(self) -> Self {
+        let Values::Points(values) = &self.values else { return self };
+        let points = Vec::from_iter(values.as_chunks().0.iter().map(|&[x, y]| DVec2::new(x.into(), y.into())));
+        let far = outliers(&points, self.labels.as_deref());
+        self.select((0..far.len()).filter(|&at| !far[at]))
     }
 
     pub fn select(&self, indices: impl Iterator<Item = usize> + Clone) -> Self {

@@ -6,6 +6,7 @@ pub mod files;
 mod image_sets;
 mod info;
 mod items;
+mod outliers;
 mod point_sets;
 mod stored;
 

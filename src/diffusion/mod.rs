@@ -15,11 +15,11 @@ pub use coupling::{Coupling, optimal_pairing};
 pub use density::{DensityGrid, Gaussian, Mixture};
 pub use mean::Mean;
 pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
-#[cfg(not(target_arch = "wasm32"))]
-pub use process::MAX_TIMESTEPS;
 pub use process::{
     BetaRange, Coordinates, Level, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
 };
+#[cfg(not(target_arch = "wasm32"))]
+pub use process::{MAX_BETA, MAX_TIMESTEPS};
 pub use sampler::{Formula, Plan, Role, Sampler, SamplerKind, Symbols, Transition, Visit};
 pub use steering::{Degradation, Region, Steering, Target};
 

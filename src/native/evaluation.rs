@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{DenoiserSource, SampleRequest, load_data, open_devices};
 use crate::data::Dataset;
+use crate::data::files::Reading;
 use crate::diffusion::{Mean, Variance};
 use crate::error::{Error, Result};
 use crate::lab::measure::MeasureContext;
@@ -67,7 +68,7 @@ pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Res
 /// The model's data, which must have some items held out.
 pub fn with_held_out(model: &Model) -> Result<Dataset> {
     let name = &model.experiment.data;
-    let data = load_data(&model.experiment, &model.data.reading);
+    let data = load_data(&model.experiment, &Reading::of(&model.data));
     if crate::data::built_in_names().contains(&name.as_str()) {
         return data;
     }

@@ -54,6 +54,8 @@ fn sibling_labels(images: &Path) -> Option<PathBuf> {
 pub fn data_paths(name: &str, reading: &Reading) -> Vec<PathBuf> {
     let path = Path::new(name);
     let labels = reading.label_file.as_ref().map(PathBuf::from).or_else(|| sibling_labels(path));
+    // What is no path may be the name of a file or an array within the data.
+    let labels = labels.filter(|labels| labels.exists());
     std::iter::once(path.into()).chain(labels).filter(|_| !built_in_names().contains(&name)).collect()
 }
 

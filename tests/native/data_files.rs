@@ -104,7 +104,7 @@ fn a_model_remembers_how_its_data_was_read_and_heads_its_samples_by_its_columns(
         folder.succeed("export model --out model.zip");
     }
     folder.succeed(&format!("sample model --count 1 {quick} --out samples.csv"));
-    assert!(folder.read("samples.csv").starts_with(b"c,'=a,kind\n"));
+    assert!(folder.read("samples.csv").starts_with("\u{feff}c,'=a,kind\n".as_bytes()));
     folder.write("other.csv", "x,y,label\n1,2,p\n3,1,q\n");
     for data in ["wide.csv", "other.csv"] {
         folder.succeed(&format!("eval model --data {data} --backend cpu"));
@@ -118,4 +118,37 @@ fn points_beyond_f32_are_exported_in_f64() {
     folder.succeed("sample exact:far.csv --count 4 --backend cpu --out far.npy");
     let values: Vec<f64> = npyz::NpyFile::new(&folder.read("far.npy")[..]).unwrap().into_vec().unwrap();
     assert!(values.chunks(2).all(|point| (point[0] / 1e39 - (2.0 * point[1] - 1.0)).abs() < 1e-3), "{values:?}");
+}
+
+#[test]
+fn outliers_are_left_out_unless_a_model_was_trained_with_them() {
+    let folder = Folder::new();
+    let rows: String = (0..400).map(|row| format!("{},{}\n", row % 20, row / 20)).collect();
+    folder.write("grid.csv", format!("x,y\n{rows}-9999,3\n"));
+    let found = inspect(&folder, "grid.csv");
+    assert_eq!((numbers(&found["count"]), numbers(&found["outliers"])), (vec![401.0], vec![1.0]));
+    assert!(numbers(&found["mean"]).iter().all(|mean| (mean - 9.5).abs() < 1e-9), "{found}");
+
+    let quick = "--steps 1 --backend cpu --out model";
+    folder.succeed(&format!("train --data grid.csv --keep-outliers --width 8 --timesteps 10 {quick}"));
+    // The first release kept outliers, and its checkpoints do not say so.
+    let mut model = folder.read("model");
+    let field = model.windows(13).position(|window| window == b"keep_outliers").unwrap();
+    model[field] = b'_';
+    folder.write("old", model);
+    assert!(inspect(&folder, "old")["data"]["reading"]["keep_outliers"].is_null());
+    folder.succeed("eval old --backend cpu");
+    folder.succeed("export old --out old.zip");
+    folder.succeed(&format!("train --resume old {quick}"));
+    let scaling = |name: &str| inspect(&folder, name)["data"]["scaling"].clone();
+    assert!(scaling("model") == scaling("old") && numbers(&scaling("old")["deviation"])[0] > 400.0);
+}
+
+#[test]
+fn our_own_table_is_read_back_with_its_classes() {
+    let folder = Folder::new();
+    folder.write("signs.csv", "x,y,label\n1,2,+\n3,1,-\n2,5,=é\n");
+    folder.succeed("sample exact:signs.csv --count 3 --backend cpu --out ours.csv");
+    assert!(String::from_utf8(folder.read("ours.csv")).unwrap().contains(",'+\n"));
+    assert_eq!(inspect(&folder, "ours.csv")["class_names"], serde_json::json!(["+", "-", "=é"]));
 }

@@ -11,6 +11,8 @@ pub fn json(folder: &Folder, arguments: &str) -> Value {
 pub fn table(folder: &Folder, name: &str) -> Vec<Vec<String>> {
     String::from_utf8(folder.read(name))
         .unwrap()
+        .strip_prefix('\u{feff}')
+        .expect("Excel needs the mark of UTF-8")
         .lines()
         .map(|line| line.split(',').map(Into::into).collect())
         .collect()

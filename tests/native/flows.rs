@@ -125,7 +125,16 @@ fn a_schedule_is_read_back_as_printed_or_refused_at_its_step() {
                 && read.iter().zip(column(&printed)).all(|(ours, theirs)| (ours / theirs - 1.0).abs() < 1e-9)
         );
     }
+    // The textbook's formula, from t = 0 to ᾱ = 0, is the built-in schedule once its last β is capped.
+    let signal = |t: u32| ((f64::from(t) / 40.0 + 0.008) / 1.008 * std::f64::consts::FRAC_PI_2).cos().powi(2);
+    let rows: String = (0..=40).map(|t| format!("{t},{:e}\n", signal(t) / signal(0))).collect();
+    for text in [format!("t,alpha_bar\n{rows}"), format!(",alpha_bar\n{rows}")] {
+        folder.write("textbook.csv", text);
+        let read = column(&folder.succeed("schedule --schedule-file textbook.csv"));
+        assert!(read.len() == 40 && read.iter().zip(column(&printed)).all(|(a, b)| (a / b - 1.0).abs() < 1e-9));
+    }
     for (text, cause) in [
+        ("t,beta\n1,0.1\n2,1\n3,0.6\n", "at step 2; β is usually capped at 0.999"),
         ("t,alpha_bar\n1,0.9\n2,0.5\n3,0.6\n", "not monotone: its noise does not grow at step 3"),
         ("t,alpha_bar\n1,0.9\n2,0.9\n3,0.6\n", "at step 2"),
         ("t,beta\n1,0.1\n2,-0.1\n3,0.6\n", "at step 2"),

@@ -105,7 +105,7 @@ fn a_link_to_a_pipe_is_written_to() {
     let folder = Folder::new();
     symlink("/dev/stdout", folder.path("piped.csv")).unwrap();
     let table = folder.succeed(&format!("sample pretrained:spiral --count 3 {QUICK} --out piped.csv"));
-    assert!(table.starts_with("x,y\n") && table.lines().count() == 4, "{table}");
+    assert!(table.starts_with("\u{feff}x,y\n") && table.lines().count() == 4, "{table}");
 }
 
 #[test]

@@ -6,6 +6,14 @@ use super::labels::one_hot;
 use super::{Outcome, check_sizes};
 use crate::compute::MAX_CLASSES;
 
+/// An NPY file. `dtype` is as NumPy spells it, such as `<f4`.
+pub fn npy(dtype: &str, fortran: bool, shape: &[usize], values: &[u8]) -> Vec<u8> {
+    let shape: String = shape.iter().map(|len| format!("{len},")).collect();
+    let order = if fortran { "True" } else { "False" };
+    let header = format!("{{'descr': '{dtype}', 'fortran_order': {order}, 'shape': ({shape}), }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), values].concat()
+}
+
 pub struct Array<'a> {
     pub shape: Vec<usize>,
     /// In values, for each axis.
@@ -47,8 +55,8 @@ impl<'a> Array<'a> {
                 let size = match (dtype.type_char(), dtype.size_field()) {
                     (TypeChar::Bool | TypeChar::Int | TypeChar::Uint, size @ 1..=8)
                     | (TypeChar::Float, size @ (2 | 4 | 8)) => size,
-                    (TypeChar::UnicodeStr, length @ 1..=1000) if header.shape().len() == 1 => 4 * length,
-                    (TypeChar::ByteStr, length @ 1..=1000) if header.shape().len() == 1 => length,
+                    (TypeChar::UnicodeStr, length @ 1..=1000) if header.shape().len() <= 1 => 4 * length,
+                    (TypeChar::ByteStr, length @ 1..=1000) if header.shape().len() <= 1 => length,
                     _ => return Err(format!("its values are of type {dtype}; save an array of real numbers")),
                 };
                 (
@@ -58,7 +66,8 @@ impl<'a> Array<'a> {
                     values,
                 )
             };
-        if shape.is_empty() || shape.contains(&0) {
+        let shape = if shape.is_empty() { vec![1] } else { shape };
+        if shape.contains(&0) {
             return Err(format!("it is an empty array, of shape {shape:?}"));
         }
         let bytes = shape.iter().fold(size as u64, |bytes, &len| bytes.saturating_mul(len));
@@ -69,6 +78,11 @@ impl<'a> Array<'a> {
             .map(|axis| if order == Order::C { &shape[axis + 1..] } else { &shape[..axis] }.iter().product())
             .collect();
         Ok(Self { shape, strides, kind, size, big_endian, values })
+    }
+
+    /// Whether its header is sound, though its values may be Python's objects or of another type that is not read.
+    pub fn has_header(file: &[u8]) -> bool {
+        npyz::NpyHeader::from_reader(file).is_ok()
     }
 
     pub fn new(file: &'a [u8]) -> Outcome<Self> {

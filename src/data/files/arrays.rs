@@ -1,111 +1,46 @@
-//! Arrays of points or of images: one with its labels, or one for each class.
+//! Arrays of points or of images: one with its labels, the pieces of a set, one for each class, or one for each image.
+
+use std::collections::{HashMap, HashSet};
 
 use glam::DVec2;
 
 use super::array::Array;
-use super::columns::{self, Column, FIRST_ROWS, MOST_POINT_COLUMNS, sample_size};
-use super::folders::FolderClasses;
-use super::label_files::LabelFiles;
-use super::labels::{LabelOf, Labels, one_hot};
-use super::pixel_columns::{self, LabelColumns, PixelColumns};
+use super::array_layout::{self, Rows, image_axes, item_count, item_form, one_image};
+use super::columns::{self, MOST_POINT_COLUMNS};
+use super::folders::{self, FileClasses};
+use super::label_files::{LabelFiles, is_named_labels};
+use super::labels::{GivenLabels, LabelOf, Labels};
+use super::names::{is_piece_word, outer_stem, stem, tokens, words};
+use super::pixel_columns::{self, PixelColumns};
 use super::pixels::{Images, square_shape};
-use super::splits::{Split, words};
+use super::splits::Split;
 use super::stack::{self, Geometry, Stack};
-use super::{File, MAX_COLUMNS, MAX_POINTS, Outcome, ReadReport, Reading, points, stem, too_many_points};
-use crate::compute::Shape;
+use super::{
+    ArrayContents, File, Kind, MAX_COLUMNS, MAX_POINTS, Outcome, ReadReport, Reading, file_lists, points,
+    too_many_points,
+};
 use crate::data::Dataset;
-
-/// Words that name a piece of a set, and not a class.
-const PIECES: [&str; 6] = ["part", "batch", "shard", "chunk", "data", "images"];
 
 struct Part<'a> {
     file: &'a File,
     array: Array<'a>,
+    /// Where its pixels lie, if it is one image.
+    image: Option<Geometry>,
     label: Option<LabelOf<'a>>,
 }
 
-/// An array of rank 2 as a table.
-#[derive(Clone, Copy)]
-struct Rows<'a> {
-    array: &'a Array<'a>,
-    count: usize,
-    width: usize,
-    strides: [usize; 2],
-}
-
-impl<'a> Rows<'a> {
-    /// Two long rows are the x and the y of points.
-    fn of(array: &'a Array<'a>) -> Option<Self> {
-        let (&[count, width], &[row, column]) = (&array.shape[..], &array.strides[..]) else { return None };
-        let is_two_images = width == 784 && array.as_bytes().is_some();
-        Some(if count == 2 && width > 3 && !is_two_images {
-            Self { array, count: width, width: 2, strides: [column, row] }
-        } else {
-            Self { array, count, width, strides: [row, column] }
-        })
+impl Part<'_> {
+    fn count(&self) -> usize {
+        self.image.map_or_else(|| item_count(&self.array), |_| 1)
     }
 
-    fn at(self, row: usize, column: usize) -> usize {
-        row * self.strides[0] + column * self.strides[1]
+    fn take_labels(&mut self, labels: Option<GivenLabels>) {
+        self.label = labels.map(|labels| Box::new(move |item: usize| labels[item].clone()) as LabelOf);
     }
 
-    fn columns(self) -> Vec<Column> {
-        let gap = self.count.div_ceil(sample_size(self.width));
-        let rows = (0..self.count.min(FIRST_ROWS)).chain((FIRST_ROWS..self.count).step_by(gap));
-        let values = |column| rows.clone().map(move |row| self.array.number(self.at(row, column)));
-        let column = |column| Column::of_numbers(None, values(column).filter(|value| value.is_finite()).collect());
-        (0..self.width).map(column).collect()
+    fn take_class(&mut self, class: Option<String>) {
+        self.label = Some(Box::new(move |_| class.clone()));
     }
-
-    fn label(self, label: &'a LabelColumns) -> LabelOf<'a> {
-        Box::new(move |row| match label {
-            LabelColumns::One(column) => self.array.number_label(self.at(row, *column)),
-            LabelColumns::OneHot(columns) => {
-                let values = columns.clone().map(|column| self.array.number(self.at(row, column)));
-                one_hot(values).map(|class| class.to_string())
-            }
-        })
-    }
-}
-
-/// How an array of rank 3 or 4 holds images.
-fn image_axes(array: &Array) -> Option<Geometry> {
-    let images = |[count, height, width, channels]: [usize; 4], strides| {
-        Some(Geometry { count, shape: Shape { height, width, channels }, first: 0, strides, flat: false })
-    };
-    let flat = |count, pixels: usize, channels, [item, pixel, channel]: [usize; 3]| {
-        let side = square_shape(pixels).filter(|shape| shape.channels == 1 && pixels != count)?.width;
-        images([count, side, side, channels], [item, side * pixel, pixel, channel])
-    };
-    match (&array.shape[..], &array.strides[..]) {
-        (&[count, pixels @ (8..), channels @ (1 | 3)], &[item, pixel, channel])
-        | (&[count, channels @ (1 | 3), pixels @ (8..)], &[item, channel, pixel]) => {
-            flat(count, pixels, channels, [item, pixel, channel])
-        }
-        // MATLAB counts the images last.
-        (&[height, width, count], &[row, column, item]) if height == width && count > 4 * width => {
-            images([count, height, width, 1], [item, row, column, 0])
-        }
-        (&[count, height, width], &[item, row, column]) => images([count, height, width, 1], [item, row, column, 0]),
-        (&[count, channels @ (1 | 3 | 4), height, width], &[item, channel, row, column]) if !matches!(width, 1 | 3) => {
-            images([count, height, width, channels], [item, row, column, channel])
-        }
-        (&[count, height, width, channels @ (1 | 3 | 4)], &[item, row, column, channel])
-        | (&[height, width, channels @ (1 | 3), count], &[row, column, channel, item]) => {
-            images([count, height, width, channels], [item, row, column, channel])
-        }
-        _ => None,
-    }
-}
-
-fn item_count(array: &Array) -> usize {
-    let of_rows = || Rows::of(array).map(|rows| rows.count);
-    image_axes(array).map(|geometry| geometry.count).or_else(of_rows).unwrap_or(array.shape[0])
-}
-
-/// Equal for arrays that hold items of one kind.
-fn item_form(array: &Array) -> (Option<Shape>, Option<usize>) {
-    (image_axes(array).map(|geometry| geometry.shape), Rows::of(array).map(|rows| rows.width))
 }
 
 fn check_whole(parts: &[Part]) -> Outcome<()> {
@@ -126,7 +61,11 @@ fn read_images<'a>(
             rows.map(|(rows, columns)| Geometry::of_rows(rows.count, columns.shape, columns.first, rows.strides));
         let given = part.label.as_ref().map(|label| Box::new(label) as LabelOf);
         Stack {
-            geometry: of_rows.or_else(|| image_axes(&part.array)).expect("the parts hold images of one form"),
+            geometry: part
+                .image
+                .or(of_rows)
+                .or_else(|| image_axes(&part.array))
+                .expect("the parts hold images of one form"),
             number: |at| part.array.number(at),
             label: given.or_else(|| rows.and_then(|(rows, columns)| Some(rows.label(columns.label.as_ref()?)))),
         }
@@ -151,7 +90,7 @@ fn read_points(parts: &[Part], reading: &Reading, report: &mut ReadReport) -> Ou
     };
     let mut points = Vec::new();
     let mut places = Vec::new();
-    let mut labels = Labels::default();
+    let mut labels = Labels::new(reading);
     for &(part, rows) in &tables {
         for row in 0..rows.count {
             let point = DVec2::from([0, 1].map(|axis| rows.array.number(rows.at(row, chosen[axis]))));
@@ -167,7 +106,7 @@ fn read_points(parts: &[Part], reading: &Reading, report: &mut ReadReport) -> Ou
         }
     }
     let place = |point: usize| format!("row {} of {}", places[point].1 + 1, places[point].0.name);
-    points::finish(&points, labels, &[], &place, report)
+    points::finish(&points, labels, &[], &place, reading, report)
 }
 
 fn read_parts(parts: &[Part], reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {
@@ -181,6 +120,7 @@ fn read_parts(parts: &[Part], reading: &Reading, report: &mut ReadReport) -> Out
         )
     };
     match Rows::of(array) {
+        _ if parts[0].image.is_some() => read_images(parts, None, reading, report),
         None if image_axes(array).is_some() => read_images(parts, None, reading, report),
         Some(Rows { width: 2..=MOST_POINT_COLUMNS, .. }) => read_points(parts, reading, report),
         Some(rows) if let Some(shape) = square_shape(rows.width) => {
@@ -195,74 +135,185 @@ fn read_parts(parts: &[Part], reading: &Reading, report: &mut ReadReport) -> Out
     }
 }
 
-/// Whether the files are numbered pieces of one set, as in batch_1 and batch_2.
-fn are_pieces(parts: &[Part]) -> bool {
-    let first = words(stem(&parts[0].file.name));
-    first.iter().any(|word| PIECES.contains(&word.as_str()) || Split::named_in(word).is_some())
-        && parts.iter().all(|part| words(stem(&part.file.name)) == first)
-}
-
-/// Gives each of several arrays its labels: those of its own file of them, or else its folder or its name.
-fn label_each<'a>(parts: &mut [Part<'a>], label_files: &LabelFiles<'a>, report: &mut ReadReport) -> Outcome<()> {
-    let arrays: Vec<&File> =
-        label_files.files.iter().copied().filter(|file| file.kind() == super::Kind::Array).collect();
-    if arrays.len() == parts.len() {
-        for (part, file) in parts.iter_mut().zip(arrays) {
-            part.label = LabelFiles { files: vec![file], chosen: true }.in_order(item_count(&part.array), report)?;
-        }
-        return Ok(());
+/// Gives each array the labels whose name has what tells that array from the others, as `y_2` has for `x_2`.
+fn pair<'a>(parts: &mut [Part<'a>], label_files: &LabelFiles<'a>, report: &mut ReadReport) -> Outcome<()> {
+    let mut uses = HashMap::<String, usize>::new();
+    for token in parts.iter().flat_map(|part| HashSet::<String>::from_iter(tokens(&part.file.name))) {
+        *uses.entry(token).or_default() += 1;
     }
-    let folders = FolderClasses::of(&Vec::from_iter(parts.iter().map(|part| part.file)), None);
-    if folders.is_none() && are_pieces(parts) {
-        report.notes.push(format!("The {} arrays are read as one set.", parts.len()));
-        return Ok(());
+    uses.retain(|_, uses| *uses < parts.len());
+    let key = |file: &File| Vec::from_iter(tokens(&file.name).into_iter().filter(|token| uses.contains_key(token)));
+    let mut by_key = HashMap::<Vec<String>, Vec<&File>>::new();
+    for &file in label_files.files.iter().filter(|file| file.kind() == Kind::Array) {
+        by_key.entry(key(file)).or_default().push(file);
     }
-    report.notes.push(format!("Each {} is a class.", if folders.is_some() { "folder" } else { "array" }));
     for part in parts {
-        let folder = folders.as_ref().and_then(|folders| folders.class_of(part.file));
-        let name = folder.unwrap_or(stem(&part.file.name)).to_owned();
-        part.label = Some(Box::new(move |_| Some(name.clone())));
+        let files = by_key.remove(&key(part.file)).unwrap_or_default();
+        part.take_labels(LabelFiles { files, chosen: label_files.chosen }.in_order(part.count(), report)?);
     }
     Ok(())
 }
 
-/// Reads the largest array, and the others whose items are like its own.
+/// Makes each array a class, by its folder or else its name, unless they are pieces of one set, as batch_1 and batch_2 are.
+/// Returns whether they are.
+fn class_each(parts: &mut [Part], report: &mut ReadReport) -> bool {
+    let folders = folders::classes(&Vec::from_iter(parts.iter().map(|part| part.file)), None);
+    let share_a_name = parts.iter().all(|part| stem(&part.file.name) == stem(&parts[0].file.name));
+    let name = if share_a_name { outer_stem } else { stem };
+    let first = name(&parts[0].file.name);
+    let names_a_piece = words(first).iter().any(|word| is_piece_word(word) || Split::named_in(word).is_some());
+    let is_like_first = |own: &str| own == first || (names_a_piece && words(own) == words(first));
+    if folders.is_empty() && parts.iter().all(|part| is_like_first(name(&part.file.name))) {
+        return true;
+    }
+    report.notes.push(format!("Each {} is a class.", if folders.is_empty() { "array" } else { "folder" }));
+    for part in parts {
+        part.take_class(Some(folders.get(&part.file.name).map_or(name(&part.file.name), String::as_str).into()));
+    }
+    false
+}
+
+/// Labels several arrays, of which the one at `largest` is the likeliest to own a lone file of labels. If only some have
+/// labels, the others are dropped. Returns whether they are pieces of one set.
+fn label_several<'a>(
+    parts: &mut Vec<Part<'a>>,
+    largest: usize,
+    classes: &FileClasses,
+    label_files: &LabelFiles<'a>,
+    report: &mut ReadReport,
+) -> Outcome<bool> {
+    let any_labelled = |parts: &[Part]| parts.iter().any(|part| part.label.is_some());
+    pair(parts, label_files, report)?;
+    if !any_labelled(parts) && parts[0].image.is_some() {
+        let files = Vec::from_iter(parts.iter().map(|part| part.file));
+        let labels = file_lists::labels(&files, classes, label_files, report)?;
+        parts.iter_mut().zip(labels.into_iter().flatten()).for_each(|(part, label)| part.take_class(label));
+        return Ok(false);
+    }
+    if !any_labelled(parts) {
+        let chosen = label_files.chosen;
+        let files = label_files.files.iter().copied().filter(|file| chosen || file.kind() == Kind::Array).collect();
+        let labels = LabelFiles { files, chosen }.in_order(parts[largest].count(), report)?;
+        parts[largest].take_labels(labels);
+    }
+    if !any_labelled(parts) {
+        return Ok(class_each(parts, report));
+    }
+    if let Some(part) = parts.iter().find(|part| part.label.is_none()) {
+        report.warnings.push(format!("Arrays that have no labels are not read, such as {}.", part.file.name));
+    }
+    parts.retain(|part| part.label.is_some());
+    Ok(true)
+}
+
+/// Drops the last pieces of a set of images that is over the limit, as CIFAR-10's five batches are.
+fn keep_what_fits(parts: &mut Vec<Part>, report: &mut ReadReport) {
+    let (shape, width) = item_form(&parts[0].array);
+    let Some(shape) = shape.or(width.and_then(square_shape)) else { return };
+    let counts = parts.iter().scan(0, |sum, part| {
+        *sum += part.count();
+        Some(*sum)
+    });
+    let fitting = counts.take_while(|&count| Images::check(count, shape).is_ok()).count();
+    if (1..parts.len()).contains(&fitting) {
+        report.warnings.push(format!(
+            "Only the first {fitting} of {} arrays are read, since more are over the limit of 120 MiB of pixels.",
+            parts.len()
+        ));
+        parts.truncate(fitting);
+    }
+}
+
+/// The arrays of numbers. One of objects, such as a dictionary of metadata, is passed over unless it is the largest.
+fn readable<'a>(files: &[&'a File], report: &mut ReadReport) -> Result<Vec<Part<'a>>, (&'a File, String)> {
+    let most_bytes = files.iter().map(|file| file.bytes.len()).max().unwrap_or(0);
+    let mut parts = Vec::new();
+    for &file in files {
+        match Array::claimed(&file.bytes) {
+            Ok(array) => parts.push(Part { file, array, image: None, label: None }),
+            Err(cause) if file.bytes.len() == most_bytes || !Array::has_header(&file.bytes) => {
+                return Err((file, cause));
+            }
+            Err(cause) if is_named_labels(file) => {
+                report.warnings.push(format!("{} is not used for labels: {cause}.", file.name));
+            }
+            Err(_) => {}
+        }
+    }
+    Ok(parts)
+}
+
+/// The place of the largest array. Beside a stack of images, a square matrix is a statistic of them, whatever its size.
+fn largest(parts: &[Part]) -> usize {
+    let has_stack = parts.iter().any(|part| part.array.shape.len() > 2);
+    let size = |array: &Array| if has_stack && matches!(array.shape[..], [a, b] if a == b) { 0 } else { array.len() };
+    (0..parts.len()).rev().max_by_key(|&place| size(&parts[place].array)).expect("there is an array")
+}
+
+/// Keeps the arrays whose items are like those of the largest.
+fn keep_alike(parts: &mut Vec<Part>, contents: ArrayContents, report: &mut ReadReport) {
+    let main = &parts[largest(parts)];
+    let name = &main.file.name;
+    let rank = main.array.shape.len();
+    let form = item_form(&main.array);
+    for part in parts.iter_mut().filter(|_| contents == ArrayContents::Image) {
+        part.image = one_image(&part.array);
+    }
+    let is_alike = |part: &Part| match contents {
+        ArrayContents::Image => part.image.is_some(),
+        ArrayContents::Set => item_form(&part.array) == form,
+    };
+    // One of another rank is plainly something else.
+    if let Some(other) = parts.iter().find(|part| !is_alike(part) && part.array.shape.len() == rank) {
+        report
+            .warnings
+            .push(format!("Arrays whose items differ from those of {name} are not read, such as {}.", other.file.name));
+    }
+    parts.retain(is_alike);
+}
+
+/// Reads the largest array, and the others whose items are like its own. `classes` are for arrays of one image each.
 pub fn read<'a>(
     files: &[&'a File],
+    classes: &FileClasses,
     label_files: &LabelFiles<'a>,
     reading: &Reading,
     report: &mut ReadReport,
 ) -> Outcome<Dataset> {
     let alone = files.len() + label_files.files.len() == 1;
     let named = |file: &File, cause: String| if alone { cause } else { format!("{}: {cause}", file.name) };
-    let part = |&file: &&'a File| {
-        Ok(Part { file, array: Array::claimed(&file.bytes).map_err(|cause| named(file, cause))?, label: None })
-    };
-    let mut parts = files.iter().map(part).collect::<Outcome<Vec<Part>>>()?;
-    let largest = parts.iter().rev().max_by_key(|part| part.array.len()).expect("there is an array");
-    let file = largest.file;
-    if matches!(largest.array.shape[..], [_] | [_, 1]) {
+    let mut parts = readable(files, report).map_err(|(file, cause)| named(file, cause))?;
+    let Part { file, ref array, .. } = parts[largest(&parts)];
+    if matches!(array.shape[..], [_] | [_, 1]) {
         return Err("it is a single column, such as labels; open it with its images or points".into());
     }
-    let form = item_form(&largest.array);
-    // One file of labels belongs to one array.
-    let label_arrays = label_files.files.iter().filter(|file| file.kind() == super::Kind::Array).count();
-    let only_largest = label_files.chosen || (label_arrays > 0 && label_arrays != parts.len());
-    parts.retain(|part| if only_largest { std::ptr::eq(part.file, file) } else { item_form(&part.array) == form });
-    if parts.len() < files.len() {
-        let read = if parts.len() == 1 { "" } else { ", and those like it" };
-        report.warnings.push(format!("Of {} arrays, only the largest is read{read}: {}.", files.len(), file.name));
-    }
-    match &mut parts[..] {
-        _ if reading.unlabelled => {}
-        [part] => {
-            part.label = label_files.in_order(item_count(&part.array), report).map_err(|cause| named(file, cause))?
+    let peers =
+        Vec::from_iter(parts.iter().map(|part| &part.array).filter(|other| other.shape.len() == array.shape.len()));
+    let contents = array_layout::contents(array, &peers, label_files, reading, report)?;
+    keep_alike(&mut parts, contents, report);
+    let largest = largest(&parts);
+    let are_pieces = match &mut parts[..] {
+        _ if reading.unlabelled => contents == ArrayContents::Set && class_each(&mut parts, &mut ReadReport::default()),
+        [part] if contents == ArrayContents::Set => {
+            part.take_labels(label_files.in_order(part.count(), report).map_err(|cause| named(file, cause))?);
+            false
         }
-        parts => label_each(parts, label_files, report)?,
+        _ => label_several(&mut parts, largest, classes, label_files, report)?,
+    };
+    if reading.unlabelled {
+        parts.iter_mut().for_each(|part| part.label = None);
     }
+    if are_pieces && parts.len() > 1 {
+        keep_what_fits(&mut parts, report);
+        report.notes.push(format!("{} arrays are read as one set.", parts.len()));
+    }
+    report.files_read.extend(parts.iter().map(|part| part.file.name.clone()));
     let data = read_parts(&parts, reading, report);
     if report.skipped > 0 {
-        report.notes.push(format!("Skipped {} of its items for a value that is not finite.", report.skipped));
+        report.notes.push(format!(
+            "Skipped {} of its items for a missing label or a value that is not finite.",
+            report.skipped
+        ));
     }
     data.map_err(|cause| if parts.len() == 1 { named(file, cause) } else { cause })
 }

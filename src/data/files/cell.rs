@@ -41,6 +41,11 @@ fn accounting_negative(text: &str) -> Option<&str> {
     (size.starts_with(is_digit) && size.ends_with(is_digit)).then_some(size)
 }
 
+/// Such as `#REF!` and `#NAME?` in any language, or the `####` of a column that was too narrow.
+fn is_spreadsheet_error(text: &str) -> bool {
+    text.len() > 2 && text.starts_with('#') && text.ends_with(['!', '?', '#'])
+}
+
 impl Cell {
     pub fn new(text: &str) -> Self {
         match text.parse::<f64>() {
@@ -55,6 +60,7 @@ impl Cell {
                 },
             ]),
             Err(_) if MISSING.iter().any(|mark| text.eq_ignore_ascii_case(mark)) => Self::Missing,
+            Err(_) if is_spreadsheet_error(text) => Self::Missing,
             Err(_) if text.starts_with('−') => Self::new(&text.replace('−', "-")),
             Err(_) if let Some(size) = accounting_negative(text) => match Self::new(size) {
                 Self::Number(values) => Self::Number(values.map(|value| -value)),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::cell::Cell;
-use super::labels::plain_spaces;
+use super::labels::plain_name;
 use super::splits::Split;
 use super::{Outcome, ReadReport, Reading};
 
@@ -102,6 +102,10 @@ pub fn is_label_name(name: &str) -> bool {
     LABELS.iter().any(|label| name.eq_ignore_ascii_case(label))
 }
 
+pub fn is_split_name(name: &str) -> bool {
+    SPLITS.iter().any(|split| name.eq_ignore_ascii_case(split))
+}
+
 fn position(columns: &[Column], wanted: &str) -> Option<usize> {
     let exact = columns.iter().position(|column| column.name.as_deref() == Some(wanted));
     let numbered = || {
@@ -111,7 +115,7 @@ fn position(columns: &[Column], wanted: &str) -> Option<usize> {
 }
 
 pub fn find(columns: &[Column], wanted: &str) -> Outcome<usize> {
-    position(columns, &plain_spaces(wanted)).ok_or_else(|| format!("it has no column {wanted:?}. {}", listed(columns)))
+    position(columns, &plain_name(wanted)).ok_or_else(|| format!("it has no column {wanted:?}. {}", listed(columns)))
 }
 
 fn name(columns: &[Column], place: usize) -> String {

@@ -1,15 +1,16 @@
 //! The classes that files have by their folders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::File;
+use super::names::{is_piece_word, stem, tokens};
 use super::splits::SplitLevel;
 
-/// A class is a folder that holds files, with any folders inside it.
-pub struct FolderClasses<'a> {
-    /// For each folder. One that holds the classes' folders has none.
-    names: BTreeMap<&'a str, String>,
-}
+/// The class of each file that has one, by the file's name. Empty if there are no classes.
+pub type FileClasses = HashMap<String, String>;
+
+/// Numbered folders are shards only with this many digits.
+const SHARD_DIGITS: usize = 5;
 
 fn shared_length(a: &[&str], b: &[&str]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
@@ -27,41 +28,49 @@ fn names(paths: &[&[&str]]) -> Vec<String> {
     paths.iter().enumerate().map(name).collect()
 }
 
-impl<'a> FolderClasses<'a> {
-    /// None unless there are two classes or more.
-    pub fn of(files: &[&'a File], split: Option<SplitLevel>) -> Option<Self> {
-        let without_split = |folder: &'a str| {
-            let parts = folder.split('/').enumerate().filter(|(_, part)| !part.is_empty());
-            // An archive often repeats the split's name inside it.
-            let split_name = split.and_then(|split| folder.split('/').nth(split.0));
-            let depth = folder.split('/').count();
-            let is_split = |&(level, part): &(usize, &str)| {
-                split.is_some_and(|split| {
-                    level == split.0 || (level == split.0 + 1 && level + 1 < depth && Some(part) == split_name)
-                })
-            };
-            parts.filter(|part| !is_split(part)).map(|(_, part)| part).collect::<Vec<_>>()
-        };
-        let folders: BTreeSet<&str> = files.iter().map(|file| file.folder()).collect();
-        let mut paths: Vec<(Vec<&str>, &str)> =
-            folders.into_iter().map(|folder| (without_split(folder), folder)).collect();
-        paths.sort();
-        let top = shared_length(&paths.first()?.0, &paths.last()?.0);
-        let mut classes: Vec<&[&str]> = Vec::new();
-        let mut members = Vec::new();
-        for (path, folder) in paths.iter().filter(|(path, _)| path.len() > top) {
-            if !classes.last().is_some_and(|class| path[top..].starts_with(class)) {
-                classes.push(&path[top..]);
-            }
-            members.push((*folder, classes.len() - 1));
-        }
-        let names = names(&classes);
-        (classes.len() > 1).then(|| Self {
-            names: members.into_iter().map(|(folder, class)| (folder, names[class].clone())).collect(),
-        })
-    }
+/// As `shard_03` is.
+fn is_piece(folder: &str) -> bool {
+    matches!(&tokens(folder)[..], [word, number] if is_piece_word(word) && number.starts_with(char::is_numeric))
+}
 
-    pub fn class_of(&self, file: &File) -> Option<&str> {
-        self.names.get(file.folder()).map(String::as_str)
+/// Whether the folders have long numbers for names, and the files' names run on from one to the next, as FFHQ's do.
+fn are_shards(files: &[&File]) -> bool {
+    let is_numbered = |file: &&File| {
+        let folder = file.folder().rsplit('/').next().unwrap_or("");
+        folder.len() >= SHARD_DIGITS && folder.chars().all(|c| c.is_ascii_digit())
+    };
+    files.iter().all(is_numbered) && files.is_sorted_by(|a, b| stem(&a.name) < stem(&b.name))
+}
+
+/// A class is a folder that holds files, with any folders inside it. There are none unless there are two or more.
+pub fn classes<'a>(files: &[&'a File], split: Option<SplitLevel>) -> FileClasses {
+    let class_path = |folder: &'a str| {
+        let parts = folder.split('/').enumerate().filter(|(_, part)| !part.is_empty() && !is_piece(part));
+        // An archive often repeats the split's name inside it.
+        let split_name = split.and_then(|split| folder.split('/').nth(split.0));
+        let depth = folder.split('/').count();
+        let is_split = |&(level, part): &(usize, &str)| {
+            split.is_some_and(|split| {
+                level == split.0 || (level == split.0 + 1 && level + 1 < depth && Some(part) == split_name)
+            })
+        };
+        parts.filter(|part| !is_split(part)).map(|(_, part)| part).collect::<Vec<_>>()
+    };
+    let folders: BTreeSet<&str> = files.iter().map(|file| file.folder()).collect();
+    let mut paths: Vec<(Vec<&str>, &str)> = folders.into_iter().map(|folder| (class_path(folder), folder)).collect();
+    paths.sort();
+    let top = paths.first().zip(paths.last()).map_or(0, |(first, last)| shared_length(&first.0, &last.0));
+    let mut classes: Vec<&[&str]> = Vec::new();
+    let mut members = BTreeMap::new();
+    for (path, folder) in paths.iter().filter(|(path, _)| path.len() > top) {
+        if !classes.last().is_some_and(|class| path[top..].starts_with(class)) {
+            classes.push(&path[top..]);
+        }
+        members.insert(*folder, classes.len() - 1);
     }
+    if classes.len() < 2 || are_shards(files) {
+        return FileClasses::new();
+    }
+    let names = names(&classes);
+    files.iter().filter_map(|file| Some((file.name.clone(), names[*members.get(file.folder())?].clone()))).collect()
 }

@@ -5,25 +5,29 @@ use std::collections::{HashMap, HashSet};
 use super::array::Array;
 use super::cell::Cell;
 use super::columns::is_label_name;
-use super::labels::{LabelOf, label_in, one_hot};
+use super::labels::{GivenLabels, label_in, one_hot};
+use super::names::{own_name, words};
 use super::records::{Record, Records};
-use super::splits::words;
 use super::table_text::TableText;
 use super::{File, Kind, Outcome, ReadReport};
 
 const MAX_CELLS: usize = 20_000_000;
+/// No reader takes more items than this, so their labels need not be held before they are refused.
+const MAX_LABELS: usize = 8 << 20;
+/// So few labels may well all differ.
+const FEW_LABELS: usize = 20;
 
 /// The files that may hold the labels.
 #[derive(Default)]
 pub struct LabelFiles<'a> {
     pub files: Vec<&'a File>,
-    /// Whether the user named the one file, which then has to fit.
+    /// Whether the user named them, and one then has to fit.
     pub chosen: bool,
 }
 
 pub fn is_named_labels(file: &File) -> bool {
     let names = ["label", "labels", "target", "targets", "y", "classes", "gt"];
-    words(file.name.rsplit('/').next().unwrap_or("")).iter().any(|word| names.contains(&word.as_str()))
+    words(own_name(&file.name)).iter().any(|word| names.contains(&word.as_str()))
 }
 
 fn split(text: &str, delimiter: u8) -> Outcome<Vec<Record>> {
@@ -42,7 +46,7 @@ fn split(text: &str, delimiter: u8) -> Outcome<Vec<Record>> {
     Ok(records)
 }
 
-fn records(file: &File) -> Outcome<Vec<Record>> {
+pub fn records(file: &File) -> Outcome<Vec<Record>> {
     let text = TableText::of(&file.bytes)?.rows;
     let first = text.trim_start().split(['\n', '\r']).next().unwrap_or("");
     if let Some(delimiter) = [b'\t', b';', b','].into_iter().find(|delimiter| first.as_bytes().contains(delimiter)) {
@@ -57,17 +61,17 @@ fn records(file: &File) -> Outcome<Vec<Record>> {
     if is_table { Ok(spaced) } else { split(&text, b'\t') }
 }
 
-fn labels_in(cells: &[&str]) -> Outcome<Vec<Option<String>>> {
+pub fn labels_in(cells: &[&str]) -> Outcome<GivenLabels> {
     let numeric = 2 * cells.iter().filter(|cell| Cell::new(cell).is_number()).count() > cells.len();
     cells.iter().map(|cell| label_in(cell, numeric)).collect()
 }
 
-fn column<'a>(rows: &[Vec<&'a str>], place: usize) -> Vec<&'a str> {
+pub fn column<'a>(rows: &[Vec<&'a str>], place: usize) -> Vec<&'a str> {
     rows.iter().map(|row| row.get(place).copied().unwrap_or("")).collect()
 }
 
 /// The label of each line of text, or of each cell of a single line. A first line too many is a header.
-fn listed_labels(file: &File, count: usize) -> Outcome<Vec<Option<String>>> {
+fn listed_labels(file: &File, count: usize) -> Outcome<GivenLabels> {
     let records = records(file)?;
     let rows: Vec<Vec<&str>> = records.iter().map(Record::cells).collect();
     let [first, rest @ ..] = &rows[..] else { return Ok(Vec::new()) };
@@ -93,50 +97,56 @@ fn listed_labels(file: &File, count: usize) -> Outcome<Vec<Option<String>>> {
 }
 
 /// Whether labels that nobody pointed to are classes, and not names, captions or measurements.
-fn look_like_classes<'a>(file: &File, labels: impl ExactSizeIterator<Item = &'a Option<String>>) -> bool {
+pub fn look_like_classes<'a>(file: &File, labels: impl ExactSizeIterator<Item = &'a Option<String>>) -> bool {
     let count = labels.len();
     is_named_labels(file) || 2 * labels.collect::<HashSet<_>>().len() <= count
 }
 
-/// The label of each picture that a table names.
-fn labels_by_name(file: &File, stems: &HashSet<&str>) -> Outcome<HashMap<String, Option<String>>> {
-    let records = if file.kind() == Kind::Text { records(file)? } else { Vec::new() };
-    let rows: Vec<Vec<&str>> = records.iter().map(Record::cells).collect();
-    let width = rows.first().map_or(0, Vec::len).min(100);
-    let known = |place| {
-        let names = column(&rows, place).into_iter().map(super::stem);
-        names.filter(|name| stems.contains(name)).collect::<HashSet<_>>().len()
-    };
-    let names = (0..width).rev().max_by_key(|&place| known(place)).filter(|&place| width > 1 && known(place) > 0);
-    let names = names.ok_or("it has no column of the pictures' names beside its labels")?;
-    let named = rows[0].iter().position(|name| is_label_name(name));
-    let place = named.or((width == 2).then(|| 1 - names)).ok_or("it has several columns, and none is named label")?;
-    let mut labels = HashMap::new();
-    for (name, label) in column(&rows, names).into_iter().zip(labels_in(&column(&rows, place))?) {
-        let stem = super::stem(name);
-        if stems.contains(stem) && labels.insert(stem.to_owned(), label.clone()).is_some_and(|other| other != label) {
-            return Err(format!("it gives {stem} two labels"));
-        }
-    }
-    Ok(labels)
+/// As [`look_like_classes`], for an array, which may also hold statistics of the items.
+fn could_be_classes(file: &File, labels: &GivenLabels) -> bool {
+    let is_fraction = |label: &String| label.parse::<f64>().is_ok_and(|value| value.fract() != 0.0);
+    !labels.iter().flatten().any(is_fraction)
+        && ((2..=FEW_LABELS).contains(&labels.len()) || look_like_classes(file, labels.iter()))
+}
+
+/// Equal for labels that group the items alike, whatever they call the groups.
+fn grouping(labels: &GivenLabels) -> Vec<usize> {
+    let mut firsts = HashMap::new();
+    labels.iter().enumerate().map(|(item, label)| *firsts.entry(label).or_insert(item)).collect()
 }
 
 impl<'a> LabelFiles<'a> {
-    /// What `read` makes of the first file that fits.
-    fn first<T>(&self, report: &mut ReadReport, read: impl Fn(&'a File) -> Outcome<T>) -> Outcome<Option<T>> {
+    /// What `read` makes of the likeliest file that fits. If an equally likely one says otherwise, the user must choose.
+    pub fn fitting(
+        &self,
+        report: &mut ReadReport,
+        read: impl Fn(&'a File) -> Outcome<GivenLabels>,
+    ) -> Outcome<Option<GivenLabels>> {
         let mut misfit = None;
-        for &file in &self.files {
-            match read(file) {
-                Ok(labels) => {
-                    report.notes.push(format!("The labels are those of {}.", file.name));
-                    report.used.label_file = Some(file.name.clone());
-                    return Ok(Some(labels));
+        for (place, &file) in self.files.iter().enumerate() {
+            let labels = match read(file) {
+                Ok(labels) => labels,
+                Err(cause) => {
+                    misfit = misfit.or((self.chosen || is_named_labels(file)).then_some((file, cause)));
+                    continue;
                 }
-                Err(cause) if self.chosen || file.kind() == Kind::Array || is_named_labels(file) => {
-                    misfit.get_or_insert((file, cause));
-                }
-                Err(_) => {}
+            };
+            let is_rival = |other: &&&'a File| {
+                (other.kind(), is_named_labels(other)) == (file.kind(), is_named_labels(file))
+                    && read(other).is_ok_and(|others| grouping(&others) != grouping(&labels))
+            };
+            let rivals = Vec::from_iter(self.files[place + 1..].iter().filter(is_rival));
+            if !rivals.is_empty() {
+                report.label_files =
+                    [&file].into_iter().chain(rivals).map(|file| own_name(&file.name).into()).collect();
+                return Err(format!("it is unclear which file holds the labels: {}", report.label_files.join(" or ")));
             }
+            if report.used.label_file.is_none() {
+                report.notes.push(format!("The labels are those of {}.", file.name));
+                report.used.label_file = Some(file.name.clone());
+            }
+            report.files_read.push(file.name.clone());
+            return Ok(Some(labels));
         }
         match misfit {
             Some((file, cause)) if self.chosen || file.kind() == Kind::Array => {
@@ -149,38 +159,27 @@ impl<'a> LabelFiles<'a> {
     }
 
     /// The labels of `count` items, in their order.
-    pub fn in_order(&self, count: usize, report: &mut ReadReport) -> Outcome<Option<LabelOf<'a>>> {
+    pub fn in_order(&self, count: usize, report: &mut ReadReport) -> Outcome<Option<GivenLabels>> {
+        if count > MAX_LABELS {
+            return Ok(None);
+        }
         let check = |len: usize| {
             if len == count { Ok(()) } else { Err(format!("it has {len} labels, and there are {count} items")) }
         };
-        self.first(report, |file| -> Outcome<LabelOf<'a>> {
-            if file.kind() == Kind::Array {
+        self.fitting(report, |file| {
+            let (labels, are_classes) = if file.kind() == Kind::Array {
                 let array = Array::new(&file.bytes)?;
                 check(array.label_count().ok_or("it is neither one column nor one-hot")?)?;
-                return Ok(Box::new(move |item| array.label(item)));
-            }
-            let labels = listed_labels(file, count)?;
-            check(labels.len())?;
-            if !self.chosen && !look_like_classes(file, labels.iter()) {
-                return Err("its lines hardly repeat".into());
-            }
-            Ok(Box::new(move |item| labels[item].clone()))
-        })
-    }
-
-    /// The labels of these pictures, from a table of their names. Their order in a folder means nothing.
-    pub fn by_name(&self, pictures: &[&'a File], report: &mut ReadReport) -> Outcome<Option<Vec<Option<String>>>> {
-        let stems: HashSet<&str> = pictures.iter().map(|file| super::stem(&file.name)).collect();
-        let texts = self.files.iter().copied().filter(|file| self.chosen || file.kind() == Kind::Text);
-        Self { files: texts.collect(), chosen: self.chosen }.first(report, |file| {
-            let labels = labels_by_name(file, &stems)?;
-            if stems.len() < pictures.len() {
-                return Err("several pictures have the same name".into());
-            }
-            if !self.chosen && (labels.len() < stems.len() || !look_like_classes(file, labels.values())) {
-                return Err(format!("it gives a class to {} of {} pictures", labels.len(), stems.len()));
-            }
-            Ok(pictures.iter().map(|file| labels.get(super::stem(&file.name)).cloned().flatten()).collect())
+                let labels = (0..count).map(|item| array.label(item)).collect();
+                let are_classes = is_named_labels(file) || could_be_classes(file, &labels);
+                (labels, are_classes)
+            } else {
+                let labels = listed_labels(file, count)?;
+                check(labels.len())?;
+                let are_classes = look_like_classes(file, labels.iter());
+                (labels, are_classes)
+            };
+            if self.chosen || are_classes { Ok(labels) } else { Err("its values hardly repeat".into()) }
         })
     }
 }

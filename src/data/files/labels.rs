@@ -4,21 +4,34 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Outcome;
+use unicode_normalization::UnicodeNormalization as _;
+
 use super::cell::Cell;
+use super::{Outcome, Reading};
 use crate::compute::MAX_CLASSES;
 
 /// The label of each item by its index, or none where it is missing.
 pub type LabelOf<'a> = Box<dyn Fn(usize) -> Option<String> + 'a>;
+/// The same as a list.
+pub type GivenLabels = Vec<Option<String>>;
 
 /// With every kind of space as the plain one, and without the characters that have no width.
-pub fn plain_spaces(text: &str) -> Cow<'_, str> {
+fn plain_spaces(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
     let visible = text.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}'));
     let plain: String = visible.map(|c| if c.is_whitespace() && !c.is_ascii() { ' ' } else { c }).collect();
     plain.trim().to_owned().into()
+}
+
+/// The one spelling of a class's or a column's name: with plain spaces and composed accents, and without the apostrophe
+/// that keeps a spreadsheet from taking it for a formula.
+pub fn plain_name(text: &str) -> Cow<'_, str> {
+    let text = plain_spaces(text);
+    let bare = text.trim_start_matches('\'');
+    let name = if bare.starts_with(['=', '+', '-', '@']) { bare } else { &text };
+    if name.is_ascii() && name.len() == text.len() { text } else { name.nfc().collect() }
 }
 
 /// The label in a cell, if it has one. In a column of numbers, 1 and 1.0 are one class.
@@ -41,16 +54,20 @@ pub fn one_hot(values: impl Iterator<Item = f64>) -> Option<usize> {
     others.next().filter(|(_, value)| *value == 1.0 && others.next().is_none()).map(|(place, _)| place)
 }
 
-#[derive(Default)]
 pub struct Labels {
+    verbatim: bool,
     /// Each class's number in the order met.
     met: HashMap<String, u32>,
     items: Vec<u32>,
 }
 
 impl Labels {
+    pub fn new(reading: &Reading) -> Self {
+        Self { verbatim: reading.verbatim_labels, met: HashMap::new(), items: Vec::new() }
+    }
+
     pub fn push(&mut self, name: &str) -> Outcome<()> {
-        let name = plain_spaces(name);
+        let name = if self.verbatim { plain_spaces(name) } else { plain_name(name) };
         let number = match self.met.get(&*name) {
             Some(&number) => number,
             None if self.met.len() == MAX_CLASSES => {

@@ -11,6 +11,8 @@ const FEW_LEVELS: f64 = 16.0;
 /// How far values may overshoot a usual range, as shares of it: any one, and all on average.
 const MOST_OVERSHOOT: f64 = 0.3;
 const MOST_MEAN_OVERSHOOT: f64 = 0.01;
+/// Values that span less than this share of a range would keep too few of its 256 levels.
+pub const LEAST_SPAN: f64 = 1.0 / 8.0;
 
 /// Hands every finite value to a visitor.
 pub type Scan<'a> = &'a dyn Fn(&mut dyn FnMut(f64));
@@ -54,15 +56,29 @@ impl Levels {
         }
     }
 
+    /// The values' own range instead, if this one would round them to a few levels.
+    pub fn or_narrower(self, scan: Scan, low: f64, high: f64) -> Self {
+        let [black, white] = self.0;
+        let mut rounds = false;
+        if low < high && high - low < LEAST_SPAN * (white - black) {
+            scan(&mut |value| {
+                let level = 255.0 * (value - black) / (white - black);
+                rounds |= (level - level.round()).abs() > 1e-3 || (value == high && self.byte(high) == self.byte(low));
+            });
+        }
+        if rounds { Self([low, high]) } else { self }
+    }
+
     /// The user's range, or else the narrowest usual one that holds the values.
     pub fn of(scan: Scan, reading: &Reading, report: &mut ReadReport) -> Self {
-        let mut low = 0.0;
-        let mut high = 0.0;
+        let mut low = f64::INFINITY;
+        let mut high = f64::NEG_INFINITY;
         scan(&mut |value| {
             low = if value < low { value } else { low };
             high = if value > high { value } else { high };
         });
-        let levels = reading.range.map_or_else(|| Self::guess(scan, low, high), Self);
+        let guess = || Self::guess(scan, low.min(0.0), high.max(0.0)).or_narrower(scan, low, high);
+        let levels = reading.range.map_or_else(guess, Self);
         levels.report(report);
         let [black, white] = levels.0;
         let clipped = if low < black - 1e-3 || high > white + 1e-3 { overshoot(scan, levels.0).0 } else { 0.0 };

@@ -2,14 +2,19 @@
 
 mod archive;
 mod array;
+mod array_layout;
 mod arrays;
 mod cell;
+mod cifar;
 mod columns;
 mod encoding;
+mod file_lists;
 mod folders;
 mod label_files;
 mod labels;
 mod levels;
+mod names;
+mod pickle;
 mod picture;
 mod pixel_columns;
 mod pixels;
@@ -36,7 +41,7 @@ pub use archive::is_stray;
 pub use archive::{check_sizes, unpack};
 pub use cell::DecimalMark;
 pub use encoding::decode_text;
-pub use reading::{ChannelOrder, ReadReport, Reading};
+pub use reading::{ArrayContents, Background, ChannelOrder, ReadReport, Reading};
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use schedule_table::read_curve;
@@ -62,6 +67,7 @@ pub enum Kind {
     Array,
     Safetensors,
     Zip,
+    Tar,
     Gzip,
     Text,
     Other,
@@ -79,6 +85,7 @@ impl File {
             [_, _, _, _, 0, 0, 0, 0, b'{', ..] => Kind::Safetensors,
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Kind::Zip,
             [0x1f, 0x8b, ..] => Kind::Gzip,
+            bytes if bytes.get(257..262) == Some(b"ustar") && bytes[..512.min(bytes.len())].contains(&0) => Kind::Tar,
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Kind::Text,
             bytes if bytes.iter().take(4096).any(|&byte| byte == 0) => Kind::Other,
             _ => Kind::Text,
@@ -88,12 +95,6 @@ impl File {
     fn folder(&self) -> &str {
         self.name.rsplit_once('/').map_or("", |(folder, _)| folder)
     }
-}
-
-/// A path's last name, without its ending.
-fn stem(path: &str) -> &str {
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".gz");
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 /// The cause of a refusal, in words for the user.
@@ -107,22 +108,24 @@ pub fn read(files: &[File], reading: &Reading, report: &mut ReadReport) -> Outco
         return Err(format!("a range needs a finite black below a finite white, not {black} and {white}"));
     }
     let selection = Selection::of(files, reading)?;
-    let pictures = (selection.kind == Kind::Picture).then(|| Pictures::of(&selection.items, selection.split));
-    let mut used = HashSet::new();
+    let pictures = (selection.kind == Kind::Picture).then(|| Pictures::of(&selection.items));
+    let mut used: HashSet<String> = selection.lists.iter().map(|file| file.name.clone()).collect();
     let mut read_split = |split, reading: &Reading, report: &mut ReadReport| {
         let items = selection.items_of(split);
         let labels = selection.labels_of(split);
         let data = match (&pictures, &items[..]) {
-            (Some(pictures), _) => pictures.read(&items, &labels, reading, report),
-            _ if selection.kind == Kind::Array => arrays::read(&items, &labels, reading, report),
+            (Some(pictures), _) => pictures.read(&items, &selection.classes, &labels, reading, report),
+            _ if selection.kind == Kind::Array => arrays::read(&items, &selection.classes, &labels, reading, report),
             (_, [first, second, ..]) => {
                 Err(format!("there are several tables, such as {} and {}; open one at a time", first.name, second.name))
             }
             _ => table::read(&items[0].bytes, &labels, reading, report),
         };
-        used.extend(items.iter().map(|file| file.name.clone()).chain(report.used.label_file.clone()));
+        used.extend(items.iter().filter(|_| selection.kind != Kind::Array).map(|file| file.name.clone()));
+        used.extend(report.files_read.drain(..));
         data
     };
+    report.used.verbatim_labels = reading.verbatim_labels;
     let data = read_split(Split::Training, reading, report)?;
     let held_out = Split::HELD_OUT.into_iter().filter(|&split| !selection.items_of(split).is_empty());
     let mut data = hold_out(data, held_out, report, read_split);
@@ -150,6 +153,10 @@ fn hold_out(
                 data = data.holding_out(&test);
                 let added = data.held_out.count() - before;
                 report.notes.push(format!("The {split} split is held out, with {added} items."));
+                if own.outliers_left_out() > 0 {
+                    report.notes.push(format!("Left out its far outliers: {}.", own.outliers));
+                }
+                report.outliers += own.outliers;
                 let skipped = own.skipped + test.info.count - added;
                 if skipped > 0 {
                     report.skipped += skipped;

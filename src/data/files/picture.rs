@@ -6,13 +6,12 @@ use image::error::ImageFormatHint;
 use image::metadata::Orientation;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult};
 
-use super::folders::FolderClasses;
+use super::folders::FileClasses;
 use super::label_files::LabelFiles;
 use super::labels::Labels;
-use super::levels::Levels;
-use super::pixels::Images;
-use super::splits::SplitLevel;
-use super::{File, Outcome, ReadReport, Reading, check_sizes};
+use super::levels::{LEAST_SPAN, Levels};
+use super::pixels::{Images, judged};
+use super::{File, Outcome, ReadReport, Reading, check_sizes, file_lists};
 use crate::data::Dataset;
 
 const BYTES: Levels = Levels([0.0, 255.0]);
@@ -76,72 +75,68 @@ fn change_values(image: &mut DynamicImage, mut change: impl FnMut(u16) -> u16) {
     }
 }
 
-/// Cameras and scanners put 10 or 12 bits into a file of 16.
+fn visit_values(image: &mut DynamicImage, visit: &mut dyn FnMut(f64)) {
+    change_values(image, |value| {
+        visit(value.into());
+        value
+    });
+}
+
+/// Cameras and scanners put 10 or 12 bits into a file of 16, or use a narrow band of its values.
 fn depth_in_use(files: &[&File]) -> Levels {
-    let mut highest = 0;
-    for mut image in files.iter().filter_map(|file| decode(file).ok()) {
-        change_values(&mut image, |value| {
-            highest = highest.max(value);
-            value
+    let images = || files.iter().filter_map(|file| decode(file).ok());
+    let mut low = f64::INFINITY;
+    let mut high = 0.0_f64;
+    for mut image in images() {
+        visit_values(&mut image, &mut |value| {
+            low = low.min(value);
+            high = high.max(value);
         });
-        if image.color().has_alpha() || Levels::of_depth(highest.into()) == Some(WORDS) {
+        if image.color().has_alpha() || (Levels::of_depth(high) == Some(WORDS) && high - low >= LEAST_SPAN * WORDS.0[1])
+        {
             return WORDS;
         }
     }
-    Levels::of_depth(highest.into()).unwrap_or(WORDS)
+    let scan = |visit: &mut dyn FnMut(f64)| images().for_each(|mut image| visit_values(&mut image, visit));
+    Levels::of_depth(high).unwrap_or(WORDS).or_narrower(&scan, low, high)
 }
 
-/// Each file's label, and what is wrong with a file that has none.
-type GivenLabels = (Vec<Option<String>>, &'static str);
+fn colour_type(file: &File) -> Option<ColorType> {
+    decoder(file).ok().map(|(decoder, _)| decoder.color_type())
+}
 
 /// What holds for the pictures of every split.
-pub struct Pictures<'a> {
-    classes: Option<FolderClasses<'a>>,
+pub struct Pictures {
     /// The range of the files' own values. It is that of 16 bits only if all have those.
     full: Levels,
 }
 
-impl<'a> Pictures<'a> {
-    pub fn of(files: &[&'a File], split: Option<SplitLevel>) -> Self {
+impl Pictures {
+    pub fn of(files: &[&File]) -> Self {
         let is_deep = |colour: ColorType| colour.bytes_per_pixel() > colour.channel_count();
-        let deep = files.iter().filter_map(|file| decoder(file).ok()).all(|(decoder, _)| is_deep(decoder.color_type()));
-        Self { classes: FolderClasses::of(files, split), full: if deep { WORDS } else { BYTES } }
+        Self { full: if files.iter().filter_map(|file| colour_type(file)).all(is_deep) { WORDS } else { BYTES } }
     }
 
-    fn labels(
+    pub fn read<'a>(
         &self,
         files: &[&'a File],
-        label_files: &LabelFiles<'a>,
-        report: &mut ReadReport,
-    ) -> Outcome<Option<GivenLabels>> {
-        Ok(match self.classes.as_ref().filter(|_| !label_files.chosen) {
-            Some(classes) => {
-                let labels = files.iter().map(|file| classes.class_of(file).map(Into::into));
-                Some((labels.collect(), "is in no class's folder"))
-            }
-            None => label_files.by_name(files, report)?.map(|labels| (labels, "has no label")),
-        })
-    }
-
-    pub fn read(
-        &self,
-        files: &[&'a File],
+        classes: &FileClasses,
         label_files: &LabelFiles<'a>,
         reading: &Reading,
         report: &mut ReadReport,
     ) -> Outcome<Dataset> {
-        let given = if reading.unlabelled { None } else { self.labels(files, label_files, report)? };
+        let given = if reading.unlabelled { None } else { file_lists::labels(files, classes, label_files, report)? };
         let mut sound = Vec::new();
         let mut sound_labels = Vec::new();
         let mut sizes = Vec::new();
         let mut failures = Vec::new();
         for (index, &file) in files.iter().enumerate() {
             match (measure(file), &given) {
-                (_, Some((labels, lack))) if labels[index].is_none() => failures.push(format!("{} {lack}", file.name)),
+                (_, Some(labels)) if labels[index].is_none() => failures.push(format!("{} has no class", file.name)),
                 (Ok((size, bytes)), _) => {
                     check_sizes([(format!("once decoded, {}", file.name).as_str(), bytes)].into_iter())?;
                     sound.push(file);
-                    sound_labels.push(given.as_ref().and_then(|(labels, _)| labels[index].as_deref()));
+                    sound_labels.push(given.as_ref().and_then(|labels| labels[index].as_deref()));
                     sizes.push(size);
                 }
                 (Err(error), _) => failures.push(fault(file, &error)),
@@ -157,7 +152,11 @@ impl<'a> Pictures<'a> {
             levels.report(report);
         }
         let mut images = Images::new(sound.len(), &sizes, reading, report)?;
-        let mut labels = Labels::default();
+        let with_alpha =
+            Vec::from_iter(sound.iter().filter(|file| colour_type(file).is_some_and(ColorType::has_alpha)));
+        let some = judged(with_alpha.len()).filter_map(|at| decode(with_alpha[at]).ok());
+        images.choose_background(some.map(DynamicImage::into_rgba8), reading, report);
+        let mut labels = Labels::new(reading);
         let unit = WORDS.0[1] / self.full.0[1];
         for (file, label) in sound.into_iter().zip(sound_labels) {
             match decode(file) {

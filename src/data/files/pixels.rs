@@ -4,7 +4,7 @@ use image::imageops::FilterType;
 use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
 
 use super::labels::Labels;
-use super::{Outcome, ReadReport, Reading};
+use super::{Background, Outcome, ReadReport, Reading};
 use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 
@@ -12,6 +12,13 @@ const MAX_PIXEL_BYTES: usize = 120 << 20;
 const MAX_SIDE: usize = 32;
 /// A JPEG of a grey picture has channels that differ by this much.
 const GREY_TOLERANCE: u8 = 2;
+/// What holds for a whole set is judged by about this many of its images.
+const JUDGED_IMAGES: usize = 50;
+
+/// The indices of the images to judge a set of `count` by.
+pub fn judged(count: usize) -> impl Iterator<Item = usize> {
+    (0..count).step_by(count.div_ceil(JUDGED_IMAGES).max(1))
+}
 
 /// The square image, grey or colour, that a row of this many values holds.
 pub fn square_shape(len: usize) -> Option<Shape> {
@@ -25,6 +32,7 @@ pub struct Images {
     fixed: bool,
     /// Whether images are cut to the shape's proportions, not squeezed.
     crop: bool,
+    background: Background,
     expected: usize,
     pixels: Vec<u8>,
 }
@@ -72,7 +80,27 @@ impl Images {
             }
             _ => {}
         }
-        Ok(Self { shape, fixed: given.is_some(), crop, expected: count, pixels: Vec::new() })
+        let background = Background::White;
+        Ok(Self { shape, fixed: given.is_some(), crop, background, expected: count, pixels: Vec::new() })
+    }
+
+    /// Unless the user chose: white, or black if most of these images of the set are nearly white drawings.
+    pub fn choose_background(
+        &mut self,
+        some: impl Iterator<Item = RgbaImage>,
+        reading: &Reading,
+        report: &mut ReadReport,
+    ) {
+        let is_pale = |image: RgbaImage| {
+            image.pixels().all(|pixel| pixel[3] == 0 || pixel.0[..3].iter().all(|&level| level > 200))
+        };
+        let pale: Vec<bool> = some.filter(|image| image.pixels().any(|pixel| pixel[3] < 255)).map(is_pale).collect();
+        let are_pale = 2 * pale.iter().filter(|&&pale| pale).count() > pale.len();
+        self.background = reading.background.unwrap_or(if are_pale { Background::Black } else { Background::White });
+        if !pale.is_empty() || reading.background.is_some() {
+            report.notes.push(format!("What is transparent is made {}.", <&str>::from(self.background)));
+            report.used.background = Some(self.background);
+        }
     }
 
     /// One image as [y, x, channel], with 1, 3 or 4 channels.
@@ -95,7 +123,7 @@ impl Images {
         let width = self.shape.width as u32;
         let height = self.shape.height as u32;
         let mut image = DynamicImage::from(if image.color().has_alpha() {
-            flattened(&image.into_rgba8())
+            flattened(&image.into_rgba8(), self.background)
         } else {
             image.into_rgb8()
         });
@@ -134,10 +162,8 @@ impl Images {
     }
 }
 
-/// On white, unless all that is drawn is nearly white itself.
-fn flattened(image: &RgbaImage) -> RgbImage {
-    let light = image.pixels().all(|pixel| pixel[3] == 0 || pixel.0[..3].iter().all(|&level| level > 200));
-    let ground = if light { 0 } else { 255 };
+fn flattened(image: &RgbaImage, background: Background) -> RgbImage {
+    let ground = if background == Background::Black { 0 } else { 255 };
     RgbImage::from_fn(image.width(), image.height(), |x, y| {
         let [red, green, blue, alpha] = image.get_pixel(x, y).0.map(u32::from);
         image::Rgb([red, green, blue].map(|level| ((level * alpha + ground * (255 - alpha) + 127) / 255) as u8))

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::DecimalMark;
+use super::labels::plain_name;
 use crate::compute::Shape;
+use crate::data::{DataInfo, Scaling};
 
 /// How a row of values holds a colour image.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, VariantArray, IntoStaticStr)]
@@ -17,6 +19,26 @@ pub enum ChannelOrder {
     Interleaved,
 }
 
+/// What each of several arrays holds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, VariantArray, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ArrayContents {
+    /// One image.
+    Image,
+    /// Many images or points.
+    Set,
+}
+
+/// What shows where an image is transparent.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, VariantArray, IntoStaticStr)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Background {
+    White,
+    Black,
+}
+
 /// What the user has said about how to read the files. The readers work out the rest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,18 +47,38 @@ pub struct Reading {
     pub columns: Vec<String>,
     /// The label's column, by name or number.
     pub label_column: Option<String>,
-    /// The path of the file that holds the labels.
+    /// The path of the file that holds the labels, or its name among the others.
     pub label_file: Option<String>,
     pub unlabelled: bool,
     pub decimal: Option<DecimalMark>,
     /// The values of black and white.
     pub range: Option<[f64; 2]>,
     pub channels: Option<ChannelOrder>,
+    pub each_array: Option<ArrayContents>,
+    pub background: Option<Background>,
+    pub keep_outliers: Option<bool>,
     /// The shape that images must take, to suit a model.
     pub shape: Option<Shape>,
+    /// That model's scaling, which tells whether it was trained with these files' outliers.
+    #[serde(skip)]
+    pub scaling: Option<Scaling>,
+    /// Whether that model's classes keep their accents and apostrophes just as its files spelled them.
+    #[serde(skip)]
+    pub verbatim_labels: bool,
 }
 
 impl Reading {
+    /// How to read files for a model of this data.
+    pub fn suiting(data: &DataInfo) -> Self {
+        let verbatim_labels = data.classes.iter().any(|name| plain_name(name) != *name);
+        Self { shape: Some(data.shape), scaling: data.scaling, verbatim_labels, ..Self::default() }
+    }
+
+    /// The same, with the choices that were made for this data.
+    pub fn of(data: &DataInfo) -> Self {
+        Self::suiting(data).or(&data.reading)
+    }
+
     /// With whatever it leaves unsaid taken from `earlier`.
     pub fn or(&self, earlier: &Self) -> Self {
         let says_labels =
@@ -50,7 +92,12 @@ impl Reading {
             decimal: self.decimal.or(earlier.decimal),
             range: self.range.or(earlier.range),
             channels: self.channels.or(earlier.channels),
+            each_array: self.each_array.or(earlier.each_array),
+            background: self.background.or(earlier.background),
+            keep_outliers: self.keep_outliers.or(earlier.keep_outliers),
             shape: self.shape.or(earlier.shape),
+            scaling: self.scaling.or(earlier.scaling),
+            verbatim_labels: self.verbatim_labels || earlier.verbatim_labels,
         }
     }
 
@@ -66,13 +113,18 @@ impl Reading {
             decimal: used.decimal.and(self.decimal),
             range: used.range.and(self.range),
             channels: used.channels.and(self.channels),
-            shape: None,
+            each_array: used.each_array.and(self.each_array),
+            background: used.background.and(self.background),
+            keep_outliers: used.keep_outliers.filter(|&keep| keep && report.outliers > 0),
+            ..Self::default()
         };
         let idle = [
             ("columns", self.columns.len() > 1 && kept.columns.is_empty()),
             ("label column", self.label_column.is_some() && kept.label_column.is_none() && !self.unlabelled),
             ("range", self.range != kept.range),
             ("channel order", self.channels != kept.channels),
+            ("what each array holds", self.each_array != kept.each_array),
+            ("background", self.background != kept.background),
         ];
         for (choice, _) in idle.into_iter().filter(|(_, idle)| *idle) {
             report.warnings.push(format!("The choice of {choice} does not apply to these files."));
@@ -86,6 +138,8 @@ impl Reading {
 pub struct ReadReport {
     /// Rows or images that were left out.
     pub skipped: usize,
+    /// Points that lie far from the rest. They are left out too, unless `used` says that they are kept.
+    pub outliers: usize,
     pub notes: Vec<String>,
     /// What is likely to spoil a model of this data.
     pub warnings: Vec<String>,
@@ -94,8 +148,20 @@ pub struct ReadReport {
     pub chosen: Vec<usize>,
     /// The columns of a table of pixels that could hold its labels.
     pub label_columns: Vec<String>,
+    /// The files of labels that only the user can choose between.
+    pub label_files: Vec<String>,
+    pub arrays_could_be_images: bool,
     /// Whether only the user can say what the decimal mark is.
     pub decimal_unclear: bool,
     /// The choices that were made, by the user or by the readers.
     pub used: Reading,
+    /// The names of the arrays and the files of labels that have been read.
+    #[serde(skip)]
+    pub(super) files_read: Vec<String>,
+}
+
+impl ReadReport {
+    pub fn outliers_left_out(&self) -> usize {
+        if self.used.keep_outliers == Some(true) { 0 } else { self.outliers }
+    }
 }

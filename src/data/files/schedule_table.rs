@@ -5,7 +5,10 @@ use super::records::Records;
 use super::table_layout::Layout;
 use super::table_text::TableText;
 use super::{Outcome, columns};
-use crate::diffusion::{MAX_TIMESTEPS, Schedule};
+use crate::diffusion::{MAX_BETA, MAX_TIMESTEPS, Schedule};
+
+/// A step that keeps less than this share of ᾱ keeps only what rounding has left of 0.
+const NO_SIGNAL: f64 = 1e-7;
 
 /// The columns t, beta and alpha_bar, where the table has them.
 fn read_columns(bytes: &[u8]) -> Outcome<[Option<Vec<f64>>; 3]> {
@@ -40,17 +43,20 @@ fn first_rise(alpha_bars: &[f64], is_rise: fn(&f64, &f64) -> bool) -> Option<usi
     alpha_bars.iter().zip(befores).position(|(now, before)| is_rise(now, before)).map(|index| index + 1)
 }
 
-/// The log SNR of each step. β is the more precise column, so it is the one used if the two agree.
-pub fn read_curve(bytes: &[u8]) -> Outcome<Vec<f64>> {
+/// The log SNR of each step, and a note if it is not quite the table's. β is the more precise column, so it is the one
+/// used if the two agree.
+pub fn read_curve(bytes: &[u8]) -> Outcome<(Vec<f64>, Option<String>)> {
     let [times, mut betas, mut alpha_bars] = read_columns(bytes)?;
-    if let Some(times) = times {
-        // A row for the data itself says nothing.
-        let first = usize::from(times.first() == Some(&0.0));
-        if let Some((t, found)) = (1_u32..).zip(&times[first..]).find(|(t, found)| f64::from(*t) != **found) {
-            return Err(format!("t must count up from 1, but the row for step {t} has t = {found}"));
-        }
-        betas.iter_mut().chain(&mut alpha_bars).for_each(|values| drop(values.drain(..first)));
+    // A row for the data itself says nothing.
+    let starts_at =
+        |values: &Option<Vec<f64>>, value: f64| values.as_ref().map(|values| values.first() == Some(&value));
+    let first = usize::from(starts_at(&times, 0.0).or(starts_at(&alpha_bars, 1.0)) == Some(true));
+    if let Some((t, found)) =
+        (1_u32..).zip(times.iter().flatten().skip(first)).find(|(t, found)| f64::from(*t) != **found)
+    {
+        return Err(format!("t must count up from 1, but the row for step {t} has t = {found}"));
     }
+    betas.iter_mut().chain(&mut alpha_bars).for_each(|values| drop(values.drain(..first)));
     let not_monotone = |t| Schedule::not_monotone(t).to_string();
     let given = alpha_bars.as_deref().unwrap_or_default();
     if let Some(t) = first_rise(given, f64::gt) {
@@ -59,9 +65,17 @@ pub fn read_curve(bytes: &[u8]) -> Outcome<Vec<f64>> {
     let befores = std::iter::once(&1.0).chain(given);
     let implied =
         alpha_bars.is_some().then(|| given.iter().zip(befores).map(|(now, before)| 1.0 - now / before).collect());
-    let betas: Vec<f64> = betas.or(implied).ok_or("it has no column named beta or alpha_bar")?;
+    let mut betas: Vec<f64> = betas.or(implied).ok_or("it has no column named beta or alpha_bar")?;
+    // The cosine formula ends at ᾱ = 0, and its authors cap β for that reason (Nichol and Dhariwal, 2021).
+    let note = betas.last_mut().filter(|beta| (1.0 - NO_SIGNAL..=1.0).contains(*beta)).map(|beta| {
+        *beta = MAX_BETA;
+        format!("The schedule's last step would leave no signal, so its β is capped at the usual {MAX_BETA}.")
+    });
+    let given = &given[..given.len().saturating_sub(note.iter().len())];
     match (1..).zip(&betas).find(|(_, beta)| !(f64::MIN_POSITIVE..1.0).contains(*beta)) {
-        Some((t, beta)) if *beta >= 1.0 => return Err(format!("the schedule loses all its signal at step {t}")),
+        Some((t, beta)) if *beta >= 1.0 => {
+            return Err(format!("the schedule loses all its signal at step {t}; β is usually capped at {MAX_BETA}"));
+        }
         Some((t, _)) => return Err(not_monotone(t)),
         None if !(2..=MAX_TIMESTEPS).contains(&betas.len()) => {
             return Err(format!("it must have from 2 to {MAX_TIMESTEPS} steps, not {}", betas.len()));
@@ -76,6 +90,6 @@ pub fn read_curve(bytes: &[u8]) -> Outcome<Vec<f64>> {
         Some((t, _)) => {
             Err(format!("beta and alpha_bar disagree at step {t}; delete the column that you did not change"))
         }
-        None => Ok(schedule.curve(schedule.timesteps())),
+        None => Ok((schedule.curve(schedule.timesteps()), note)),
     }
 }

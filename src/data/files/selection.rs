@@ -1,18 +1,27 @@
 //! Which of the user's files hold the items, and which may hold their labels.
 
+use std::collections::HashMap;
+
 use super::array::Array;
+use super::folders::{self, FileClasses};
 use super::label_files::{LabelFiles, is_named_labels};
+use super::names::{INSIDE, stem, tokens};
 use super::splits::{Split, SplitLevel};
 use super::table_layout::is_table;
-use super::{File, Kind, Outcome, Reading};
+use super::{File, Kind, Outcome, Reading, file_lists, pickle};
 
-const FORMATS: &str =
-    "CSV or other delimited text, ARFF, NPY, IDX, PNG, JPEG, WebP, GIF and BMP, also in a zip or gzipped";
+const FORMATS: &str = "CSV or other delimited text, ARFF, NPY, NPZ, IDX, pickled arrays, PNG, JPEG, WebP, GIF and BMP, also in a zip, in a tar or gzipped";
 
 pub struct Selection<'a> {
     pub kind: Kind,
     pub items: Vec<&'a File>,
-    pub split: Option<SplitLevel>,
+    /// For files of one image each.
+    pub classes: FileClasses,
+    /// The files that gave those classes, or the splits.
+    pub lists: Vec<&'a File>,
+    split: Option<SplitLevel>,
+    /// By the files' stems, where their paths show no split.
+    listed_splits: HashMap<String, Split>,
     labels: LabelFiles<'a>,
 }
 
@@ -21,7 +30,7 @@ fn has_ending(file: &File, endings: &[&str]) -> bool {
 }
 
 fn is_prose(file: &File) -> bool {
-    let name = super::stem(&file.name).to_lowercase();
+    let name = stem(&file.name).to_lowercase();
     has_ending(file, &["md", "names", "html", "json", "py"])
         || ["readme", "license", "licence"].iter().any(|start| name.starts_with(start))
 }
@@ -40,12 +49,20 @@ fn prefer(files: &mut Vec<&File>, test: impl Fn(&File) -> bool) {
 pub fn unread_format(file: &File) -> Option<String> {
     let bytes = &file.bytes[..];
     Some(match bytes {
-        _ if matches!(file.kind(), Kind::Zip | Kind::Gzip) => "an archive inside another, which needs unpacking".into(),
-        _ if bytes.get(257..262) == Some(b"ustar") => "a tar archive, which needs unpacking".into(),
+        _ if matches!(file.kind(), Kind::Zip | Kind::Tar | Kind::Gzip) => {
+            "an archive inside another, which needs unpacking".into()
+        }
+        _ if pickle::is_pickle(bytes) => "a pickle that is damaged, or holds no plain NumPy array".into(),
         [_, _, _, _, b'f', b't', b'y', b'p', ..] => "a HEIC or AVIF image, or a video".into(),
         _ if file.kind() == Kind::Other => format!("a {:?} image", image::guess_format(bytes).ok()?),
         _ => return None,
     })
+}
+
+/// Whether the user means this file, or this array of a file, by `wanted`. It stands for those of other splits too.
+fn is_called(file: &File, wanted: &str) -> bool {
+    let title = |name| Vec::from_iter(tokens(stem(name)).into_iter().filter(|word| Split::named_in(word).is_none()));
+    title(&file.name) == title(wanted) || file.name.starts_with(&format!("{wanted}{INSIDE}"))
 }
 
 impl<'a> Selection<'a> {
@@ -86,17 +103,35 @@ impl<'a> Selection<'a> {
         let mut others: Vec<&File> = label_arrays.into_iter().chain(of(Kind::Text)).collect();
         others.retain(|file| !is_prose(file) && !is_items(file));
         others.sort_by_key(|file| (file.kind() != Kind::Array, !is_named_labels(file)));
-        let labels = match chosen {
+        let split = SplitLevel::of(&items);
+        let may_be_listed = split.is_none() && kind != Kind::Text && items.len() > 1;
+        let list =
+            others.iter().filter(|_| may_be_listed).find_map(|&list| Some((list, file_lists::splits(list, &items)?)));
+        let (list, listed_splits) = list.unzip();
+        let (mut lists, manifests): (Vec<&File>, Vec<FileClasses>) =
+            files.iter().filter_map(|file| Some((file, file_lists::manifest_classes(file)?))).unzip();
+        let classes =
+            if lists.is_empty() { folders::classes(&items, split) } else { manifests.into_iter().flatten().collect() };
+        lists.extend(list);
+        let labels = match (chosen, wanted) {
             _ if reading.unlabelled => LabelFiles::default(),
-            Some(file) => LabelFiles { files: vec![file], chosen: true },
-            None => LabelFiles { files: others, chosen: false },
+            (Some(file), _) => LabelFiles { files: vec![file], chosen: true },
+            (None, Some(wanted)) => {
+                others.retain(|file| is_called(file, wanted));
+                if others.is_empty() {
+                    return Err(format!("there is no file of labels called {wanted}"));
+                }
+                LabelFiles { files: others, chosen: true }
+            }
+            (None, None) => LabelFiles { files: others, chosen: false },
         };
-        Ok(Self { kind, split: SplitLevel::of(&items), items, labels })
+        Ok(Self { kind, items, classes, lists, split, listed_splits: listed_splits.unwrap_or_default(), labels })
     }
 
     /// Without splits, all files are for training.
     pub fn items_of(&self, split: Split) -> Vec<&'a File> {
-        let own = |file: &File| self.split.map_or(Some(Split::Training), |level| level.split_of(file));
+        let listed = |file: &File| self.listed_splits.get(stem(&file.name)).copied().unwrap_or(Split::Training);
+        let own = |file: &File| self.split.map_or_else(|| Some(listed(file)), |level| level.split_of(file));
         self.items.iter().copied().filter(|file| own(file) == Some(split)).collect()
     }
 
@@ -104,9 +139,9 @@ impl<'a> Selection<'a> {
     pub fn labels_of(&self, split: Split) -> LabelFiles<'a> {
         let own = |file: &File| {
             let level = self.split?;
-            level.split_of(file).or_else(|| Split::named_in(super::stem(&file.name)))
+            level.split_of(file).or_else(|| Split::named_in(stem(&file.name)))
         };
-        let is_chosen_for_training = self.labels.chosen && split == Split::Training;
+        let is_chosen_for_training = self.labels.chosen && self.labels.files.len() == 1 && split == Split::Training;
         let files =
             self.labels.files.iter().filter(|file| is_chosen_for_training || own(file).is_none_or(|own| own == split));
         let files: Vec<&File> = files.copied().collect();

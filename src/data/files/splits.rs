@@ -1,5 +1,6 @@
 //! Files and rows that are set apart for training, validation and testing.
 
+use super::names::{own_name, words};
 use super::{File, Kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
@@ -8,20 +9,6 @@ pub enum Split {
     Training,
     Validation,
     Test,
-}
-
-/// The words of a name in lower case. A digit, a sign or a capital after a small letter ends one.
-pub fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for c in name.replace("t10k", "test").chars() {
-        if c.is_uppercase() && previous.is_lowercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if c.is_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
-        previous = c;
-    }
-    spaced.split_whitespace().map(Into::into).collect()
 }
 
 impl Split {
@@ -38,10 +25,10 @@ impl Split {
 
     /// The split that a name such as `x_train.npy` holds, and the name's other words.
     fn with_rest(name: &str) -> Option<(Self, Vec<String>)> {
-        let mut words = words(name);
-        let (place, split) = words.iter().enumerate().find_map(|(place, word)| Some((place, Self::of_word(word)?)))?;
-        words.remove(place);
-        Some((split, words))
+        let mut rest = words(name);
+        let split = words(own_name(name)).iter().chain(&rest).find_map(|word| Self::of_word(word))?;
+        rest.retain(|word| Self::of_word(word).is_none());
+        Some((split, rest))
     }
 
     pub fn named_in(name: &str) -> Option<Self> {

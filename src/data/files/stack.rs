@@ -1,14 +1,14 @@
 //! Images held as plain numbers, in an array or in a table's rows.
 
+use image::RgbaImage;
+
 use super::labels::{LabelOf, Labels};
 use super::levels::Levels;
-use super::pixels::Images;
+use super::pixels::{Images, judged};
 use super::{ChannelOrder, Outcome, ReadReport, Reading};
 use crate::compute::Shape;
 use crate::data::Dataset;
 
-/// The order of channels is judged by about this many images.
-const JUDGED_IMAGES: usize = 50;
 /// An order is clear if it leaves at most this share of the other's roughness.
 const CLEARLY_SMOOTHER: f64 = 0.9;
 
@@ -56,10 +56,22 @@ pub struct Stack<'a, F> {
 }
 
 impl<F: Fn(usize) -> f64> Stack<'_, F> {
+    /// An image as [y, x, channel], unless it has a value that is not finite.
+    fn pixels(&self, image: usize, levels: Levels) -> Option<Vec<u8>> {
+        let mut pixels = Vec::with_capacity(self.geometry.shape.len());
+        let mut finite = true;
+        self.geometry.visit(image, |place, _| {
+            let value = (self.number)(place);
+            finite &= value.is_finite();
+            pixels.push(levels.byte(value));
+        });
+        finite.then_some(pixels)
+    }
+
     /// How much neighbouring pixels differ, if the images lie like this.
     fn roughness(&self, geometry: Geometry) -> f64 {
         let mut sum = 0.0;
-        for image in (0..geometry.count).step_by(geometry.count.div_ceil(JUDGED_IMAGES).max(1)) {
+        for image in judged(geometry.count) {
             geometry.visit(image, |place, pixel| {
                 for axis in (0..2).filter(|&axis| pixel[axis] > 0) {
                     let step = ((self.number)(place) - (self.number)(place - geometry.strides[1 + axis])).abs();
@@ -92,7 +104,7 @@ fn channel_order(stacks: &[Stack<impl Fn(usize) -> f64>], reading: &Reading, rep
     order
 }
 
-/// Reads stacks of one shape as one set. An image with a value or a label missing is skipped.
+/// Reads stacks as one set. An image with a value or a label missing is skipped.
 pub fn read(
     mut stacks: Vec<Stack<impl Fn(usize) -> f64>>,
     reading: &Reading,
@@ -116,22 +128,22 @@ pub fn read(
         }
     };
     let levels = Levels::of(&scan, reading, report);
-    let mut images = Images::new(count, &[[shape.width, shape.height]], reading, report)?;
-    let mut labels = Labels::default();
+    let sizes = Vec::from_iter(stacks.iter().map(|stack| [stack.geometry.shape.width, stack.geometry.shape.height]));
+    let mut images = Images::new(count, &sizes, reading, report)?;
+    let with_alpha = Vec::from_iter(each().filter(|(stack, _)| stack.geometry.shape.channels == 4));
+    let some = judged(with_alpha.len()).map(|at| with_alpha[at]).filter_map(|(stack, image)| {
+        let Shape { height, width, .. } = stack.geometry.shape;
+        RgbaImage::from_raw(width as u32, height as u32, stack.pixels(image, levels)?)
+    });
+    images.choose_background(some, reading, report);
+    let mut labels = Labels::new(reading);
     for (stack, image) in each() {
-        let mut pixels = Vec::with_capacity(shape.len());
-        let mut finite = true;
-        stack.geometry.visit(image, |place, _| {
-            let value = (stack.number)(place);
-            finite &= value.is_finite();
-            pixels.push(levels.byte(value));
-        });
         let label = stack.label.as_ref().map(|label| label(image));
-        if !finite || label == Some(None) {
+        let Some(pixels) = stack.pixels(image, levels).filter(|_| label != Some(None)) else {
             report.skipped += 1;
             continue;
-        }
-        images.push_values(shape, pixels)?;
+        };
+        images.push_values(stack.geometry.shape, pixels)?;
         label.flatten().map(|label| labels.push(&label)).transpose()?;
     }
     images.finish(labels)

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::cell::{Cell, DecimalMark};
 use super::columns::{self, Column, MOST_POINT_COLUMNS};
 use super::label_files::LabelFiles;
-use super::labels::{LabelOf, Labels, label_in, one_hot};
+use super::labels::{GivenLabels, LabelOf, Labels, label_in, one_hot};
 use super::pixel_columns::{self, LabelColumns, PixelColumns};
 use super::pixels::{Images, square_shape};
 use super::records::{Records, line_at};
@@ -29,7 +29,7 @@ struct Table<'a> {
     text: &'a str,
     layout: &'a Layout,
     /// The labels from a file of their own.
-    labels: Option<&'a LabelOf<'a>>,
+    labels: Option<&'a GivenLabels>,
     /// A column that names splits, and the split whose rows to read.
     only: Option<(usize, Split)>,
 }
@@ -155,7 +155,7 @@ impl Table<'_> {
     fn label(self, row: &Row, columns: Option<&LabelColumns>) -> Outcome<Option<Option<String>>> {
         let cell = |place: usize| row.cells.get(place).copied().unwrap_or("");
         Ok(match (self.labels, columns) {
-            (Some(label), _) => Some(label(row.number - 1)),
+            (Some(labels), _) => Some(labels[row.number - 1].clone()),
             (None, Some(&LabelColumns::One(place))) => Some(label_in(cell(place), self.layout.columns[place].numeric)?),
             (None, Some(LabelColumns::OneHot(places))) => {
                 let values = places.clone().map(|place| Cell::new(cell(place)).value().unwrap_or(f64::NAN));
@@ -171,7 +171,7 @@ impl Table<'_> {
         let label_column = chosen.get(2).map(|&place| LabelColumns::One(place));
         let mut points = [Vec::new(), Vec::new()];
         let mut places = Vec::new();
-        let mut labels = Labels::default();
+        let mut labels = Labels::new(reading);
         // For each decimal mark, the first cell that rules it out. And the first comma that could be either.
         let mut against: [Option<String>; 2] = Default::default();
         let mut doubtful: Option<String> = None;
@@ -222,7 +222,7 @@ impl Table<'_> {
             let (number, end) = places[point];
             format!("data row {number} (line {})", line_at(self.text, end))
         };
-        points::finish(&points[mark as usize], labels, &columns, &place, report)
+        points::finish(&points[mark as usize], labels, &columns, &place, reading, report)
     }
 
     fn images(self, columns: &PixelColumns, reading: &Reading, report: &mut ReadReport) -> Outcome<Dataset> {

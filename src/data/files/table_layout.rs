@@ -2,7 +2,7 @@
 
 use super::cell::Cell;
 use super::columns::{Column, FIRST_ROWS, sample_size};
-use super::labels::plain_spaces;
+use super::labels::plain_name;
 use super::pixels::square_shape;
 use super::records::{DELIMITERS, Record, Records};
 use super::table_text::TableText;
@@ -50,7 +50,7 @@ impl<'a> Row<'a> {
     }
 
     fn names(&self) -> Vec<String> {
-        self.texts.iter().map(|name| plain_spaces(name).into()).collect()
+        self.texts.iter().map(|name| plain_name(name).into()).collect()
     }
 }
 
@@ -120,6 +120,11 @@ fn is_pixels(row: &Row) -> bool {
     row.numbers() > 16 && 2 * row.texts.iter().collect::<std::collections::HashSet<_>>().len() < row.numbers()
 }
 
+/// Whether a row with text among its numbers is a row of data all the same, and neither a header nor a title.
+fn is_damaged(row: &Row, width: usize) -> bool {
+    row.cells.len() == width && (is_pixels(row) || (row.texts[0].starts_with('#') && row.numbers() + 1 == width))
+}
+
 fn names_axes(names: &[impl AsRef<str>]) -> bool {
     ["x", "y"].iter().all(|axis| names.iter().any(|name| name.as_ref().eq_ignore_ascii_case(axis)))
 }
@@ -131,9 +136,7 @@ fn names_above(table: &TableText, delimiter: u8, width: usize) -> Option<Vec<Str
     }
     let names = |comment: &String| {
         let lists = [delimiter, b' ', b','].into_iter().filter_map(|delimiter| Records::new(comment, delimiter).next());
-        // A row that starts with a spreadsheet's `#REF!` reads as a comment.
-        let lists = lists.flatten().filter(|record| !is_pixels(&Row::new(record)));
-        lists.map(|record| Row::new(&record).names()).find(|names| names.len() == width)
+        lists.flatten().map(|record| Row::new(&record).names()).find(|names| names.len() == width)
     };
     let with_axes = table.comments.iter().filter_map(names).find(|names| names_axes(names));
     with_axes.or_else(|| names(table.comments.first()?))
@@ -204,7 +207,7 @@ impl Head {
             let numbers = row.cells.iter().zip(&numeric).filter(|(_, numeric)| **numeric).map(|(cell, _)| *cell);
             row.cells.len() > usize::from(row.numbers() > 0 && delimiter == b' ' && axes > 1)
                 && numbers.clone().next().is_some()
-                && numbers.clone().all(|cell| cell != Cell::Text)
+                && (numbers.clone().all(|cell| cell != Cell::Text) || is_damaged(row, width))
         };
         let first_full = rows
             .iter()

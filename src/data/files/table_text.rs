@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Outcome;
+use super::cell::Cell;
 
 const MARKERS: [&str; 3] = ["#", "%", "//"];
 /// The names of the columns are sought among this many of the last comments above a table.
@@ -19,6 +20,17 @@ pub struct TableText<'a> {
 
 fn after_marker(line: &str) -> Option<&str> {
     MARKERS.iter().find_map(|marker| line.strip_prefix(marker))
+}
+
+/// Whether a line that starts with `#` is a row all the same, as `#REF!,2.5` is: it has as many cells as `first`, and
+/// they are no names.
+fn is_row(line: &str, first: &str) -> bool {
+    let is_value = |cell: &str| !cell.is_empty() && Cell::new(cell) != Cell::Text;
+    let splits_like_first = |delimiter: char| {
+        line.matches(delimiter).count() == first.matches(delimiter).count()
+            && line.split(delimiter).skip(1).map(str::trim).any(is_value)
+    };
+    line.starts_with('#') && !line.starts_with("# ") && [',', ';', '\t'].into_iter().any(splits_like_first)
 }
 
 /// What follows an ARFF keyword such as `@data`.
@@ -53,7 +65,8 @@ impl<'a> TableText<'a> {
             let is_header = is_arff && above && line.starts_with('@');
             // Among the rows, #red may be a label.
             let comment = after_marker(line)
-                .filter(|rest| !quoted && (above || is_arff || rest.is_empty() || rest.starts_with([' ', '#', '%'])));
+                .filter(|rest| !quoted && (above || is_arff || rest.is_empty() || rest.starts_with([' ', '#', '%'])))
+                .filter(|_| is_arff || !is_row(line, first.unwrap_or("")));
             if is_header || comment.is_some() {
                 if attributes.len() <= super::MAX_COLUMNS {
                     attributes.extend(after_keyword(line, "@attribute").map(|rest| attribute_name(rest).to_owned()));

@@ -4,57 +4,33 @@ use std::collections::HashMap;
 
 use glam::DVec2;
 
-use crate::data::Dataset;
+use crate::data::{DataInfo, Dataset};
 
-/// A point is an outlier if it lies this many times the width of the other points away from them.
-const OUTLIER_WIDTHS: f64 = 5.0;
-const FEWEST_TO_JUDGE: usize = 10;
-
-/// The least and greatest values, once a hundredth is left out at each end.
-fn bulk(mut values: Vec<f64>) -> [f64; 2] {
-    let trimmed = (values.len() / 100).max(1);
-    [trimmed, values.len() - 1 - trimmed].map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+fn axis_name(info: &DataInfo, axis: usize) -> &str {
+    info.columns[axis].as_deref().unwrap_or(["x", "y"][axis])
 }
 
-/// `place` says where in the file a point is.
-pub fn of_points(data: &Dataset, points: &[DVec2], place: &dyn Fn(usize) -> String) -> Vec<String> {
-    let name = |axis: usize| data.info.columns[axis].as_deref().unwrap_or(["x", "y"][axis]);
+pub fn of_constant_axes(info: &DataInfo) -> impl Iterator<Item = String> {
     let constant = |axis: usize| {
-        format!(
+        Some(format!(
             "The column {:?} is constant: it is {} in every row. A model learns nothing from it, and exported samples have that value.",
-            name(axis),
-            points[0][axis]
-        )
+            axis_name(info, axis),
+            info.scaling?.mean[axis]
+        ))
     };
-    let mut warnings: Vec<String> = (0..2).filter(|&axis| data.info.constant[axis]).map(constant).collect();
-    if points.len() < FEWEST_TO_JUDGE {
-        return warnings;
-    }
-    let bulks = [0, 1].map(|axis| bulk(points.iter().map(|point| point[axis]).collect()));
-    let widths_away = |point: DVec2| {
-        let on_axis = |axis: usize| {
-            let [low, high] = bulks[axis];
-            // On a constant axis this is 0/0, which `max` passes over.
-            (low - point[axis]).max(point[axis] - high) / (high - low)
-        };
-        on_axis(0).max(on_axis(1))
+    (0..2).filter(|&axis| info.constant[axis]).filter_map(constant)
+}
+
+/// `place` says where in the file the `first` of them is.
+pub fn of_outliers(info: &DataInfo, count: usize, kept: bool, first: DVec2, place: &str) -> String {
+    let which = if count == 1 { "a far outlier".into() } else { format!("{count} far outliers, the first") };
+    let (fate, reason) = if kept {
+        ("Kept", "Outliers set the scale, and squeeze the other points together")
+    } else {
+        ("Left out", "Outliers would set the scale, and squeeze the other points together")
     };
-    let outliers: Vec<usize> = (0..points.len()).filter(|&index| widths_away(points[index]) > OUTLIER_WIDTHS).collect();
-    if let Some(&worst) = outliers.iter().max_by(|&&a, &&b| widths_away(points[a]).total_cmp(&widths_away(points[b]))) {
-        let which = match outliers.len() {
-            1 => "There is a far outlier".into(),
-            count => format!("There are {count} far outliers, and the farthest is"),
-        };
-        warnings.push(format!(
-            "{which} in {}, with {} = {} and {} = {}. Outliers set the scale, and squeeze the other points together.",
-            place(worst),
-            name(0),
-            points[worst].x,
-            name(1),
-            points[worst].y
-        ));
-    }
-    warnings
+    let [x, y] = [0, 1].map(|axis| format!("{} = {}", axis_name(info, axis), first[axis]));
+    format!("{fate} {which} in {place}, with {x} and {y}. {reason}.")
 }
 
 /// If all but a thousandth of the values lie in the darkest or the lightest quarter.

@@ -8,7 +8,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use crate::error::{Error, Result, check_range};
 
 pub const MAX_TIMESTEPS: usize = 4000;
-const MAX_BETA: f64 = 0.999;
+pub const MAX_BETA: f64 = 0.999;
 
 /// How the noise grows with t.
 #[derive(

@@ -8,6 +8,8 @@ mod spacing;
 mod stride;
 
 pub use coordinates::Coordinates;
+#[cfg(not(target_arch = "wasm32"))]
+pub use families::MAX_BETA;
 pub use families::{BetaRange, MAX_TIMESTEPS, ScheduleKind, ScheduleSettings};
 pub use level::Level;
 pub use schedule::{Schedule, Variance};

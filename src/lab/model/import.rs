@@ -82,8 +82,7 @@ fn is_part_of(known: &DataInfo, whole: &Dataset) -> bool {
 /// Reads the files as a model's data was read, if they then give that data.
 fn read_as_before(files: &[File], reading: &Reading, known: &DataInfo) -> Option<(Dataset, ReadReport)> {
     let mut report = ReadReport::default();
-    let earlier = Reading { shape: Some(known.shape), ..known.reading.clone() };
-    let data = files::read(files, &reading.or(&earlier), &mut report).ok()?;
+    let data = files::read(files, &reading.or(&Reading::of(known)), &mut report).ok()?;
     is_part_of(known, &data).then_some((data, report))
 }
 
@@ -130,7 +129,7 @@ impl Model {
     /// The data that it carries, if it was trained on a drawing.
     pub(crate) fn drawn_data(&self) -> Option<Result<Dataset>> {
         let file = self.drawing.as_ref()?.file();
-        Some(files::read(&[file], &Reading::default(), &mut ReadReport::default()).map_err(Error::Data))
+        Some(files::read(&[file], &Drawing::reading(), &mut ReadReport::default()).map_err(Error::Data))
     }
 }
 

@@ -36,6 +36,28 @@ fn the_distance_of_points_matches_its_closed_form() {
     assert!((doubled.precision - 0.25).abs() < 0.06 && doubled.recall > 0.93, "{doubled:?}");
 }
 
+/// Samples twice as wide as a square fall on it half of the time, in whichever units the model works.
+#[test]
+fn an_outlier_that_set_the_scale_hides_no_error() {
+    let mut random = Stream::new(0, Purpose::Data, 0).in_order();
+    let square = Vec::from_iter((0..4000).map(|_| DVec2::new(random.random(), random.random())));
+    for outlier in [7, 3500] {
+        let mut points = square.clone();
+        points[outlier].x = -9999.0;
+        let whole = Dataset::from_points(&points, 4000, None, Vec::new()).unwrap();
+        let scaling = whole.info.scaling.unwrap();
+        let data = Dataset::new(&whole.training, 3000, Vec::new(), Some(scaling));
+        let samples = |width: f64| {
+            let own = square[1000..2000].iter().map(|point| DVec2::new(0.5 + width * (point.x - 0.5), point.y));
+            let standardised = own.map(|point| (point - DVec2::from(scaling.mean)) / DVec2::from(scaling.deviation));
+            Vec::from_iter(standardised.flat_map(|point| point.as_vec2().to_array()))
+        };
+        let [right, wide] = [1.0, 2.0].map(|width| judge(&data, &samples(width), &[]));
+        assert!(right.precision > 0.93 && right.distance < 1.2 * right.floor, "{right:?}");
+        assert!((wide.precision - 0.5).abs() < 0.06 && wide.distance > 3.0 * wide.floor, "{wide:?}");
+    }
+}
+
 #[test]
 fn real_images_beat_noisy_faint_and_repeated_ones() {
     let data = block_on(load_built_in(NativeHost::shared().as_ref(), "mnist")).unwrap();

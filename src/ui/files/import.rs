@@ -45,16 +45,8 @@ pub struct Import {
 impl Import {
     pub fn start(client: Client, host: Rc<dyn FileHost>, source: ImportSource, purpose: ImportPurpose) -> Self {
         let job = client.fresh_id();
-        let import = Self {
-            source,
-            purpose,
-            reading: Reading::default(),
-            preview: None,
-            awaits_answer: false,
-            job,
-            client,
-            host,
-        };
+        let reading = source.drawing.as_ref().map_or_else(Reading::default, |_| Drawing::reading());
+        let import = Self { source, purpose, reading, preview: None, awaits_answer: false, job, client, host };
         import.ask_lab();
         import
     }

@@ -3,7 +3,7 @@
 use egui::{Context, Sense, Ui, vec2};
 
 use super::Importer;
-use crate::data::files::{ChannelOrder, DecimalMark, ReadReport, Reading};
+use crate::data::files::{ArrayContents, Background, ChannelOrder, DecimalMark, ReadReport, Reading};
 use crate::lab::model::import::{DataPreview, Preview};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{count, number};
@@ -70,7 +70,12 @@ fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
     if preview.report.columns.is_empty() && preview.model.is_none() && (labelled || reading.unlabelled) {
         checkbox(ui, &mut reading.unlabelled, "Ignore any labels", "Train without classes.");
     }
+    let mut keep = preview.report.outliers_left_out() == 0;
+    if preview.report.outliers > 0 && checkbox(ui, &mut keep, "Keep far outliers", "Let them set the scale.") {
+        reading.keep_outliers = Some(keep);
+    }
     settings_grid(ui, "reading", |ui| {
+        file_choices(ui, &preview.report, reading);
         pixel_choices(ui, &preview.report, reading);
         point_choices(ui, &preview.report, preview.failure.is_some(), reading);
     });
@@ -94,7 +99,34 @@ fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview)
     }
 }
 
+fn file_choices(ui: &mut Ui, report: &ReadReport, reading: &mut Reading) {
+    if report.arrays_could_be_images || reading.each_array.is_some() {
+        let choices = [
+            (Some(ArrayContents::Image), "one image", "Its axes are one image's rows, columns and any channels."),
+            (Some(ArrayContents::Set), "a set", "One of its axes counts images or points."),
+        ];
+        let mut shown = report.used.each_array;
+        if row(ui, "Each array is", "", |ui| segmented(ui, &mut shown, &choices)) {
+            reading.each_array = shown;
+        }
+    }
+    if !report.label_files.is_empty() {
+        let named = report.label_files.iter().map(|name| (Some(name), name.as_str(), ""));
+        let mut chosen = None;
+        if menu_row(ui, "Labels", "The file that holds the labels.", &mut chosen, &Vec::from_iter(named)) {
+            reading.label_file = chosen.cloned();
+        }
+    }
+}
+
 fn pixel_choices(ui: &mut Ui, report: &ReadReport, reading: &mut Reading) {
+    if let Some(mut shown) = report.used.background {
+        let choices = [(Background::White, "white", ""), (Background::Black, "black", "")];
+        if row(ui, "Background", "What shows where an image is transparent.", |ui| segmented(ui, &mut shown, &choices))
+        {
+            reading.background = Some(shown);
+        }
+    }
     if let Some(shown) = report.used.range {
         let [mut black, mut white] = shown;
         number_row(ui, "Black", "The pixel value that is read as black.", &mut black, 0.0);

@@ -189,7 +189,7 @@ fn a_model_finds_its_hand_chosen_columns_again() {
     assert_eq!(app.status().step, 4);
     app.click("Sample");
     app.idle();
-    assert!(text(app.download("Save", "Samples as CSV")).starts_with("c,a\n"));
+    assert!(text(app.download("Save", "Samples as CSV")).starts_with("\u{feff}c,a\n"));
 }
 
 #[test]
@@ -216,4 +216,40 @@ fn the_preview_names_what_will_disappoint_and_lets_the_range_be_set() {
     app.click("Use it");
     app.idle();
     assert_eq!(app.data().reading.range, Some([0.0, 255.0]));
+}
+
+#[test]
+fn the_preview_leaves_out_outliers_and_asks_about_what_is_unclear() {
+    let mut app = TestApp::small("moons");
+    let rows: String = (0..30).map(|row| format!("{row}.5,{}\n", row % 7)).collect();
+    app.drop_file("far.csv", format!("x,y\n{rows}-9999,3\n"));
+    app.assert_shows("30 points");
+    app.click("Keep far outliers");
+    app.idle();
+    app.assert_shows("31 points");
+
+    let zipped = |arrays: &[(&str, &[usize], Vec<u8>)]| {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for (name, shape, values) in arrays {
+            zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+            let sizes = shape.iter().flat_map(|&len| (len as u32).to_be_bytes());
+            let idx = Vec::from_iter([0, 0, 8, shape.len() as u8].into_iter().chain(sizes).chain(values.clone()));
+            std::io::Write::write_all(&mut zip, &idx).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    };
+    let ramp = |len: usize| Vec::from_iter((0..len).map(|at| at as u8));
+    app.drop_file("two.zip", zipped(&[("a", &[32, 64], ramp(2048)), ("b", &[32, 64], ramp(2048))]));
+    app.assert_shows("one image or a set");
+    app.click("one image");
+    app.idle();
+    app.assert_shows("2 32×16 grey images");
+
+    let arrays: [(_, &[usize], _); 3] =
+        [("x", &[4, 8, 8], ramp(256)), ("fine_labels", &[4], ramp(4)), ("coarse_labels", &[4], vec![0, 0, 1, 1])];
+    app.drop_file("both.zip", zipped(&arrays));
+    app.assert_shows("which file holds the labels");
+    app.choose("Labels", "coarse_labels");
+    app.idle();
+    app.assert_shows("2 classes");
 }

@@ -7,7 +7,7 @@ fn picture() -> Vec<u8> {
 }
 
 /// The class of each training item, and of each held-out one.
-fn classes(files: Vec<(&str, Vec<u8>)>) -> [String; 2] {
+pub fn classes(files: Vec<(&str, Vec<u8>)>) -> [String; 2] {
     let (data, _) = open(files, &Reading::default()).unwrap();
     let stored = Dataset::from_bytes(&data.to_bytes()).unwrap();
     assert!(stored.training == data.training && stored.held_out.bytes() == data.held_out.bytes());
@@ -27,6 +27,10 @@ fn folders_are_classes_unless_they_are_splits() {
         (&["s/cat/images", "s/dog/images"], ["cat dog", ""]),
         (&["s/cat", "s/cat/more", "s/dog"], ["cat cat dog", ""]),
         (&["s/bus", "s/train"], ["bus train", ""]),
+        (&["s/00000", "s/00000", "s/00001"], ["- - -", ""]),
+        (&["s/00001", "s/00000"], ["00000 00001", ""]),
+        (&["s/shard_0", "s/shard_1"], ["- -", ""]),
+        (&["s/part1/cat", "s/part1/dog", "s/part2/cat"], ["cat dog cat", ""]),
     ] {
         let names = Vec::from_iter(folders.iter().enumerate().map(|(index, folder)| format!("{folder}/{index}.png")));
         assert_eq!(classes(names.iter().map(|name| (name.as_str(), picture())).collect()), expected, "{folders:?}");
@@ -76,4 +80,36 @@ fn held_out_points_are_in_the_training_points_units() {
         let (data, _) = open(files, &Reading::default()).unwrap();
         assert_eq!((data.info.count, data.held_out.item(0)), (2, vec![3.0, -2.0]));
     }
+}
+
+#[test]
+fn lists_beside_pictures_give_their_classes_and_splits() {
+    let with = |list: (&'static str, &str)| {
+        let pictures = ["0/a.png", "0/b.png", "1/c.png", "1/d.png"].map(|name| (name, picture()));
+        pictures.into_iter().chain([(list.0, list.1.into())]).collect::<Vec<_>>()
+    };
+    let manifest = r#"{"labels": [["1/d.png", 7], ["0/a.png", 7], ["0/b.png", 5], ["1/c.png", 5]]}"#;
+    assert_eq!(classes(with(("dataset.json", manifest))), ["7 5 5 7", ""]);
+    assert_eq!(classes(with(("dataset.json", r#"{"labels": null}"#))), ["- - - -", ""]);
+    assert_eq!(classes(with(("dataset.json", r#"{"title": "mine"}"#))), ["0 0 1 1", ""]);
+
+    let flat = |list| Vec::from_iter(with(list).into_iter().map(|(name, bytes)| (names::own_name(name), bytes)));
+    for (list, expected) in [
+        (("list.csv", "image_id,partition\na.png,0\nb.png,0\nc.png,1\nd.png,2\n"), ["- -", "- -"]),
+        (("list_eval_partition.txt", "a.png 0\nb.png 0\nc.png 0\nd.png 2\n"), ["- - -", "-"]),
+        (("list.csv", "file,split,label\na,train,p\nb,test,q\nc,train,q\nd,train,p\n"), ["p q p", "q"]),
+        (("list.csv", "file,fold\na,1\nb,1\nc,3\nd,3\n"), ["- - - -", ""]),
+        (("list.csv", "file,animal\na,0\nb,0\nc,1\nd,1\n"), ["0 0 1 1", ""]),
+    ] {
+        assert_eq!(classes(flat(list)), expected, "{}", list.1);
+    }
+}
+
+#[test]
+fn a_name_has_one_spelling_unless_a_model_knows_it_by_another() {
+    let table = || vec![("file", "x,y,label\n1,2,cafe\u{301}\n3,1,café\n2,2,'+\n5,0,+\n4,4,'tis\n".into())];
+    let (data, _) = open(table(), &Reading::default()).unwrap();
+    assert_eq!(data.info.classes, ["'tis", "+", "café"]);
+    let known = crate::data::DataInfo { classes: vec!["cafe\u{301}".into()], ..data.info };
+    assert_eq!(open(table(), &Reading::of(&known)).unwrap().0.info.classes, ["'+", "'tis", "+", "cafe\u{301}", "café"]);
 }

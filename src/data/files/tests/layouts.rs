@@ -40,12 +40,54 @@ fn the_label_is_found_at_either_end_of_a_sorted_file_and_beside_a_cell_of_pixels
 }
 
 #[test]
-fn a_damaged_first_row_of_pixels_is_no_header() {
+fn a_damaged_first_row_is_counted_and_is_no_header() {
     let table = lines(9, |row| format!("{},{}", joined(square(row), ","), row % 3));
     for damage in ["#REF!", "oops"] {
-        let info = one(table.replacen('0', damage, 1)).unwrap().info;
-        assert_eq!((info.count, info.classes.len()), (8, 3), "{damage}");
+        let (data, report) = open(vec![("file", table.replacen('0', damage, 1).into())], &Reading::default()).unwrap();
+        assert_eq!((data.info.count, data.info.classes.len(), report.skipped), (8, 3, 1), "{damage}");
     }
+    for header in ["", "a,b\n", "# a,b\n", "#a,b\n"] {
+        for row in ["#REF!,2", "#N/A,#N/A", "1,#DIV/0!", "####,2", "#1.5,2"] {
+            let text = format!("{header}{row}\n1.5,2\n3,4.5\n5,1\n");
+            let (data, report) = open(vec![("file", text.clone().into())], &Reading::default()).unwrap();
+            let x = (!header.is_empty()).then(|| "a".to_owned());
+            assert_eq!((data.info.count, report.skipped, &data.info.columns[0]), (3, 1, &x), "{text}");
+        }
+    }
+    assert_eq!(one("#red,1.5,2\nblue,3,4.5\n#red,5,1\n").unwrap().info.count, 3);
+}
+
+#[test]
+fn values_in_a_narrow_band_are_their_own_range_unless_the_usual_one_loses_nothing() {
+    let band = |low: f32, high: f32| {
+        let values = Vec::from_iter((0..256_u16).map(|level| low + (high - low) * f32::from(level) / 255.0));
+        one(npy("<f4", false, &[4, 8, 8], bytemuck::cast_slice(&values))).unwrap().training.bytes().to_vec()
+    };
+    let ramp = Vec::from_iter(0..=255_u8);
+    for [low, high] in [[275.0, 305.0], [-0.03, 0.04], [-305.0, -275.0], [0.0, 1e-6]] {
+        assert_eq!(band(low, high), ramp, "{low} to {high}");
+    }
+    assert_eq!([band(0.4, 0.6)[0], band(0.4, 0.6)[255]], [102, 153]);
+    let dim = Vec::from_iter((0..128).map(|at| 100 + at % 9));
+    assert_eq!(one(npy("|u1", false, &[2, 8, 8], &dim)).unwrap().training.bytes(), dim);
+    let thermal = image::ImageBuffer::from_fn(16, 16, |x, y| image::Luma([30_000 + (16 * y + x) as u16]));
+    assert_eq!(one(encoded(thermal, ImageFormat::Png)).unwrap().training.bytes(), ramp);
+}
+
+#[test]
+fn a_set_has_one_background() {
+    let sprite = |ink: u8| RgbaImage::from_fn(8, 8, |x, _| Rgba(if x > 3 { [ink, ink, ink, 255] } else { [0; 4] }));
+    let corners = |inks: [u8; 4], background| {
+        let names = ["train/0.png", "train/1.png", "train/2.png", "test/3.png"];
+        let files = names.into_iter().zip(inks.map(|ink| encoded(sprite(ink), ImageFormat::Png))).collect();
+        let (data, _) = open(files, &Reading { background, ..Reading::default() }).unwrap();
+        Vec::from_iter([data.training.bytes(), data.held_out.bytes()].concat().into_iter().step_by(64))
+    };
+    assert_eq!(corners([90, 240, 30, 250], None), [255; 4]);
+    assert_eq!(corners([255, 240, 30, 30], None), [0; 4]);
+    assert_eq!(corners([90, 240, 30, 250], Some(Background::Black)), [0; 4]);
+    let stack = [250, 240, 30].map(|ink| sprite(ink).into_raw()).concat();
+    assert_eq!(one(npy("|u1", false, &[3, 8, 8, 4], &stack)).unwrap().training.bytes()[128], 0);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 mod classes;
+mod collections;
 mod layouts;
+mod outliers;
 
 use std::io::{Cursor, Write as _};
 
 use image::{DynamicImage, ImageFormat, Rgb, RgbImage, Rgba, RgbaImage};
 use rand::RngExt as _;
 
+use super::array::npy;
 use super::*;
 use crate::compute::random::{Purpose, Stream};
 
@@ -17,15 +20,6 @@ fn open(files: Vec<(&str, Vec<u8>)>, reading: &Reading) -> Outcome<(Dataset, Rea
 
 fn one(bytes: impl Into<Vec<u8>>) -> Outcome<Dataset> {
     open(vec![("file", bytes.into())], &Reading::default()).map(|(data, _)| data)
-}
-
-fn npy(kind: &str, fortran: bool, shape: &[usize], values: &[u8]) -> Vec<u8> {
-    let shape: String = shape.iter().map(|len| format!("{len},")).collect();
-    let header = format!(
-        "{{'descr': '{kind}', 'fortran_order': {}, 'shape': ({shape}), }}\n",
-        if fortran { "True" } else { "False" }
-    );
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), values].concat()
 }
 
 fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
@@ -255,9 +249,11 @@ fn a_damaged_file_gives_finite_items_or_a_refusal() {
         idx(&[2, 4, 4], &[9; 32]),
         npy("<f2", false, &[4, 3], &[60; 24]),
         npy("|u1", true, &[2, 3, 4, 4], &[7; 96]),
+        collections::PICKLES[0].into(),
+        collections::PICKLES[2].into(),
     ];
     let mut opened = 0;
-    for mut file in files.into_iter().cycle().take(7000) {
+    for mut file in files.into_iter().cycle().take(9000) {
         for _ in 0..random.random_range(1..4) {
             let at = random.random_range(0..file.len());
             match random.random_range(0..8) {

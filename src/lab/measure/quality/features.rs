@@ -5,10 +5,13 @@ use std::f32::consts::TAU;
 
 use crate::compute::Shape;
 use crate::compute::cpu::squared_distance;
+use crate::data::Items;
 
 /// An image is cut into this many cells along each side.
 const CELLS: usize = 4;
 const DIRECTIONS: usize = 8;
+/// Standardised points have a deviation near 1, and not below this.
+const SQUEEZED: f64 = 0.5;
 
 /// A vector for each item.
 pub struct Features {
@@ -16,15 +19,49 @@ pub struct Features {
     values: Vec<f32>,
 }
 
-impl Features {
-    pub fn of(shape: Shape, items: &[f32]) -> Self {
-        if !shape.is_image() {
-            return Self { len: shape.len(), values: items.into() };
+/// How items of one set become features.
+#[derive(Clone, Copy)]
+pub enum Space {
+    /// With a factor for each axis.
+    Points([f32; 2]),
+    Images(Shape),
+}
+
+impl Space {
+    /// A model's units may have been set by outliers. An axis on which that has squeezed the `real` points is stretched
+    /// back, or errors along it would not count.
+    pub fn of(real: &Items) -> Self {
+        if real.shape.is_image() {
+            return Self::Images(real.shape);
         }
-        let values = items.chunks_exact(shape.len()).flat_map(|image| edges(shape, image)).collect();
-        Self { len: CELLS * CELLS * shape.channels * DIRECTIONS, values }
+        let values = real.values(0..real.count());
+        Self::Points([0, 1].map(|axis| {
+            let along = || values.iter().skip(axis).step_by(2).map(|&value| f64::from(value));
+            let mean = along().sum::<f64>() / real.count() as f64;
+            let deviation = (along().map(|value| (value - mean).powi(2)).sum::<f64>() / real.count() as f64).sqrt();
+            if deviation > 0.0 && deviation < SQUEEZED { deviation.recip() as f32 } else { 1.0 }
+        }))
     }
 
+    pub fn features(self, items: &[f32]) -> Features {
+        match self {
+            Self::Points(factors) => {
+                let values = items.iter().zip(factors.iter().cycle()).map(|(value, factor)| value * factor).collect();
+                Features { len: 2, values }
+            }
+            Self::Images(shape) => {
+                let values = items.chunks_exact(shape.len()).flat_map(|image| edges(shape, image)).collect();
+                Features { len: CELLS * CELLS * shape.channels * DIRECTIONS, values }
+            }
+        }
+    }
+
+    pub fn features_of(self, items: &Items) -> Features {
+        self.features(&items.values(0..items.count()))
+    }
+}
+
+impl Features {
     pub fn count(&self) -> usize {
         self.values.len() / self.len
     }

@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::context::{Measure, MeasureContext};
 use super::eval_flag::{EvalFlag, Flag, Takes};
-use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
@@ -17,7 +16,7 @@ use crate::lab::device::{Host, Workload};
 use crate::lab::model::Frozen;
 use crate::lab::model::abilities::{Need, Task};
 use crate::lab::sampling::{ChainRequest, last_frame};
-use features::Features;
+use features::{Features, Space};
 
 /// An item's neighbourhood reaches to its third nearest in its own set (Kynkäänniemi et al., 2019).
 const NEIGHBOURS: usize = 3;
@@ -131,7 +130,7 @@ impl Spread {
     /// Its distance, precision and recall. For images the distance is the energy distance, as a share of the
     /// reference's own spread. That is blind to fine detail, so for points it is the mean gap to the nearest point of
     /// the other set, both ways.
-    async fn against(&self, host: &dyn Host, reference: &Self, of_images: bool) -> [f64; 3] {
+    async fn against(&self, host: &dyn Host, reference: &Self, space: Space) -> [f64; 3] {
         let mut means = Vec::new();
         let mut gaps = Vec::new();
         let mut precise = Vec::new();
@@ -148,8 +147,10 @@ impl Spread {
         };
         each_row(host, &self.features, &reference.features, visit).await;
         let energy = 2.0 * mean(means) - self.mean_distance - reference.mean_distance;
-        let distance =
-            if of_images { energy / reference.mean_distance.max(1e-6) } else { (mean(gaps) + mean(gaps_back)) / 2.0 };
+        let distance = match space {
+            Space::Points(_) => (mean(gaps) + mean(gaps_back)) / 2.0,
+            Space::Images(_) => energy / reference.mean_distance.max(1e-6),
+        };
         let [precision, recall] = [precise, recalled].map(|hits| mean(hits.into_iter().map(f32::from)));
         [distance, precision, recall]
     }
@@ -157,7 +158,7 @@ impl Spread {
 
 /// The real items that samples are compared with.
 pub struct Reference {
-    shape: Shape,
+    space: Space,
     spread: Spread,
     training: Items,
     held_out: bool,
@@ -165,31 +166,32 @@ pub struct Reference {
     pub floor: f64,
 }
 
-fn features(items: &Items) -> Features {
-    Features::of(items.shape, &items.values(0..items.count()))
-}
-
 impl Reference {
     /// For sets of `count` samples.
     pub async fn of(host: &dyn Host, data: &Dataset, count: usize) -> Result<Self> {
-        let shape = data.info.shape;
         let held_out = data.held_out.count() > 0;
-        let training = data.training.spread(MOST_LABELLED.max(count + MOST_REFERENCES));
+        let training = data.training.spread(MOST_LABELLED.max(count + MOST_REFERENCES)).without_outliers();
         // Without any held out, some of the training items stand in, and the floor is that of the others.
         let spared = if held_out { 0 } else { MOST_REFERENCES.min(training.count() / 2) };
-        let reference = if held_out { data.held_out.spread(MOST_REFERENCES) } else { training.select(0..spared) };
+        let reference = if held_out {
+            data.held_out.spread(MOST_REFERENCES).without_outliers()
+        } else {
+            training.select(0..spared)
+        };
         if reference.count() == 0 {
             return Err(Error::Data("quality needs at least two real items to compare with".into()));
         }
-        let spread = Spread::of(host, features(&reference)).await;
-        let real = Spread::of(host, features(&training.select(spared..training.count().min(spared + count)))).await;
-        let [floor, ..] = real.against(host, &spread, shape.is_image()).await;
-        Ok(Self { shape, spread, training, held_out, floor })
+        let space = Space::of(&reference);
+        let spread = Spread::of(host, space.features_of(&reference)).await;
+        let real =
+            Spread::of(host, space.features_of(&training.select(spared..training.count().min(spared + count)))).await;
+        let [floor, ..] = real.against(host, &spread, space).await;
+        Ok(Self { space, spread, training, held_out, floor })
     }
 
     pub async fn distance(&self, host: &dyn Host, samples: &[f32]) -> f64 {
-        let samples = Spread::of(host, Features::of(self.shape, samples)).await;
-        samples.against(host, &self.spread, self.shape.is_image()).await[0]
+        let samples = Spread::of(host, self.space.features(samples)).await;
+        samples.against(host, &self.spread, self.space).await[0]
     }
 }
 
@@ -197,9 +199,9 @@ impl Quality {
     /// `labels` holds the class that each sample was asked to be, or nothing.
     pub async fn of(host: &dyn Host, data: &Dataset, samples: &[f32], labels: &[u32]) -> Result<Self> {
         let count = samples.len() / data.info.shape.len();
-        let Reference { shape, spread, training, held_out, floor } = Reference::of(host, data, count).await?;
-        let samples = Spread::of(host, Features::of(shape, samples)).await;
-        let [distance, precision, recall] = samples.against(host, &spread, shape.is_image()).await;
+        let Reference { space, spread, training, held_out, floor } = Reference::of(host, data, count).await?;
+        let samples = Spread::of(host, space.features(samples)).await;
+        let [distance, precision, recall] = samples.against(host, &spread, space).await;
         let labelled = training.select(0..training.count().min(MOST_LABELLED));
         let mut agreement = None;
         if let Some(known) = labelled.labels.as_ref().filter(|_| !labels.is_empty()) {
@@ -208,7 +210,7 @@ impl Quality {
                 let nearest = row.iter().zip(known.iter()).min_by(|a, b| a.0.total_cmp(b.0));
                 hits.push(f32::from(nearest.is_some_and(|(_, &label)| label == labels[sample])));
             };
-            each_row(host, &samples.features, &features(&labelled), visit).await;
+            each_row(host, &samples.features, &space.features_of(&labelled), visit).await;
             agreement = Some(mean(hits));
         }
         Ok(Self { distance, floor, precision, recall, agreement, count, held_out })

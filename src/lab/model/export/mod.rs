@@ -53,6 +53,8 @@ pub fn spreadsheet_text(text: &str) -> String {
 }
 
 fn write_csv(rows: impl Iterator<Item = impl IntoIterator<Item = String>>, file: &mut dyn Write) -> io::Result<()> {
+    // Without this mark, Excel reads the text in its own code page.
+    file.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::Writer::from_writer(file);
     for row in rows {
         writer.write_record(row)?;

@@ -23,7 +23,7 @@ fn a_chart_keeps_its_numbers_and_its_labels_stay_text() {
     let svg = String::from_utf8(svg).unwrap();
     assert!(svg.contains("=1+1 &lt;script&gt;&amp; ") && !svg.contains("<script") && !svg.contains("<b>"), "{svg}");
     assert!(svg.contains(r#"aria-label="0.01""#) && !svg.contains(r#"aria-label="log""#), "{svg}");
-    assert_eq!(chart.csv(), b"series,t,\"a, b\"\n'=1+1 <script>&\x01,10,0.01\n'=1+1 <script>&\x01,0,100\n");
+    assert_eq!(chart.csv(), b"\xef\xbb\xbfseries,t,\"a, b\"\n'=1+1 <script>&\x01,10,0.01\n'=1+1 <script>&\x01,0,100\n");
 }
 
 #[test]
