@@ -31,7 +31,7 @@ fn place_of(role: Role, list: &File, header: &[&str], names: usize) -> Option<us
     if role == Role::Split { split } else { label.or(other.filter(|_| split.is_none())) }
 }
 
-/// The cell beside each of these stems that a table has.
+/// The cell beside each name in a table that has some of these stems.
 fn cells_by_stem(list: &File, stems: &HashSet<&str>, role: Role) -> Outcome<HashMap<String, Option<String>>> {
     let records = if list.kind() == Kind::Text { records(list)? } else { Vec::new() };
     let rows: Vec<Vec<&str>> = records.iter().map(Record::cells).collect();
@@ -46,7 +46,8 @@ fn cells_by_stem(list: &File, stems: &HashSet<&str>, role: Role) -> Outcome<Hash
     let mut cells = HashMap::new();
     for (name, cell) in column(&rows, names).into_iter().zip(labels_in(&column(&rows, place))?) {
         let stem = stem(name);
-        if stems.contains(stem) && cells.insert(stem.to_owned(), cell.clone()).is_some_and(|other| other != cell) {
+        let is_header = cells.is_empty() && rows[0].get(names) == Some(&name) && !stems.contains(stem);
+        if !is_header && cells.insert(stem.to_owned(), cell.clone()).is_some_and(|other| other != cell) && stems.contains(stem) {
             return Err(format!("it gives {stem} two labels"));
         }
     }
@@ -68,7 +69,7 @@ pub fn splits(list: &File, files: &[&File]) -> Option<HashMap<String, Split>> {
     let cells = cells_by_stem(list, &stems(files), Role::Split).ok()?;
     let is_numbered = cells.values().flatten().any(|cell| cell == "0");
     let splits: HashMap<_, _> =
-        cells.into_iter().map(|(stem, cell)| Some((stem, split(&cell?)?))).collect::<Option<_>>()?;
+        cells.into_iter().filter(|(_, cell)| cell.is_some()).map(|(stem, cell)| Some((stem, split(&cell?)?))).collect::<Option<_>>()?;
     let training = splits.values().filter(|&&split| split == Split::Training).count();
     (training > 0 && !(is_numbered && 2 * training < splits.len())).then_some(splits)
 }
@@ -109,8 +110,9 @@ pub fn labels<'a>(
         if stems.len() < files.len() {
             return Err("several pictures have the same name".into());
         }
-        if !chosen && (labels.len() < stems.len() || !look_like_classes(list, labels.values())) {
-            return Err(format!("it gives a class to {} of {} pictures", labels.len(), stems.len()));
+        let listed = stems.iter().filter(|&&stem| labels.contains_key(stem)).count();
+        if !chosen && (listed < stems.len() || !look_like_classes(list, labels.values())) {
+            return Err(format!("it gives a class to {listed} of {} pictures", stems.len()));
         }
         Ok(files.iter().map(|file| labels.get(stem(&file.name)).cloned().flatten()).collect())
     })

@@ -204,7 +204,10 @@ pub fn arrays(bytes: &[u8]) -> Option<Vec<File>> {
         Value::Dictionary(items) => {
             items.as_chunks().0.iter().filter_map(|&[key, value]| Some((pickle.word(key)?, value))).collect()
         }
-        _ => pickle.items(root)?.iter().enumerate().map(|(place, &value)| (format!("arr_{place}"), value)).collect(),
+        Value::Items(items) if !matches!(pickle.values[*items.first()?], Value::Other) => {
+            items.iter().enumerate().map(|(place, &value)| (format!("arr_{place}"), value)).collect()
+        }
+        _ => return None,
     };
     let mut seen = HashSet::new();
     let mut files = Vec::new();
