@@ -46,6 +46,15 @@ fn is_spreadsheet_error(text: &str) -> bool {
     text.len() > 2 && text.starts_with('#') && text.ends_with(['!', '?', '#'])
 }
 
+/// A typeset minus, or the full-width digit or sign of an East Asian keyboard, as ASCII.
+fn narrow(c: char) -> char {
+    match c {
+        '−' => '-',
+        '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
+        _ => c,
+    }
+}
+
 impl Cell {
     pub fn new(text: &str) -> Self {
         match text.parse::<f64>() {
@@ -61,7 +70,7 @@ impl Cell {
             ]),
             Err(_) if MISSING.iter().any(|mark| text.eq_ignore_ascii_case(mark)) => Self::Missing,
             Err(_) if is_spreadsheet_error(text) => Self::Missing,
-            Err(_) if text.starts_with('−') => Self::new(&text.replace('−', "-")),
+            Err(_) if text.chars().any(|c| narrow(c) != c) => Self::new(&String::from_iter(text.chars().map(narrow))),
             Err(_) if let Some(size) = accounting_negative(text) => match Self::new(size) {
                 Self::Number(values) => Self::Number(values.map(|value| -value)),
                 _ => Self::Text,

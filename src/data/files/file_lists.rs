@@ -47,7 +47,10 @@ fn cells_by_stem(list: &File, stems: &HashSet<&str>, role: Role) -> Outcome<Hash
     for (name, cell) in column(&rows, names).into_iter().zip(labels_in(&column(&rows, place))?) {
         let stem = stem(name);
         let is_header = cells.is_empty() && rows[0].get(names) == Some(&name) && !stems.contains(stem);
-        if !is_header && cells.insert(stem.to_owned(), cell.clone()).is_some_and(|other| other != cell) && stems.contains(stem) {
+        if !is_header
+            && cells.insert(stem.to_owned(), cell.clone()).is_some_and(|other| other != cell)
+            && stems.contains(stem)
+        {
             return Err(format!("it gives {stem} two labels"));
         }
     }
@@ -68,8 +71,11 @@ pub fn splits(list: &File, files: &[&File]) -> Option<HashMap<String, Split>> {
     };
     let cells = cells_by_stem(list, &stems(files), Role::Split).ok()?;
     let is_numbered = cells.values().flatten().any(|cell| cell == "0");
-    let splits: HashMap<_, _> =
-        cells.into_iter().filter(|(_, cell)| cell.is_some()).map(|(stem, cell)| Some((stem, split(&cell?)?))).collect::<Option<_>>()?;
+    let splits: HashMap<_, _> = cells
+        .into_iter()
+        .filter(|(_, cell)| cell.is_some())
+        .map(|(stem, cell)| Some((stem, split(&cell?)?)))
+        .collect::<Option<_>>()?;
     let training = splits.values().filter(|&&split| split == Split::Training).count();
     (training > 0 && !(is_numbered && 2 * training < splits.len())).then_some(splits)
 }

@@ -117,6 +117,7 @@ fn a_spreadsheets_totals_are_no_points_and_its_negatives_keep_their_sign() {
         "x,y,\r\n1.5,-2,\r\n-3.25,4,\r\n-1200,6.5,\r\n,,\r\n-1201.75,8.5,Sum:\r\n-400.6,2.8,AVERAGE\r\n,,\r\n",
         "x,y\n1.5,(2)\n(3.25),4\n\"(1,200.00)\",6.5\n",
         "x;y\n1,5;2-\n3,25-;4\n1.200,00-;6,5\n",
+        "x,y\n１．５,−2\n－３.２５,４\n-1200,6.5\n",
         "(1),(2)\n1.5,-2\n-3.25,4\n-1200,6.5\n",
     ] {
         assert_eq!(one(text).map(|data| data.info), Ok(clean.clone()), "{text}");
