@@ -5,6 +5,10 @@ use crate::ui::widgets::Choice;
 
 pub struct ItemOptions {
     pub plural: &'static str,
+    /// The ones whose speed is measured, to start a sentence.
+    pub benchmarked: &'static str,
+    /// Whether an item is a place, which has coordinates and a field around it.
+    pub lie_on_a_plane: bool,
     /// How many samples the user can put through a chain.
     pub sample_counts: &'static [Choice<'static, usize>],
     /// Whether the values have a range that x̂₀ can be clipped to.
@@ -21,6 +25,8 @@ pub struct ItemOptions {
 
 const POINTS: ItemOptions = ItemOptions {
     plural: "points",
+    benchmarked: "Points",
+    lie_on_a_plane: true,
     sample_counts: &[(200, "200", ""), (2000, "2,000", ""), (10_000, "10,000", "")],
     can_clip: false,
     telling_noise: 0.3,
@@ -31,6 +37,8 @@ const POINTS: ItemOptions = ItemOptions {
 
 const IMAGES: ItemOptions = ItemOptions {
     plural: "images",
+    benchmarked: "MNIST-sized images",
+    lie_on_a_plane: false,
     sample_counts: &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")],
     can_clip: true,
     telling_noise: 1.0,

@@ -19,24 +19,37 @@ use crate::ui::widgets::{button, note};
 
 const STAGES: [&str; 3] = ["the data", "its noise", "back from that noise"];
 
+/// What the page says and draws for points, and for images.
+struct Style {
+    text: &'static str,
+    /// Whether only two are inverted at a time.
+    shows_a_pair: bool,
+    draw: fn(&mut Ui, Shape, &Inversion),
+}
+
+const POINTS: Style = Style {
+    text: "Each point keeps its colour, so you can see which part of the noise belongs to which part of the data.",
+    shows_a_pair: false,
+    draw: |ui, _, inversion| figures(ui, 3, 3, |ui, stage| points(ui, inversion, stage)),
+};
+
+const IMAGES: Style =
+    Style { text: "The bottom row decodes noises on an arc between the two.", shows_a_pair: true, draw: images };
+
 pub fn show(ui: &mut Ui, session: &Session) {
     let shape = session.training.origin.shape;
     let Workload { inverted_items, inversion_steps, .. } = *Workload::of(shape);
-    let more = if shape.is_image() {
-        "The bottom row decodes noises on an arc between the two."
-    } else {
-        "Each point keeps its colour, so you can see which part of the noise belongs to which part of the data."
-    };
+    let Style { text, shows_a_pair, draw } = if shape.is_image() { IMAGES } else { POINTS };
     paragraph(
         ui,
         format!(
-            "The ODE runs both ways. It gives every item a noise of its own, and that noise gives the item back. {more}"
+            "The ODE runs both ways. It gives every item a noise of its own, and that noise gives the item back. {text}"
         ),
     );
     let controls = ui.horizontal(|ui| {
         let kind = MeasurementKind::Inversion(InvertedItems::From(session.choices.flows.first_item));
         let measurement = measure_button(ui, session, Topic::of::<Inversion>(), "Invert again", Variance::Beta, kind);
-        if shape.is_image() && button(ui, "Another pair", "Take the next two images.") {
+        if shows_a_pair && button(ui, "Another pair", "Take the next two images.") {
             session.choose(|choices| choices.flows.first_item += inverted_items);
         }
         measurement
@@ -50,10 +63,8 @@ pub fn show(ui: &mut Ui, session: &Session) {
         measured_split(&session.data)
     );
     progress_note(ui, session, controls.inner.as_deref(), &progress);
-    match inversion {
-        Some(inversion) if shape.is_image() => images(ui, shape, inversion),
-        Some(inversion) => figures(ui, 3, 3, |ui, stage| points(ui, inversion, stage)),
-        None => {}
+    if let Some(inversion) = inversion {
+        draw(ui, shape, inversion);
     }
 }
 

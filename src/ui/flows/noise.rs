@@ -15,7 +15,7 @@ use crate::ui::widgets::layout::{paragraph, warning};
 use crate::ui::widgets::theme::{self, Palette};
 use crate::ui::widgets::{Named as _, segmented};
 
-const POINTS: usize = 1200;
+const OTHER_POINTS: usize = 1200;
 /// One for each class, if there are no more.
 const MOST_IMAGES: usize = 10;
 
@@ -24,14 +24,61 @@ fn normals(draw: u32, count: usize) -> Vec<f32> {
     (0..count as u32 / 2).flat_map(|index| stream.normal_pair(index)).map(|value| value as f32).collect()
 }
 
-/// A point is the place itself. An image is on a plane through three noises, and is rescaled to stay standard normal.
-fn noise_at(place: Vec2, shape: Shape) -> Vec<f32> {
-    if !shape.is_image() {
-        return place.to_array().into();
-    }
+/// What the page decodes and draws for points, and for images.
+struct Style {
+    /// The noise at the dragged place, for so many classes, and any others to decode with it.
+    noise: fn(Vec2, Shape, usize) -> Vec<f32>,
+    draw: fn(&Ui, &Pane),
+}
+
+/// One of the two pictures.
+struct Pane<'a> {
+    rect: Rect,
+    plane: &'a Plane,
+    shape: Shape,
+    place: Vec2,
+    noise: &'a [f32],
+    /// None in the picture of the noise.
+    samples: Option<&'a [f32]>,
+}
+
+const POINTS: Style =
+    Style { noise: |place, _, _| [place.to_array().into(), normals(0, 2 * OTHER_POINTS)].concat(), draw: points };
+
+const IMAGES: Style = Style { noise: |place, shape, count| image_noise(place, shape).repeat(count), draw: images };
+
+/// It lies on a plane through three noises, and is rescaled to stay standard normal.
+fn image_noise(place: Vec2, shape: Shape) -> Vec<f32> {
     let shares = place.extend(1.0).normalize().as_dvec3();
     let [first, second, third] = [1, 2, 3].map(|draw| normals(draw, shape.len()));
     combine(&[(shares.x, &first), (shares.y, &second), (shares.z, &third)])
+}
+
+fn points(ui: &Ui, &Pane { plane, noise, samples, .. }: &Pane) {
+    let palette = Palette::of(ui);
+    let colour = |item: usize| {
+        let angle = Vec2::from_slice(&noise[2 * item..]).to_angle();
+        palette.class((2.5 * (1.0 + angle / std::f32::consts::PI)) as u32 % 5).gamma_multiply(0.55)
+    };
+    let values = samples.unwrap_or(noise);
+    plane.axes(&palette);
+    plane.dots(values, 1.8, colour);
+    handle(plane, Vec2::from_slice(values), &palette);
+}
+
+fn images(ui: &Ui, &Pane { rect, plane, shape, place, noise, samples }: &Pane) {
+    let palette = Palette::of(ui);
+    if let Some(samples) = samples {
+        let count = noise.len() / shape.len();
+        // Ten would fill only two long rows.
+        let cells = if count == MOST_IMAGES { 12 } else { count };
+        pictures::images(ui.painter(), &pictures::grid(rect, cells, 4.0), shape, samples);
+    } else {
+        let square = Rect::from_center_size(rect.center(), vec2(1.0, 1.0) * rect.size().min_elem());
+        let own = &noise[..shape.len()];
+        pictures::signed_image(ui.painter(), pictures::fitted(square, shape), shape, own, 5.0, &palette);
+        handle(plane, place, &palette);
+    }
 }
 
 pub fn show(ui: &mut Ui, session: &Session) {
@@ -50,41 +97,24 @@ pub fn show(ui: &mut Ui, session: &Session) {
     });
     let classes = session.data.info.classes.len();
     let images = if session.choices.class.is_some() { 1 } else { classes.clamp(1, MOST_IMAGES) };
-    let own = noise_at(place, shape);
-    let noise = if shape.is_image() { own.repeat(images) } else { [own.clone(), normals(0, 2 * POINTS)].concat() };
+    let style = if shape.is_image() { IMAGES } else { POINTS };
+    let noise = (style.noise)(place, shape, images);
     let chain = session.decode(noise.clone(), chosen_steps);
     chain.iter().filter_map(|chain| chain.failure.as_deref()).for_each(|failure| warning(ui, failure));
-    let samples = chain.and_then(|chain| chain.exact(1)).map(|frame| &frame.x);
+    let samples = chain.and_then(|chain| chain.exact(1)).map(|frame| &frame.x[..]);
     let steps = chain.map_or(chosen_steps, |chain| chain.request.plan.transitions.len());
     let each = if images > 1 { ", for each class" } else { "" };
     let titles = ["the noise: drag it".into(), format!("its sample after {steps} of Euler's steps{each}")];
-    let palette = Palette::of(ui);
-    let colour = |item: usize| {
-        let angle = Vec2::from_slice(&noise[2 * item..]).to_angle();
-        palette.class((2.5 * (1.0 + angle / std::f32::consts::PI)) as u32 % 5).gamma_multiply(0.55)
-    };
-
     figures(ui, 2, 2, |ui, side| {
         ui.label(RichText::new(&titles[side]).font(theme::bold(13.0)));
         let (rect, response) =
             ui.allocate_exact_size(ui.available_size(), if side == 0 { Sense::drag() } else { Sense::hover() });
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, USUAL_REACH);
-        let Some(values) = (if side == 0 { Some(&noise) } else { samples }) else {
-            return pictures::placeholder(ui.painter(), rect, "Computing…", &palette);
-        };
-        if !shape.is_image() {
-            plane.axes(&palette);
-            plane.dots(values, 1.8, colour);
-            handle(&plane, Vec2::from_slice(values), &palette);
-        } else if side == 0 {
-            let square = Rect::from_center_size(rect.center(), vec2(1.0, 1.0) * rect.size().min_elem());
-            pictures::signed_image(ui.painter(), pictures::fitted(square, shape), shape, &own, 5.0, &palette);
-            handle(&plane, place, &palette);
-        } else {
-            // Ten would fill only two long rows.
-            let cells = if images == MOST_IMAGES { 12 } else { images };
-            pictures::images(ui.painter(), &pictures::grid(rect, cells, 4.0), shape, values);
+        if side == 1 && samples.is_none() {
+            return pictures::placeholder(ui.painter(), rect, "Computing…", &Palette::of(ui));
         }
+        let samples = samples.filter(|_| side == 1);
+        (style.draw)(ui, &Pane { rect, plane: &plane, shape, place, noise: &noise, samples });
         if let Some(pointer) = (side == 0).then(|| response.named("Noise", "").interact_pointer_pos()).flatten() {
             session.choose(|choices| choices.flows.noise = plane.point(rect.clamp(pointer)).into());
         }

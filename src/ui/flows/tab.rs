@@ -8,6 +8,7 @@ use crate::diffusion::Coordinates;
 use crate::lab::measure::Measure as _;
 use crate::lab::measure::ode_likelihood::OdeLikelihood;
 use crate::lab::model::abilities::Task;
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{ModelSlot, Session};
 use crate::ui::view::FlowsPage;
 use crate::ui::widgets::layout::{paragraph, sentence};
@@ -42,7 +43,7 @@ fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
         return Some(sentence(&format!("{error}. Straighten shows its paths")));
     }
     match page {
-        FlowsPage::Paths | FlowsPage::Lines if session.is_on_images() => {
+        FlowsPage::Paths | FlowsPage::Lines if !ItemOptions::of(session.training.origin.shape).lie_on_a_plane => {
             Some("This view has one axis for the state, so it is for points only. Choose a set of points.".into())
         }
         FlowsPage::Density if let Err(error) = abilities.check(OdeLikelihood::TASK) => {

@@ -9,6 +9,7 @@ use crate::lab::measure::race::Race;
 use crate::lab::measure::straightness::{FEW_STEPS, Straightness};
 use crate::lab::{MeasurementResult, recent_loss};
 use crate::ui::figure::numbers::{count, number};
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Session, Topic};
 use crate::ui::view::{FlowsPage, Page, Tab, View};
 
@@ -47,7 +48,7 @@ fn of_stage(session: &Session) -> Vec<(String, f64)> {
         values.extend(size.map(|size| ("root mean square of xₜ", size)));
         values.extend(chain.steering_gap(shape).map(|gap| ("final gap to the target", gap)));
     }
-    if let Some(step) = session.stage().inspection().filter(|_| !shape.is_image()) {
+    if let Some(step) = session.stage().inspection().filter(|_| ItemOptions::of(shape).lie_on_a_plane) {
         let followed = [
             ("followed xₜ, across", step.x[0]),
             ("its ε̂, across", step.noise[0]),

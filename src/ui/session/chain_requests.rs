@@ -17,6 +17,7 @@ use crate::lab::service::protocol::KEYFRAME_INTERVAL;
 use crate::lab::{
     ChainRequest, Denoiser, Frozen, MeasurementKind, MeasurementRequest, Precision, Quantised, Start, Workload,
 };
+use crate::ui::item_options::ItemOptions;
 
 pub const FIELD_ROWS: usize = 17;
 /// The most that the frames on the stage may take.
@@ -262,7 +263,7 @@ impl ChainRequests<'_> {
     /// Only the plane has a field.
     fn field(&self, denoiser: Denoiser) -> Option<ChainFrames> {
         let [low, high] = self.field_area;
-        if self.data.info.shape.is_image() || low == high {
+        if !ItemOptions::of(self.data.info.shape).lie_on_a_plane || low == high {
             return None;
         }
         let size = high - low;

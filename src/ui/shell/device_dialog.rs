@@ -7,6 +7,7 @@ use crate::lab::Workload;
 use crate::lab::service::device_report::{Accuracy, DeviceReport};
 use crate::lab::service::protocol::{Command, Event, JobId};
 use crate::ui::figure::numbers::{count, duration, number};
+use crate::ui::item_options::ItemOptions;
 use crate::ui::session::client::Client;
 use crate::ui::widgets::layout::{banner, dialog, sentence};
 use crate::ui::widgets::theme::{self, Palette};
@@ -142,7 +143,7 @@ fn speed(shape: Shape, steps_per_second: f64) -> String {
     let steps = Workload::of(shape).training_budget;
     format!(
         "{} train at {} steps a second, so a run of {} steps takes about {}.",
-        if shape.is_image() { "MNIST-sized images" } else { "Points" },
+        ItemOptions::of(shape).benchmarked,
         number(steps_per_second, 2),
         count(steps),
         duration(f64::from(steps) / steps_per_second),
