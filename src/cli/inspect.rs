@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::data_flags::DataFlags;
 use super::print_json;
-use crate::data::built_in_names;
+use crate::data::{Storage, built_in_names};
 use crate::error::Result;
 use crate::lab::{Model, recent_loss};
 
@@ -38,12 +38,12 @@ pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
             let info = &data.info;
             let mean = data.mean();
             let mut description = json!({
-                "kind": if info.shape.is_image() { "images" } else { "points" },
+                "kind": Storage::of(info.shape).name,
                 "count": info.count,
                 "shape": info.item_shape(),
                 "classes": info.classes.len(),
                 "class_names": info.classes,
-                "mean": if info.shape.is_image() { json!(mean[0]) } else { json!(mean) },
+                "mean": if let [grey] = mean[..] { json!(grey) } else { json!(mean) },
                 "skipped_rows": report.skipped,
             });
             // A built-in set counts as its training items, and files as all that was read from them.

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::{File, Reading};
+use crate::compute::Shape;
 
 /// A point set drawn by hand: x, y and the colour's number, each a byte.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +11,11 @@ impl Drawing {
     pub const NAME: &str = "drawing";
     /// Few enough to fit in a link.
     pub const MOST_POINTS: usize = 3000;
+
+    /// Whether it could be the data of a model of this shape. A link or a checkpoint may hold anything.
+    pub fn suits(&self, shape: Shape) -> bool {
+        !shape.is_image() && self.0.len() <= Self::MOST_POINTS
+    }
 
     /// Every point of a drawing was put there on purpose.
     pub fn reading() -> Reading {

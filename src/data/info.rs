@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Storage;
 use super::files::Reading;
 use crate::compute::Shape;
 
@@ -59,6 +60,11 @@ impl DataInfo {
 
     /// An item's axes in an exported array.
     pub fn item_shape(&self) -> Vec<usize> {
-        if self.shape.is_image() { vec![self.shape.channels, self.shape.height, self.shape.width] } else { vec![2] }
+        (Storage::of(self.shape).exported_axes)(self.shape)
+    }
+
+    /// Whether it has a scaling just if its items need one.
+    pub fn is_consistent(&self) -> bool {
+        self.scaling.is_some() == Storage::of(self.shape).is_standardised
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use rand::seq::SliceRandom as _;
+use safetensors::Dtype;
 use serde::{Deserialize, Serialize};
 
 use super::Scaling;
@@ -20,6 +21,49 @@ enum Values {
     Pixels(Arc<[u32]>),
 }
 
+/// All that differs between how points and images are held.
+pub struct Storage {
+    /// `points` or `images`.
+    pub name: &'static str,
+    /// Whether a set has a [`Scaling`]. Otherwise its values lie in [−1, 1].
+    pub is_standardised: bool,
+    pub(super) dtype: Dtype,
+    /// An item's axes in a stored set, and in an exported array.
+    pub(super) stored_axes: fn(Shape) -> Vec<usize>,
+    pub(super) exported_axes: fn(Shape) -> Vec<usize>,
+    from_bytes: fn(&[u8]) -> Values,
+    /// So many random values.
+    random: fn(Stream, u32) -> Values,
+}
+
+const POINTS: Storage = Storage {
+    name: "points",
+    is_standardised: true,
+    dtype: Dtype::F32,
+    stored_axes: |_| vec![2],
+    exported_axes: |_| vec![2],
+    from_bytes: |bytes| Values::Points(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()),
+    random: |stream, len| {
+        Values::Points((0..len / 2).flat_map(|index| stream.normal_pair(index)).map(|value| value as f32).collect())
+    },
+};
+
+const IMAGES: Storage = Storage {
+    name: "images",
+    is_standardised: false,
+    dtype: Dtype::U8,
+    stored_axes: |shape| vec![shape.height, shape.width, shape.channels],
+    exported_axes: |shape| vec![shape.channels, shape.height, shape.width],
+    from_bytes: |bytes| Values::Pixels(bytes.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect()),
+    random: |stream, len| Values::Pixels((0..len / 4).map(|index| stream.bits(index)[0]).collect()),
+};
+
+impl Storage {
+    pub fn of(shape: Shape) -> &'static Self {
+        if shape.is_image() { &IMAGES } else { &POINTS }
+    }
+}
+
 /// Items of one shape, with a label each or none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Items {
@@ -30,8 +74,7 @@ pub struct Items {
 
 impl Items {
     pub fn images(shape: Shape, pixels: &[u8], labels: Option<Arc<[u32]>>) -> Self {
-        let words = pixels.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
-        Self { shape, values: Values::Pixels(words.collect()), labels }
+        Self { shape, values: (IMAGES.from_bytes)(pixels), labels }
     }
 
     /// `values` are standardised, x and y in turn.
@@ -41,27 +84,14 @@ impl Items {
 
     /// The reverse of [`Items::bytes`].
     pub(super) fn from_bytes(shape: Shape, bytes: &[u8], labels: Option<Arc<[u32]>>) -> Self {
-        if shape.is_image() {
-            return Self::images(shape, bytes, labels);
-        }
-        Self {
-            shape,
-            values: Values::Points(bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()),
-            labels,
-        }
+        Self { shape, values: (Storage::of(shape).from_bytes)(bytes), labels }
     }
 
     /// Meaningless but varied items, for checks and benchmarks.
     pub fn patterned(shape: Shape, count: usize, classes: usize) -> Self {
         let stream = Stream::new(1, Purpose::Data, 0);
         let labels = (classes > 0).then(|| (0..count).map(|index| (index % classes) as u32).collect());
-        let values = if shape.is_image() {
-            Values::Pixels((0..count * shape.len() / 4).map(|index| stream.bits(index as u32)[0]).collect())
-        } else {
-            Values::Points(
-                (0..count).flat_map(|index| stream.normal_pair(index as u32)).map(|value| value as f32).collect(),
-            )
-        };
+        let values = (Storage::of(shape).random)(stream, (count * shape.len()) as u32);
         Self { shape, values, labels }
     }
 

@@ -14,7 +14,7 @@ pub use dataset::Dataset;
 pub use drawing::Drawing;
 pub use image_sets::{IMAGE_SETS, ImageSet};
 pub use info::{DataInfo, Scaling};
-pub use items::Items;
+pub use items::{Items, Storage};
 pub use point_sets::{POINT_SETS, PointSet};
 
 /// Every built-in set's name.

@@ -6,7 +6,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
-use super::{DataInfo, Dataset, Items};
+use super::{DataInfo, Dataset, Items, Storage};
 use crate::error::{Error, Result};
 
 const FORMAT: u64 = 1;
@@ -28,12 +28,8 @@ const TENSORS: [[&str; 2]; 2] = [["values", "labels"], ["held_out_values", "held
 
 fn tensors<'a>(items: &'a Items, names: [&'a str; 2]) -> impl Iterator<Item = (&'a str, TensorView<'a>)> {
     let count = items.count();
-    let shape = items.shape;
-    let layout = if shape.is_image() {
-        (Dtype::U8, vec![count, shape.height, shape.width, shape.channels])
-    } else {
-        (Dtype::F32, vec![count, 2])
-    };
+    let storage = Storage::of(items.shape);
+    let layout = (storage.dtype, [vec![count], (storage.stored_axes)(items.shape)].concat());
     let labels =
         items.labels.as_ref().map(|labels| (names[1], (Dtype::I32, vec![count]), bytemuck::cast_slice(labels)));
     let present = [(names[0], layout, items.bytes())].into_iter().chain(labels).filter(move |_| count > 0);
@@ -47,8 +43,8 @@ fn items(file: &SafeTensors, names: [&str; 2], info: &DataInfo) -> Option<Items>
     let [values, labels] = names.map(|name| file.tensor(name).map_or(&[][..], |tensor| tensor.data()));
     let labels: Vec<u32> = labels.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
     let shape = info.shape;
-    let item_bytes =
-        if shape.is_image() { shape.height.saturating_mul(shape.width).saturating_mul(shape.channels) } else { 8 };
+    let value_bytes = Storage::of(shape).dtype.bitsize() / 8;
+    let item_bytes = [shape.height, shape.width, shape.channels].into_iter().fold(value_bytes, usize::saturating_mul);
     let count = values.len().checked_div(item_bytes)?;
     let sound = item_bytes.is_multiple_of(4)
         && item_bytes * count == values.len()
@@ -84,7 +80,7 @@ impl Dataset {
         let training = items(&file, TENSORS[0], &info).filter(|items| !items.bytes().is_empty()).ok_or_else(damaged)?;
         let held_out = items(&file, TENSORS[1], &info).ok_or_else(damaged)?;
         let found = Self::whole(training, info.classes.clone(), info.scaling);
-        if found.info != info || info.scaling.is_some() == info.shape.is_image() {
+        if found.info != info || !info.is_consistent() {
             return Err(damaged());
         }
         Ok(Self { info, training: found.training, held_out })

@@ -9,7 +9,6 @@ use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 
 const MAX_PIXEL_BYTES: usize = 120 << 20;
-const MAX_SIDE: usize = 32;
 /// A JPEG of a grey picture has channels that differ by this much.
 const GREY_TOLERANCE: u8 = 2;
 /// What holds for a whole set is judged by about this many of its images.
@@ -43,9 +42,9 @@ impl Images {
         let longest = sizes.iter().flatten().copied().max().unwrap_or(1).max(1);
         let size =
             sizes.first().filter(|first| sizes.iter().all(|size| size == *first)).copied().unwrap_or([longest; 2]);
-        let [width, height] = size.map(|side| {
-            4 * ((side as f64 * longest.min(MAX_SIDE) as f64 / longest as f64 / 4.0).round() as usize).max(1)
-        });
+        let resized = longest.min(Shape::LARGEST_IMAGE.width);
+        let steps = |side: usize| side as f64 * resized as f64 / longest as f64 / Shape::SIDE_STEP as f64;
+        let [width, height] = size.map(|side| Shape::SIDE_STEP * (steps(side).round() as usize).max(1));
         Shape { height, width, channels: 1 }
     }
 

@@ -163,10 +163,9 @@ fn read_header(json: &str) -> Result<Header> {
             return Err(damaged("its teacher does not fit it"));
         }
     }
-    let is_image = header.data.shape.is_image();
-    if header.data.scaling.is_some() == is_image
+    if !header.data.is_consistent()
         || header.optimiser_updates > Some(header.step)
-        || header.drawing.as_ref().is_some_and(|drawing| is_image || drawing.0.len() > Drawing::MOST_POINTS)
+        || header.drawing.as_ref().is_some_and(|drawing| !drawing.suits(header.data.shape))
     {
         return Err(damaged("its header contradicts itself"));
     }

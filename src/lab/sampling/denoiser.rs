@@ -62,9 +62,14 @@ impl Denoiser {
     }
 }
 
+/// An image's distances are an op of their own, while a point's are cheap to find as they are blended.
+fn stores_distances(shape: Shape) -> bool {
+    shape.is_image()
+}
+
 /// How many data items one op of the exact denoiser takes, for a batch of `items`.
 pub fn data_in_op(shape: Shape, items: usize) -> usize {
-    let pairs = if shape.is_image() { PIXEL_PAIRS_IN_OP / shape.len() } else { POINT_PAIRS_IN_OP };
+    let pairs = if stores_distances(shape) { PIXEL_PAIRS_IN_OP / shape.len() } else { POINT_PAIRS_IN_OP };
     (pairs / items / ALIGNMENT * ALIGNMENT).clamp(ALIGNMENT, MOST_DATA_IN_OP)
 }
 
@@ -76,7 +81,7 @@ fn record_exact(program: &mut Program, training: &Items, inputs: Inputs) -> Vec<
     let data = program.buffer(training.contents());
     let words = data.len / total;
     let data_labels = training.labels.clone().map(|labels| program.buffer(BufferContents::Words(labels)));
-    let distances = training.shape.is_image().then(|| program.batch(part));
+    let distances = stores_distances(training.shape).then(|| program.batch(part));
     let blank = program.batch(2);
     let softmaxes = [program.batch(2), program.batch(2)];
     let pass = |&labels: &Option<BufferView>| {

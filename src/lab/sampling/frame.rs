@@ -58,7 +58,10 @@ impl Quantised {
     }
 
     pub fn bytes_for(shape: Shape) -> usize {
-        if shape.is_image() { shape.len() + 4 } else { 2 * shape.len() }
+        match Self::new(&vec![0.0; shape.len()], shape) {
+            Self::Points(values) => size_of_val(&values[..]),
+            Self::Images { steps, levels } => size_of_val(&steps[..]) + size_of_val(&levels[..]),
+        }
     }
 
     pub fn items(&self, items: std::ops::Range<usize>) -> Vec<f32> {

@@ -129,7 +129,7 @@ fn the_check_covers_the_exact_denoiser_and_forward_chains() {
 /// Rounding in a distance grows with the image, and the softmax magnifies it.
 #[test]
 fn a_sound_device_passes_the_exact_check_from_points_to_the_largest_images() {
-    let colour = Shape { height: 32, width: 32, channels: 3 };
+    let colour = Shape::LARGEST_IMAGE;
     let checks = [Shape::POINT, ImageSet::SHAPE, colour].map(|shape| [Check::Exact(shape), Check::Known(shape)]);
     let executors = [Executor::Gpu(gpu(), Tiles::SmallRegister)];
     assert_eq!(choose_by(&executors, async |it| it.device_passing(checks.as_flattened()).await).1, [""; 0]);
@@ -211,7 +211,7 @@ fn the_report_holds_every_kernel_and_names_the_one_that_cost_a_device_its_place(
 #[test]
 fn no_shader_needs_more_than_half_the_workgroup_memory_that_webgpu_promises() {
     use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
-    let colour = Shape { height: 32, width: 32, channels: 3 };
+    let colour = Shape::LARGEST_IMAGE;
     for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
         let (model, items) = synthetic_model(Architecture::new(shape, 10, width), 2);
         let step = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();

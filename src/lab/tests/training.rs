@@ -153,7 +153,7 @@ fn changing_the_batch_the_rate_or_the_schedule_compiles_nothing() {
 
 #[test]
 fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
-    let image = Shape { height: 32, width: 32, channels: 3 };
+    let image = Shape::LARGEST_IMAGE;
     for (shape, width) in
         [(Shape::POINT, 8), (Shape::POINT, 128), (Shape::POINT, 512), (image, 8), (image, 32), (image, 128)]
     {

@@ -206,7 +206,7 @@ mod tests {
 
     #[test]
     fn the_largest_snapshots_fit_their_budget() {
-        for shape in [Shape::POINT, Shape { height: 32, width: 32, channels: 3 }] {
+        for shape in [Shape::POINT, Shape::LARGEST_IMAGE] {
             let Workload { training_budget: last, preview_samples: items, preview_steps, .. } = *Workload::of(shape);
             let frames = preview_steps + 1;
             let snapshots =

@@ -71,14 +71,13 @@ pub fn csv(rows: impl Iterator<Item = impl IntoIterator<Item = String>>) -> Vec<
 fn write_table(values: &[f64], data: &DataInfo, labels: &[u32], file: &mut dyn Write) -> io::Result<()> {
     let len = data.shape.len();
     let name = |role: usize| spreadsheet_text(data.columns[role].as_deref().unwrap_or(["x", "y", "label"][role]));
-    let mut header: Vec<String> = if data.shape.is_image() {
-        (0..len).map(|pixel| format!("pixel{pixel}")).collect()
+    let (mut header, cell): (Vec<String>, fn(&f64) -> String) = if data.shape.is_image() {
+        ((0..len).map(|pixel| format!("pixel{pixel}")).collect(), |&value| (value as f32).to_string())
     } else {
-        vec![name(0), name(1)]
+        // Points keep f64's digits, which an offset such as a longitude needs.
+        (vec![name(0), name(1)], f64::to_string)
     };
     header.extend(labels.first().map(|_| name(2)));
-    // Points keep f64's digits, which an offset such as a longitude needs.
-    let cell = |&value: &f64| if data.shape.is_image() { (value as f32).to_string() } else { value.to_string() };
     let label = |item: usize| {
         let label = labels[item.checked_rem(labels.len())?];
         Some(spreadsheet_text(data.classes.get(label as usize).map_or("", String::as_str)))

@@ -18,7 +18,30 @@ const STRIP_IMAGES: usize = 8;
 /// Okabe and Ito's, as on the screen.
 const CLASS_COLOURS: [[u8; 3]; 5] = [[0, 114, 178], [204, 85, 0], [0, 138, 100], [176, 76, 134], [176, 124, 0]];
 
+/// How one frame is drawn for each kind of picture.
+struct Style {
+    still: fn(&Painter, &[f64], &mut dyn Write) -> io::Result<()>,
+    animated: fn(&Painter, &[f64]) -> RgbImage,
+    in_strip: fn(&Painter, &[f64]) -> RgbImage,
+}
+
+const SCATTER: Style = Style {
+    still: |painter, values, file| write_picture(painter.scatter(values, SCATTER_SIDE), file),
+    animated: |painter, values| painter.scatter(values, SCATTER_SIDE),
+    in_strip: |painter, values| painter.scatter(values, 240),
+};
+
+const GRID: Style = Style {
+    still: |painter, values, file| painter.write_grid(values, file),
+    animated: |painter, values| {
+        let count = painter.frames.shape[1].min(ANIMATED_IMAGES);
+        painter.grid(values, count, painter.columns(count))
+    },
+    in_strip: |painter, values| painter.grid(values, painter.frames.shape[1].min(STRIP_IMAGES), 1),
+};
+
 pub struct Painter<'a> {
+    style: &'static Style,
     frames: &'a Samples,
     data: &'a DataInfo,
     labels: &'a [u32],
@@ -49,7 +72,7 @@ fn side(cells: usize, len: usize) -> u32 {
 
 impl<'a> Painter<'a> {
     pub fn new(frames: &'a Samples, data: &'a DataInfo, labels: &'a [u32]) -> Self {
-        Self { frames, data, labels }
+        Self { style: if data.shape.is_image() { &GRID } else { &SCATTER }, frames, data, labels }
     }
 
     /// Evenly spaced frames from the first to the last.
@@ -68,21 +91,12 @@ impl<'a> Painter<'a> {
         }
     }
 
-    fn animated_frame(&self, values: &[f64]) -> RgbImage {
-        let count = self.frames.shape[1].min(ANIMATED_IMAGES);
-        if self.data.shape.is_image() {
-            self.grid(values, count, self.columns(count))
-        } else {
-            self.scatter(values, SCATTER_SIDE)
-        }
+    pub fn still(&self, file: &mut dyn Write) -> io::Result<()> {
+        (self.style.still)(self, self.frames.last_frame(), file)
     }
 
-    pub fn still(&self, file: &mut dyn Write) -> io::Result<()> {
-        let values = self.frames.last_frame();
+    fn write_grid(&self, values: &[f64], file: &mut dyn Write) -> io::Result<()> {
         let shape = self.data.shape;
-        if !shape.is_image() {
-            return write_picture(self.scatter(values, SCATTER_SIDE), file);
-        }
         let count = self.frames.shape[1];
         let columns = self.columns(count);
         let width = side(columns, shape.width);
@@ -95,23 +109,17 @@ impl<'a> Painter<'a> {
 
     pub fn animation(&self, file: &mut dyn Write) -> io::Result<()> {
         let frames: Vec<_> = self.spaced(ANIMATED_STEPS).collect();
-        let (width, height) = self.animated_frame(frames[0]).dimensions();
+        let (width, height) = (self.style.animated)(self, frames[0]).dimensions();
         let mut writer = GifWriter::new(file, [width as u16, height as u16])?;
         for (index, values) in frames.iter().enumerate() {
             let seconds = if index + 1 == frames.len() { 1.5 } else { (4.0 / frames.len() as f64).min(0.3) };
-            writer.add_frame(self.animated_frame(values).pixels().map(|pixel| pixel.0), seconds)?;
+            writer.add_frame((self.style.animated)(self, values).pixels().map(|pixel| pixel.0), seconds)?;
         }
         writer.finish().map(drop)
     }
 
     pub fn strip(&self, file: &mut dyn Write) -> io::Result<()> {
-        let panel = |values| {
-            if self.data.shape.is_image() {
-                self.grid(values, self.frames.shape[1].min(STRIP_IMAGES), 1)
-            } else {
-                self.scatter(values, 240)
-            }
-        };
+        let panel = |values| (self.style.in_strip)(self, values);
         let panels: Vec<RgbImage> = self.spaced(STRIP_STEPS).map(panel).collect();
         let mut strip = RgbImage::new(panels[0].width() * panels.len() as u32, panels[0].height());
         (0..)

@@ -72,8 +72,7 @@ impl Fragment {
     fn is_consistent(&self) -> bool {
         let data = &self.experiment.data;
         let built_in = self.has_built_in_data();
-        let drawing_fits =
-            |drawing: &Drawing| !built_in && self.shape == Shape::POINT && drawing.0.len() <= Drawing::MOST_POINTS;
+        let drawing_fits = |drawing: &Drawing| !built_in && drawing.suits(self.shape);
         let model_fits = |name: &String| ShippedModel::offered().any(|model| model.name == name && model.data == data);
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
