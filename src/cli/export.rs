@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::data_flags::DataFlags;
-use super::output::{protect_data, protect_model};
+use super::output::spare_data_of;
 use crate::error::{Error, Result};
 use crate::lab::Model;
 use crate::lab::model::export::for_pytorch;
-use crate::native::AtomicFile;
+use crate::native::CommandFiles;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -23,15 +23,14 @@ pub struct Arguments {
     reading: DataFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let out = AtomicFile::new(&arguments.out)?;
+pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
+    let out = files.output(&arguments.out)?;
     let model = Model::open(&arguments.model)?;
     let name = arguments.data.as_ref().unwrap_or(&model.experiment.data);
     let data = model.experiment.divide(&arguments.reading.load_for(&model, arguments.data.as_deref())?)?;
     if data.info != model.data {
         return Err(Error::Data(format!("{name} is not the data that this model was trained on")));
     }
-    protect_data(&out, name, &data.info)?;
-    protect_model(&out, &arguments.model, &model)?;
+    spare_data_of(&model, &out)?;
     out.write(&for_pytorch(&model, &data))
 }

@@ -29,7 +29,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::error::{Error, Result};
 use crate::lab::service::bench;
-use crate::native::{open_devices, open_window, tell};
+use crate::native::{CommandFiles, open_devices, open_window, tell};
 use flags::BackendFlags;
 
 /// Train a diffusion model and take its reverse chain apart. With no command, opens the window.
@@ -79,14 +79,19 @@ enum Action {
 
 /// The native program.
 pub fn main() -> ExitCode {
+    // Some flags read their files while they are parsed.
+    let files = CommandFiles::start();
     let outcome = match Arguments::parse().command {
-        None => open_window(),
+        None => {
+            drop(files);
+            open_window()
+        }
         Some(Action::Schedule(arguments)) => schedule::run(&arguments),
-        Some(Action::Train(arguments)) => train::run(&arguments),
-        Some(Action::Sample(arguments)) => sample::run(&arguments),
+        Some(Action::Train(arguments)) => train::run(&arguments, &files),
+        Some(Action::Sample(arguments)) => sample::run(&arguments, &files),
         Some(Action::Eval(arguments)) => eval::run(&arguments),
-        Some(Action::Sweep(arguments)) => sweep::run(&arguments),
-        Some(Action::Export(arguments)) => export::run(&arguments),
+        Some(Action::Sweep(arguments)) => sweep::run(&arguments, &files),
+        Some(Action::Export(arguments)) => export::run(&arguments, &files),
         Some(Action::Inspect(arguments)) => inspect::run(&arguments),
         Some(Action::Bench { seconds, scale, backend, .. }) => block_on(async {
             let report = bench::measure(&open_devices(backend.settings()).await?, seconds.into(), scale).await?;

@@ -4,11 +4,9 @@ use clap::Args;
 
 use super::data_flags::DataFlags;
 use super::flags::{ScheduleFlags, choice};
-use super::output::{protect_data, protect_model};
-
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, Model, Recipe};
-use crate::native::{AtomicFile, DenoiserSource};
+use crate::native::DenoiserSource;
 
 #[derive(Args)]
 pub struct ModelFlags {
@@ -24,14 +22,6 @@ pub struct ModelFlags {
 }
 
 impl ModelFlags {
-    /// Refuses an output that would take the place of the model or its data.
-    pub fn protect_from(&self, output: &AtomicFile, source: &DenoiserSource) -> Result<()> {
-        match source {
-            DenoiserSource::Exact(data, _) => protect_data(output, &self.model["exact:".len()..], &data.info),
-            DenoiserSource::Network(model) => protect_model(output, self.model.as_ref(), model),
-        }
-    }
-
     /// Hands `work` the model.
     pub fn with<T>(&self, work: impl FnOnce(&DenoiserSource) -> Result<T>) -> Result<T> {
         if let Some(name) = self.model.strip_prefix("exact:") {

@@ -7,13 +7,14 @@ use serde_json::json;
 
 use super::flags::BackendFlags;
 use super::model_flags::ModelFlags;
+use super::output::spare_data_of;
 use super::progress_bar;
 use super::sampling_flags::SamplingFlags;
 use crate::diffusion::Coordinates;
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
 use crate::lab::{ChainRequest, Denoiser};
-use crate::native::{AtomicFile, DenoiserSource, open_devices, sample_with, tell};
+use crate::native::{CommandFiles, DenoiserSource, open_devices, sample_with, tell};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -37,11 +38,11 @@ pub struct Arguments {
     model: ModelFlags,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    arguments.model.with(|source| write_samples(arguments, source))
+pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
+    arguments.model.with(|source| write_samples(arguments, source, files))
 }
 
-fn write_samples(arguments: &Arguments, source: &DenoiserSource) -> Result<()> {
+fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &CommandFiles) -> Result<()> {
     let format = format_of(&arguments.out)?;
     let mut request = arguments.sampling.request(source, arguments.count)?;
     request.trace = arguments.trace.is_some() || format.shows_chain();
@@ -50,23 +51,14 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource) -> Result<()> {
     if let Some(warning) = request.sampler.warning(&schedule) {
         tell(format_args!("warning: {warning}"));
     }
-    let out = AtomicFile::new(&arguments.out)?;
-    let trace = arguments.trace.as_deref().map(AtomicFile::new).transpose()?;
-    if trace.as_ref().is_some_and(|trace| format_of(trace.path()) != Ok(Format::Npy) || trace.is_same_as(out.path())) {
+    let out = files.output(&arguments.out)?;
+    let trace = arguments.trace.as_deref().map(|path| files.output(path)).transpose()?;
+    if trace.as_ref().is_some_and(|trace| format_of(trace.path()) != Ok(Format::Npy)) {
         return Err(Error::Setting("--trace needs a .npy file of its own".into()));
     }
-    let report = arguments.report.as_deref().map(AtomicFile::new).transpose()?;
-    if report.as_ref().is_some_and(|report| trace.iter().chain([&out]).any(|other| report.is_same_as(other.path()))) {
-        return Err(Error::Setting("--report needs a file of its own".into()));
-    }
-    for output in trace.iter().chain(&report).chain([&out]) {
-        arguments.model.protect_from(output, source)?;
-        if arguments.sampling.autoguide.as_deref().is_some_and(|path| output.is_same_as(path)) {
-            return Err(Error::Setting(format!(
-                "{} is the model of --autoguide; choose another output",
-                output.path().display()
-            )));
-        }
+    let report = arguments.report.as_deref().map(|path| files.output(path)).transpose()?;
+    if let DenoiserSource::Network(model) = source {
+        trace.iter().chain(&report).chain([&out]).try_for_each(|output| spare_data_of(model, output))?;
     }
 
     let frames = block_on(async {

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 use crate::lab::Model;
-use crate::native::{AtomicFile, tell};
+use crate::native::{OutputFile, tell};
 
 pub struct Saver {
-    out: AtomicFile,
+    out: OutputFile,
     slim: bool,
     /// Between saves during training. Zero for none.
     interval: Duration,
@@ -20,7 +20,7 @@ pub struct Saver {
 }
 
 impl Saver {
-    pub fn new(out: AtomicFile, slim: bool, interval: Duration) -> Self {
+    pub fn new(out: OutputFile, slim: bool, interval: Duration) -> Self {
         Self { out, slim, interval, last_attempt: Instant::now(), last_failed: false, saved_step: None }
     }
 

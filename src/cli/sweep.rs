@@ -1,5 +1,7 @@
 //! Trains a model for every combination of some flags and seeds, and measures each.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -11,14 +13,13 @@ use super::data_flags::DataFlags;
 use super::eval::{MOST_QUALITY_SAMPLES, QUALITY_SAMPLES};
 use super::experiment_flags::ExperimentFlags;
 use super::flags::BackendFlags;
-use super::output::protect_data;
 use super::print;
 use crate::data::Dataset;
 use crate::diffusion::Mean;
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::{csv, spreadsheet_text};
 use crate::lab::{DeviceSelector, Experiment, Model, recent_loss};
-use crate::native::{AtomicFile, DenoiserSource, SampleRequest, open_devices, quality_with, tell, train_with};
+use crate::native::{CommandFiles, DenoiserSource, SampleRequest, open_devices, quality_with, tell, train_with};
 
 const MOST_RUNS: usize = 10_000;
 const MEASURES: [&str; 7] = ["loss", "seconds", "distance", "floor", "precision", "recall", "agreement"];
@@ -79,12 +80,15 @@ impl Combination {
 impl Arguments {
     /// The flags that vary, and every combination of their values.
     fn combinations(&self) -> Result<(Vec<String>, Vec<Combination>)> {
-        let mut names = Vec::new();
+        let mut names: Vec<String> = Vec::new();
         let mut all = vec![Combination { values: Vec::new(), flags: vec![self.experiment.clone()] }];
         for varied in &self.vary {
             let malformed =
                 || Error::Setting(format!("--vary needs a flag and its values, such as rate=0.01,0.02, not {varied}"));
             let (flag, values) = varied.split_once('=').ok_or_else(malformed)?;
+            if names.iter().any(|name| name == flag) {
+                return Err(Error::Setting(format!("{flag} is varied twice; give all its values to one --vary")));
+            }
             let values: Vec<&str> = values.split(',').collect();
             check_range("the number of runs", all.len() * values.len() * self.seeds as usize, 1, MOST_RUNS)?;
             let each = all.iter().flat_map(|earlier| values.iter().map(|value| earlier.with(flag, value)));
@@ -99,9 +103,8 @@ impl Arguments {
         &self,
         selector: &DeviceSelector,
         experiment: Experiment,
-        whole: &Dataset,
+        data: &Dataset,
     ) -> Result<[Option<f64>; MEASURES.len()]> {
-        let data = experiment.divide(whole)?;
         let request = SampleRequest {
             sampler: experiment.sampler,
             count: self.count,
@@ -114,43 +117,50 @@ impl Arguments {
         selector.device_to_train(&model).await?;
         let start = Instant::now();
         let (model, divergence) =
-            train_with(selector, model, &data, self.steps, async |_| Ok(ControlFlow::Continue(()))).await?;
+            train_with(selector, model, data, self.steps, async |_| Ok(ControlFlow::Continue(()))).await?;
         let seconds = start.elapsed().as_secs_f64();
         divergence.map_or(Ok(()), Err)?;
-        let quality = quality_with(selector, &DenoiserSource::Network(&model), &data, &request).await?;
+        let quality = quality_with(selector, &DenoiserSource::Network(&model), data, &request).await?;
         let [seconds, distance, floor, precision, recall] =
             [seconds, quality.distance, quality.floor, quality.precision, quality.recall].map(Some);
         Ok([recent_loss(&model.losses), seconds, distance, floor, precision, recall, quality.agreement])
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
     check_range("seeds", arguments.seeds as usize, 1, MOST_RUNS)?;
     check_range("count", arguments.count, 2, MOST_QUALITY_SAMPLES)?;
-    let out = AtomicFile::new(&arguments.out)?;
+    let out = files.output(&arguments.out)?;
     let (names, combinations) = arguments.combinations()?;
     let whole = arguments.reading.load(&arguments.data)?;
-    protect_data(&out, &arguments.data, &whole.info)?;
     let experiments = Vec::from_iter(
         combinations.iter().map(|it| ExperimentFlags::combined(&it.flags, &arguments.data, whole.info.shape)),
     );
+    let mut divisions = BTreeMap::new();
     for experiment in &experiments {
         experiment.validate(whole.info.shape)?;
-        experiment.divide(&whole)?;
+        if let Entry::Vacant(entry) = divisions.entry(division(experiment)) {
+            entry.insert(experiment.divide(&whole)?);
+        }
     }
 
     let selector = block_on(open_devices(arguments.backend.settings()))?;
     let heading = |more: Vec<&str>| Vec::from_iter(names.iter().cloned().chain(more.into_iter().map(Into::into)));
     let mut rows = vec![heading([&["seed"], &MEASURES[..], &["failure"]].concat())];
-    let mut summary = vec![heading([&["runs"], &MEASURES[..]].concat())];
+    let mut summary = vec![heading([&["runs"], &MEASURES[..], &["diverged"]].concat())];
+    let mut has_result = false;
     for (Combination { values, .. }, experiment) in combinations.iter().zip(experiments) {
+        let data = &divisions[&division(&experiment)];
         let mut finished = Vec::new();
         for seed in (0..arguments.seeds).map(|offset| experiment.seed.wrapping_add(offset)) {
             tell(format_args!("Run {} of {}", rows.len(), combinations.len() * arguments.seeds as usize));
             let (measures, failure) =
-                match block_on(arguments.measure(&selector, Experiment { seed, ..experiment.clone() }, &whole)) {
+                match block_on(arguments.measure(&selector, Experiment { seed, ..experiment.clone() }, data)) {
                     Ok(measures) => (*finished.push_mut(measures), String::new()),
-                    Err(Error::Diverged(_)) => (Default::default(), "diverged".into()),
+                    Err(Error::Diverged(_)) => {
+                        tell(format_args!("Run {} diverged", rows.len()));
+                        (Default::default(), "diverged".into())
+                    }
                     Err(error) => return Err(error),
                 };
             let cells = measures.map(|value| value.map_or_else(String::new, |value| value.to_string()));
@@ -163,10 +173,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         let spreads =
             (0..MEASURES.len()).map(|measure| spread(finished.iter().filter_map(|run| run[measure]).collect()));
-        summary.push(values.iter().cloned().chain([finished.len().to_string()]).chain(spreads).collect());
+        let diverged = (arguments.seeds as usize - finished.len()).to_string();
+        summary.push(values.iter().cloned().chain([finished.len().to_string()]).chain(spreads).chain([diverged]).collect());
+        has_result |= !finished.is_empty();
     }
     out.write(&csv(rows.into_iter()))?;
+    if !has_result {
+        return Err(Error::Diverged(format!(
+            "every run diverged, in training or in sampling, so there is nothing to compare; {} lists them. \
+             Try a lower --rate, or more --steps",
+            out.path().display()
+        )));
+    }
     print(&aligned(&summary))
+}
+
+/// The settings that decide how the data is divided. Runs that agree on them share one division.
+fn division(experiment: &Experiment) -> (Option<usize>, bool) {
+    (experiment.training_items, experiment.hold_out)
 }
 
 /// The mean, and the standard deviation between runs.

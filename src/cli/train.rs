@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::data_flags::DataFlags;
 use super::experiment_flags::ExperimentFlags;
 use super::flags::{BackendFlags, set};
-use super::output::protect_data;
+use super::output::spare_data_of;
 use super::saver::Saver;
 use super::{interrupt, print_json, progress_bar};
 use crate::data::Dataset;
@@ -18,7 +18,7 @@ use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::lab::model::export::csv;
 use crate::lab::{Backend, Model, Trainer, recent_loss};
-use crate::native::{AtomicFile, open_devices, tell, train_with};
+use crate::native::{CommandFiles, OutputFile, is_checkpoint, open_devices, tell, train_with};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -72,10 +72,7 @@ impl Arguments {
         Ok((Model::untrained(experiment, data.info.clone())?, data))
     }
 
-    fn reflowed(&self, path: &Path, out: &AtomicFile) -> Result<(Model, Dataset)> {
-        if out.is_same_as(path) {
-            return Err(Error::Setting("--reflow trains a copy, so --out needs a file of its own".into()));
-        }
+    fn reflowed(&self, path: &Path) -> Result<(Model, Dataset)> {
         let mut model = Model::open(path)?.reflowed()?;
         model.experiment = self.experiment.for_reflow(&model.experiment)?;
         model.experiment.validate(model.data.shape)?;
@@ -112,29 +109,27 @@ impl Arguments {
         model.data = data.info.clone();
         Ok((model, data))
     }
+
+    /// `--out` may replace the checkpoint that is resumed, and one that is kept in the data's folder.
+    fn outputs(&self, model: &Model, files: &CommandFiles) -> Result<(OutputFile, Option<OutputFile>)> {
+        let folder = Path::new(&model.experiment.data);
+        let is_kept_with_data = self.reflow.is_none() && folder.is_dir() && is_checkpoint(&self.out);
+        let is_replaced =
+            |input: &Path| self.resume.as_deref() == Some(input) || (is_kept_with_data && input.starts_with(folder));
+        let out = files.output_replacing(&self.out, is_replaced)?;
+        let log = self.log.as_deref().map(|path| files.output(path)).transpose()?;
+        log.iter().chain([&out]).try_for_each(|output| spare_data_of(model, output))?;
+        Ok((out, log))
+    }
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let out = AtomicFile::new(&arguments.out)?;
+pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
     let (model, data) = match (&arguments.resume, &arguments.reflow) {
         (Some(path), _) => arguments.resumed(Model::open(path)?)?,
-        (_, Some(path)) => arguments.reflowed(path, &out)?,
+        (_, Some(path)) => arguments.reflowed(path)?,
         _ => arguments.untrained(arguments.data.as_deref().expect("clap requires --data without --resume"))?,
     };
-    let name = &model.experiment.data;
-    // A checkpoint that is kept in the data's folder is no part of the data.
-    if !(Path::new(name).is_dir() && arguments.out.is_file() && Model::open(&arguments.out).is_ok()) {
-        protect_data(&out, name, &data.info)?;
-    }
-    let log = arguments.log.as_deref().map(AtomicFile::new).transpose()?;
-    if let Some(log) = &log {
-        if log.is_same_as(out.path())
-            || arguments.resume.iter().chain(&arguments.reflow).any(|path| log.is_same_as(path))
-        {
-            return Err(Error::Setting("--log needs a file of its own".into()));
-        }
-        protect_data(log, name, &data.info)?;
-    }
+    let (out, log) = arguments.outputs(&model, files)?;
     // The model's own bytes may be going to standard output.
     let prints_summary = !out.is_stream();
     for warning in model.experiment.warnings(&model.experiment.build_schedule()?) {

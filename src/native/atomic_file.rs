@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 
 /// A file that takes the place of another only once it is whole. Making one before long work finds out early whether
 /// the path can be written, and leaves nothing on the disk.
+#[derive(Clone)]
 pub struct AtomicFile {
     /// As the user gave it.
     path: PathBuf,

@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rfd::AsyncFileDialog;
 
-use super::AtomicFile;
+use super::atomic_file::AtomicFile;
 use super::host::BlobStore;
 use super::lab_thread::Wake;
 use crate::error::Result;

@@ -2,7 +2,9 @@ use std::path::{Path, PathBuf};
 
 use futures::executor::block_on;
 
-use super::{AtomicFile, NativeHost};
+use super::NativeHost;
+use super::atomic_file::AtomicFile;
+use super::command_files::note_input;
 use crate::data::files::{File, ReadReport, Reading, check_sizes, is_stray};
 use crate::data::{Dataset, built_in_names};
 use crate::error::{Error, Result};
@@ -13,7 +15,18 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::File(format!("cannot read {}: {cause}", path.display()))
 }
 
+/// Every file of the user's is read here, so that a command knows its inputs.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    note_input(path)?;
+    contents(path)
+}
+
+/// Whether a whole checkpoint is there. Asking does not make it an input.
+pub fn is_checkpoint(path: &Path) -> bool {
+    path.is_file() && contents(path).is_ok_and(|bytes| Model::from_bytes(&bytes).is_ok())
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>> {
     let size = path.metadata().map_err(|error| unreadable(path, error))?.len();
     check_sizes([(path.to_string_lossy().as_ref(), size)].into_iter()).map_err(Error::File)?;
     std::fs::read(path).map_err(|error| unreadable(path, error))

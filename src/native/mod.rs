@@ -1,6 +1,7 @@
 //! The host outside a browser: built-in assets, files, and the library's blocking functions.
 
 mod atomic_file;
+mod command_files;
 mod evaluation;
 mod file_host;
 mod files;
@@ -9,9 +10,9 @@ mod jobs;
 mod lab_thread;
 mod window;
 
-pub use atomic_file::AtomicFile;
+pub use command_files::{CommandFiles, OutputFile};
 pub use evaluation::{Bound, bound_terms, evaluate, measure_with, quality_with, with_held_out};
-pub use files::{data_paths, list, load_data, only_data, open, read};
+pub use files::{data_paths, is_checkpoint, load_data, only_data, open, read};
 pub use host::{NativeHost, open_devices, tell};
 pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};
 pub use window::open_window;

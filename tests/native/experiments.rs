@@ -71,9 +71,25 @@ fn a_sweep_has_a_row_for_each_run_that_train_would_give() {
     let spread = format!("{:.4} ± {:.4}", (first + second) / 2.0, (first - second).abs() / 2.0_f64.sqrt());
     assert!(printed.lines().count() == 5 && printed.lines().nth(3).unwrap().contains(&spread), "{printed}");
     for (vary, cause) in
-        [("rate", "a flag and its values"), ("colour=red", "cannot vary colour"), ("width=8,9", "multiple of 8")]
+        [("rate", "a flag and its values"), ("colour=red", "cannot vary colour"), ("width=8,9", "multiple of 8"), ("rate=0.01 --vary rate=0.02", "rate is varied twice")]
     {
         folder.refuse(&format!("sweep {shared} --vary {vary} --out none.csv"), cause);
     }
     assert!(!folder.path("none.csv").exists());
+
+    let diverged = Vec::from_iter(printed.lines().map(|line| line.rsplit(' ').next().unwrap()));
+    assert_eq!(diverged, ["diverged", "0", "2", "0", "2"]);
+    folder.refuse(&format!("sweep {shared} --vary rate=90,100 --seeds 1 --out lost.csv"), "every run diverged");
+    assert_eq!(table(&folder, "lost.csv").len(), 3);
+}
+
+#[test]
+fn each_run_of_a_sweep_trains_on_its_own_share_of_the_data() {
+    let folder = Folder::new();
+    let shared = "--data moons --width 8 --steps 5 --backend cpu";
+    folder.succeed(&format!("sweep {shared} --vary training-items=10,300 --seeds 1 --count 20 --out runs.csv"));
+    for row in &table(&folder, "runs.csv")[1..] {
+        let alone = json(&folder, &format!("train {shared} --training-items {} --out model", row[0]));
+        assert_eq!(row[2], alone["loss"].to_string());
+    }
 }

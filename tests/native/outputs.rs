@@ -34,6 +34,8 @@ fn with_data() -> Folder {
     for name in ["labels-idx1", "chosen"] {
         folder.write(name, [0, 0, 8, 1, 0, 0, 0, 2, 0, 1]);
     }
+    folder.write("betas.csv", folder.succeed("schedule --schedule cosine --timesteps 60"));
+    std::fs::copy(folder.path("model.npy"), folder.path("earlier.npy")).unwrap();
     folder
 }
 
@@ -42,17 +44,25 @@ fn no_command_overwrites_its_input_under_any_name() {
     let folder = with_data();
     symlink(".", folder.path("here")).unwrap();
     let cases = [
-        (format!("train --data mine.csv {QUICK}"), "mine.csv", "the data"),
-        (format!("train --resume model.npy {QUICK}"), "mine.csv", "the data"),
-        (format!("train --data pictures {QUICK}"), "pictures/2.png", "the data"),
-        (format!("train --data images-idx3 {QUICK}"), "labels-idx1", "the data"),
-        (format!("train --data images-idx3 --labels chosen {QUICK}"), "chosen", "the data"),
-        (format!("sample exact:mine.csv --count 1 {QUICK}"), "mine.csv", "the data"),
-        (format!("sample exact:pictures --count 1 {QUICK}"), "pictures/1.png", "the data"),
-        (format!("sample model.npy --count 1 {QUICK}"), "model.npy", "the model"),
+        (format!("train --data mine.csv {QUICK}"), "mine.csv", "an input"),
+        (format!("train --resume model.npy {QUICK}"), "mine.csv", "an input"),
+        (format!("train --data pictures {QUICK}"), "pictures/2.png", "an input"),
+        (format!("train --data images-idx3 {QUICK}"), "labels-idx1", "an input"),
+        (format!("train --data images-idx3 --labels chosen {QUICK}"), "chosen", "an input"),
+        (format!("sample exact:mine.csv --count 1 {QUICK}"), "mine.csv", "an input"),
+        (format!("sample exact:pictures --count 1 {QUICK}"), "pictures/1.png", "an input"),
+        (format!("sample model.npy --count 1 {QUICK}"), "model.npy", "an input"),
         (format!("sample model.npy --count 1 {QUICK}"), "mine.csv", "the model's data"),
-        ("export model.npy".into(), "model.npy", "the model"),
-        ("export model.npy".into(), "mine.csv", "the data"),
+        ("export model.npy".into(), "model.npy", "an input"),
+        ("export model.npy".into(), "mine.csv", "an input"),
+        (format!("train --data moons --schedule-file betas.csv {QUICK}"), "betas.csv", "an input"),
+        (format!("sample exact:moons --schedule-file betas.csv --count 1 {QUICK}"), "betas.csv", "an input"),
+        (format!("sweep --data moons --schedule-file betas.csv {QUICK}"), "betas.csv", "an input"),
+        (format!("sweep --data moons --vary schedule-file=betas.csv {QUICK}"), "betas.csv", "an input"),
+        (format!("sweep --data mine.csv {QUICK}"), "mine.csv", "an input"),
+        (format!("sample model.npy --autoguide earlier.npy --guidance 2 --count 1 {QUICK}"), "earlier.npy", "an input"),
+        (format!("train --reflow model.npy {QUICK}"), "model.npy", "an input"),
+        (format!("train --reflow model.npy {QUICK}"), "mine.csv", "the model's data"),
     ];
     for (case, (_, input, _)) in cases.iter().enumerate() {
         symlink(input, folder.path(&format!("link{case}.csv"))).unwrap();
@@ -66,12 +76,28 @@ fn no_command_overwrites_its_input_under_any_name() {
             );
         }
     }
+    for log in ["betas.csv", "mine.csv"] {
+        let train = format!("train --data mine.csv --schedule-file betas.csv {QUICK} --out new --log {log}");
+        folder.refuse(&train, &format!("would overwrite an input, {log};"));
+    }
     let sample = format!("sample model.npy --count 1 {QUICK} --out new.npy --trace");
-    folder.refuse(&format!("{sample} ./model.npy"), "would overwrite the model");
+    folder.refuse(&format!("{sample} ./model.npy"), "would overwrite an input");
     for name in ["./new.npy", "here/new.npy"] {
-        folder.refuse(&format!("{sample} {name}"), "a .npy file of its own");
+        folder.refuse(&format!("{sample} {name}"), "would overwrite another output");
     }
     assert!(contents(&folder) == before);
+}
+
+/// The record of inputs and outputs is whole only while the commands reach files through it.
+#[test]
+fn no_command_opens_a_file_itself() {
+    for entry in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/cli")) {
+        let path = entry.unwrap().into_path();
+        let source = std::fs::read_to_string(&path).unwrap_or_default();
+        for call in ["fs::", "File::open", "File::create", "from_path(", "image::open", ".save("] {
+            assert!(!source.contains(call), "{} has {call}; use native::read or CommandFiles", path.display());
+        }
+    }
 }
 
 #[test]
