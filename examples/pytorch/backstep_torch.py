@@ -9,32 +9,43 @@ seed, so a run can move to a bigger machine and back:
     python backstep_torch.py sample trained.safetensors --count 100 --out samples.npy
 
 It trains on the data.safetensors that Backstep exports beside the model. Under torchrun the
-processes share each batch, so the run is the same for any number of them.
+processes share each batch, so the run is the same for any number of them. It saves every 30 s,
+and when Ctrl-C, SIGTERM or SIGHUP stops it.
 """
 
 import argparse
+import contextlib
 import copy
 import gzip
+import io
 import itertools
 import json
 import math
 import os
+import shutil
 import sys
+import tempfile
+import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from signal import SIG_IGN, Signals, getsignal
+from signal import signal as on_signal
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import Tensor, distributed, nn
 
 FORMAT = 1
 BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purposes.
+DIVERGED = 1e4  # No sound sample comes near this, in the model's units.
 IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000}
 SAMPLERS = ("ddpm", "ddim", "dpm++", "heun", "euler", "sde", "langevin", "pc")
 SPACINGS = ("even", "quadratic", "karras", "flow")
@@ -326,6 +337,31 @@ class Data:
         values = self.values[picks].to(like)
         return values / 127.5 - 1 if self.values.dtype == torch.uint8 else values
 
+    @cached_property
+    def error_limit(self) -> float:
+        """A run has diverged past this: a thousand times the error of predicting zero, with room for outliers."""
+        reach = 1 if self.values.dtype == torch.uint8 else self.values.abs().max().item()
+        return 1e3 + 4 * reach**2
+
+
+def checksum(tensors: dict[str, Tensor]) -> int:
+    """The CRC-32 of the tensors' bytes, in the order of their names."""
+    return zlib.crc32(b"".join(tensors[name].numpy().tobytes() for name in sorted(tensors)))
+
+
+@dataclass
+class Snapshot:
+    """A copy of a model at one step."""
+
+    header: Settings
+    tensors: dict[str, Tensor]
+    losses: list[float]  # The model's own list, which may have grown since.
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: values.float().cpu().contiguous() for name, values in self.tensors.items()}
+        tensors["losses"] = torch.tensor(self.losses[: self.header["step"]], dtype=torch.float32)
+        return save(tensors | {"checksum": torch.tensor(checksum(tensors))}, {"backstep": json.dumps(self.header)})
+
 
 class Model:
     """A checkpoint: the header, the weights and their average, the optimiser's moments, the losses."""
@@ -385,21 +421,37 @@ class Model:
     @staticmethod
     def open(path: Path, device: str) -> "Model":
         with safe_open(path, "pt") as file:
+            if "backstep" not in (file.metadata() or {}):
+                raise SystemExit(f"{path} is a safetensors file, but not one of Backstep's checkpoints")
             header = json.loads(file.metadata()["backstep"])
             if header["format"] != FORMAT:
                 raise SystemExit(f"{path} has format {header['format']}, and this script reads format {FORMAT}")
-            return Model(header, {name: file.get_tensor(name) for name in file.keys()}, torch.empty(0, device=device))  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        stored = tensors.pop("checksum", None)
+        if stored is not None and stored.tolist() != checksum(tensors):
+            raise SystemExit(
+                f"{path} is damaged: its weights do not match its checksum. "
+                "Copy it again or, if you changed them yourself, remove the tensor called checksum"
+            )
+        if not all(values.isfinite().all() for values in tensors.values()):
+            raise SystemExit(f"{path} is damaged: it holds a value that is not finite")
+        return Model(header, tensors, torch.empty(0, device=device))
 
-    def save(self, path: Path) -> None:
+    def snapshot(self) -> Snapshot:
         groups = {"average": self.average.state_dict()}
         if self.header["optimiser_updates"] is not None:
             groups |= {"weights": self.network.state_dict(), "first_moment": self.first, "second_moment": self.second}
-        tensors = {f"{g}.{k}": v.float().cpu().contiguous() for g, values in groups.items() for k, v in values.items()}
-        header = self.header | {"step": len(self.losses), "tiles": None}
-        save_file(tensors | {"losses": torch.tensor(self.losses)}, path, {"backstep": json.dumps(header)})
+        tensors = {f"{g}.{k}": v.clone() for g, values in groups.items() for k, v in values.items()}
+        return Snapshot(self.header | {"step": len(self.losses), "tiles": None}, tensors, self.losses)
+
+    def save(self, path: Path) -> None:
+        write_whole(Path(path), self.snapshot().to_bytes())
 
     def backward(self, data: Data) -> tuple[Tensor, Tensor]:
-        """Takes the gradient on this process's share of the next batch. Returns its loss and its output."""
+        """Takes the gradient on this process's share of the next batch.
+
+        Returns its loss beside its unweighted error, and its output.
+        """
         settings, objective = self.experiment["optimiser"], self.experiment["objective"]
         seed, step, last = self.experiment["seed"], len(self.losses), self.schedule.timesteps
         items = np.arange(settings["batch"])
@@ -426,22 +478,35 @@ class Model:
         weight = weight[t - 1]
         # The processes' gradients are averaged, and their shares may differ in size.
         scale = self.processes * len(t) / len(items)
-        loss = scale * (per_item(weight, clean) * (output - from_clean * clean - from_noise * noise) ** 2).mean()
+        errors = (output - from_clean * clean - from_noise * noise) ** 2
+        loss = scale * (per_item(weight, clean) * errors).mean()
         # The penalty keeps a logit from sticking where the sigmoid is flat.
         penalty = 1e-3 / 2 * F.softshrink(logits, 4) ** 2
         share = logits.sigmoid()
         bound = (self.terms(clean, noisy, t, output.detach(), share) + penalty).mean() if share.numel() else 0
         self.network.zero_grad()
         (loss + scale * last / 1000 * bound).backward()
-        return loss.detach(), output
+        return torch.stack([loss, scale * errors.mean()]).detach(), output
+
+    def mean_over_processes(self, values: Tensor) -> list[float]:
+        if self.processes > 1:
+            distributed.all_reduce(values)
+        return (values / self.processes).tolist()
+
+    def take_gradient(self, data: Data) -> float | None:
+        """Leaves the next batch's clipped gradient in place. Returns its loss, or None if the weights have diverged."""
+        loss, error = self.mean_over_processes(self.backward(data)[0])
+        length = nn.utils.clip_grad_norm_(self.network.parameters(), self.experiment["optimiser"]["gradient_limit"])
+        return loss if error <= data.error_limit and length <= 1e18 else None
 
     def train_step(self, data: Data) -> None:
+        if (loss := self.take_gradient(data)) is None:
+            raise FloatingPointError(f"training had diverged by step {len(self.losses)}")
+        self.update(loss)
+
+    def update(self, loss: float) -> None:
         settings = self.experiment["optimiser"]
-        loss = self.backward(data)[0] / self.processes
-        if self.processes > 1:
-            distributed.all_reduce(loss)
-        nn.utils.clip_grad_norm_(self.network.parameters(), settings["gradient_limit"], error_if_nonfinite=True)
-        self.losses.append(loss.item())
+        self.losses.append(loss)
         self.header["samples_seen"] += settings["batch"]
         self.header["optimiser_updates"] = updates = (self.header["optimiser_updates"] or 0) + 1
         step = len(self.losses)
@@ -618,6 +683,108 @@ def read_data(name: str, header: Settings, assets: Path) -> Data:
     return Data(torch.from_numpy(points), None)
 
 
+def write_whole(path: Path, contents: bytes) -> None:
+    """Replaces a file only by a whole one, through any symbolic link. A pipe or a device is written to."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(contents)
+        return
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+        draft = Path(folder, "draft")
+        with draft.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    """Refuses, before any work, an output that cannot be written, or that is an input or another output."""
+    for number, out in enumerate(outputs):
+        if out.is_dir():
+            raise SystemExit(f"cannot write {out}: it is a folder")
+        if out.exists() and not out.stat().st_mode & 0o222:
+            raise SystemExit(f"cannot write {out}: it is read-only")
+        if out.exists() and not out.is_file():
+            continue
+        for other in [Path(__file__), *filter(Path.exists, inputs), *outputs[:number]]:
+            if out.samefile(other) if out.exists() and other.exists() else out.resolve() == other.resolve():
+                raise SystemExit(f"writing {out} would overwrite {other}; give it a file of its own")
+        try:
+            tempfile.TemporaryDirectory(dir=out.resolve().parent).cleanup()
+        except OSError as error:
+            raise SystemExit(f"cannot write {out}: {error.strerror}") from None
+
+
+def data_files(model: Model, checkpoint: Path, assets: Path) -> list[Path]:
+    """Wherever the model's data may be."""
+    name = model.experiment["data"]
+    own = list((assets / name).glob("*.bin")) if name in IMAGE_SETS else [Path(name)]
+    return [checkpoint.with_name("data.safetensors"), *own]
+
+
+def tell(message: str) -> None:
+    """A closed pipe or terminal must not lose the work in hand."""
+    with contextlib.suppress(OSError):
+        os.write(2, f"{message}\n".encode())
+
+
+def catch_signals() -> threading.Event:
+    """A signal that is ignored stays so, since a run under nohup must outlive its terminal."""
+    arrived = threading.Event()
+    for number in Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and getsignal(number) != SIG_IGN:
+            on_signal(number, lambda *_: arrived.set())
+    return arrived
+
+
+def save_somewhere(snapshot: Snapshot, out: Path) -> str | None:
+    """If `out` cannot be written, returns why, and where the model went instead."""
+    step, contents = snapshot.header["step"], snapshot.to_bytes()
+    try:
+        write_whole(out, contents)
+    except OSError as error:
+        cause = f"cannot write {out}: {error.strerror}"
+        for folder in (".", os.path.expanduser("~"), None):
+            with contextlib.suppress(OSError):
+                handle, name = tempfile.mkstemp(".safetensors", f"backstep-{step}-", folder)
+                with open(handle, "wb") as file:
+                    file.write(contents)
+                return f"{cause}. The model of step {step} is in {name} instead"
+        return f"{cause}. Nor could the working, home or temporary folder take the model"
+    return None
+
+
+def train_until_stopped(model: Model, data: Data, arguments: argparse.Namespace) -> tuple[Snapshot | None, str | None]:
+    """Returns the last weights that the next step's loss showed to be sound, and why it stopped early, if it did."""
+    last, interrupted = len(model.losses) + arguments.steps, catch_signals()
+    saved_at, sound = time.monotonic(), None
+    if model.rank == 0:
+        tell(f"Training on {model.experiment['data']} from step {len(model.losses)}")
+    while (loss := model.take_gradient(data)) is not None:
+        sound, step = model.snapshot(), len(model.losses)
+        if step == last:
+            return sound, None
+        # A signal may reach only some of the processes, and all must stop at one step.
+        if model.mean_over_processes(torch.tensor([float(interrupted.is_set())], device=arguments.device))[0]:
+            return sound, f"interrupted at step {step}; {arguments.out} holds the model, and --resume goes on from it"
+        is_stream = arguments.out.exists() and not arguments.out.is_file()
+        if model.rank == 0 and not is_stream and 0 < arguments.save_every <= time.monotonic() - saved_at:
+            try:
+                write_whole(arguments.out, sound.to_bytes())
+            except OSError as error:
+                tell(f"warning: cannot write {arguments.out}: {error.strerror}; training goes on")
+            saved_at = time.monotonic()
+        model.update(loss)
+        if model.rank == 0 and len(model.losses) % 100 == 0:
+            tell(f"step {len(model.losses)}, loss {np.mean(model.losses[-100:]):.4f}")
+    if sound is None:
+        return None, f"training cannot go on from step {len(model.losses)}: these weights have already diverged"
+    return sound, f"training diverged and was stopped; the last good weights, from step {sound.header['step']}, are kept"
+
+
 def train(arguments: argparse.Namespace) -> None:
     launched = "LOCAL_RANK" in os.environ
     if launched:
@@ -631,6 +798,8 @@ def train(arguments: argparse.Namespace) -> None:
             raise SystemExit(f"cannot resume with a conflicting flag: the model has {flag} {held}")
     beside = arguments.resume.with_name("data.safetensors")
     name = arguments.data or (str(beside) if beside.exists() else model.experiment["data"])
+    sources = (arguments.assets / name).glob("*.bin") if name in IMAGE_SETS else [Path(name)]
+    check_outputs([arguments.out], [*sources, *data_files(model, arguments.resume, arguments.assets)])
     data = read_data(name, model.header, arguments.assets)
     if model.experiment["schedule"]["kind"] == "learned":
         print("note: this script keeps the learned schedule as it is; only Backstep moves it", file=sys.stderr)
@@ -638,14 +807,15 @@ def train(arguments: argparse.Namespace) -> None:
         model.distribute()
     if model.processes > model.experiment["optimiser"]["batch"]:
         raise SystemExit("there are more processes than examples in a batch")
-    for _ in range(arguments.steps):
-        model.train_step(data)
-        if model.rank == 0 and len(model.losses) % 100 == 0:
-            print(f"step {len(model.losses)}, loss {np.mean(model.losses[-100:]):.4f}", file=sys.stderr)
+    sound, failure = train_until_stopped(model, data, arguments)
     if model.rank == 0:
-        model.save(arguments.out)
+        failure = (save_somewhere(sound, arguments.out) if sound else None) or failure
     if launched:
+        # The launcher ends every process once one has failed, so none leaves before the model is saved.
+        distributed.barrier()
         distributed.destroy_process_group()
+    if failure:
+        raise SystemExit(failure if model.rank == 0 else 1)
 
 
 def evaluate(arguments: argparse.Namespace) -> None:
@@ -668,16 +838,26 @@ def evaluate(arguments: argparse.Namespace) -> None:
     labels = 0 * items if data.labels is None else data.labels[items]
     parts = np.array([model.bound(x, int(y), variance) for x, y in zip(data.clean(items, like), labels, strict=True)])
     columns = dict(zip(("prior", "steps", "decoder", "bound"), [*parts.T, parts.sum(1)], strict=True))
-    errors = {key: values.std(ddof=1) / len(values) ** 0.5 for key, values in columns.items()}
-    report = {key: values.mean() for key, values in columns.items()} | {"standard_errors": errors}
+    errors = {key: it.std(ddof=1) / len(it) ** 0.5 if len(it) > 1 else None for key, it in columns.items()}
+    report = {key: values.mean() for key, values in columns.items()}
     if arguments.likelihood:
         units = np.log(model.header["data"]["scaling"]["deviation"]).mean()
         report["nll"] = (units - model.log_density(data.clean(items, like), labels).mean().item() / 2) / math.log(2)
-    print(json.dumps(report, indent=2))
+    if not np.isfinite(list(report.values())).all():
+        raise SystemExit("the measurement is not finite: the model has diverged, or does not suit this data")
+    print(json.dumps(report | {"standard_errors": errors}, indent=2))
+
+
+def write_npy(path: Path, values: np.ndarray) -> None:
+    contents = io.BytesIO()
+    np.save(contents, values)
+    write_whole(path, contents.getvalue())
 
 
 def sample(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
+    outputs = [path for path in (arguments.out, arguments.trace) if path]
+    check_outputs(outputs, [arguments.model, *data_files(model, arguments.model, arguments.assets)])
     classes, scaling = model.header["data"]["classes"], model.header["data"]["scaling"]
     sampler = {"spacing": "even", "shift": 1, "langevin_steps": None} | model.experiment["sampler"]
     if arguments.kind not in (None, sampler["kind"]):
@@ -696,15 +876,30 @@ def sample(arguments: argparse.Namespace) -> None:
 
     frames: list[np.ndarray] = []
     for frame, a in model.chain(labels, sampler, arguments.seed):
+        if not (frame.abs() < DIVERGED).all():
+            raise SystemExit(f"the chain diverged: its samples are over {DIVERGED:.0f} times the data's spread")
         # A trace is in the coordinates that the model was trained in.
         units = {"score": a**0.5, "edm": a**0.5, "flow": a**0.5 + (1 - a) ** 0.5}
         values = frame.cpu().numpy() / units.get(model.experiment["objective"]["output"], 1)
         values = values * scaling["deviation"] + scaling["mean"] if scaling else values
         frames = [*(frames if arguments.trace else []), values.astype(np.float32)]
     frames[-1] = frames[-1] if scaling else frames[-1].clip(-1, 1)
-    np.save(arguments.out, frames[-1])
+    write_npy(arguments.out, frames[-1])
     if arguments.trace:
-        np.save(arguments.trace, np.stack(frames))
+        write_npy(arguments.trace, np.stack(frames))
+
+
+def npy_path(text: str) -> Path:
+    return Path(text if text.endswith(".npy") else f"{text}.npy")
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"it must be at least {least}")
+        return int(text)
+
+    return whole_number
 
 
 def main() -> None:
@@ -715,15 +910,16 @@ def main() -> None:
         command.set_defaults(run=run)
         command.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
         command.add_argument("--assets", type=Path, default=Path(__file__).resolve().parent / "../../assets")
-        if run != evaluate:
-            command.add_argument("--out", type=Path, required=True)
+    training.add_argument("--out", type=Path, required=True)
+    training.add_argument("--save-every", type=at_least(0), default=30, help="in seconds; 0 saves only at the end")
     training.add_argument("--resume", type=Path, required=True)
-    training.add_argument("--steps", type=int, required=True)
+    training.add_argument("--steps", type=at_least(0), required=True)
     training.add_argument("--data", help="exported data, mnist, fashion or a CSV file; by default the model's own")
     training.add_argument("--batch", type=int)
     training.add_argument("--seed", type=int)
     sampling.add_argument("model", type=Path)
-    sampling.add_argument("--count", type=int, required=True)
+    sampling.add_argument("--out", type=npy_path, required=True)
+    sampling.add_argument("--count", type=at_least(1), required=True)
     sampling.add_argument("--steps", type=int)
     sampling.add_argument("--sampler", dest="kind", choices=SAMPLERS)
     sampling.add_argument("--spacing", choices=SPACINGS)
@@ -732,16 +928,19 @@ def main() -> None:
     sampling.add_argument("--eta", type=float)
     sampling.add_argument("--guidance", type=float)
     sampling.add_argument("--class", dest="label")
-    sampling.add_argument("--trace", type=Path)
+    sampling.add_argument("--trace", type=npy_path)
     sampling.add_argument("--seed", type=int, default=0)
     evaluating.add_argument("model", type=Path)
     evaluating.add_argument("--data", type=Path, help="exported data, held-out if any; by default mnist or fashion")
-    evaluating.add_argument("--count", type=int, default=32)
+    evaluating.add_argument("--count", type=at_least(1), default=32)
     evaluating.add_argument("--variance", choices=("beta", "posterior", "learned"))
     evaluating.add_argument("--likelihood", choices=("ode",))
     evaluating.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    arguments.run(arguments)
+    try:
+        arguments.run(arguments)
+    except (OSError, SafetensorError) as error:
+        raise SystemExit(f"error: {error}") from None
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 //! A model as one safetensors file. `docs/formats.md` describes it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use safetensors::tensor::TensorView;
@@ -18,6 +18,8 @@ use crate::nn::{Network, OptimiserState};
 const FORMAT: u64 = 1;
 /// One key holds all the metadata, because safetensors writes several in random order.
 const METADATA_KEY: &str = "backstep";
+/// A tensor, not a field of the header, since a program that trains a model further copies the header as it finds it.
+const CHECKSUM: &str = "checksum";
 
 #[derive(Deserialize)]
 struct Version {
@@ -64,6 +66,14 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Checkpoint(format!("the checkpoint is damaged: {cause}"))
 }
 
+/// The CRC-32 of the other tensors' bytes, in the order of their names, as an I64's bytes.
+fn checksum(tensors: &[(String, TensorView)]) -> [u8; 8] {
+    let by_name = BTreeMap::from_iter(tensors.iter().map(|(name, view)| (name.as_str(), view.data())));
+    let mut crc = flate2::Crc::new();
+    by_name.into_iter().filter(|&(name, _)| name != CHECKSUM).for_each(|(_, bytes)| crc.update(bytes));
+    i64::from(crc.sum()).to_le_bytes()
+}
+
 fn write(model: &Model) -> Vec<u8> {
     let parameters = Network::new(&model.architecture()).parameters;
     let mut groups = vec![("average", &model.average)];
@@ -97,12 +107,12 @@ fn write(model: &Model) -> Vec<u8> {
     };
     let metadata =
         HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
-    let views = tensors.iter().map(|(name, shape, values)| {
-        (
-            name,
-            TensorView::new(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)).expect("a tensor fills its shape"),
-        )
-    });
+    let view = |dtype, shape, bytes| TensorView::new(dtype, shape, bytes).expect("a tensor fills its shape");
+    let views = Vec::from_iter(
+        tensors.iter().map(|(name, shape, values)| (name.clone(), view(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)))),
+    );
+    let sum = checksum(&views);
+    let views = views.into_iter().chain([(CHECKSUM.to_owned(), view(Dtype::I64, Vec::new(), &sum))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
 }
 
@@ -114,6 +124,13 @@ fn read(bytes: &[u8]) -> Result<Model> {
     let header = read_header(
         json.ok_or_else(|| Error::Checkpoint("it is a safetensors file, but not one of Backstep's".into()))?,
     )?;
+    // The first release wrote none.
+    if file.tensor(CHECKSUM).is_ok_and(|stored| stored.data() != checksum(&file.tensors())) {
+        return Err(damaged(
+            "its weights do not match its checksum. Copy it again or, if you changed them yourself, remove the tensor \
+             called checksum",
+        ));
+    }
 
     let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
     let group = |group: &str| -> Result<Arc<[f32]>> {

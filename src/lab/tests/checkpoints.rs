@@ -45,6 +45,20 @@ fn a_bad_file_is_refused_with_its_cause() {
 }
 
 #[test]
+fn damage_anywhere_in_a_new_checkpoints_tensors_is_refused() {
+    let whole = Model::from_bytes(FORMAT_1).unwrap().to_bytes();
+    let (header_len, _) = safetensors::SafeTensors::read_metadata(&whole).unwrap();
+    for at in (8 + header_len..whole.len()).step_by(97) {
+        let mut flipped = whole.clone();
+        flipped[at] ^= 1;
+        assert!(refusal(&flipped).contains("do not match its checksum"), "byte {at}");
+    }
+    let mut zeroed = whole.clone();
+    zeroed[8 + header_len..][..1024].fill(0);
+    assert!(refusal(&zeroed).contains("do not match its checksum"));
+}
+
+#[test]
 fn a_mangled_header_is_refused_or_gives_a_model_that_saves() {
     let mut random = Stream::new(0, Purpose::Data, 0).in_order();
     let mut refused = 0;
