@@ -11,7 +11,7 @@ use crate::compute::{BufferView, Kernel, MatMul, Op, Operand, Program};
 
 const POLYNOMIAL: [f64; 3] = [3.4445, -4.7750, 2.0315];
 const ITERATIONS: usize = 5;
-/// Gives the step the size of a typical Adam step, so that one rate serves both.
+/// Gives the step the size of a typical Adam step, so that one rate serves both (Liu et al., 2025).
 const STEP_SIZE: f64 = 0.2;
 
 fn product(program: &mut Program, shape: MatMul, a: BufferView, b: BufferView, y: BufferView) -> BufferView {

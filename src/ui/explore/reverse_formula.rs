@@ -109,7 +109,7 @@ fn pull(
     let pull = tinted(colour, r"\Delta");
     let ran = followed.map(|(item, at)| format!(" = {}", tinted(colour, &tex_number(item.pull[at].into(), 4))));
     let help = format!(
-        "Taking the gradient of a loss ℓ from the score adds this to x̂₀, up to {LARGEST_PULL} in a value. ℓ is the strength times d²/2(0.05² + 1 − ᾱₜ), where d is the distance from the network's own x̂₀ to the target. Its gradient goes back through the network."
+        "Taking the gradient of a loss ℓ from the score adds this to x̂₀, up to {LARGEST_PULL} in a value. ℓ is the strength times −log of the chance of the target, if x₀ is Gaussian around the network's own x̂₀ with variance 1 − ᾱₜ. Its gradient goes back through the network."
     );
     let formula = r"-(1-\bar\alpha_t)\,\nabla_{x_t}\ell\,/\sqrt{\bar\alpha_t}";
     glossed(ui, &format!("{pull} = {formula}{}", ran.unwrap_or_default()), "the pull", &help);

@@ -244,7 +244,7 @@ fn langevin(setup: &mut Setup, slip: Option<Slip>) {
 }
 
 fn noisy_paths(Setup { sampler, view, .. }: &mut Setup) {
-    sampler.steps = 200;
+    *sampler = Sampler { kind: SamplerKind::Sde, steps: 200, spacing: Spacing::Quadratic, ..*sampler };
     view.choices.count = 200;
     view.choices.shown = Shown::State;
     view.choices.overlays.trails = true;

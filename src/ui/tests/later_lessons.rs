@@ -49,6 +49,7 @@ pub fn annealing_finds_the_shares(app: &mut TestApp) {
 
 pub fn the_ode_has_the_sdes_density_but_not_its_paths(app: &mut TestApp) {
     see(app, "The reverse SDE, with");
+    see(app, "reverse SDE sampler, 200 steps");
     app.click("Try it");
     see(app, "probability-flow ODE");
     let session = app.lesson_session();
@@ -102,5 +103,5 @@ pub fn steered_samples_lie_on_the_spiral_and_in_the_disc(app: &mut TestApp) {
         .zip(gaps(&session, &samples))
         .map(|(outside, gap)| f32::from(outside.length() < 0.1 && gap < 0.1));
     let share = mean(is_right);
-    assert!(matches!(steering.target, Target::Region(_)) && share > 0.7, "{share}");
+    assert!(matches!(steering.target, Target::Region(_)) && share > 0.9, "{share}");
 }

@@ -28,7 +28,7 @@ pub struct ObservationEditor {
 /// An image and what is left of it, side by side in the middle of `area`, each over its name.
 pub fn paint_observation(ui: &Ui, area: Rect, shape: Shape, degradation: &Degradation, original: &[f32]) {
     let side = area.height() - 20.0;
-    let shown = degradation.shown(shape, original);
+    let shown = degradation.apply(shape, original);
     for (offset, values, name) in [(-side - 20.0, original, "the original"), (20.0, &shown, "the target")] {
         let rect = Rect::from_min_size((area.center_top() + vec2(offset, 0.0)).round(), vec2(side, side));
         pictures::image(ui.painter(), rect, shape, values);
