@@ -31,5 +31,6 @@ def samples_per_second(network: torch.nn.Module, x: torch.Tensor) -> float:
 
 
 torch.set_num_threads(int(sys.argv[1]))
-image = samples_per_second(ImageNetwork(1, 32, 10).to(memory_format=torch.channels_last), torch.randn(32, 1, 28, 28))
+u_net = ImageNetwork(1, 32, 10, mixed_pixels=7 * 7).to(memory_format=torch.channels_last)
+image = samples_per_second(u_net, torch.randn(32, 1, 28, 28))
 print(json.dumps({"image": image, "point": samples_per_second(PointNetwork(128, 0), torch.randn(256, 2))}))

@@ -174,7 +174,9 @@ pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
         let spreads =
             (0..MEASURES.len()).map(|measure| spread(finished.iter().filter_map(|run| run[measure]).collect()));
         let diverged = (arguments.seeds as usize - finished.len()).to_string();
-        summary.push(values.iter().cloned().chain([finished.len().to_string()]).chain(spreads).chain([diverged]).collect());
+        summary.push(
+            values.iter().cloned().chain([finished.len().to_string()]).chain(spreads).chain([diverged]).collect(),
+        );
         has_result |= !finished.is_empty();
     }
     out.write(&csv(rows.into_iter()))?;

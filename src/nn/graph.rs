@@ -1,6 +1,7 @@
 use super::parameters::{ParameterId, Parameters};
+use super::pass::{Backward, BackwardRule, Block, Layer, LayerKind, Outputs, Pass};
 use crate::compute::constants::TIME_FEATURES;
-use crate::compute::{BufferContents, BufferView, Op, Operand, Program, Shape};
+use crate::compute::{BufferContents, BufferView, Kernel, Op, Operand, Program, Shape};
 
 /// A batch of items of one shape.
 #[derive(Clone, Copy, Debug)]
@@ -36,15 +37,25 @@ pub fn time_table(times: &[f64]) -> BufferContents {
     BufferContents::Reals(times.iter().flat_map(|&time| row(time)).flatten().collect())
 }
 
-/// Where layers record their ops.
+/// What the forward pass under way has recorded of itself.
+#[derive(Default)]
+struct Recording {
+    x: Option<BufferView>,
+    /// Where the next layer's ops start.
+    next_op: usize,
+    layers: Vec<Layer>,
+    rules: Vec<BackwardRule>,
+    blocks: Vec<Block>,
+}
+
+/// Where layers record their ops, and networks their blocks.
 pub struct Graph<'a> {
     pub program: &'a mut Program,
     pub parameters: &'a Parameters,
     pub weights: BufferView,
     /// Laid out like the weights. Without it, a backward pass gives the gradient of the network's input instead.
     pub gradients: Option<BufferView>,
-    /// The result of each op emitted so far.
-    pub tensors: Vec<Tensor>,
+    recording: Recording,
 }
 
 impl<'a> Graph<'a> {
@@ -54,26 +65,118 @@ impl<'a> Graph<'a> {
         weights: BufferView,
         gradients: Option<BufferView>,
     ) -> Self {
-        Self { program, parameters, weights, gradients, tensors: Vec::new() }
+        Self { program, parameters, weights, gradients, recording: Recording::default() }
     }
 
     pub fn weight(&self, id: ParameterId) -> BufferView {
         self.parameters.view(id, self.weights)
     }
 
-    pub fn gradient(&self, id: ParameterId) -> BufferView {
-        self.parameters.view(id, self.gradients.expect("a backward pass has a gradient buffer"))
-    }
-
     /// Records `op` with a new tensor as its operand `name`.
     pub fn emit_as(&mut self, name: Operand, op: Op, shape: Shape) -> Tensor {
         let view = self.program.batch(shape.len());
         self.program.push(op.writes(name, view));
-        self.tensors.push(Tensor { view, shape });
         Tensor { view, shape }
     }
 
     pub fn emit(&mut self, op: Op, shape: Shape) -> Tensor {
         self.emit_as(Operand::Y, op, shape)
+    }
+
+    /// Fusion needs the newer term first.
+    pub fn emit_sum(&mut self, newer: Tensor, older: Tensor) -> Tensor {
+        let op = Op::new(Kernel::Pointwise { len: newer.shape.len() }).reads(Operand::X, newer.view);
+        self.emit(op.reads(Operand::Addend, older.view), newer.shape)
+    }
+
+    /// Records the ops since the last layer as one, and returns its result `y`. `backward` is given y's gradient.
+    pub(super) fn layer(
+        &mut self,
+        kind: &'static LayerKind,
+        y: Tensor,
+        backward: impl Fn(&mut Backward, Tensor) + 'static,
+    ) -> Tensor {
+        self.push_layer(kind, None, y, Box::new(backward))
+    }
+
+    /// The same for a layer with weights. `number` is from [`Parameters::add_layer`].
+    pub(super) fn trained_layer(
+        &mut self,
+        kind: &'static LayerKind,
+        number: usize,
+        y: Tensor,
+        backward: impl Fn(&mut Backward, Tensor) + 'static,
+    ) -> Tensor {
+        self.push_layer(kind, Some(number), y, Box::new(backward))
+    }
+
+    fn push_layer(
+        &mut self,
+        kind: &'static LayerKind,
+        trained: Option<usize>,
+        y: Tensor,
+        rule: BackwardRule,
+    ) -> Tensor {
+        let Recording { x, next_op, layers, rules, .. } = &mut self.recording;
+        let ops = *next_op..self.program.ops.len();
+        *next_op = ops.end;
+        let own = &self.program.ops[ops.clone()];
+        let reads = |view: BufferView| own.iter().flat_map(|op| &op.reads).any(|(_, read)| *read == view);
+        let inputs = Vec::from_iter((0..layers.len()).filter(|&earlier| reads(layers[earlier].result.view)));
+        let depends_on_x = x.is_some_and(reads) || inputs.iter().any(|&input| layers[input].depends_on_x);
+        let (name, parameters) = trained.map(|number| self.parameters.layers()[number].clone()).unzip();
+        layers.push(Layer {
+            kind,
+            name,
+            parameters: parameters.unwrap_or_default(),
+            result: y,
+            inputs,
+            depends_on_x,
+            ops,
+        });
+        rules.push(rule);
+        y
+    }
+
+    /// Names the layers that `record` adds, which returns what goes on from them. Every layer is in one block.
+    pub(super) fn block(&mut self, title: &str, record: impl FnOnce(&mut Self) -> Tensor) -> Tensor {
+        self.block_with_prefix(title, "", record)
+    }
+
+    /// The same for a block whose trained layers' names all start with `prefix`.
+    pub(super) fn block_with_prefix(
+        &mut self,
+        title: &str,
+        prefix: &str,
+        record: impl FnOnce(&mut Self) -> Tensor,
+    ) -> Tensor {
+        let start = self.recording.layers.len();
+        let y = record(self);
+        self.push_block(title, prefix, start, y);
+        y
+    }
+
+    /// A network's last block.
+    pub(super) fn output_block(&mut self, record: impl FnOnce(&mut Self) -> Outputs) -> Outputs {
+        let start = self.recording.layers.len();
+        let outputs = record(self);
+        self.push_block("output", "", start, outputs.output);
+        outputs
+    }
+
+    fn push_block(&mut self, title: &str, prefix: &str, start: usize, y: Tensor) {
+        let Recording { layers, blocks, .. } = &mut self.recording;
+        assert_eq!(start, blocks.last().map_or(0, |block| block.layers.end), "{title} follows the block before it");
+        let result =
+            layers.iter().rposition(|layer| layer.result.view == y.view).expect("a layer gives a block's result");
+        blocks.push(Block { title: title.into(), prefix: prefix.into(), layers: start..layers.len(), result });
+    }
+
+    /// Takes all that `record` adds as one forward pass from `x`.
+    pub(super) fn pass(&mut self, x: Tensor, record: impl FnOnce(&mut Self) -> Outputs) -> Pass {
+        self.recording = Recording { x: Some(x.view), next_op: self.program.ops.len(), ..Recording::default() };
+        let outputs = record(self);
+        let Recording { layers, rules, blocks, .. } = std::mem::take(&mut self.recording);
+        Pass { outputs, layers, blocks, x, rules }
     }
 }

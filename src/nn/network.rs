@@ -1,11 +1,22 @@
 use serde::{Deserialize, Serialize};
 
-use super::image_network::ImageNetwork;
-use super::parameters::Parameters;
-use super::point_network::PointNetwork;
-use super::{Conditions, Graph, Tensor};
+use super::{Conditions, Graph, Outputs, Parameters, Pass, Tensor, image_network, point_network};
 use crate::compute::{MAX_CLASSES, Shape};
 use crate::error::{Error, Result, check_range};
+
+/// A kind of network: its limits, and how it is built. Each is a file of its own.
+pub(super) struct NetworkKind {
+    pub max_width: usize,
+    /// For a width. See [`Architecture::max_batch`].
+    pub max_batch: fn(usize) -> usize,
+    pub check_shape: fn(Shape) -> Result<()>,
+    pub build: fn(&mut Parameters, &Architecture) -> Box<dyn Forward>,
+}
+
+pub(super) trait Forward {
+    /// Records every layer, each within a [`Graph::block`].
+    fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> Outputs;
+}
 
 /// Everything that decides a network's layers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,81 +37,40 @@ impl Architecture {
         Self { shape, classes, width, learned_variance: false, mixer: false }
     }
 
-    pub fn max_width(images: bool) -> usize {
-        if images { 128 } else { 512 }
+    fn kind(&self) -> &'static NetworkKind {
+        if self.shape.is_image() { &image_network::KIND } else { &point_network::KIND }
     }
 
     /// The largest batch whose buffers each stay within WebGPU's 128 MiB, and within about 1 GiB together.
     pub fn max_batch(&self) -> usize {
-        if self.shape.is_image() {
-            // A wider network's weights take a share of the room too.
-            if self.width <= 32 { 512 } else { 512 * 24 / self.width }
-        } else {
-            32_768 * 128 * 128 / self.width.max(128).pow(2)
-        }
+        (self.kind().max_batch)(self.width)
     }
 
     pub fn validate(&self) -> Result<()> {
-        let most = Self::max_width(self.shape.is_image());
+        let most = self.kind().max_width;
         if !(8..=most).contains(&self.width) || !self.width.is_multiple_of(8) {
             return Err(Error::Setting(format!("width must be a multiple of 8 from 8 to {most}, not {}", self.width)));
         }
-        let Shape { height, width, channels } = self.shape;
-        let fits = |side: usize| (4..=32).contains(&side) && side.is_multiple_of(4);
-        if self.shape.is_image() && !(fits(height) && fits(width) && matches!(channels, 1 | 3)) {
-            return Err(Error::Data(format!(
-                "images must have 1 or 3 channels and sides that are multiples of 4 up to 32, not {channels}×{height}×{width}"
-            )));
-        }
+        (self.kind().check_shape)(self.shape)?;
         check_range("the number of classes", self.classes, 0, MAX_CLASSES)
     }
-}
-
-enum Layers {
-    Image(Box<ImageNetwork>),
-    Point(Box<PointNetwork>),
 }
 
 /// A network's structure. Its weights are a flat buffer laid out by `parameters`.
 pub struct Network {
     pub parameters: Parameters,
-    layers: Layers,
+    layers: Box<dyn Forward>,
 }
-
-/// A network's outputs, or their gradients. Each has the shape of its input.
-#[derive(Clone, Copy)]
-pub struct Outputs {
-    pub output: Tensor,
-    /// Their sigmoids place a learned variance between its two ends.
-    pub logits: Option<Tensor>,
-}
-
-/// Records the backward pass, given the gradients of the outputs. Where the graph has no room for the weights'
-/// gradients, it returns the input's.
-pub type Backward<'a> = Box<dyn FnOnce(&mut Graph, Outputs) -> Option<Tensor> + 'a>;
 
 impl Network {
     pub fn new(architecture: &Architecture) -> Self {
         let mut parameters = Parameters::default();
-        let layers = if architecture.shape.is_image() {
-            Layers::Image(Box::new(ImageNetwork::new(&mut parameters, architecture)))
-        } else {
-            Layers::Point(Box::new(PointNetwork::new(&mut parameters, architecture)))
-        };
+        let layers = (architecture.kind().build)(&mut parameters, architecture);
         Self { parameters, layers }
     }
 
     /// Records the forward pass.
-    pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> (Outputs, Backward<'_>) {
-        match &self.layers {
-            Layers::Image(network) => {
-                let pass = network.forward(g, x, given);
-                (pass.outputs, Box::new(move |g, d_outputs| network.backward(g, &pass, d_outputs)))
-            }
-            Layers::Point(network) => {
-                let pass = network.forward(g, x, given);
-                (pass.outputs, Box::new(move |g, d_outputs| network.backward(g, &pass, d_outputs)))
-            }
-        }
+    pub fn forward(&self, g: &mut Graph, x: Tensor, given: Conditions) -> Pass {
+        g.pass(x, |g| self.layers.forward(g, x, given))
     }
 }

@@ -46,16 +46,25 @@ pub struct ParameterId(usize);
 
 /// Hidden matrices come first in the buffer, those of one shape together, so that Muon takes each shape as one batch.
 #[derive(Clone, Debug, Default)]
-pub struct Parameters(Vec<Parameter>);
+pub struct Parameters {
+    tensors: Vec<Parameter>,
+    layers: Vec<(String, Vec<ParameterId>)>,
+}
 
 impl Parameters {
     pub fn add(&mut self, parameter: Parameter) -> ParameterId {
-        self.0.push(parameter);
-        ParameterId(self.0.len() - 1)
+        self.tensors.push(parameter);
+        ParameterId(self.tensors.len() - 1)
+    }
+
+    /// Names the parameters of one trained layer, and returns its number.
+    pub fn add_layer(&mut self, name: &str, ids: Vec<ParameterId>) -> usize {
+        self.layers.push((name.into(), ids));
+        self.layers.len() - 1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ParameterId, &Parameter)> {
-        self.0.iter().enumerate().map(|(index, parameter)| (ParameterId(index), parameter))
+        self.tensors.iter().enumerate().map(|(index, parameter)| (ParameterId(index), parameter))
     }
 
     fn room(&self, counts: impl Fn(usize, &Parameter) -> bool) -> usize {
@@ -75,7 +84,7 @@ impl Parameters {
 
     /// The number of values, without padding.
     pub fn count(&self) -> usize {
-        self.0.iter().map(Parameter::len).sum()
+        self.tensors.iter().map(Parameter::len).sum()
     }
 
     fn offset(&self, id: ParameterId) -> usize {
@@ -85,19 +94,19 @@ impl Parameters {
 
     /// The parameter's part of a buffer that is laid out like the weights.
     pub fn view(&self, id: ParameterId, buffer: BufferView) -> BufferView {
-        buffer.slice(self.offset(id), self.0[id.0].stored_len())
+        buffer.slice(self.offset(id), self.tensors[id.0].stored_len())
     }
 
     /// The buffer position of each of the parameter's values, in PyTorch's order.
     pub fn positions(&self, id: ParameterId) -> Vec<usize> {
-        let Parameter { shape, strides, .. } = &self.0[id.0];
+        let Parameter { shape, strides, .. } = &self.tensors[id.0];
         shape.iter().zip(strides).fold(vec![self.offset(id)], |outer, (&len, &stride)| {
             outer.into_iter().flat_map(|start| (0..len).map(move |i| start + i * stride)).collect()
         })
     }
 
     pub fn get(&self, id: ParameterId) -> &Parameter {
-        &self.0[id.0]
+        &self.tensors[id.0]
     }
 
     /// The parameter's values in a buffer that is laid out like the weights, in PyTorch's order.
@@ -106,13 +115,8 @@ impl Parameters {
     }
 
     /// Each layer that is trained: its name, and its weight and any bias.
-    pub fn layers(&self) -> Vec<(&str, Vec<ParameterId>)> {
-        let names = self.0.iter().filter_map(|parameter| parameter.name.strip_suffix(".weight"));
-        let is_in =
-            |name: &str, parameter: &Parameter| parameter.name.rsplit_once('.').is_some_and(|(layer, _)| layer == name);
-        names
-            .map(|name| (name, self.iter().filter(|(_, parameter)| is_in(name, parameter)).map(|(id, _)| id).collect()))
-            .collect()
+    pub fn layers(&self) -> &[(String, Vec<ParameterId>)] {
+        &self.layers
     }
 
     pub fn initial(&self, seed: u32) -> Vec<f32> {

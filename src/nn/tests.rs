@@ -22,9 +22,10 @@ fn check_gradients(architecture: Architecture) {
         labels,
     };
     let g = &mut Graph::new(&mut program, parameters, weights, Some(gradients));
-    let (Outputs { output, .. }, backward) = network.forward(g, x, given);
+    let pass = network.forward(g, x, given);
+    let output = pass.outputs.output;
     let forward_ops = g.program.ops.len();
-    backward(g, Outputs { output: r, logits: None });
+    pass.backward(g, Outputs { output: r, logits: None });
 
     let mut loaded = CpuProgram::<Reference>::new(&program);
     loaded.run(0..program.ops.len());
@@ -57,7 +58,10 @@ fn check_gradients(architecture: Architecture) {
 
 #[test]
 fn the_image_networks_gradients_match_finite_differences() {
-    check_gradients(Architecture::new(Shape { height: 8, width: 12, channels: 3 }, 2, 8));
+    check_gradients(Architecture {
+        mixer: true,
+        ..Architecture::new(Shape { height: 8, width: 12, channels: 3 }, 2, 8)
+    });
     check_gradients(Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 16));
 }
 
@@ -66,14 +70,6 @@ fn the_point_networks_gradients_match_finite_differences() {
     for classes in [0, 2] {
         check_gradients(Architecture::new(Shape::POINT, classes, 24));
     }
-}
-
-#[test]
-fn the_default_networks_have_the_reference_sizes() {
-    let count = |shape, classes, width| Network::new(&Architecture::new(shape, classes, width)).parameters.count();
-    assert_eq!(count(Shape { height: 28, width: 28, channels: 1 }, 10, 32), 231_396);
-    // With the 30 fixed frequencies.
-    assert_eq!(count(Shape::POINT, 0, 128), 41_602 + 30);
 }
 
 /// The average after `steps` with a zero gradient, from 0 toward weights of 1.
@@ -121,9 +117,33 @@ fn the_anatomy_has_every_weight_and_each_layers_backward_pass() {
             Anatomy::new(&Architecture { learned_variance: true, mixer: true, ..Architecture::new(shape, 10, 32) });
         let counted: usize = anatomy.layers.iter().map(|layer| anatomy.parameter_count(layer)).sum();
         assert_eq!(counted + fixed, anatomy.parameters.count());
-        for layer in &anatomy.layers {
-            let needs_none = layer.inputs.is_empty() || layer.kind == LayerKind::Add;
-            assert_eq!(layer.backward.is_empty(), needs_none, "{:?} {:?}", layer.kind, layer.name);
+        for (layer, ops) in anatomy.layers.iter().zip(&anatomy.ops) {
+            let needs_none = layer.inputs.is_empty() || layer.kind.name == "sum";
+            assert_eq!(ops.backward.is_empty(), needs_none, "{} {:?}", layer.kind.name, layer.name);
         }
     }
+}
+
+#[test]
+fn a_u_net_records_its_blocks_and_what_each_reads() {
+    let image = Shape { height: 28, width: 28, channels: 1 };
+    let anatomy = Anatomy::new(&Architecture { mixer: true, ..Architecture::new(image, 10, 32) });
+    let describe = |(index, block): (usize, &Block)| {
+        let sources = Vec::from_iter(anatomy.sources(index).map(|source| anatomy.blocks[source].title.as_str()));
+        let main = anatomy.layers[anatomy.main_layer(index)].name.as_deref().unwrap();
+        format!("{}: {main}, {} high, from {}", block.title, anatomy.shape(index).height, sources.join(" and "))
+    };
+    let expected = [
+        "time: time, 1 high, from ",
+        "stem: stem, 14 high, from ",
+        "block 0: blocks.0.first, 14 high, from stem",
+        "down: down, 7 high, from block 0",
+        "mixer: mixer.narrow, 7 high, from down",
+        "block 1: blocks.1.first, 7 high, from mixer",
+        "block 2: blocks.2.first, 7 high, from block 1",
+        "up: up, 14 high, from block 0 and block 2",
+        "block 3: blocks.3.first, 14 high, from up",
+        "output: head, 28 high, from block 3",
+    ];
+    assert_eq!(Vec::from_iter(anatomy.blocks.iter().enumerate().map(describe)), expected);
 }

@@ -70,9 +70,12 @@ fn a_sweep_has_a_row_for_each_run_that_train_would_give() {
     let [first, second] = [5, 6].map(|row| rows[row][3].parse::<f64>().unwrap());
     let spread = format!("{:.4} ± {:.4}", (first + second) / 2.0, (first - second).abs() / 2.0_f64.sqrt());
     assert!(printed.lines().count() == 5 && printed.lines().nth(3).unwrap().contains(&spread), "{printed}");
-    for (vary, cause) in
-        [("rate", "a flag and its values"), ("colour=red", "cannot vary colour"), ("width=8,9", "multiple of 8"), ("rate=0.01 --vary rate=0.02", "rate is varied twice")]
-    {
+    for (vary, cause) in [
+        ("rate", "a flag and its values"),
+        ("colour=red", "cannot vary colour"),
+        ("width=8,9", "multiple of 8"),
+        ("rate=0.01 --vary rate=0.02", "rate is varied twice"),
+    ] {
         folder.refuse(&format!("sweep {shared} --vary {vary} --out none.csv"), cause);
     }
     assert!(!folder.path("none.csv").exists());

@@ -35,7 +35,8 @@ impl Degradation {
                 let frequency = |index: usize, side: usize| PI * index as f64 / side as f64;
                 let gain = |at: usize| {
                     let pixel = at / shape.channels;
-                    let length = frequency(pixel / shape.width, shape.height).hypot(frequency(pixel % shape.width, shape.width));
+                    let length =
+                        frequency(pixel / shape.width, shape.height).hypot(frequency(pixel % shape.width, shape.width));
                     response((-0.5 * (BLUR_DEVIATION * length).powi(2)).exp()) as f32
                 };
                 let gains = Vec::from_iter((0..shape.len()).map(gain));
@@ -47,9 +48,11 @@ impl Degradation {
                 let mean = |_, to, from| f64::from(u8::from(to / SHRINKING == from / SHRINKING)) / SHRINKING as f64;
                 along_both_axes(shape, items, mean).into_iter().map(|value| kept * value).collect()
             }
-            Self::Mask(lost) => {
-                items.iter().zip(lost.iter().cycle()).map(|(value, &lost)| if lost { 0.0 } else { kept * value }).collect()
-            }
+            Self::Mask(lost) => items
+                .iter()
+                .zip(lost.iter().cycle())
+                .map(|(value, &lost)| if lost { 0.0 } else { kept * value })
+                .collect(),
         }
     }
 }

@@ -104,7 +104,11 @@ impl Region {
                 slope += DVec2::new(x_slope * y_mass, x_mass * y_slope);
             }
             // From so far away, only the nearest place counts.
-            if mass < LEAST_MASS { Vec2::from_slice(&self.gaps(point)) / variance as f32 } else { (-slope / mass).as_vec2() }
+            if mass < LEAST_MASS {
+                Vec2::from_slice(&self.gaps(point)) / variance as f32
+            } else {
+                (-slope / mass).as_vec2()
+            }
         };
         points.chunks_exact(2).flat_map(|point| gradient(point).to_array()).collect()
     }

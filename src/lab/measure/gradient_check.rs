@@ -101,7 +101,7 @@ pub async fn check(device: &Device, model: &Model, data: &Items, mut report: imp
     let mut loss = ReferenceLoss::new(&model, data)?;
 
     // From the last layer back, so that a nudge never disturbs the ops before the next one.
-    let mut layers = parameters.layers();
+    let mut layers = parameters.layers().to_vec();
     layers.sort_by_key(|(_, ids)| std::cmp::Reverse(loss.reader(parameters.positions(ids[0])[0])));
     let mut random = Stream::new(model.experiment.seed, Purpose::Weights, u32::MAX).in_order();
     for (name, ids) in layers {
@@ -116,7 +116,7 @@ pub async fn check(device: &Device, model: &Model, data: &Items, mut report: imp
         let size = pairs.iter().flatten().fold(f64::MIN_POSITIVE, |size, value| size.max(value.abs()));
         let error =
             pairs.iter().map(|[theirs, ours]| (theirs - ours).abs() / size).max_by(f64::total_cmp).unwrap_or(0.0);
-        report(LayerCheck { name: name.into(), pairs, error });
+        report(LayerCheck { name, pairs, error });
     }
     Ok(())
 }

@@ -5,12 +5,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::context::{Measure, MeasureContext};
-use crate::compute::{BufferContents, BufferView, Executor, Kernel, Op, Operand, Program};
+use crate::compute::{BufferContents, BufferView, Executor, Program};
 use crate::diffusion::Level;
 use crate::error::Result;
 use crate::lab::model::Frozen;
 use crate::lab::model::abilities::Task;
-use crate::nn::{Anatomy, Conditions, Graph, Network, Outputs, Tensor};
+use crate::nn::{Conditions, Graph, Network, Outputs, Tensor};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PassRequest {
@@ -24,7 +24,7 @@ pub struct PassRequest {
     pub blocks_only: bool,
 }
 
-/// By layer of the network's [`Anatomy`]. What was not asked for, or does not exist, is empty.
+/// By layer of the network. What was not asked for, or does not exist, is empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Passes {
     pub activations: Vec<Vec<f32>>,
@@ -35,7 +35,6 @@ impl PassRequest {
     pub async fn measure(&self, frozen: &Frozen) -> Result<Passes> {
         let shape = frozen.architecture.shape;
         let network = Network::new(&frozen.architecture);
-        let anatomy = Anatomy::new(&frozen.architecture);
         let mut program = Program::new(self.x.len() / shape.len());
         let x = Tensor { view: program.buffer(BufferContents::Reals(self.x.as_slice().into())), shape };
         let labels = program.buffer(BufferContents::Words(vec![self.label; program.items].into()));
@@ -44,27 +43,25 @@ impl PassRequest {
         let gradients = self.target.as_ref().map(|_| program.zeros(weights.len));
 
         let graph = &mut Graph::new(&mut program, &network.parameters, weights, gradients);
-        let (outputs, backward) =
-            network.forward(graph, x, Conditions { time_table, times: None, labels: Some(labels) });
-        let results = graph.tensors.clone();
+        let pass = network.forward(graph, x, Conditions { time_table, times: None, labels: Some(labels) });
+        let nothing = x.view.slice(0, 0);
+        let mut gradient_views = vec![nothing; pass.layers.len()];
         if let Some(target) = &self.target {
             let negated = graph.program.buffer(BufferContents::Reals(target.iter().map(|value| -value).collect()));
-            let error = Op::new(Kernel::Pointwise { len: shape.len() })
-                .reads(Operand::X, outputs.output.view)
-                .reads(Operand::Addend, negated);
-            let output = graph.emit(error, shape);
-            backward(graph, Outputs { output, logits: None });
+            let output = graph.emit_sum(pass.outputs.output, Tensor { view: negated, shape });
+            let layers = pass.backward(graph, Outputs { output, logits: None }).layers;
+            gradient_views = layers.into_iter().map(|layer| layer.map_or(nothing, |layer| layer.dy)).collect();
         }
+        let is_wanted = |layer| !self.blocks_only || pass.blocks.iter().any(|block| block.result == layer);
+        let views: Vec<BufferView> = (0..)
+            .zip(&pass.layers)
+            .map(|(index, layer)| if is_wanted(index) { layer.result.view } else { nothing })
+            .collect();
 
         let mut loaded = Executor::Cpu.load(&program)?;
         loaded.run(0..program.ops.len());
-        let nothing = x.view.slice(0, 0);
-        let is_wanted = |layer| !self.blocks_only || anatomy.blocks.iter().any(|block| block.result == layer);
-        let views: Vec<BufferView> =
-            (0..).zip(&results).map(|(layer, result)| if is_wanted(layer) { result.view } else { nothing }).collect();
         let activations = loaded.read(&views).await?;
-        let views = Vec::from_iter(anatomy.gradient_views(&program).into_iter().map(|view| view.unwrap_or(nothing)));
-        let mut gradients = loaded.read(&views).await?;
+        let mut gradients = loaded.read(&gradient_views).await?;
         // The backward pass is linear, so the mean square's factor can come last.
         gradients.iter_mut().flatten().for_each(|value| *value *= 2.0 / shape.len() as f32);
         Ok(Passes { activations, gradients })

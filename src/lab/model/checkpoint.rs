@@ -108,9 +108,10 @@ fn write(model: &Model) -> Vec<u8> {
     let metadata =
         HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
     let view = |dtype, shape, bytes| TensorView::new(dtype, shape, bytes).expect("a tensor fills its shape");
-    let views = Vec::from_iter(
-        tensors.iter().map(|(name, shape, values)| (name.clone(), view(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)))),
-    );
+    let views =
+        Vec::from_iter(tensors.iter().map(|(name, shape, values)| {
+            (name.clone(), view(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)))
+        }));
     let sum = checksum(&views);
     let views = views.into_iter().chain([(CHECKSUM.to_owned(), view(Dtype::I64, Vec::new(), &sum))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")

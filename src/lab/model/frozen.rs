@@ -83,11 +83,10 @@ impl Frozen {
         let mut graph = Graph::new(program, &network.parameters, weights, None);
         let x = Tensor { view: inputs.x, shape: self.architecture.shape };
         let pass = |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels });
-        let (outputs, mut backwards): (Vec<_>, Vec<_>) = inputs.labels.iter().map(pass).unzip();
-        let d_x = inputs
-            .d_output
-            .zip(backwards.pop())
-            .and_then(|(view, backward)| backward(&mut graph, Outputs { output: Tensor { view, ..x }, logits: None }));
-        (outputs, d_x.map(|d_x| d_x.view))
+        let passes = Vec::from_iter(inputs.labels.iter().map(pass));
+        let d_x = inputs.d_output.zip(passes.last()).and_then(|(view, last)| {
+            last.backward(&mut graph, Outputs { output: Tensor { view, ..x }, logits: None }).x
+        });
+        (passes.iter().map(|pass| pass.outputs).collect(), d_x)
     }
 }

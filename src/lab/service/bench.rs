@@ -50,7 +50,7 @@ struct KernelTime {
     gflops: f64,
 }
 
-/// The Fast recipe on made-up data. Its U-Net has no mixer, like those that other libraries are timed on.
+/// The Fast recipe on made-up data.
 pub struct Benchmark {
     pub model: Model,
     items: Items,
@@ -99,10 +99,10 @@ impl Benchmark {
     fn new(data: &str, shape: Shape, classes: usize, scale: usize) -> Result<Self> {
         let mut experiment = Experiment::new(data, Recipe::Fast);
         experiment.optimiser.batch = experiment.optimiser.batch.saturating_mul(scale);
-        experiment.mixer = false;
         experiment.sampler.guidance = 1.0;
         experiment.validate(shape)?;
-        let architecture = Architecture::new(shape, classes, experiment.width);
+        let architecture =
+            Architecture { mixer: experiment.mixer, ..Architecture::new(shape, classes, experiment.width) };
         let (model, items) = synthetic_model(architecture, experiment.optimiser.batch);
         Ok(Self { model: Model { experiment, ..model }, items })
     }
@@ -197,5 +197,31 @@ fn describe(kernel: Kernel) -> String {
         }
         Kernel::MatMul(m) => format!("{} of {}x{}x{}", m.batch, m.rows, m.depth, m.columns),
         _ => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compute::gpu::{Tiles, wgsl};
+    use crate::nn::{Network, OptimiserKind};
+
+    #[test]
+    fn the_default_networks_have_the_sizes_that_the_manual_gives() {
+        let image = Benchmark::images(1).unwrap();
+        let point = Benchmark::points(1).unwrap();
+        // As PyTorch counts the twin's, with a point network's 30 fixed frequencies.
+        let counts = [&image, &point].map(|it| Network::new(&it.model.architecture()).parameters.count());
+        assert_eq!(counts, [291_444, 41_632]);
+
+        let dispatches = |kind| {
+            let mut model = image.model.clone();
+            model.experiment.optimiser.kind = kind;
+            let program = TrainingProgram::new(&model, &image.items).unwrap().fused().program;
+            program.ops.iter().map(|op| wgsl(op, program.items, Tiles::SmallWorkgroup).len()).sum::<usize>()
+        };
+        let all = dispatches(image.model.experiment.optimiser.kind);
+        let claim = format!("has {all} dispatches, of which Muon takes {}", all - dispatches(OptimiserKind::Adam));
+        assert!(include_str!("../../../docs/performance.md").contains(&claim), "{claim}");
     }
 }

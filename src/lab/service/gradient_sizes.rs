@@ -49,7 +49,7 @@ impl GradientSizes {
 fn sizes(architecture: Architecture, gradient: &[f32]) -> Vec<f32> {
     let parameters = Network::new(&architecture).parameters;
     let whole = BufferView { buffer: 0, offset: 0, len: gradient.len() };
-    let size = |(_, ids): &(&str, Vec<ParameterId>)| {
+    let size = |(_, ids): &(String, Vec<ParameterId>)| {
         let squares: f32 = gradient[parameters.view(ids[0], whole).range()].iter().map(|value| value * value).sum();
         (squares / parameters.get(ids[0]).len() as f32).sqrt()
     };

@@ -10,6 +10,7 @@ use crate::compute::gpu::{Tiles, required_limits};
 use crate::compute::testing::{every_executor, gpu};
 use crate::compute::{Kernel, Shape};
 use crate::data::ImageSet;
+use crate::lab::service::bench::Benchmark;
 use crate::lab::service::device_check::{Check, synthetic_model};
 use crate::lab::service::device_report;
 use crate::lab::service::kernel_errors::KernelErrors;
@@ -53,8 +54,9 @@ fn assert_caught((chosen, notices): (Result<Executor>, Vec<String>), cause: &str
 #[test]
 fn every_tile_set_passes_the_check_on_the_default_networks() {
     for executor in every_executor() {
-        for (shape, classes, width) in [(ImageSet::SHAPE, 10, 32), (Shape::POINT, 0, 128)] {
-            assert_eq!(choose(std::slice::from_ref(&executor), Architecture::new(shape, classes, width)).1, [""; 0]);
+        for benchmark in [Benchmark::images(1), Benchmark::points(1)] {
+            let architecture = benchmark.unwrap().model.architecture();
+            assert_eq!(choose(std::slice::from_ref(&executor), architecture).1, [""; 0]);
         }
     }
 }
@@ -213,7 +215,8 @@ fn no_shader_needs_more_than_half_the_workgroup_memory_that_webgpu_promises() {
     use wgpu::naga::{AddressSpace, front::wgsl::parse_str};
     let colour = Shape::LARGEST_IMAGE;
     for (shape, width) in [(ImageSet::SHAPE, 8), (colour, 128), (Shape::POINT, 16), (Shape::POINT, 512)] {
-        let (model, items) = synthetic_model(Architecture::new(shape, 10, width), 2);
+        let (model, items) =
+            synthetic_model(Architecture { mixer: shape.is_image(), ..Architecture::new(shape, 10, width) }, 2);
         let step = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
         for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
             for (name, source) in step.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {

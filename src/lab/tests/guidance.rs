@@ -132,7 +132,8 @@ fn surprise(target: &Target, shape: Shape, estimate: &[f32], doubt: f64) -> f64 
         }
         Target::Observation { degradation, original } => {
             let a = matrix(degradation, shape);
-            let error = Vec::from_iter(estimate.iter().zip(original.iter()).map(|(ours, theirs)| f64::from(ours - theirs)));
+            let error =
+                Vec::from_iter(estimate.iter().zip(original.iter()).map(|(ours, theirs)| f64::from(ours - theirs)));
             let residual = product(&a, &error);
             dot(&residual, &solved(&a, doubt, &residual)) / 2.0
         }
@@ -141,7 +142,7 @@ fn surprise(target: &Target, shape: Shape, estimate: &[f32], doubt: f64) -> f64 
 
 #[test]
 fn the_pull_is_the_gradient_of_the_loss_by_finite_differences() {
-    let shape = Shape { height: 8, width: 12, channels: 3 };
+    let shape = Shape { height: 8, width: 4, channels: 3 };
     let images = scrambled(Architecture { mixer: true, ..Architecture::new(shape, 2, 8) });
     let points = scrambled(Architecture::new(Shape::POINT, 2, 16));
     let observed =

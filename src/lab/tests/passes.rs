@@ -42,11 +42,16 @@ fn each_layers_gradient_matches_finite_differences_and_each_block_has_one() {
                 errors / shape.len() as f64
             };
             let slope = (loss(0.02) - loss(-0.02)) / 0.04;
-            let ours = f64::from(gradients[index].iter().step_by(layer.shape.channels).sum::<f32>());
+            let ours = f64::from(gradients[index].iter().step_by(layer.result.shape.channels).sum::<f32>());
             assert!((ours - slope).abs() < 0.02 * slope.abs() + 3e-6, "{:?}: {ours} against {slope}", layer.name);
         }
         for block in &anatomy.blocks[usize::from(!shape.is_image())..] {
-            assert_eq!(gradients[block.result].len(), anatomy.layers[block.result].shape.len(), "{}", block.name);
+            assert_eq!(
+                gradients[block.result].len(),
+                anatomy.layers[block.result].result.shape.len(),
+                "{}",
+                block.title
+            );
         }
     }
 }

@@ -46,9 +46,10 @@ impl TrainingProgram {
         let time_table = program.buffer(experiment.time_input().table(&schedule.levels()));
         let conditions = Conditions { time_table, times: Some(pairs.times), labels };
         let graph = &mut Graph::new(&mut program, &network.parameters, weights, Some(gradients));
-        let (outputs, backward) = network.forward(graph, Tensor { view: pairs.noisy, shape: data.shape }, conditions);
+        let pass = network.forward(graph, Tensor { view: pairs.noisy, shape: data.shape }, conditions);
+        let outputs = pass.outputs;
         let loss = Loss::record(graph, &pairs, outputs);
-        backward(graph, loss.gradients);
+        pass.backward(graph, loss.gradients);
 
         let state = model.optimiser.clone().unwrap_or_else(|| OptimiserState::fresh(weights.len));
         let inputs = [weights, gradients, loss.total];

@@ -17,10 +17,13 @@ pub fn sizes(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: &Layer) 
     let sizes = &session.training.log.gradient_sizes;
     let named = anatomy.parameters.layers();
     let series = named.iter().enumerate().map(|(index, (name, _))| {
-        let colour =
-            if chosen.name.as_deref() == Some(name) { palette.state } else { palette.muted.gamma_multiply(0.25) };
+        let colour = if chosen.name.as_deref() == Some(name.as_str()) {
+            palette.state
+        } else {
+            palette.muted.gamma_multiply(0.25)
+        };
         Series::new(
-            *name,
+            name.as_str(),
             colour,
             Mark::Solid,
             sizes.iter().map(|(step, sizes)| [f64::from(*step), sizes[index].into()]),

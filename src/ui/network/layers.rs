@@ -2,9 +2,7 @@
 
 use egui::{Button, RichText, Role, Ui, WidgetInfo};
 
-use super::formulas::LayerFormulas;
-use super::nodes::title;
-use crate::compute::Shape;
+use super::nodes::extent;
 use crate::nn::{Anatomy, LayerKind};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::count;
@@ -12,29 +10,20 @@ use crate::ui::widgets::{Named as _, heading, note, theme};
 
 const NOTATION: &str = "A bar marks the loss's gradient with respect to a value. p is a pixel, k a tap of the filter, i and o are channels.";
 
-pub fn extent(shape: Shape) -> String {
-    if shape.pixels() == 1 {
-        shape.channels.to_string()
-    } else {
-        format!("{}×{}×{}", shape.height, shape.width, shape.channels)
-    }
-}
-
 pub fn show(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
-    let open = anatomy.blocks.iter().position(|block| block.layers.contains(chosen)).expect("each layer has a block");
-    let block = &anatomy.blocks[open];
+    let block = anatomy.blocks.iter().find(|block| block.layers.contains(chosen)).expect("each layer has a block");
     ui.horizontal_wrapped(|ui| {
-        heading(ui, &format!("Inside {}", title(anatomy, open)));
+        heading(ui, &format!("Inside {}", block.title));
         for index in block.layers.clone() {
             let layer = &anatomy.layers[index];
-            let kind = LayerFormulas::of(layer).kind;
+            let kind = layer.kind.name;
             let name = layer.name.as_deref().unwrap_or(kind);
-            let short = name.strip_prefix(&format!("{}.", block.name)).unwrap_or(name);
+            let short = name.strip_prefix(&block.prefix).unwrap_or(name);
             let text = if layer.name.is_some() { RichText::new(short).font(theme::bold(13.0)) } else { short.into() };
             let response = ui.add(Button::new(text).selected(index == *chosen));
             response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, index == *chosen, name));
             if response
-                .named(&format!("Layer {index}"), &format!("{name}: {kind}, giving {}.", extent(layer.shape)))
+                .named(&format!("Layer {index}"), &format!("{name}: {kind}, giving {}.", extent(layer.result.shape)))
                 .clicked()
             {
                 *chosen = index;
@@ -46,8 +35,9 @@ pub fn show(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
 
 fn describe_layer(ui: &mut Ui, anatomy: &Anatomy, index: usize) {
     let layer = &anatomy.layers[index];
-    let LayerFormulas { kind, forward, backward } = LayerFormulas::of(layer);
-    let is_padded = anatomy.layers.iter().any(|later| later.kind == LayerKind::Crop && later.inputs == [index]);
+    let LayerKind { name: kind, forward, backward } = *layer.kind;
+    let is_padded =
+        layer.parameters.get(1).is_some_and(|&bias| anatomy.parameters.get(bias).len() < layer.result.shape.channels);
     let kind_if_named = if layer.name.is_some() { format!("{kind} · ") } else { String::new() };
     ui.horizontal_wrapped(|ui| {
         ui.label(RichText::new(layer.name.as_deref().unwrap_or(kind)).font(theme::bold(14.0)));
@@ -55,7 +45,7 @@ fn describe_layer(ui: &mut Ui, anatomy: &Anatomy, index: usize) {
             ui,
             format!(
                 "{kind_if_named}{}{} · {} parameters",
-                extent(layer.shape),
+                extent(layer.result.shape),
                 if is_padded { ", the last two only padding" } else { "" },
                 count(anatomy.parameter_count(layer) as u64)
             ),

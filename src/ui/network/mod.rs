@@ -1,6 +1,5 @@
 //! The Network tab: a picture of the network at work, the layers of each block, and a check of their backward pass.
 
-mod formulas;
 mod gradients;
 mod layers;
 mod mosaic;
@@ -11,6 +10,7 @@ mod shader_listing;
 mod slow_motion;
 mod tab;
 mod tensors;
+mod u_layout;
 mod u_picture;
 
 pub use tab::NetworkTab;

@@ -5,12 +5,12 @@ use egui::{
     vec2,
 };
 
-use super::layers::extent;
+use crate::compute::Shape;
 use crate::diffusion::{Output, Schedule};
 use crate::lab::Frozen;
 use crate::lab::measure::passes::{PassRequest, Passes};
 use crate::lab::sampling::inspection::combine;
-use crate::nn::{Anatomy, Block};
+use crate::nn::Anatomy;
 use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::formula;
 use crate::ui::widgets::Named as _;
@@ -80,11 +80,11 @@ impl Scene<'_> {
     pub fn block_button(&self, ui: &Ui, index: usize, rect: Rect, chosen: &mut usize) -> Response {
         let palette = Palette::of(ui);
         let block = &self.anatomy.blocks[index];
-        let title = title(self.anatomy, index);
-        let size = extent(self.anatomy.layers[block.result].shape);
+        let title = &block.title;
+        let size = extent(self.anatomy.shape(index));
         let is_open = block.layers.contains(chosen) && !is_offscreen(ui);
         let response = ui.interact(rect, ui.scope_id().with(("block", index)), Sense::click());
-        response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, is_open, &title));
+        response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, is_open, title));
         let (width, colour) = match self.phase {
             Some(Phase::Forward(reached)) if reached == index => (3.0, palette.state),
             Some(Phase::Backward(reached)) if reached <= index => {
@@ -102,27 +102,17 @@ impl Scene<'_> {
         caption(ui, rect, &if rect.width() > 100.0 { format!("{title} · {words}") } else { title.clone() });
         let response = response.named(&format!("Open {title}"), "");
         if response.clicked() {
-            *chosen = first_trained(self.anatomy, block);
+            *chosen = self.anatomy.main_layer(index);
         }
         response
     }
 }
 
-pub fn first_trained(anatomy: &Anatomy, block: &Block) -> usize {
-    let is_main =
-        |&layer: &usize| anatomy.layers[layer].name.as_ref().is_some_and(|name| !name.ends_with("modulation"));
-    block.layers.clone().find(is_main).unwrap_or(block.result)
-}
-
-/// A block's name on the screen. Its layers keep the names that they have in a checkpoint.
-pub fn title(anatomy: &Anatomy, index: usize) -> String {
-    let name = &anatomy.blocks[index].name;
-    let number = |prefix| name.strip_prefix(prefix).and_then(|digits| digits.parse::<usize>().ok());
-    match (number("blocks."), number("layers.")) {
-        _ if index + 1 == anatomy.blocks.len() => "output".into(),
-        (Some(block), _) => format!("block {block}"),
-        (_, Some(layer)) => format!("hidden {}", layer + 1),
-        _ => name.clone(),
+pub fn extent(shape: Shape) -> String {
+    if shape.pixels() == 1 {
+        shape.channels.to_string()
+    } else {
+        format!("{}×{}×{}", shape.height, shape.width, shape.channels)
     }
 }
 

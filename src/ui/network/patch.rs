@@ -31,19 +31,20 @@ impl Patch {
         let image = scene.frozen.architecture.shape;
         let pixel = pixel.unwrap_or(image.height / 2 * image.width + image.width / 2);
         let layers = &scene.anatomy.layers;
-        let head = layers.iter().find(|layer| layer.name.as_deref() == Some("head")).expect("a U-Net has a head");
-        let tensor = layers[head.inputs[0]].shape;
+        let head = &layers[scene.anatomy.main_layer(scene.last_block())];
+        let tensor = layers[head.inputs[0]].result.shape;
         let activations = &scene.passes.activations[head.inputs[0]];
         let [weight, bias] =
             [0, 1].map(|index| scene.anatomy.parameters.values(head.parameters[index], scene.frozen.weights()));
-        // Each 2×2 of the image is four channels of the head.
+        // Each square of so many pixels a side is one pixel of the head, with a channel for each.
+        let fold = image.width / tensor.width;
         let row = pixel / image.width;
         let column = pixel % image.width;
-        let output = row % 2 * 2 + column % 2;
+        let output = row % fold * fold + column % fold;
         let places = (0..SIZE * SIZE).flat_map(|tap| (0..tensor.channels).map(move |channel| (tap, channel)));
         let input = |(tap, channel): (usize, usize)| {
-            let y = (row / 2 + tap / SIZE).wrapping_sub(1);
-            let x = (column / 2 + tap % SIZE).wrapping_sub(1);
+            let y = (row / fold + tap / SIZE).wrapping_sub(1);
+            let x = (column / fold + tap % SIZE).wrapping_sub(1);
             if y < tensor.height && x < tensor.width {
                 activations[(y * tensor.width + x) * tensor.channels + channel]
             } else {
@@ -72,7 +73,8 @@ impl Patch {
     }
 
     pub fn outline_inputs(&self, ui: &Ui, mosaic: Mosaic) {
-        let centre = self.pixel / self.image.width / 2 * self.tensor.width + self.pixel % self.image.width / 2;
+        let fold = self.image.width / self.tensor.width;
+        let centre = self.pixel / self.image.width / fold * self.tensor.width + self.pixel % self.image.width / fold;
         for tile in (0..mosaic.count).map(|channel| mosaic.tile(channel)) {
             let pixel = pictures::pixel_rect(tile, self.tensor, centre);
             ui.painter().rect_stroke(

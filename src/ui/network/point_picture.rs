@@ -98,11 +98,7 @@ pub fn show(ui: &Ui, item: &Scene, plane: &Scene, data: &Items, chosen: &mut usi
     // In slow motion a unit is one number, for the one example.
     let scene = if item.phase.is_some() { item } else { plane };
     let side = if item.phase.is_some() { 1 } else { CELLS };
-    let shape_of = |block: usize| Shape {
-        height: side,
-        width: side,
-        ..item.anatomy.layers[item.anatomy.blocks[block].result].shape
-    };
+    let shape_of = |block: usize| Shape { height: side, width: side, ..item.anatomy.shape(block) };
     let height = places.input.center().y;
     let mut before = is_wide.then_some(places.input);
     for (index, &column) in places.blocks.iter().enumerate() {
@@ -156,7 +152,7 @@ pub fn show(ui: &Ui, item: &Scene, plane: &Scene, data: &Items, chosen: &mut usi
             &palette,
         );
         framed(places.unit);
-        nodes::caption(ui, places.unit, &format!("{}, unit {channel}", nodes::title(item.anatomy, block)));
+        nodes::caption(ui, places.unit, &format!("{}, unit {channel}", item.anatomy.blocks[block].title));
     }
 
     let field = framed(places.noise);

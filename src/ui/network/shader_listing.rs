@@ -3,7 +3,7 @@
 use egui::{Label, RichText, ScrollArea, Ui};
 
 use crate::compute::gpu::{Tiles, wgsl};
-use crate::nn::{Anatomy, Layer};
+use crate::nn::{Anatomy, LayerOps};
 use crate::ui::widgets::{heading, note, theme};
 
 struct ShaderText {
@@ -25,7 +25,7 @@ impl ShaderListing {
         let tiles = device_tiles.unwrap_or(Tiles::SmallWorkgroup);
         if self.made_for != Some((layer, tiles)) {
             self.made_for = Some((layer, tiles));
-            self.shaders = shaders(&anatomy.layers[layer], tiles);
+            self.shaders = shaders(&anatomy.ops[layer], tiles);
         }
         let here = if device_tiles.is_some() { "" } else { "This page computes on the CPU; a GPU would run this. " };
         note(ui, format!("{here}Tiles: {tiles}. A SiLU or a sum is fused into the kernel before it."));
@@ -41,8 +41,8 @@ impl ShaderListing {
     }
 }
 
-fn shaders(layer: &Layer, tiles: Tiles) -> Vec<ShaderText> {
-    let ops = std::iter::once(("forward", &layer.forward)).chain(layer.backward.iter().map(|op| ("backward", op)));
+fn shaders(layer: &LayerOps, tiles: Tiles) -> Vec<ShaderText> {
+    let ops = layer.forward.iter().map(|op| ("forward", op)).chain(layer.backward.iter().map(|op| ("backward", op)));
     let files = ops.flat_map(|(direction, op)| {
         wgsl(op, 1, tiles)
             .into_iter()

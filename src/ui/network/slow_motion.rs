@@ -2,7 +2,7 @@
 
 use egui::Ui;
 
-use super::nodes::{Phase, Scene, title};
+use super::nodes::{Phase, Scene};
 use crate::compute::random::{Purpose, Stream};
 use crate::lab::measure::passes::PassRequest;
 use crate::lab::sampling::inspection::combine;
@@ -42,9 +42,8 @@ impl SlowMotion {
             blocks_only: false,
         };
         let blocks = 0..anatomy.blocks.len();
-        // The first block of a point network has no weights, so no gradient goes back to it.
-        let first = usize::from(!shown.shape.is_image());
-        let backward = blocks.clone().skip(first).rev().map(Phase::Backward);
+        let has_gradient = |&block: &usize| anatomy.ops[anatomy.blocks[block].result].has_gradient;
+        let backward = blocks.clone().filter(has_gradient).rev().map(Phase::Backward);
         let phases: Vec<_> = blocks.map(Phase::Forward).chain([Phase::Loss]).chain(backward).collect();
         Some(Self { request, reached: reached.min(phases.len() - 1), phases })
     }
@@ -82,14 +81,14 @@ impl SlowMotion {
 
     pub fn caption(&self, scene: &Scene) -> String {
         match self.phase() {
-Phase::Forward(block) => format!("Forward, to {}: a noised training item goes in, and each block works on what came before.", title(scene.anatomy, block)),
+Phase::Forward(block) => format!("Forward, to {}: a noised training item goes in, and each block works on what came before.", scene.anatomy.blocks[block].title),
 Phase::Loss => {
 let target = self.request.target.as_deref().unwrap_or_default();
 let squares: f32 = scene.output().iter().zip(target).map(|(output, target)| (output - target).powi(2)).sum();
 format!("The loss: the output misses its target, with a mean square of {} for each value.", number(f64::from(squares) / target.len() as f64, 3))
 }
 Phase::Backward(_) if self.reached + 1 == self.phases.len() => "Backward, done. Training averages such gradients over a batch, and moves each weight a little against its own.".into(),
-Phase::Backward(block) => format!("Backward, to {}: the gradient says how the loss would change with each value there.", title(scene.anatomy, block)),
+Phase::Backward(block) => format!("Backward, to {}: the gradient says how the loss would change with each value there.", scene.anatomy.blocks[block].title),
 }
     }
 }

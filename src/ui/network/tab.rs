@@ -1,6 +1,6 @@
 use egui::{Align, Layout, Ui};
 
-use super::nodes::{Scene, first_trained};
+use super::nodes::Scene;
 use super::shader_listing::ShaderListing;
 use super::slow_motion::{SECONDS_A_PHASE, SlowMotion};
 use super::{gradients, layers, point_picture, tensors, u_picture};
@@ -21,6 +21,8 @@ use crate::ui::widgets::{button, folded};
 
 /// The open block's first lines stay in view under the picture.
 const BELOW_PICTURE: f32 = 130.0;
+/// The first two only prepare the input.
+const FIRST_OPEN_BLOCK: usize = 2;
 
 #[derive(Default)]
 pub struct NetworkTab {
@@ -61,7 +63,7 @@ impl ShownNetwork {
 
     fn layer(&self, choices: &NetworkChoices) -> usize {
         let chosen = choices.layer.filter(|&layer| layer < self.anatomy.layers.len());
-        chosen.unwrap_or_else(|| first_trained(&self.anatomy, &self.anatomy.blocks[2]))
+        chosen.unwrap_or_else(|| self.anatomy.main_layer(FIRST_OPEN_BLOCK))
     }
 
     fn show(
@@ -153,9 +155,10 @@ impl ShownNetwork {
         });
 
         let width = ui.available_width();
-        let most = if session.is_on_images() { u_picture::height(width) } else { point_picture::height(width) };
+        let most =
+            if session.is_on_images() { u_picture::height(anatomy, width) } else { point_picture::height(width) };
         let height = most.min(height_in_view(ui) - BELOW_PICTURE).max(340.0_f32.min(most));
-        let shown_unit = choices.unit.filter(|unit| unit[0] < anatomy.blocks.len()).unwrap_or([2, 0]);
+        let shown_unit = choices.unit.filter(|unit| unit[0] < anatomy.blocks.len()).unwrap_or([FIRST_OPEN_BLOCK, 0]);
         let mut layer = shown_layer;
         let mut unit = shown_unit;
         main_figure(ui, "Network picture", &caption, height, |ui| match (item, plane) {

@@ -51,7 +51,7 @@ pub fn show(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: usize, it
     let show = |ui: &mut Ui, index: usize| match index {
         0 => figure(ui, "its activations, for the item above", |ui, rect| {
             let (_, passes) = item.and_then(Measurement::passes).ok_or(session.stage().why_no_frames())?;
-            Ok(Mosaic::new(rect, layer.shape, usize::MAX).paint(ui, &passes.activations[chosen]))
+            Ok(Mosaic::new(rect, layer.result.shape, usize::MAX).paint(ui, &passes.activations[chosen]))
         }),
         1 => {
             let title = format!("averaged weights of step {}", count(weights.map_or(0, |frozen| frozen.step)));

@@ -5,45 +5,48 @@ use egui::{Align2, Rect, Sense, Ui, UiBuilder, Vec2, pos2, vec2};
 use super::mosaic::Mosaic;
 use super::nodes::{self, CAPTION_HEIGHT, Phase, Scene};
 use super::patch::Patch;
+use super::u_layout::ULayout;
 use crate::lab::sampling::inspection::combine;
+use crate::nn::Anatomy;
 use crate::ui::figure::{formula, pictures};
 use crate::ui::widgets::Named as _;
 use crate::ui::widgets::theme::{self, Palette};
 
-const COLUMNS: f32 = 7.0;
 const ARROW: f32 = 16.0;
 /// Below this width the patch has a row of its own.
 const WIDE: f32 = 700.0;
 const PATCH_HEIGHT: f32 = 130.0;
 const NOISE_RANGE: f32 = 2.5;
 
+/// The most that a block's side can be, in a picture of this width.
+fn widest_side(layout: &ULayout, width: f32) -> f32 {
+    0.86 * width / (layout.last.x + 1.0)
+}
+
 /// The most height that it can use.
-pub fn height(width: f32) -> f32 {
-    3.0 * (0.86 * width / COLUMNS + CAPTION_HEIGHT + ARROW) + if width < WIDE { PATCH_HEIGHT } else { 0.0 }
+pub fn height(anatomy: &Anatomy, width: f32) -> f32 {
+    let layout = ULayout::new(anatomy);
+    let row = widest_side(&layout, width) + CAPTION_HEIGHT + ARROW;
+    (layout.last.y + 1.0) * row + if width < WIDE { PATCH_HEIGHT } else { 0.0 }
 }
 
 struct Grid {
     area: Rect,
     side: f32,
+    /// The bottom right place.
+    last: Vec2,
 }
 
 impl Grid {
-    fn cell(&self, column: f32, row: f32) -> Rect {
-        let room = self.area.size() - vec2(self.side, self.side + CAPTION_HEIGHT);
-        let corner = self.area.min + vec2(0.0, CAPTION_HEIGHT) + room * vec2(column / (COLUMNS - 1.0), row / 2.0);
-        Rect::from_min_size(corner.round(), Vec2::splat(self.side))
+    fn new(layout: &ULayout, area: Rect) -> Self {
+        let tallest = (area.height() + ARROW) / (layout.last.y + 1.0) - CAPTION_HEIGHT - ARROW - 4.0;
+        Self { area, side: widest_side(layout, area.width()).min(tallest).floor(), last: layout.last }
     }
 
-    /// The time's embedding is first, then two blocks of the upper level, the lower level, two more, and the output.
-    fn block(&self, index: usize, count: usize) -> Rect {
-        match (index, count - index) {
-            (0, _) => self.cell(0.0, 2.0),
-            (1 | 2, _) => self.cell(index as f32 - 1.0, 1.0),
-            (_, 1) => self.cell(5.0, 0.0),
-            (_, 2) => self.cell(5.0, 1.0),
-            (_, 3) => self.cell(4.0, 1.0),
-            _ => self.cell(1.0 + 3.0 * (index - 3) as f32 / (count - 7) as f32, 2.0),
-        }
+    fn cell(&self, place: Vec2) -> Rect {
+        let room = self.area.size() - vec2(self.side, self.side + CAPTION_HEIGHT);
+        let corner = self.area.min + vec2(0.0, CAPTION_HEIGHT) + room * (place / self.last);
+        Rect::from_min_size(corner.round(), Vec2::splat(self.side))
     }
 }
 
@@ -65,26 +68,34 @@ pub fn show(ui: &mut Ui, scene: &Scene, chosen: &mut usize, pixel: &mut Option<u
     let whole = ui.max_rect().shrink(3.0);
     let is_wide = whole.width() >= WIDE;
     let area = whole.with_max_y(whole.bottom() - if is_wide { 0.0 } else { PATCH_HEIGHT });
-    let side =
-        (0.86 * area.width() / COLUMNS).min((area.height() + ARROW) / 3.0 - CAPTION_HEIGHT - ARROW - 4.0).floor();
-    let grid = Grid { area, side };
+    let anatomy = scene.anatomy;
+    let layout = ULayout::new(anatomy);
+    let grid = Grid::new(&layout, area);
+    let side = grid.side;
     let shape = scene.frozen.architecture.shape;
     let last = scene.last_block();
-    let cells = Vec::from_iter((0..=last).map(|index| grid.block(index, last + 1)));
+    let cells = Vec::from_iter(layout.blocks.iter().map(|&place| grid.cell(place)));
     let is_backward = |index: usize| matches!(scene.phase, Some(Phase::Backward(reached)) if reached <= index);
 
-    let input = grid.cell(0.0, 0.0);
+    let input = grid.cell(Vec2::ZERO);
     pictures::image(ui.painter(), input, shape, &scene.request.x);
     nodes::symbol(ui, input, &format!("x_{{{}}}", scene.request.level), palette.state);
-    link(ui, input, cells[1], false);
-    (1..last).for_each(|index| link(ui, cells[index], cells[index + 1], is_backward(index)));
-    link(ui, cells[2], cells[last - 2], is_backward(2));
-    let middle = cells[2].center().lerp(cells[last - 2].center(), 0.5);
-    ui.painter().text(middle - vec2(0.0, 3.0), Align2::CENTER_BOTTOM, "skip connection", theme::small(), palette.muted);
+    for block in (0..=last).filter(|&block| anatomy.carries_x(block)) {
+        if anatomy.sources(block).next().is_none() {
+            link(ui, input, cells[block], false);
+        }
+        for source in anatomy.sources(block) {
+            link(ui, cells[source], cells[block], is_backward(source));
+            if source + 1 < block {
+                let above = cells[source].center().lerp(cells[block].center(), 0.5) - vec2(0.0, 3.0);
+                ui.painter().text(above, Align2::CENTER_BOTTOM, "skip connection", theme::small(), palette.muted);
+            }
+        }
+    }
 
     let patch = Patch::new(scene, pixel.filter(|&pixel| pixel < shape.pixels()));
     for (index, &cell) in cells.iter().enumerate() {
-        let tensor = scene.anatomy.layers[scene.anatomy.blocks[index].result].shape;
+        let tensor = anatomy.shape(index);
         let most = match tensor.height {
             1 => usize::MAX,
             _ if side < 70.0 => 4,
@@ -100,7 +111,7 @@ pub fn show(ui: &mut Ui, scene: &Scene, chosen: &mut usize, pixel: &mut Option<u
             patch.outline_inputs(ui, mosaic);
         }
         if index < last {
-            let about = if index == 0 {
+            let about = if !anatomy.carries_x(index) {
                 "t and the class, as numbers that scale and shift every block".into()
             } else {
                 format!("Its first {} of {} channels", mosaic.count, tensor.channels)
@@ -116,7 +127,7 @@ pub fn show(ui: &mut Ui, scene: &Scene, chosen: &mut usize, pixel: &mut Option<u
             patch.outline_output(ui, mosaic.tile(0));
         }
     }
-    ending(ui, scene, &grid, pixel);
+    ending(ui, scene, &grid, cells[last], pixel);
 
     let room = if is_wide {
         Rect::from_min_max(
@@ -145,7 +156,7 @@ pub fn show(ui: &mut Ui, scene: &Scene, chosen: &mut usize, pixel: &mut Option<u
 }
 
 /// ε̂, and under it the output's error while that is carried back.
-fn ending(ui: &Ui, scene: &Scene, grid: &Grid, pixel: &mut Option<usize>) {
+fn ending(ui: &Ui, scene: &Scene, grid: &Grid, output: Rect, pixel: &mut Option<usize>) {
     let palette = Palette::of(ui);
     let shape = scene.frozen.architecture.shape;
     let tile = |cell: Rect, values: &[f32]| {
@@ -154,8 +165,8 @@ fn ending(ui: &Ui, scene: &Scene, grid: &Grid, pixel: &mut Option<usize>) {
         ui.painter().rect_stroke(rect, 0, (1.0, palette.rule), egui::StrokeKind::Outside);
         rect
     };
-    let cell = grid.cell(6.0, 0.0);
-    link(ui, grid.cell(5.0, 0.0), cell, false);
+    let cell = grid.cell(vec2(grid.last.x, 0.0));
+    link(ui, output, cell, false);
     nodes::symbol(ui, cell, r"\hat\varepsilon", palette.noise);
     if matches!(scene.phase, Some(Phase::Forward(_))) {
         ui.painter().rect_filled(cell, 2, palette.control);
@@ -167,7 +178,7 @@ fn ending(ui: &Ui, scene: &Scene, grid: &Grid, pixel: &mut Option<usize>) {
         *pixel = Some(pictures::pixel_at(rect, shape, pointer));
     }
     if let Some(target) = &scene.request.target {
-        let cell = grid.cell(6.0, 1.0);
+        let cell = grid.cell(vec2(grid.last.x, 1.0));
         tile(cell, &combine(&[(1.0, scene.output()), (-1.0, target)]));
         nodes::caption(ui, cell, if grid.side > 80.0 { "output − target" } else { "error" });
     }
