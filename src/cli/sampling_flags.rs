@@ -112,7 +112,7 @@ impl SamplingFlags {
         if self.langevin_steps.is_some() && !sampler.kind.has_langevin_moves() {
             return refuse("--langevin-steps needs --sampler langevin or pc");
         }
-        if self.clip == Some(true) && !data.shape.is_image() {
+        if self.clip == Some(true) && !data.is_bounded() {
             return refuse("--clip is for images only: points have no range to clip to");
         }
         let can_guide = !data.classes.is_empty() || self.autoguide.is_some();

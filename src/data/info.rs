@@ -63,6 +63,11 @@ impl DataInfo {
         (Storage::of(self.shape).exported_axes)(self.shape)
     }
 
+    /// Whether its values lie in [−1, 1], so that x̂₀ can be clipped.
+    pub fn is_bounded(&self) -> bool {
+        !Storage::of(self.shape).is_standardised
+    }
+
     /// Whether it has a scaling just if its items need one.
     pub fn is_consistent(&self) -> bool {
         self.scaling.is_some() == Storage::of(self.shape).is_standardised

@@ -10,22 +10,30 @@ use crate::compute::constants::TIME_FEATURES;
 use crate::error::{Error, Result};
 
 const EMBEDDING: usize = 64;
+/// Images of more pixels than this get a smaller batch.
+const SMALL_IMAGE_PIXELS: usize = 1024;
 
 pub static KIND: NetworkKind = NetworkKind {
     max_width: 128,
-    // A wider network's weights take a share of the room too.
-    max_batch: |width| if width <= 32 { 512 } else { 512 * 24 / width },
+    takes_mixer: true,
+    max_batch: |&Architecture { width, shape, .. }| {
+        // A wider network's weights take a share of the room too.
+        let small_images = if width <= 32 { 512 } else { 512 * 24 / width };
+        small_images / shape.pixels().div_ceil(SMALL_IMAGE_PIXELS).max(1)
+    },
     check_shape,
     build: |parameters, architecture| Box::new(ImageNetwork::new(parameters, architecture)),
 };
 
 fn check_shape(Shape { height, width, channels }: Shape) -> Result<()> {
-    let fits = |side: usize| (4..=32).contains(&side) && side.is_multiple_of(4);
+    let step = Shape::SIDE_STEP;
+    let most = Shape::LARGEST_IMAGE.width;
+    let fits = |side: usize| (step..=most).contains(&side) && side.is_multiple_of(step);
     if fits(height) && fits(width) && matches!(channels, 1 | 3) {
         return Ok(());
     }
     Err(Error::Data(format!(
-        "images must have 1 or 3 channels and sides that are multiples of 4 up to 32, not {channels}×{height}×{width}"
+        "images must have 1 or 3 channels and sides that are multiples of {step} up to {most}, not {channels}×{height}×{width}"
     )))
 }
 

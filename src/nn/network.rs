@@ -7,8 +7,9 @@ use crate::error::{Error, Result, check_range};
 /// A kind of network: its limits, and how it is built. Each is a file of its own.
 pub(super) struct NetworkKind {
     pub max_width: usize,
-    /// For a width. See [`Architecture::max_batch`].
-    pub max_batch: fn(usize) -> usize,
+    pub takes_mixer: bool,
+    /// See [`Architecture::max_batch`].
+    pub max_batch: fn(&Architecture) -> usize,
     pub check_shape: fn(Shape) -> Result<()>,
     pub build: fn(&mut Parameters, &Architecture) -> Box<dyn Forward>,
 }
@@ -37,13 +38,18 @@ impl Architecture {
         Self { shape, classes, width, learned_variance: false, mixer: false }
     }
 
+    /// Whether the network for these items can have a mixer.
+    pub fn takes_mixer(shape: Shape) -> bool {
+        Self::new(shape, 0, 0).kind().takes_mixer
+    }
+
     fn kind(&self) -> &'static NetworkKind {
         if self.shape.is_image() { &image_network::KIND } else { &point_network::KIND }
     }
 
     /// The largest batch whose buffers each stay within WebGPU's 128 MiB, and within about 1 GiB together.
     pub fn max_batch(&self) -> usize {
-        (self.kind().max_batch)(self.width)
+        (self.kind().max_batch)(self)
     }
 
     pub fn validate(&self) -> Result<()> {

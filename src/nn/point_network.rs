@@ -6,7 +6,8 @@ use super::{Architecture, Conditions, Graph, Outputs, Parameters, Tensor};
 
 pub static KIND: NetworkKind = NetworkKind {
     max_width: 512,
-    max_batch: |width| 32_768 * 128 * 128 / width.max(128).pow(2),
+    takes_mixer: false,
+    max_batch: |&Architecture { width, .. }| 32_768 * 128 * 128 / width.max(128).pow(2),
     check_shape: |_| Ok(()),
     build: |parameters, architecture| Box::new(PointNetwork::new(parameters, architecture)),
 };

@@ -87,6 +87,24 @@ fn each_kind_of_broken_link_is_found() {
     }
 }
 
+#[test]
+fn points_and_images_are_told_apart_once_in_each_place_that_the_manual_lists() {
+    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/architecture.md")).unwrap();
+    let section = page.split("\n## ").find(|section| section.starts_with("Points and images")).unwrap();
+    let table = section.split("\n\n").find(|block| block.starts_with("| Concern")).unwrap();
+    let listed = BTreeMap::from_iter(links(table).map(|(_, target)| (Path::new(ROOT).join(&target[3..]), 1)));
+    let mut asked = BTreeMap::new();
+    for entry in walkdir::WalkDir::new(Path::new(ROOT).join("src")).into_iter().map(Result::unwrap) {
+        let is_test = entry.path().strip_prefix(ROOT).unwrap().to_string_lossy().contains("tests");
+        if entry.file_type().is_file() && !is_test {
+            let source = std::fs::read_to_string(entry.path()).unwrap();
+            let count: usize = [".is_image()", "== Shape::POINT"].iter().map(|ask| source.matches(ask).count()).sum();
+            asked.extend((count > 0).then(|| (entry.into_path(), count)));
+        }
+    }
+    assert_eq!(asked, listed);
+}
+
 /// A page's code: what stands between backticks, and indented lines.
 fn code(page: &str) -> impl Iterator<Item = &str> {
     page.split('`').skip(1).step_by(2).chain(page.lines().filter_map(|line| line.strip_prefix("    ")))

@@ -61,14 +61,12 @@ impl Steering {
 
     /// Whether it can steer items of this shape. A link may hold anything.
     pub fn suits(&self, shape: Shape) -> bool {
+        let is_image = shape.is_image();
         let fits = match &self.target {
-            Target::Region(_) => !shape.is_image(),
+            Target::Region(_) => !is_image,
             Target::Observation { degradation, original } => {
-                let degrades = if let Degradation::Mask(lost) = degradation {
-                    lost.len() == shape.len()
-                } else {
-                    shape.is_image()
-                };
+                let degrades =
+                    if let Degradation::Mask(lost) = degradation { lost.len() == shape.len() } else { is_image };
                 degrades && original.len() == shape.len() && original.iter().all(|value| value.abs() < 1e3)
             }
         };

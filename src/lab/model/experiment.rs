@@ -201,7 +201,7 @@ impl Experiment {
         let schedule = self.build_schedule()?;
         let architecture = Architecture::new(shape, 0, self.width);
         architecture.validate()?;
-        if self.mixer && !shape.is_image() {
+        if self.mixer && !Architecture::takes_mixer(shape) {
             return Err(Error::Setting("the mixer is for images only".into()));
         }
         self.optimiser.validate(&architecture)?;

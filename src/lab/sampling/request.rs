@@ -87,7 +87,7 @@ impl ChainRequest {
             guidance_interval: sampler.guidance_interval,
             guide: None,
             steering: None,
-            clip: sampler.clip && data.shape.is_image(),
+            clip: sampler.clip && data.is_bounded(),
             inpainting: None,
             precision: Precision::Frames,
         }

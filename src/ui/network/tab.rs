@@ -156,13 +156,13 @@ impl ShownNetwork {
 
         let width = ui.available_width();
         let most =
-            if session.is_on_images() { u_picture::height(anatomy, width) } else { point_picture::height(width) };
+            if shows_the_plane(session) { point_picture::height(width) } else { u_picture::height(anatomy, width) };
         let height = most.min(height_in_view(ui) - BELOW_PICTURE).max(340.0_f32.min(most));
         let shown_unit = choices.unit.filter(|unit| unit[0] < anatomy.blocks.len()).unwrap_or([FIRST_OPEN_BLOCK, 0]);
         let mut layer = shown_layer;
         let mut unit = shown_unit;
         main_figure(ui, "Network picture", &caption, height, |ui| match (item, plane) {
-            (Some(item), _) if session.is_on_images() => u_picture::show(ui, &item, &mut layer, &mut choices.pixel),
+            (Some(item), _) if !shows_the_plane(session) => u_picture::show(ui, &item, &mut layer, &mut choices.pixel),
             (Some(item), Some(plane)) => {
                 point_picture::show(ui, &item, &plane, &session.data.shown, &mut layer, &mut unit)
             }
@@ -177,6 +177,11 @@ impl ShownNetwork {
     }
 }
 
+/// A point network is drawn by what each unit makes of the whole plane.
+fn shows_the_plane(session: &Session) -> bool {
+    !session.training.origin.shape.is_image()
+}
+
 /// One item's pass, and for points that of the whole plane.
 fn measure(session: &Session, slow_motion: Option<&SlowMotion>) -> [Option<std::sync::Arc<Measurement>>; 2] {
     let followed = session.stage().followed_state().map(|(x, level, label)| PassRequest {
@@ -187,7 +192,7 @@ fn measure(session: &Session, slow_motion: Option<&SlowMotion>) -> [Option<std::
         blocks_only: false,
     });
     if let Some(request) = slow_motion.map(|slow| slow.request.clone()).or(followed) {
-        if !session.is_on_images() {
+        if shows_the_plane(session) {
             let plane = PassRequest { x: point_picture::grid(), target: None, blocks_only: true, ..request };
             session.measurements().follow(Topic::second::<Passes>(), Variance::Beta, MeasurementKind::Passes(plane));
         }

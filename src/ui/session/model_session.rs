@@ -55,10 +55,6 @@ impl Session {
         self.is_ready() && (self.training.run.is_busy() || self.jobs.is_busy())
     }
 
-    pub fn is_on_images(&self) -> bool {
-        self.training.origin.shape.is_image()
-    }
-
     pub fn stage(&self) -> Stage<'_> {
         let Self { training, data, choices, jobs, weights, playhead, .. } = self;
         Stage { training, data, choices, jobs, weights, playhead }

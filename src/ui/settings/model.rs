@@ -8,6 +8,7 @@ use crate::diffusion::{
     BetaRange, Coupling, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
 };
 use crate::lab::{Experiment, Recipe, ShippedModel};
+use crate::nn::Architecture;
 use crate::nn::OptimiserKind;
 use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{Action, ModelSpec, Session};
@@ -250,7 +251,7 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
         draft.set_variance(if learned { Variance::Learned } else { Variance::Posterior });
     }
     number_row(ui, "Width", "The network's channels or hidden units: a multiple of 8.", &mut draft.width, 0.0);
-    if shape.is_image() {
+    if Architecture::takes_mixer(shape) {
         let help = "A block that is dense over the whole image, which soon learns outlines.";
         row(ui, "Mixer", help, |ui| checkbox(ui, &mut draft.mixer, "add it", help));
     }

@@ -89,7 +89,7 @@ impl Walk {
             experiment.sampler.steps = 4;
             experiment.objective.output = Output::V;
         });
-        let count = if self.app.session().is_on_images() { 4 } else { 200 };
+        let count = if self.app.session().training.origin.shape.is_image() { 4 } else { 200 };
         self.app.session_mut().choices.count = count;
         self
     }

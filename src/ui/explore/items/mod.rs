@@ -33,7 +33,7 @@ pub struct ItemView<'a> {
 
 impl ItemViews {
     pub fn of(&mut self, session: &Session) -> ItemView<'_> {
-        if session.is_on_images() {
+        if session.training.origin.shape.is_image() {
             let new_editor = || Box::new(ImageEditor::default()) as _;
             let new_target_editor = || Box::new(ObservationEditor::default()) as _;
             ItemView { new_target_editor, pane: &mut self.image_pane, details: &ImageDetails, new_editor }
