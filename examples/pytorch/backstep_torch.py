@@ -28,7 +28,7 @@ import tempfile
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,7 +48,11 @@ BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purpos
 DIVERGED = 1e4  # No sound sample comes near this, in the model's units.
 IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000}
 SAMPLERS = ("ddpm", "ddim", "dpm++", "heun", "euler", "sde", "langevin", "pc")
-SPACINGS = ("even", "quadratic", "karras", "flow")
+SPACINGS = ("karras", "quadratic", "even", "flow")  # In the order in which they are tried.
+STEP_COUNTS = (25, 50, 100, 150, 200, 300, 400, 600, 1000)
+WORKING_OVERSHOOT = 1.4
+SMALL_OVERSHOOT = 1.12
+RECIPE_INTERVAL = [1.5, 6.0]  # That of the Fast recipe, which goes with its own guidance alone.
 LINEAR = {"kind": "linear", "timesteps": 1000, "beta_range": "scaled"}
 Settings = dict[str, Any]
 Call = Callable[[Tensor, float], tuple[Tensor, Tensor, Tensor]]
@@ -185,8 +189,9 @@ class Schedule:
 
 
 def raw_output(objective: Settings) -> str:
-    """What the last layer gives. Under the skip connection of an epsilon or a score, that is v."""
-    return "v" if objective.get("skip") and objective["output"] in ("epsilon", "score") else str(objective["output"])
+    """What the last layer gives. Under the skip connection of an epsilon, a score or a mean, that is v."""
+    key = {"epsilon": "skip", "score": "skip", "mean": "mean_skip"}.get(objective["output"], "")
+    return "v" if objective.get(key) else str(objective["output"])
 
 
 def time_slots(optimiser: Settings, schedule: Schedule, weight: np.ndarray) -> np.ndarray:
@@ -201,6 +206,30 @@ def time_slots(optimiser: Settings, schedule: Schedule, weight: np.ndarray) -> n
     else:
         return -(-32 * np.arange(1, last + 1) // last) if draw == "rising" else np.ones(last, int)
     return np.floor(16 * last * shares / shares.sum() + 0.5).clip(min=1).astype(int)
+
+
+def moves_of(sampler: Settings) -> int:
+    """The Langevin moves at each level."""
+    usual = min(max(1000 // sampler["steps"], 1), 100) if sampler["kind"] == "langevin" else 1
+    return int(sampler.get("langevin_steps") or usual)
+
+
+def calls_of(sampler: Settings) -> int:
+    steps, moves = int(sampler["steps"]), moves_of(sampler)
+    others = {"heun": 2 * steps - 1, "langevin": steps * moves + 1, "pc": steps + (steps - 1) * moves}
+    return others.get(sampler["kind"], steps)
+
+
+def is_deterministic(sampler: Settings) -> bool:
+    return sampler["kind"] in ("euler", "heun", "dpm++") or (sampler["kind"] == "ddim" and not sampler["eta"])
+
+
+def labels_of(data: Settings, count: int) -> Tensor:
+    """Classes in the data's shares, by Sainte-Lague's method. For equal or unknown shares that is each in turn."""
+    counts = data.get("class_counts") or [1] * max(1, len(data["classes"]))
+    turns = [(label, k) for label, n in enumerate(counts) if n for k in range(count * n // sum(counts) + len(counts))]
+    turns.sort(key=lambda turn: (2 * turn[1] + 1) / counts[turn[0]])
+    return torch.tensor([label for label, _ in turns[:count]])
 
 
 def per_item(values: np.ndarray, like: Tensor) -> Tensor:
@@ -509,7 +538,7 @@ class Model:
         self.losses.append(loss)
         self.header["samples_seen"] += settings["batch"]
         self.header["optimiser_updates"] = updates = (self.header["optimiser_updates"] or 0) + 1
-        step = len(self.losses)
+        step = len(self.losses) - self.header.get("new_data_step", 0)
         rate = settings["rate"] * min(1, updates / max(1, settings["warm_up"]))
         rate *= min(1, math.sqrt(settings["decay_after"] / step)) if settings["decay_after"] else 1
         keep = settings.get("momentum", 0.95)
@@ -548,7 +577,6 @@ class Model:
         x = like.new_empty(len(labels), *([2] if points else map(shape.get, ("channels", "height", "width"))))
         x = normal_like(x, seed, START, 0)
         yield x, self.schedule.alpha_bar[-1]
-        steps = self.steps_in_x if sampler["kind"] in ("ddpm", "ddim", "dpm++") else self.steps_in_y
         calls: list[float] = []
 
         def call(x: Tensor, t: float) -> tuple[Tensor, Tensor, Tensor]:
@@ -557,7 +585,35 @@ class Model:
             calls.append(t)
             return *self.denoise(x, t, labels, sampler), normal_like(x, seed, REVERSE, number)
 
-        yield from steps(x, sampler, call)
+        yield from self.steps(x, sampler, call)
+
+    def steps(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
+        rule = self.steps_in_x if sampler["kind"] in ("ddpm", "ddim", "dpm++") else self.steps_in_y
+        return rule(x, sampler, call)
+
+    def widths(self, sampler: Settings, deviation: float) -> tuple[float, float]:
+        """How many times too wide the denoiser's widest input and the last state are, on Gaussian data.
+
+        Its exact denoiser is linear, so a state is held as its factors on each draw of noise.
+        """
+        draws = iter(torch.eye(calls_of(sampler) + 1, dtype=torch.float64))
+        inputs = []
+
+        def call(x: Tensor, t: float) -> tuple[Tensor, Tensor, Tensor]:
+            a = float(self.schedule.at(np.array(t)))
+            variance = a * deviation**2 + 1 - a
+            inputs.append(x.norm().item() / variance**0.5)
+            return a**0.5 * deviation**2 / variance * x, x, next(draws)
+
+        *_, (end, _) = self.steps(next(draws), sampler | {"variance": "posterior"}, call)
+        head_start = max(1, inputs[0])
+        return max(inputs) / head_start, end.norm().item() / deviation / head_start
+
+    def overshoot(self, sampler: Settings) -> float:
+        """Annealed Langevin enters each level too wide by design, so there its inputs count for less."""
+        power = 0.32 if sampler["kind"] == "langevin" else 1
+        widths = (self.widths(sampler, deviation) for deviation in (0.1, 1, 4))
+        return max(max(widest**power, end) for widest, end in widths)
 
     def steps_in_x(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
         before: tuple[Tensor, float] | None = None
@@ -582,8 +638,7 @@ class Model:
         kind, times = sampler["kind"], self.schedule.times(sampler)
         signal = {t: float(self.schedule.at(np.array(t))) ** 0.5 for t in times}
         sigma = {t: (value**-2 - 1) ** 0.5 for t, value in signal.items()}
-        usual = min(max(1000 // sampler["steps"], 1), 100) if kind == "langevin" else 1
-        moves = sampler.get("langevin_steps") or usual
+        moves = moves_of(sampler)
 
         def follow_score(y: Tensor, t: float, length: float, variance: float) -> Tensor:
             clean, _, z = call(signal[t] * y, t)
@@ -782,7 +837,10 @@ def train_until_stopped(model: Model, data: Data, arguments: argparse.Namespace)
             tell(f"step {len(model.losses)}, loss {np.mean(model.losses[-100:]):.4f}")
     if sound is None:
         return None, f"training cannot go on from step {len(model.losses)}: these weights have already diverged"
-    return sound, f"training diverged and was stopped; the last good weights, from step {sound.header['step']}, are kept"
+    return (
+        sound,
+        f"training diverged and was stopped; the last good weights, from step {sound.header['step']}, are kept",
+    )
 
 
 def train(arguments: argparse.Namespace) -> None:
@@ -854,23 +912,66 @@ def write_npy(path: Path, values: np.ndarray) -> None:
     write_whole(path, contents.getvalue())
 
 
+def chosen_sampler(model: Model, arguments: argparse.Namespace) -> Settings:
+    """The model's own with the flags. Steps and a spacing that are left out are chosen to work, as in Backstep."""
+    absent = {"spacing": "even", "shift": 1, "langevin_steps": None, "guidance_interval": None}
+    own = absent | model.experiment["sampler"]
+    named = {key: value for key in own if (value := getattr(arguments, key, None)) is not None}
+    most = max(model.schedule.timesteps, 1000 if model.experiment["schedule"]["kind"] == "geometric" else 0)
+
+    def varied(**changes: object) -> Settings:
+        sampler = own | named | changes
+        if "steps" not in named | changes and sampler["kind"] != own["kind"]:
+            sampler["steps"] = min(max(own["steps"], min(calls_of(own), 50)), most)
+        if "langevin_steps" not in named and (sampler["kind"], sampler["steps"]) != (own["kind"], own["steps"]):
+            sampler["langevin_steps"] = None
+        if "guidance" in named and own["guidance_interval"] == RECIPE_INTERVAL:
+            sampler["guidance_interval"] = None
+        return sampler
+
+    def first_within(limit: float, counts: Iterable[int], spacings: Iterable[str]) -> Settings | None:
+        tried = (varied(steps=steps, spacing=spacing) for steps, spacing in itertools.product(counts, spacings))
+        return next((sampler for sampler in tried if model.overshoot(sampler) <= limit), None)
+
+    asked = varied()
+    if not is_deterministic(asked):
+        model.need_independence(f"the stochastic sampler {asked['kind']}")
+    if not 1 <= asked["steps"] <= most:
+        raise SystemExit(f"sampling steps must be from 1 to {most}")
+    strides = named.keys() & {"kind", "steps", "spacing"}
+    is_own = (asked["kind"], asked["spacing"]) == (own["kind"], own["spacing"])
+    if not strides or (is_own and model.overshoot(asked) <= WORKING_OVERSHOOT):
+        return asked
+    if len(strides) == 3:
+        if model.overshoot(asked) > WORKING_OVERSHOOT:
+            print("warning: these steps are too long for this sampler", file=sys.stderr)
+        return asked
+    spacings = [asked["spacing"]] if "spacing" in named else list(dict.fromkeys([asked["spacing"], *SPACINGS]))
+    if "steps" in named:
+        found = first_within(WORKING_OVERSHOOT, [asked["steps"]], spacings)
+    else:
+        counts = [asked["steps"], *(steps for steps in STEP_COUNTS if asked["steps"] < steps < most), most]
+        found = first_within(SMALL_OVERSHOOT, counts, spacings) or first_within(WORKING_OVERSHOOT, [most], spacings)
+    if found or not named.keys() & {"kind", "langevin_steps"}:
+        return found or varied(kind="euler" if is_deterministic(asked) else "ddpm", eta=0)
+    more = range(asked["steps"], most + 1)
+    while more:
+        half = len(more) // 2
+        works = first_within(WORKING_OVERSHOOT, [more[half]], SPACINGS)
+        more = range(more.start, more[half]) if works else range(more[half] + 1, more.stop)
+    needed = f"at least {more.start} steps" if more.start <= most else f"more than the {most} steps that there are"
+    raise SystemExit(f"sampler {asked['kind']} cannot work with these flags: it needs {needed}, and a free spacing")
+
+
 def sample(arguments: argparse.Namespace) -> None:
     model = Model.open(arguments.model, arguments.device)
     outputs = [path for path in (arguments.out, arguments.trace) if path]
     check_outputs(outputs, [arguments.model, *data_files(model, arguments.model, arguments.assets)])
     classes, scaling = model.header["data"]["classes"], model.header["data"]["scaling"]
-    sampler = {"spacing": "even", "shift": 1, "langevin_steps": None} | model.experiment["sampler"]
-    if arguments.kind not in (None, sampler["kind"]):
-        sampler["langevin_steps"] = None
-    sampler |= {key: value for key in sampler if (value := getattr(arguments, key, None)) is not None}
-    if sampler["kind"] not in ("euler", "heun", "dpm++", "ddim") or (sampler["kind"] == "ddim" and sampler["eta"]):
-        model.need_independence(f"the stochastic sampler {sampler['kind']}")
-    most = max(model.schedule.timesteps, 1000 if model.experiment["schedule"]["kind"] == "geometric" else 0)
-    if not 1 <= sampler["steps"] <= most:
-        raise SystemExit(f"sampling steps must be from 1 to {most}")
+    sampler = chosen_sampler(model, arguments)
     if arguments.label not in (None, *classes):
         raise SystemExit(f"the model has no class {arguments.label}; its classes are {', '.join(classes)}")
-    labels = torch.arange(arguments.count, device=arguments.device) % max(1, len(classes))
+    labels = labels_of(model.header["data"], arguments.count).to(arguments.device)
     if arguments.label is not None:
         labels.fill_(classes.index(arguments.label))
 

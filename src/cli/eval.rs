@@ -110,8 +110,8 @@ impl Arguments {
         if items == 0 {
             return Err(Error::Setting("count must be at least 1".into()));
         }
-        let SampleRequest { sampler, class, guide, .. } = request;
-        Ok(EvalOptions { items, samples, sampler, class, guide })
+        let SampleRequest { sampler, classes, guide, .. } = request;
+        Ok(EvalOptions { items, samples, sampler, classes, guide })
     }
 
     async fn bound(&self, context: MeasureContext<'_>, items: usize) -> Result<BoundReport> {

@@ -2,16 +2,16 @@
 
 use clap::Args;
 
-use super::flags::{ScheduleFlags, choice, set};
+use super::flags::{ScheduleFlags, choice};
 use crate::compute::Shape;
-use crate::diffusion::{Coupling, Output, TimeDraw, Variance, Weighting};
+use crate::diffusion::{Coupling, Output, ScheduleSettings, TimeDraw, Variance, Weighting};
 use crate::error::{Error, Result};
-use crate::lab::{Experiment, Recipe};
+use crate::lab::{Chosen, Experiment, ExperimentChoices, Recipe, Setting};
 use crate::nn::OptimiserKind;
 
 #[derive(Args, Clone)]
 pub struct ExperimentFlags {
-    /// The settings to start from; the flags below change them [default: fast]
+    /// The settings to start from. The flags below change them, and those left out follow to suit [default: fast]
     #[arg(long, value_parser = choice::<Recipe>(), help_heading = "Experiment")]
     recipe: Option<Recipe>,
     #[command(flatten, next_help_heading = "Experiment")]
@@ -19,7 +19,7 @@ pub struct ExperimentFlags {
     /// What the network predicts
     #[arg(long, value_parser = choice::<Output>())]
     output: Option<Output>,
-    /// With output epsilon or score, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network
+    /// With output epsilon, score or mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network [default: true]
     #[arg(long)]
     skip: Option<bool>,
     /// How noise is paired with data. ot is minibatch optimal transport, and changes a stochastic sampler to euler
@@ -94,50 +94,54 @@ pub struct ExperimentFlags {
 }
 
 impl ExperimentFlags {
-    fn applied(&self, mut experiment: Experiment) -> Experiment {
-        self.schedule.apply_to(&mut experiment);
-        set(&mut experiment.objective.output, self.output);
-        set(&mut experiment.objective.weighting, self.weighting);
-        self.variance.into_iter().for_each(|variance| experiment.set_variance(variance));
-        experiment.hide_time |= self.hide_time;
-        self.coupling.into_iter().for_each(|coupling| experiment.set_coupling(coupling));
-        set(&mut experiment.sampler.guidance, self.guidance);
-        set(&mut experiment.sampler.steps, self.sampling_steps);
-        set(&mut experiment.objective.skip, self.skip);
-        set(&mut experiment.mixer, self.mixer);
-        set(&mut experiment.width, self.width);
-        set(&mut experiment.training_items, self.training_items.map(Some));
-        set(&mut experiment.hold_out, self.hold_out);
-        set(&mut experiment.seed, self.seed);
-        let optimiser = &mut experiment.optimiser;
-        set(&mut optimiser.kind, self.optimiser);
-        set(&mut optimiser.rate, self.rate);
-        set(&mut optimiser.warm_up, self.warm_up);
-        set(&mut optimiser.decay_after, self.decay_after);
-        set(&mut optimiser.average_decay, self.average_decay);
-        set(&mut optimiser.momentum, self.momentum);
-        set(&mut optimiser.times, self.times);
-        set(&mut optimiser.log_sigma[0], self.log_sigma_mean);
-        set(&mut optimiser.log_sigma[1], self.log_sigma_deviation);
-        set(&mut optimiser.batch, self.batch);
-        set(&mut optimiser.stratified, self.stratified);
-        set(&mut optimiser.label_dropout, self.label_dropout);
-        experiment
+    fn settings(&self, schedule: ScheduleSettings) -> Chosen {
+        let settings = [
+            self.output.map(Setting::Output),
+            self.skip.map(Setting::Skip),
+            self.coupling.map(Setting::Coupling),
+            self.weighting.map(Setting::Weighting),
+            self.variance.map(Setting::Variance),
+            self.variance.map(|variance| Setting::LearnedVariance(variance == Variance::Learned)),
+            self.guidance.map(Setting::Guidance),
+            self.sampling_steps.map(Setting::Steps),
+            self.width.map(Setting::Width),
+            self.mixer.map(Setting::Mixer),
+            self.hide_time.then_some(Setting::HideTime(true)),
+            self.optimiser.map(Setting::Optimiser),
+            self.rate.map(Setting::Rate),
+            self.warm_up.map(Setting::WarmUp),
+            self.decay_after.map(Setting::DecayAfter),
+            self.momentum.map(Setting::Momentum),
+            self.average_decay.map(Setting::AverageDecay),
+            self.batch.map(Setting::Batch),
+            self.times.map(Setting::Times),
+            self.log_sigma_mean.map(Setting::LogSigmaMean),
+            self.log_sigma_deviation.map(Setting::LogSigmaDeviation),
+            self.stratified.map(Setting::Stratified),
+            self.label_dropout.map(Setting::LabelDropout),
+            self.training_items.map(Some).map(Setting::TrainingItems),
+            self.hold_out.map(Setting::HoldOut),
+            self.seed.map(Setting::Seed),
+        ];
+        settings.into_iter().flatten().chain(self.schedule.settings(schedule)).collect()
     }
 
-    pub fn experiment(&self, data: &str, shape: Shape) -> Experiment {
-        Self::combined(std::slice::from_ref(self), data, shape)
+    pub fn experiment(&self, data: &str, shape: Shape) -> Result<Experiment> {
+        Self::choices(std::slice::from_ref(self)).resolve(data, shape)
     }
 
     /// Later flags win over earlier ones.
-    pub fn combined(all: &[Self], data: &str, shape: Shape) -> Experiment {
+    pub fn choices(all: &[Self]) -> ExperimentChoices {
         let recipe = all.iter().rev().find_map(|flags| flags.recipe).unwrap_or(Recipe::Fast);
-        all.iter().fold(Experiment::for_shape(data, shape, recipe), |experiment, flags| flags.applied(experiment))
+        let add = |chosen: Chosen, flags: &Self| {
+            chosen.and(&flags.settings(chosen.written_to(Experiment::new("", Recipe::Ddpm)).schedule))
+        };
+        ExperimentChoices { recipe, chosen: all.iter().fold(Chosen::default(), add) }
     }
 
     /// A reflow's settings, with those changes that keep the teacher's weights.
     pub fn for_reflow(&self, usual: &Experiment) -> Result<Experiment> {
-        let asked = self.applied(usual.clone());
+        let asked = self.settings(usual.schedule).written_to(usual.clone());
         let same_weights = Experiment { seed: usual.seed, ..asked.clone() };
         if self.recipe.is_none() && usual.keeps_weights(&same_weights) {
             return Ok(asked);
@@ -147,23 +151,18 @@ impl ExperimentFlags {
 
     /// Refuses flags that would change a stored model's settings.
     pub fn check_against(&self, saved: &Experiment, shape: Shape) -> Result<()> {
-        let conflict = |base: Experiment| {
-            let asked = self.applied(Experiment { seed: saved.seed, hold_out: saved.hold_out, ..base });
-            saved
-                .differences(&if saved.learns_schedule() { saved.continued_as(asked) } else { asked })
-                .into_iter()
-                .next()
+        let chosen = self.settings(saved.schedule);
+        let asked = match self.recipe {
+            None => chosen.written_to(saved.clone()),
+            Some(recipe) => {
+                let kept = Chosen::from_iter([Setting::Seed(saved.seed), Setting::HoldOut(saved.hold_out)]);
+                ExperimentChoices { recipe, chosen: kept.and(&chosen) }.resolve(&saved.data, shape)?
+            }
         };
-        let conflict = match self.recipe {
-            None => conflict(saved.clone()),
-            // An older model has the settings that its recipe had then.
-            Some(recipe) => conflict(recipe.plain(&saved.data, shape)).and(conflict(Experiment::for_shape(
-                &saved.data,
-                shape,
-                recipe,
-            ))),
-        };
-        let Some([name, held, asked]) = conflict else { return Ok(()) };
-        Err(Error::Setting(format!("cannot resume with a conflicting flag: the model has {name} {held}, not {asked}")))
+        let asked = if saved.learns_schedule() { saved.continued_as(asked) } else { asked };
+        let Some([name, held, asked]) = saved.differences(&asked).into_iter().next() else { return Ok(()) };
+        Err(Error::Setting(format!(
+            "cannot resume with a conflicting flag: the model has {name} {held}, not {asked}. --resume alone keeps every setting"
+        )))
     }
 }

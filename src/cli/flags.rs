@@ -9,7 +9,7 @@ use strum::VariantArray;
 use crate::compute::gpu::Tiles;
 use crate::data::files::read_curve;
 use crate::diffusion::{BetaRange, ScheduleKind, ScheduleSettings};
-use crate::lab::{Backend, BackendSettings, Experiment};
+use crate::lab::{Backend, BackendSettings, ExperimentChoices, Recipe, Setting};
 use crate::native;
 
 /// Parses an enum by its names, which the help then lists.
@@ -49,7 +49,7 @@ pub struct ScheduleFlags {
     /// How the noise grows with t. learned starts as linear, and moves while it trains
     #[arg(long, value_parser = choice::<ScheduleKind>())]
     schedule: Option<ScheduleKind>,
-    /// T, from 2 to 4000 [default: 1000]
+    /// T, from 2 to 4000 [default: the recipe's, or 1000 for another schedule]
     #[arg(long, value_parser = timesteps)]
     timesteps: Option<usize>,
     /// β at t = 1, in (0, 1) [default: 0.1/T]
@@ -83,32 +83,42 @@ fn timesteps(text: &str) -> Result<usize, &'static str> {
 }
 
 impl ScheduleFlags {
-    pub fn apply_to(&self, experiment: &mut Experiment) {
-        let settings = &mut experiment.schedule;
-        set(&mut settings.kind, self.schedule);
-        set(&mut settings.timesteps, self.timesteps);
-        set(&mut settings.sigma_range[0], self.sigma_min);
-        set(&mut settings.sigma_range[1], self.sigma_max);
-        let kind = settings.kind;
-        if self.beta_start.or(self.beta_end).is_some() {
-            let [start, end] = settings.beta_ends();
-            settings.beta_range =
-                BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
-            if !kind.has_beta_range() {
+    /// An end of β that is left out is that of `base`.
+    pub fn settings(&self, base: ScheduleSettings) -> Vec<Setting> {
+        if let Some(Curve(curve)) = &self.schedule_file {
+            return vec![
+                Setting::Schedule(ScheduleKind::Custom),
+                Setting::Timesteps(curve.len()),
+                Setting::Curve(curve.clone()),
+            ];
+        }
+        let has_beta = self.beta_start.or(self.beta_end).is_some();
+        let has_sigma = self.sigma_min.or(self.sigma_max).is_some();
+        if let Some(kind) = self.schedule {
+            let ranges = [
+                ("β", "beta-start and --beta-end", has_beta && !kind.has_beta_range()),
+                ("σ", "sigma-min and --sigma-max", has_sigma && kind != ScheduleKind::Geometric),
+            ];
+            for (symbol, flags, _) in ranges.into_iter().filter(|&(.., is_unused)| is_unused) {
                 native::tell(format_args!(
-                    "note: the {kind} schedule has no β range, so --beta-start and --beta-end change nothing"
+                    "note: the {kind} schedule has no {symbol} range, so --{flags} change nothing"
                 ));
             }
         }
-        if self.sigma_min.or(self.sigma_max).is_some() && kind != ScheduleKind::Geometric {
-            native::tell(format_args!(
-                "note: the {kind} schedule has no σ range, so --sigma-min and --sigma-max change nothing"
-            ));
-        }
-        if let Some(Curve(curve)) = &self.schedule_file {
-            *settings = ScheduleSettings::new(ScheduleKind::Custom, curve.len());
-            experiment.curve.clone_from(curve);
-        }
-        experiment.sampler.steps = experiment.sampler.steps.min(settings.most_steps());
+        let [start, end] = ScheduleSettings { timesteps: self.timesteps.unwrap_or(base.timesteps), ..base }.beta_ends();
+        let range = BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
+        let settings = [
+            self.schedule.map(Setting::Schedule),
+            self.timesteps.map(Setting::Timesteps),
+            has_beta.then_some(Setting::BetaRange(range)),
+            self.sigma_min.map(Setting::LeastSigma),
+            self.sigma_max.map(Setting::GreatestSigma),
+        ];
+        settings.into_iter().flatten().collect()
+    }
+
+    /// Those for a new model of this recipe.
+    pub fn choices(&self, recipe: Recipe) -> ExperimentChoices {
+        ExperimentChoices::new(recipe, self.settings(ScheduleSettings::new(ScheduleKind::Linear, 1000)))
     }
 }

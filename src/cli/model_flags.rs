@@ -5,7 +5,7 @@ use clap::Args;
 use super::data_flags::DataFlags;
 use super::flags::{ScheduleFlags, choice};
 use crate::error::{Error, Result};
-use crate::lab::{Experiment, Model, Recipe};
+use crate::lab::{Model, Recipe};
 use crate::native::DenoiserSource;
 
 #[derive(Args)]
@@ -26,13 +26,11 @@ impl ModelFlags {
     pub fn with<T>(&self, work: impl FnOnce(&DenoiserSource) -> Result<T>) -> Result<T> {
         if let Some(name) = self.model.strip_prefix("exact:") {
             let data = self.reading.load(name)?;
-            let mut experiment = Experiment::for_shape(name, data.info.shape, self.recipe.unwrap_or(Recipe::Fast));
-            self.schedule.apply_to(&mut experiment);
+            let experiment =
+                self.schedule.choices(self.recipe.unwrap_or(Recipe::Fast)).resolve_exact(name, data.info.shape)?;
             if experiment.learns_schedule() {
                 return Err(Error::Setting("the exact denoiser is not trained, so it cannot learn a schedule".into()));
             }
-            experiment.build_schedule()?;
-            experiment.sampler.guidance = 1.0;
             return work(&DenoiserSource::Exact(&data, &experiment));
         }
         if self.schedule != ScheduleFlags::default() || self.recipe.is_some() {

@@ -10,6 +10,7 @@ use super::model_flags::ModelFlags;
 use super::output::spare_data_of;
 use super::progress_bar;
 use super::sampling_flags::SamplingFlags;
+use crate::data::Classes;
 use crate::diffusion::Coordinates;
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
@@ -27,7 +28,7 @@ pub struct Arguments {
     /// Also write every frame, from x_T on, to this .npy file, in the coordinates that the model was trained in
     #[arg(long)]
     trace: Option<PathBuf>,
-    /// Also write the σ of each of those frames, and the network calls for each sample, to this JSON file
+    /// Also write the σ of each of those frames, the sampler, its network calls and each sample's class to this JSON file
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]
@@ -48,7 +49,7 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
     request.trace = arguments.trace.is_some() || format.shows_chain();
     request.validate(source)?;
     let schedule = source.schedule()?;
-    if let Some(warning) = request.sampler.warning(&schedule) {
+    if let Some(warning) = source.experiment().sampler_warning(&request.sampler, &schedule) {
         tell(format_args!("warning: {warning}"));
     }
     let out = files.output(&arguments.out)?;
@@ -71,8 +72,15 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         sample_with(&selector, source, &request, progress).await
     })?;
     let data = source.data();
-    let chain = ChainRequest::new(Denoiser::Exact, data, &request.sampler, request.sampler.plan(&schedule), 0..1, None)
-        .guided_from(request.guide.clone(), &request.sampler);
+    let chain = ChainRequest::new(
+        Denoiser::Exact,
+        data,
+        &request.sampler,
+        request.sampler.plan(&schedule),
+        0..1,
+        request.classes,
+    )
+    .guided_from(request.guide.clone(), &request.sampler);
     let levels = chain.plan.state_levels();
     if let Some(trace) = trace {
         let mut traced = Cow::Borrowed(&frames);
@@ -83,12 +91,14 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         }
         trace.write_with(|file| traced.write_npy(file))?;
     }
+    let labels =
+        if request.classes == Classes::None { Vec::new() } else { data.labels(0..request.count, request.classes) };
     if let Some(report) = report {
         let sigma = Vec::from_iter(levels.iter().map(|level| level.sigma()));
-        let contents = json!({ "sigma": sigma, "network_calls": chain.network_calls(), "sampler": request.sampler });
+        let classes = Vec::from_iter(labels.iter().map(|&label| &data.classes[label as usize]));
+        let contents = json!({ "sigma": sigma, "network_calls": chain.network_calls(), "sampler": request.sampler, "classes": classes });
         report.write(format!("{contents:#}\n").as_bytes())?;
     }
-    let labels = data.labels_in_turn(0..data.classes.len(), request.class);
     out.write_with(|file| format.write(&frames, data, &labels, file))
 }
 

@@ -3,24 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::lab::{Frozen, Model};
 use clap::Args;
 
-use super::flags::{choice, set};
-
-use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
+use super::flags::choice;
+use crate::data::{Classes, Dealing};
+use crate::diffusion::{SamplerKind, Spacing, Variance};
 use crate::error::{Error, Result};
+use crate::lab::model::abilities::Task;
+use crate::lab::{Chosen, Frozen, Model, Setting, SettingName};
 use crate::native::{DenoiserSource, SampleRequest};
 
 #[derive(Args)]
 pub struct SamplingFlags {
-    /// Steps from noise to data, from 1 to T [default: the model's]
+    /// Steps from noise to data, from 1 to T [default: the model's, or as many as the sampler needs]
     #[arg(long)]
     steps: Option<usize>,
-    /// The rule for a step [default: the model's]
+    /// The rule for a step [default: the model's, unless that cannot work in these steps]
     #[arg(long, value_parser = choice::<SamplerKind>())]
     sampler: Option<SamplerKind>,
-    /// Which noise levels the steps visit [default: the model's, or karras where sde, pc or langevin needs it]
+    /// Which noise levels the steps visit [default: the model's, or one that the sampler works with]
     #[arg(long, value_parser = choice::<Spacing>())]
     spacing: Option<Spacing>,
     /// With --spacing flow, the factor on each σ [default: the model's]
@@ -44,9 +45,12 @@ pub struct SamplingFlags {
     /// Guide away from this earlier checkpoint of the model, by --guidance. It needs no classes
     #[arg(long, value_name = "MODEL", requires = "guidance")]
     pub autoguide: Option<PathBuf>,
-    /// The name of every sample's class [default: sample i has class i mod the class count]
+    /// The name of every sample's class
     #[arg(long)]
     class: Option<String>,
+    /// Otherwise, whether classes come in the data's shares, in turn, or not at all [default: shares]
+    #[arg(long, value_parser = choice::<Dealing>(), conflicts_with = "class")]
+    classes: Option<Dealing>,
     /// Whether an image's x̂₀ is clipped to [−1, 1] [default: the model's]
     #[arg(long)]
     clip: Option<bool>,
@@ -58,50 +62,46 @@ pub struct SamplingFlags {
 impl SamplingFlags {
     /// Whether any is given that only a chain has a use for.
     pub fn chooses_a_chain(&self) -> bool {
-        let Self {
-            steps,
-            sampler,
-            spacing,
-            shift,
-            langevin_steps,
-            eta,
-            guidance,
-            guidance_interval,
-            autoguide,
-            class,
-            clip,
-            variance: _,
-            seed: _,
-        } = self;
-        steps.is_some()
-            || sampler.is_some()
-            || spacing.is_some()
-            || shift.is_some()
-            || langevin_steps.is_some()
-            || eta.is_some()
-            || guidance.is_some()
-            || guidance_interval.is_some()
-            || autoguide.is_some()
-            || class.is_some()
-            || clip.is_some()
+        let has_sampler = self.chosen().without(&[SettingName::Variance]) != Chosen::default();
+        has_sampler || self.autoguide.is_some() || self.class.is_some() || self.classes.is_some()
+    }
+
+    fn chosen(&self) -> Chosen {
+        let settings = [
+            self.sampler.map(Setting::Sampler),
+            self.steps.map(Setting::Steps),
+            self.spacing.map(Setting::Spacing),
+            self.shift.map(Setting::Shift),
+            self.langevin_steps.map(Some).map(Setting::LangevinSteps),
+            self.eta.map(Setting::Eta),
+            self.variance.map(Setting::Variance),
+            self.guidance.map(Setting::Guidance),
+            self.guidance_interval.as_deref().map(|ends| Setting::GuidanceInterval(ends.try_into().ok())),
+            self.clip.map(Setting::Clip),
+        ];
+        settings.into_iter().flatten().collect()
+    }
+
+    fn classes(&self, source: &DenoiserSource) -> Result<Classes> {
+        let names = &source.data().classes;
+        if let Some(name) = &self.class {
+            let lacking =
+                || Error::Setting(format!("the model has no class {name:?}; its classes are {}", names.join(", ")));
+            return Ok(Classes::Only(names.iter().position(|known| known == name).ok_or_else(lacking)? as u32));
+        }
+        let classes = self.classes.unwrap_or_default().into();
+        if classes == Classes::None && !names.is_empty() {
+            source.experiment().abilities().check(Task::NO_CLASS)?;
+        }
+        Ok(classes)
     }
 
     pub fn request(&self, source: &DenoiserSource, count: usize) -> Result<SampleRequest> {
         let data = source.data();
-        let mut sampler = source.experiment().sampler;
-        set(&mut sampler.steps, self.steps);
-        if let Some(kind) = self.sampler {
-            Sampler { kind, langevin_steps: None, ..sampler }.validate(&source.experiment().schedule)?;
-            sampler = sampler.with_kind(kind, &source.schedule()?);
-        }
-        set(&mut sampler.spacing, self.spacing);
-        set(&mut sampler.shift, self.shift);
-        set(&mut sampler.langevin_steps, self.langevin_steps.map(Some));
-        set(&mut sampler.eta, self.eta);
-        set(&mut sampler.variance, self.variance);
-        set(&mut sampler.guidance, self.guidance);
-        set(&mut sampler.clip, self.clip);
-        set(&mut sampler.guidance_interval, self.guidance_interval.as_deref().map(|ends| ends.try_into().ok()));
+        let sampler = match source {
+            DenoiserSource::Network(model) => model.experiment.sampler_with(&self.chosen())?,
+            DenoiserSource::Exact(_, experiment) => experiment.exact_sampler_with(&self.chosen(), data.shape)?,
+        };
         let refuse = |reason: &str| Err(Error::Setting(reason.into()));
         if self.eta.is_some() && sampler.kind != SamplerKind::Ddim {
             return refuse("--eta needs --sampler ddim");
@@ -127,13 +127,7 @@ impl SamplingFlags {
             return refuse("--guidance-interval needs a --guidance other than 1");
         }
         let guide = self.autoguide.as_deref().map(|path| guide(path, source)).transpose()?;
-        let class = self.class.as_ref().map(|name| {
-            let lacking = || {
-                Error::Setting(format!("the model has no class {name:?}; its classes are {}", data.classes.join(", ")))
-            };
-            data.classes.iter().position(|known| known == name).map(|index| index as u32).ok_or_else(lacking)
-        });
-        Ok(SampleRequest { sampler, count, class: class.transpose()?, guide, seed: self.seed, trace: false })
+        Ok(SampleRequest { sampler, count, classes: self.classes(source)?, guide, seed: self.seed, trace: false })
     }
 }
 

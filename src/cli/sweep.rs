@@ -14,7 +14,7 @@ use super::eval::{MOST_QUALITY_SAMPLES, QUALITY_SAMPLES};
 use super::experiment_flags::ExperimentFlags;
 use super::flags::BackendFlags;
 use super::print;
-use crate::data::Dataset;
+use crate::data::{Classes, Dataset};
 use crate::diffusion::Mean;
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::{csv, spreadsheet_text};
@@ -108,7 +108,7 @@ impl Arguments {
         let request = SampleRequest {
             sampler: experiment.sampler,
             count: self.count,
-            class: None,
+            classes: Classes::Shares,
             guide: None,
             seed: experiment.seed,
             trace: false,
@@ -133,12 +133,10 @@ pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
     let out = files.output(&arguments.out)?;
     let (names, combinations) = arguments.combinations()?;
     let whole = arguments.reading.load(&arguments.data)?;
-    let experiments = Vec::from_iter(
-        combinations.iter().map(|it| ExperimentFlags::combined(&it.flags, &arguments.data, whole.info.shape)),
-    );
+    let resolve = |it: &Combination| ExperimentFlags::choices(&it.flags).resolve(&arguments.data, whole.info.shape);
+    let experiments = combinations.iter().map(resolve).collect::<Result<Vec<_>>>()?;
     let mut divisions = BTreeMap::new();
     for experiment in &experiments {
-        experiment.validate(whole.info.shape)?;
         if let Entry::Vacant(entry) = divisions.entry(division(experiment)) {
             entry.insert(experiment.divide(&whole)?);
         }

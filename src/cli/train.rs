@@ -61,7 +61,7 @@ pub struct Arguments {
 impl Arguments {
     fn untrained(&self, name: &str) -> Result<(Model, Dataset)> {
         let whole = self.reading.load(name)?;
-        let experiment = self.experiment.experiment(name, whole.info.shape);
+        let experiment = self.experiment.experiment(name, whole.info.shape)?;
         let data = experiment.divide(&whole)?;
         if data.held_out.count() > whole.held_out.count() {
             tell(format_args!(
@@ -105,8 +105,7 @@ impl Arguments {
                 model.experiment.data
             )));
         }
-        model.drawing.take_if(|_| data.info != model.data);
-        model.data = data.info.clone();
+        model.set_data(data.info.clone());
         Ok((model, data))
     }
 
@@ -132,7 +131,9 @@ pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
     let (out, log) = arguments.outputs(&model, files)?;
     // The model's own bytes may be going to standard output.
     let prints_summary = !out.is_stream();
-    for warning in model.experiment.warnings(&model.experiment.build_schedule()?) {
+    let schedule = model.experiment.build_schedule()?;
+    let sampler_warning = model.experiment.sampler_warning(&model.experiment.sampler, &schedule);
+    for warning in model.experiment.warnings(&schedule).chain(sampler_warning) {
         tell(format_args!("warning: {warning}"));
     }
 

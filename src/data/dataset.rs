@@ -47,7 +47,10 @@ impl Dataset {
         let mut hash = flate2::Crc::new();
         hash.update(training.bytes());
         hash.update(bytemuck::cast_slice(training.labels.as_deref().unwrap_or_default()));
-        let info = DataInfo::new(training.shape, training.count(), classes, scaling, hash.sum());
+        let mut class_counts = vec![0; classes.len()];
+        training.labels.iter().flat_map(|labels| labels.iter()).for_each(|&label| class_counts[label as usize] += 1);
+        let info =
+            DataInfo { class_counts, ..DataInfo::new(training.shape, training.count(), classes, scaling, hash.sum()) };
         Self { info, training, held_out }
     }
 
@@ -142,8 +145,9 @@ impl Dataset {
     /// Other parts of the same set, which keep its units and its reading.
     fn divided(&self, training: Items, held_out: Items, classes: Vec<String>) -> Self {
         let mut data = Self::from_parts(training, held_out, classes, self.info.scaling);
-        let DataInfo { count, classes, hash, .. } = data.info;
-        data.info = DataInfo { count, classes, hash, ..self.info.clone() };
+        let DataInfo { count, classes, class_counts, hash, .. } = data.info;
+        let class_counts = if self.info.class_counts.is_empty() { Vec::new() } else { class_counts };
+        data.info = DataInfo { count, classes, class_counts, hash, ..self.info.clone() };
         data
     }
 }

@@ -60,6 +60,9 @@ impl ImageSet {
             return Err(damaged("the images and labels do not match".into()));
         }
         let items = Items::images(Self::SHAPE, &images, Some(labels.into_iter().map(u32::from).collect()));
-        Ok(Dataset::new(&items, self.training, (0..CLASSES).map(|class| class.to_string()).collect(), None))
+        let mut data = Dataset::new(&items, self.training, (0..CLASSES).map(|class| class.to_string()).collect(), None);
+        // Its classes are nearly equal, and a picture of them reads best in order.
+        data.info.class_counts.clear();
+        Ok(data)
     }
 }

@@ -19,6 +19,9 @@ pub struct DataInfo {
     pub count: usize,
     /// The classes' names. Empty without labels.
     pub classes: Vec<String>,
+    /// The training items of each. Empty where samples are to take the classes in turn.
+    #[serde(default)]
+    pub class_counts: Vec<u32>,
     pub scaling: Option<Scaling>,
     /// CRC-32 of the training values and labels.
     pub hash: u32,
@@ -36,7 +39,7 @@ pub struct DataInfo {
 /// Equal for the same items, however they were read and whichever release described them.
 impl PartialEq for DataInfo {
     fn eq(&self, other: &Self) -> bool {
-        let Self { shape, count, classes, scaling, hash, reading: _, columns: _, constant: _ } = self;
+        let Self { shape, count, classes, scaling, hash, class_counts: _, reading: _, columns: _, constant: _ } = self;
         *shape == other.shape
             && *count == other.count
             && *classes == other.classes
@@ -48,14 +51,17 @@ impl PartialEq for DataInfo {
 impl DataInfo {
     pub fn new(shape: Shape, count: usize, classes: Vec<String>, scaling: Option<Scaling>, hash: u32) -> Self {
         let reading = Reading::default();
-        Self { shape, count, classes, scaling, hash, reading, columns: Default::default(), constant: [false; 2] }
-    }
-
-    /// Sample i has class i mod the class count, unless `class` is given. Empty without classes.
-    pub fn labels_in_turn(&self, samples: std::ops::Range<usize>, class: Option<u32>) -> Vec<u32> {
-        samples
-            .filter_map(|sample| sample.checked_rem(self.classes.len()).map(|turn| class.unwrap_or(turn as u32)))
-            .collect()
+        Self {
+            shape,
+            count,
+            classes,
+            class_counts: Vec::new(),
+            scaling,
+            hash,
+            reading,
+            columns: Default::default(),
+            constant: [false; 2],
+        }
     }
 
     /// An item's axes in an exported array.

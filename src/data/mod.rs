@@ -1,5 +1,6 @@
 //! Data sets: the built-in ones, and the readers of files.
 
+mod classes;
 mod dataset;
 mod drawing;
 pub mod files;
@@ -10,6 +11,7 @@ mod outliers;
 mod point_sets;
 mod stored;
 
+pub use classes::{Classes, Dealing};
 pub use dataset::Dataset;
 pub use drawing::Drawing;
 pub use image_sets::{IMAGE_SETS, ImageSet};

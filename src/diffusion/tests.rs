@@ -208,25 +208,20 @@ fn every_plan_falls_from_the_end_to_the_data_and_never_draws_a_noise_twice() {
 
 /// The cosine schedule's first even stride divides σ by 600, and Heun's correction grows with that ratio.
 #[test]
-fn only_steps_that_overshoot_are_warned_of() {
+fn only_long_steps_of_the_fragile_samplers_overshoot() {
     let cosine = schedule(Cosine, 1000);
     let is_robust = |sampler: &Sampler| sampler.kind != SamplerKind::Sde && !sampler.kind.has_langevin_moves();
     let usual = || every_sampler(50).filter(is_robust);
-    let warned = Vec::from_iter(usual().filter(|sampler| sampler.warning(&cosine).is_some()));
+    let failing = Vec::from_iter(usual().filter(|sampler| !sampler.works_on(&cosine)));
     assert_eq!(
-        warned,
-        [Spacing::Even, Spacing::Quadratic].map(|spacing| Sampler { spacing, ..sampler(SamplerKind::Heun, 50) })
+        failing,
+        [Spacing::Even, Spacing::Quadratic, Spacing::Flow]
+            .map(|spacing| Sampler { spacing, ..sampler(SamplerKind::Heun, 50) })
     );
-    assert!(warned[0].warning(&cosine).unwrap().contains("1.3 times too wide. Choose Karras's spacing"));
-    assert!(usual().all(|sampler| sampler.warning(&schedule(Linear, 1000)).is_none()));
+    assert!(usual().all(|sampler| sampler.works_on(&schedule(Linear, 1000))));
     for kind in [SamplerKind::Sde, SamplerKind::PredictorCorrector] {
-        assert!(sampler(kind, 50).warning(&cosine).is_some());
-        let chosen = sampler(SamplerKind::Ddpm, 50).with_kind(kind, &cosine);
-        assert!(
-            chosen.spacing == Spacing::Karras && Sampler { steps: 100, ..chosen }.warning(&cosine).is_none(),
-            "{kind}"
-        );
-        assert_eq!(sampler(SamplerKind::Ddpm, 50).with_kind(kind, &schedule(Linear, 1000)).spacing, Spacing::Even);
+        assert!(!sampler(kind, 50).works_on(&cosine), "{kind}");
+        assert!(Sampler { spacing: Spacing::Karras, ..sampler(kind, 100) }.works_on(&cosine), "{kind}");
     }
 }
 

@@ -16,7 +16,7 @@ pub use measure::nearest::Neighbours;
 pub use measure::profile::Profile;
 pub use measure::{MeasurementKind, MeasurementResult};
 pub use model::shipped::{ShippedModel, load_built_in, load_pretrained};
-pub use model::{Experiment, Frozen, Model, Recipe, recent_loss};
+pub use model::{Chosen, Experiment, ExperimentChoices, Frozen, Model, Recipe, Setting, SettingName, recent_loss};
 pub use sampling::{
     ChainContext, ChainRequest, Denoiser, Frame, Inpainting, Inspection, Precision, Quantised, Start, last_frame,
     run_chain,

@@ -120,8 +120,8 @@ pub async fn quality_with(
     data: &Dataset,
     request: &SampleRequest,
 ) -> Result<Quality> {
-    let SampleRequest { sampler, count, class, seed, .. } = *request;
-    let settings = QualityRequest { guide: request.guide.clone(), sampler, count, class };
+    let SampleRequest { sampler, count, classes, seed, .. } = *request;
+    let settings = QualityRequest { guide: request.guide.clone(), sampler, count, classes };
     let judge = async |context: MeasureContext<'_>| context.measure::<Quality>(&settings, |_| ()).await;
     measure_with(selector, source, data, sampler.variance, seed, judge).await
 }

@@ -7,7 +7,7 @@ use futures::executor::block_on;
 
 use super::{load_data, open_devices};
 use crate::data::files::Reading;
-use crate::data::{DataInfo, Dataset, Items};
+use crate::data::{Classes, DataInfo, Dataset, Items};
 use crate::diffusion::{Coordinates, Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
@@ -50,10 +50,10 @@ pub async fn train_with(
     trainer.finish().await
 }
 
-/// Draws `count` samples with the model's averaged weights. Sample i has class i mod the class count.
+/// Draws `count` samples with the model's averaged weights. Their classes are [`Model::sample_classes`].
 pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend: Backend) -> Result<Samples> {
     let source = DenoiserSource::Network(model);
-    let request = SampleRequest { sampler: *sampler, count, class: None, guide: None, seed, trace: false };
+    let request = SampleRequest { sampler: *sampler, count, classes: Classes::Shares, guide: None, seed, trace: false };
     request.validate(&source)?;
     let frames = block_on(async {
         sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &request, |_, _| ()).await
@@ -113,7 +113,7 @@ impl DenoiserSource<'_> {
 pub struct SampleRequest {
     pub sampler: Sampler,
     pub count: usize,
-    pub class: Option<u32>,
+    pub classes: Classes,
     /// See [`ChainRequest::guide`].
     pub guide: Option<Arc<Frozen>>,
     pub seed: u32,
@@ -142,7 +142,7 @@ pub async fn sample_with(
     request: &SampleRequest,
     progress: impl Fn(usize, usize),
 ) -> Result<Samples> {
-    let SampleRequest { sampler, count, class, seed, trace, .. } = *request;
+    let SampleRequest { sampler, count, classes, seed, trace, .. } = *request;
     let data = source.data();
     let schedule = source.schedule()?;
     let (device, denoiser, training) = source.loaded(selector).await?;
@@ -155,7 +155,7 @@ pub async fn sample_with(
         let items = first..count.min(first + batch);
         let chain = ChainRequest {
             seed,
-            ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, class)
+            ..ChainRequest::new(denoiser.clone(), data, &sampler, plan.clone(), items, classes)
                 .guided_from(request.guide.clone(), &sampler)
         };
         let wanted = |index: usize| {

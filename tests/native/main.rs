@@ -2,6 +2,7 @@
 
 mod command_line;
 mod data_files;
+mod defaults;
 mod docs;
 mod experiments;
 mod flows;

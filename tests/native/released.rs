@@ -133,15 +133,11 @@ fn resumed_steps_are_unchanged() {
 }
 
 #[test]
-fn a_recipes_name_still_resumes_a_model_of_its_released_settings() {
-    let folder = Folder::new();
-    let then = "--skip false --times uniform --stratified false --rate 0.003 --decay-after 0";
-    folder.succeed(&format!("train --data moons --recipe ddpm {then} --steps 1 --backend cpu --out model"));
-    let mut model = std::fs::read(folder.path("model")).unwrap();
-    let spacing = model.windows(11).position(|text| text == br#"quadratic\""#).unwrap();
-    model[spacing..][..11].copy_from_slice(br#"even\"     "#);
-    folder.write("model", model);
-    folder.succeed("train --resume model --recipe ddpm --steps 1 --backend cpu --out model");
+fn a_recipes_name_means_its_present_settings() {
+    let folder = with_checkpoints(Folder::new());
+    let resume = "train --resume epsilon.safetensors --steps 1 --backend cpu --out model";
+    folder.refuse(&format!("{resume} --recipe ddpm"), "--resume alone keeps every setting");
+    folder.succeed(resume);
 }
 
 #[test]

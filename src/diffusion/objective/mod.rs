@@ -15,34 +15,54 @@ pub use weighting::Weighting;
 /// A pair is ill-conditioned if its loss is carried by one step and less than this share of the others,
 /// or if it multiplies an error by more than this factor.
 const LEAST_SHARE_OF_STEPS: f64 = 0.03;
-const LARGEST_AMPLIFICATION: f64 = 1e3;
+const LARGEST_AMPLIFICATION: f64 = 500.0;
 /// The same in mid-chain, where it is no rare step.
 const LARGEST_USUAL_AMPLIFICATION: f64 = 30.0;
 
 /// What the network predicts, and how its errors count.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredObjective", into = "StoredObjective")]
 #[non_exhaustive]
 pub struct Objective {
     /// What the network predicts.
     pub output: Output,
-    /// With output ε or the score, whether ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. That spares the network from copying xₜ
-    /// at high noise.
-    #[serde(default)]
+    /// With output ε, the score or the mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. It spares
+    /// the network from copying xₜ.
     pub skip: bool,
     /// The weight of each t.
     pub weighting: Weighting,
     /// Whether a second output learns σₜ² from the bound's terms (Nichol and Dhariwal, 2021).
-    #[serde(default)]
     pub learned_variance: bool,
 }
 
-impl Objective {
-    pub(crate) fn can_skip(&self) -> bool {
-        matches!(self.output, Output::Epsilon | Output::Score)
-    }
+/// Stored settings can have `skip` beside output mean although the network has none, so the mean's has its own key.
+#[derive(Serialize, Deserialize)]
+struct StoredObjective {
+    output: Output,
+    #[serde(default)]
+    skip: bool,
+    #[serde(default)]
+    mean_skip: bool,
+    weighting: Weighting,
+    #[serde(default)]
+    learned_variance: bool,
+}
 
+impl From<StoredObjective> for Objective {
+    fn from(StoredObjective { output, skip, mean_skip, weighting, learned_variance }: StoredObjective) -> Self {
+        Self { output, skip: if output == Output::Mean { mean_skip } else { skip }, weighting, learned_variance }
+    }
+}
+
+impl From<Objective> for StoredObjective {
+    fn from(Objective { output, skip, weighting, learned_variance }: Objective) -> Self {
+        Self { output, skip, mean_skip: skip && output == Output::Mean, weighting, learned_variance }
+    }
+}
+
+impl Objective {
     pub(crate) fn has_skip(&self) -> bool {
-        self.skip && self.can_skip()
+        self.skip && self.output.can_skip()
     }
 
     /// What the network's last layer gives. Under the skip connection, that is v.
@@ -71,21 +91,35 @@ impl Objective {
         self.weighting.weight(schedule, t, variance) * noise_from_output.powi(2)
     }
 
+    /// The number of equal weights that would have the same sum and sum of squares as those on the output's error.
+    fn carrying_steps(&self, schedule: &Schedule, variance: Variance) -> f64 {
+        let weights = Vec::from_iter((1..=schedule.timesteps()).map(|t| self.output_weight(schedule, t, variance)));
+        weights.iter().sum::<f64>().powi(2) / weights.iter().map(|weight| weight * weight).sum::<f64>()
+    }
+
+    /// Whether a few steps carry nearly all the loss.
+    pub(crate) fn is_lopsided(&self, schedule: &Schedule, variance: Variance) -> bool {
+        let carrying = self.carrying_steps(schedule, variance);
+        carrying.is_nan() || carrying - 1.0 < LEAST_SHARE_OF_STEPS * (schedule.timesteps() - 1) as f64
+    }
+
+    /// Whether an error in the output is so much larger in x̂₀ at the first step that a chain may diverge.
+    pub(crate) fn amplifies(&self, schedule: &Schedule) -> bool {
+        self.raw_output().to_estimate(schedule, schedule.noisiest())[1].abs() > LARGEST_AMPLIFICATION
+    }
+
     /// Why this output and weighting train or sample badly on this schedule, if they do.
     pub(crate) fn warning(&self, schedule: &Schedule, variance: Variance) -> Option<String> {
         let Self { output, weighting, .. } = self;
         let last = schedule.timesteps();
         let worst = |value: &dyn Fn(usize) -> f64| (1..=last).map(|t| (value(t), t)).max_by(|a, b| a.0.total_cmp(&b.0));
-        let weight = |t| self.output_weight(schedule, t, variance);
-        let [sum, squares] = [1, 2].map(|power| (1..=last).map(|t| weight(t).powi(power)).sum::<f64>());
-        // The number of equal weights that would have the same sum and sum of squares.
-        let carrying = sum * sum / squares;
         let mut reasons = Vec::new();
-        if carrying - 1.0 < LEAST_SHARE_OF_STEPS * (last - 1) as f64 {
+        if self.is_lopsided(schedule, variance) {
             reasons.push(format!(
-                "weighting {weighting} puts nearly all the weight on output {output} into about {carrying:.0} of the {last} \
+                "weighting {weighting} puts nearly all the weight on output {output} into about {:.0} of the {last} \
                  steps, near t = {}, so it learns little of the others",
-                worst(&weight)?.1
+                self.carrying_steps(schedule, variance),
+                worst(&|t| self.output_weight(schedule, t, variance))?.1
             ));
         }
         let (factor, t) = worst(&|t| self.raw_output().to_estimate(schedule, schedule.level(t))[1].abs())?;

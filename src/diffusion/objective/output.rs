@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::Weighting;
 use crate::diffusion::{Coordinates, Level, Schedule, Stride};
 
 /// What the network predicts.
@@ -51,6 +52,22 @@ fn one_step_back(process: &Schedule, level: Level) -> Level {
 }
 
 impl Output {
+    /// Whether it is nearly a copy of xₜ at high noise, which a skip connection spares the network.
+    pub(crate) fn can_skip(self) -> bool {
+        matches!(self, Self::Epsilon | Self::Score | Self::Mean)
+    }
+
+    /// The weighting under which its own error counts about alike at every t.
+    pub(crate) fn own_weighting(self) -> Weighting {
+        match self {
+            Self::Epsilon | Self::Score => Weighting::Simple,
+            Self::V | Self::Edm => Weighting::VError,
+            Self::X0 => Weighting::MinSnr,
+            Self::Mean => Weighting::MeanError,
+            Self::Flow => Weighting::FlowError,
+        }
+    }
+
     /// Those in which its papers write the state.
     pub(crate) fn coordinates(self) -> Coordinates {
         match self {

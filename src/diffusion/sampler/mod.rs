@@ -6,6 +6,7 @@ mod dpm_solver;
 mod euler;
 mod heun;
 mod langevin;
+mod overshoot;
 mod plan;
 mod predictor_corrector;
 mod rule;
@@ -21,7 +22,6 @@ pub use plan::{Plan, Role, Transition, Visit};
 pub use rule::{Formula, Symbols};
 use rule::{Rule, StepLevels};
 
-const LARGEST_OVERSHOOT: f64 = 1.15;
 /// The most Langevin moves in a chain, and the number that one has unless it is told.
 const MOST_MOVES: usize = 20_000;
 const USUAL_MOVES: usize = 1000;
@@ -136,25 +136,24 @@ impl Sampler {
         Self { spacing: Spacing::Flow, clip, ..Self::plain(SamplerKind::Euler, steps) }
     }
 
-    /// Another rule, with its own number of Langevin moves. One that adds noise by the σ where a step starts is ruined
-    /// by a long first step, so there it takes Karras's spacing.
-    pub(crate) fn with_kind(self, kind: SamplerKind, process: &Schedule) -> Self {
-        if kind == self.kind {
-            return self;
-        }
-        let changed = Self { kind, langevin_steps: None, ..self };
-        let is_fragile = kind == SamplerKind::Sde || kind.has_langevin_moves();
-        if is_fragile && changed.warning(process).is_some() {
-            Self { spacing: Spacing::Karras, ..changed }
-        } else {
-            changed
-        }
-    }
-
     pub(crate) fn moves_per_level(&self) -> usize {
         let usual =
             if self.kind == SamplerKind::Langevin { (USUAL_MOVES / self.steps.max(1)).clamp(1, 100) } else { 1 };
         self.langevin_steps.unwrap_or(usual)
+    }
+
+    pub(crate) fn has_few_enough_moves(&self) -> bool {
+        !self.kind.has_langevin_moves() || self.moves_per_level() <= MOST_MOVES / self.steps
+    }
+
+    /// Its calls of the denoiser, before guidance doubles any.
+    pub(crate) fn calls(&self) -> usize {
+        match self.kind {
+            SamplerKind::Heun => 2 * self.steps - 1,
+            SamplerKind::Langevin => self.steps * self.moves_per_level() + 1,
+            SamplerKind::PredictorCorrector => self.steps + (self.steps - 1) * self.moves_per_level(),
+            _ => self.steps,
+        }
     }
 
     pub(crate) fn validate(&self, schedule: &ScheduleSettings) -> Result<()> {
@@ -186,27 +185,6 @@ impl Sampler {
     pub(crate) fn adds_noise(&self, process: &Schedule) -> bool {
         let step = self.plan_through(None, &[process.noisiest(), process.least_noisy()]);
         step.transitions.iter().any(|transition| transition.sigma > 0.0)
-    }
-
-    /// Says so if its steps are too long for it. The test is data from N(0, 1), whose exact x̂₀ is signal · x.
-    pub(crate) fn warning(&self, process: &Schedule) -> Option<String> {
-        let mut x = 1.0;
-        let mut previous = 0.0;
-        let mut from_noise = 0.0_f64;
-        for step in self.plan(process).transitions {
-            let estimate = step.from.signal() * x;
-            x = step.from_x * x + step.from_estimate * estimate + step.from_previous * previous;
-            previous = estimate;
-            from_noise = step.sigma.hypot((step.from_x + step.from_estimate * step.from.signal()) * from_noise);
-        }
-        let width = from_noise.hypot(x);
-        let remedy = if self.spacing == Spacing::Karras { "more steps" } else { "Karras's spacing, or more steps" };
-        (width > LARGEST_OVERSHOOT).then(|| {
-            format!(
-                "these steps are too long for this sampler: even with a perfect denoiser, Gaussian data would come out \
-                 {width:.1} times too wide. Choose {remedy}"
-            )
-        })
     }
 
     /// The whole chain.

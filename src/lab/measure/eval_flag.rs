@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::data::Classes;
 use crate::diffusion::Sampler;
 use crate::lab::model::Frozen;
 use crate::lab::model::abilities::Task;
@@ -24,7 +25,7 @@ pub struct EvalOptions {
     pub items: usize,
     pub samples: usize,
     pub sampler: Sampler,
-    pub class: Option<u32>,
+    pub classes: Classes,
     pub guide: Option<Arc<Frozen>>,
 }
 

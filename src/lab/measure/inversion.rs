@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::context::{Measure, MeasureContext};
 use super::eval_flag::{EvalFlag, Flag, Takes};
-use crate::data::Items;
+use crate::data::{Classes, Items};
 use crate::diffusion::{Level, Sampler, SamplerKind, ode};
 use crate::error::Result;
 use crate::lab::device::{Device, Workload};
@@ -78,7 +78,7 @@ impl Inversion {
         let follow = async |x: &[f32], levels: &[Level]| -> Result<Vec<f32>> {
             let mut ends = Vec::new();
             for x in x.chunks(len * Workload::of(items.shape).sampling_batch) {
-                let labels = context.data.labels_in_turn(0..x.len() / len, Some(context.data.classes.len() as u32));
+                let labels = context.data.labels(0..x.len() / len, Classes::None);
                 let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(None, levels);
                 let request = ChainRequest::from_states(denoiser.clone(), context.data, x.into(), labels, plan);
                 ends.extend(last_frame(device, &request, context).await?);

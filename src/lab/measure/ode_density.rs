@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::{Measure, MeasureContext};
 use super::ode_likelihood::{BATCH, NEEDS_POINTS, log_densities};
+use crate::data::Classes;
 use crate::diffusion::DensityGrid;
 use crate::error::Result;
 use crate::lab::model::abilities::Task;
@@ -29,7 +30,7 @@ impl Measure for OdeDensity {
         for first in (0..CELLS * CELLS).step_by(BATCH) {
             let cells = first..(first + BATCH).min(CELLS * CELLS);
             let points = Vec::from_iter(cells.clone().map(|cell| map.0.centre(cell)));
-            let labels = data.labels_in_turn(cells.clone(), Some(data.classes.len() as u32));
+            let labels = data.labels(cells.clone(), Classes::None);
             let logs = log_densities(context, &points, &labels, STEPS).await?;
             map.0.values[cells].iter_mut().zip(logs).for_each(|(value, log)| *value = log.exp() as f32);
             progress(&map);

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::context::{Measure, MeasureContext};
 use super::eval_flag::{EvalFlag, Flag, Takes};
 use super::quality::Reference;
+use crate::data::Classes;
 use crate::diffusion::{Sampler, SamplerKind, Spacing};
 use crate::error::{Error, Result};
 use crate::lab::device::Workload;
@@ -91,7 +92,7 @@ impl Measure for Race {
                 &sampler,
                 sampler.plan(chain.schedule),
                 0..race_samples,
-                None,
+                Classes::Shares,
             )
         };
         let solving =

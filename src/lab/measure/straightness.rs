@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::context::{Measure, MeasureContext};
 use super::eval_flag::{EvalFlag, Flag, Takes};
+use crate::data::Classes;
 use crate::diffusion::{Coordinates, Sampler};
 use crate::error::Result;
 use crate::lab::device::{Device, Workload};
@@ -59,7 +60,14 @@ impl Straightness {
             let plan = sampler.plan(context.schedule);
             ChainRequest {
                 seed,
-                ..ChainRequest::new(denoiser.clone(), context.data, &sampler, plan, 0..straightness_samples, None)
+                ..ChainRequest::new(
+                    denoiser.clone(),
+                    context.data,
+                    &sampler,
+                    plan,
+                    0..straightness_samples,
+                    Classes::Shares,
+                )
             }
         };
         let mut states = Vec::new();

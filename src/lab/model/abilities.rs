@@ -14,6 +14,8 @@ pub enum Need {
     Data,
     /// The same, unless it trains on a teacher's samples.
     DataOrTeacher,
+    /// Training hid the class of some items.
+    HiddenLabels,
     /// Its items are points, which is needed for this reason.
     Points(&'static str),
 }
@@ -28,6 +30,7 @@ pub struct Task {
 
 impl Task {
     pub const TRAINING: Self = Self { name: "training", needs: &[Need::DataOrTeacher] };
+    pub const NO_CLASS: Self = Self { name: "sampling without a class", needs: &[Need::HiddenLabels] };
     pub const BOUND: Self = Self::on_independent_data("the bound");
     pub const BOUND_IN_DETAIL: Self = Self::on_independent_data("the bound, with all that is measured beside it,");
     pub const STEP_COSTS: Self = Self::on_independent_data("each step's cost in the bound");
@@ -57,11 +60,16 @@ pub struct Abilities<'a> {
     data_name: &'a str,
     is_on_images: bool,
     lacks_data: bool,
+    always_had_labels: bool,
 }
 
 impl<'a> Abilities<'a> {
     pub fn new(coupling: Coupling, data_name: &'a str) -> Self {
-        Self { coupling, data_name, is_on_images: false, lacks_data: false }
+        Self { coupling, data_name, is_on_images: false, lacks_data: false, always_had_labels: false }
+    }
+
+    pub(super) fn with_label_dropout(self, share: f64) -> Self {
+        Self { always_had_labels: share == 0.0, ..self }
     }
 
     pub fn on_shape(self, shape: Shape) -> Self {
@@ -106,7 +114,10 @@ impl<'a> Abilities<'a> {
             (Need::Points(reason), _) if self.is_on_images => {
                 Err(Error::Setting(format!("{task} is for points only: {reason}")))
             }
-            (Need::Data | Need::DataOrTeacher | Need::Points(_), _) => Ok(()),
+            (Need::HiddenLabels, _) if self.always_had_labels => Err(Error::Setting(format!(
+                "{task} needs a label dropout above 0, and this model was always told the class"
+            ))),
+            (Need::Data | Need::DataOrTeacher | Need::HiddenLabels | Need::Points(_), _) => Ok(()),
         }
     }
 }

@@ -35,6 +35,8 @@ struct Header {
     drawing: Option<Drawing>,
     step: u32,
     samples_seen: u64,
+    #[serde(default)]
+    new_data_step: u32,
     /// Absent when the file holds only the average.
     optimiser_updates: Option<u32>,
     tiles: Option<Tiles>,
@@ -96,6 +98,7 @@ fn write(model: &Model) -> Vec<u8> {
         drawing: model.drawing.clone(),
         step: model.step(),
         samples_seen: model.samples_seen,
+        new_data_step: model.new_data_step,
         optimiser_updates: model.optimiser.as_ref().map(|state| state.updates),
         tiles: model.tiles,
         teacher: teacher.map(|teacher| TeacherHeader {
@@ -151,9 +154,20 @@ fn read(bytes: &[u8]) -> Result<Model> {
         None => (average.clone(), None),
     };
     let losses = read_tensor(&file, "losses", &[header.step as usize])?;
-    let Header { experiment, data, drawing, samples_seen, tiles, teacher, .. } = header;
-    let mut model =
-        Model { experiment, data, drawing, samples_seen, losses, weights, average, optimiser, tiles, teacher: None };
+    let Header { experiment, data, drawing, samples_seen, new_data_step, tiles, teacher, .. } = header;
+    let mut model = Model {
+        experiment,
+        data,
+        drawing,
+        samples_seen,
+        new_data_step,
+        losses,
+        weights,
+        average,
+        optimiser,
+        tiles,
+        teacher: None,
+    };
     if let Some(TeacherHeader { experiment, step, samples_seen, pairs }) = teacher {
         let pairs = pairs.unwrap_or(PairPlan::usual(model.data.shape));
         pairs.validate(model.data.shape).map_err(damaged)?;
@@ -183,6 +197,7 @@ fn read_header(json: &str) -> Result<Header> {
     }
     if !header.data.is_consistent()
         || header.optimiser_updates > Some(header.step)
+        || header.new_data_step > header.step
         || header.drawing.as_ref().is_some_and(|drawing| !drawing.suits(header.data.shape))
     {
         return Err(damaged("its header contradicts itself"));

@@ -7,9 +7,7 @@ use super::recipe::Recipe;
 use super::time_input::TimeInput;
 use crate::compute::Shape;
 use crate::data::{DataInfo, Dataset, ImageSet};
-use crate::diffusion::{
-    Coupling, Objective, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, TimeDraw, TimeSlots, Variance,
-};
+use crate::diffusion::{Coupling, Objective, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeSlots, Variance};
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Optimiser};
 
@@ -118,7 +116,7 @@ impl Experiment {
 
     /// What these settings allow a model to do.
     pub(crate) fn abilities(&self) -> Abilities<'_> {
-        Abilities::new(self.coupling, &self.data)
+        Abilities::new(self.coupling, &self.data).with_label_dropout(self.optimiser.label_dropout)
     }
 
     pub(crate) fn learns_schedule(&self) -> bool {
@@ -152,11 +150,6 @@ impl Experiment {
         }
     }
 
-    /// `other`'s settings, on the same items and with the same seed as this.
-    pub(crate) fn with_settings_of(&self, other: Self) -> Self {
-        Self { seed: self.seed, training_items: self.training_items, hold_out: self.hold_out, ..other }
-    }
-
     pub(crate) fn architecture(&self, data: &DataInfo) -> Architecture {
         let plain = Architecture::new(data.shape, data.classes.len(), self.width);
         Architecture { learned_variance: self.objective.learned_variance, mixer: self.mixer, ..plain }
@@ -169,21 +162,8 @@ impl Experiment {
 
     /// Chooses σₜ² for a new model, which learns it if need be.
     pub(crate) fn set_variance(&mut self, variance: Variance) {
-        // A variance matters at low t, which rising draws seldom visit.
-        if variance == Variance::Learned && !self.objective.learned_variance && self.optimiser.times == TimeDraw::Rising
-        {
-            self.optimiser.times = TimeDraw::Uniform;
-        }
         self.sampler.variance = variance;
         self.objective.learned_variance = variance == Variance::Learned;
-    }
-
-    /// Chooses the pairs of a new model. Where they rule out its sampler, it takes Euler's.
-    pub(crate) fn set_coupling(&mut self, coupling: Coupling) {
-        self.coupling = coupling;
-        if self.abilities().check_sampler(&self.sampler).is_err() {
-            self.sampler = Sampler { kind: SamplerKind::Euler, eta: 0.0, langevin_steps: None, ..self.sampler };
-        }
     }
 
     /// The σₜ² that the bound is measured with, unless another is asked for.

@@ -2,11 +2,14 @@
 
 pub mod abilities;
 mod checkpoint;
+pub mod choices;
 pub mod experiment;
 pub mod export;
 pub mod frozen;
 pub mod import;
 pub mod recipe;
+mod sampler_choice;
+pub mod setting;
 pub mod shipped;
 pub mod teacher;
 pub mod time_input;
@@ -14,13 +17,15 @@ pub mod time_input;
 use std::sync::Arc;
 
 use crate::compute::gpu::Tiles;
-use crate::data::{DataInfo, Drawing};
+use crate::data::{Classes, DataInfo, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Network, OptimiserState};
+pub use choices::ExperimentChoices;
 pub use experiment::Experiment;
 pub use frozen::Frozen;
 pub use recipe::Recipe;
+pub use setting::{Chosen, Setting, SettingName};
 use teacher::{PairPlan, Teacher};
 
 /// A network with its weights and the experiment that trained it.
@@ -31,6 +36,8 @@ pub struct Model {
     /// The data itself, if it was drawn, since no file holds that.
     pub(crate) drawing: Option<Drawing>,
     pub(crate) samples_seen: u64,
+    /// The step at which it went on to other data. The rate and the average start afresh there.
+    pub(crate) new_data_step: u32,
     /// The loss of every step so far.
     pub(crate) losses: Vec<f32>,
     pub(crate) weights: Arc<[f32]>,
@@ -57,6 +64,7 @@ impl Model {
             data,
             drawing: None,
             samples_seen: 0,
+            new_data_step: 0,
             losses: Vec::new(),
             average: weights.clone(),
             weights,
@@ -80,6 +88,25 @@ impl Model {
         }
         self.experiment = self.experiment.continued_as(experiment);
         Ok(())
+    }
+
+    /// Goes on with these items. If they are others, neither the average nor the optimiser may hold on to the old ones.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn set_data(&mut self, data: DataInfo) {
+        if data != self.data {
+            self.drawing = None;
+            self.new_data_step = self.step();
+            self.optimiser = self.optimiser.take().map(|_| OptimiserState::fresh(self.weights.len()));
+            self.data = data;
+        } else {
+            self.data = DataInfo { class_counts: self.data.class_counts.clone(), ..data };
+        }
+    }
+
+    /// The name of each of `count` samples' classes, which come in the data's shares. Empty without classes.
+    pub fn sample_classes(&self, count: usize) -> Vec<&str> {
+        let labels = self.data.labels(0..count, Classes::Shares);
+        labels.into_iter().map(|label| self.data.classes[label as usize].as_str()).collect()
     }
 
     /// The settings it was trained with.
@@ -120,6 +147,7 @@ impl Model {
             data: self.data.clone(),
             drawing: self.drawing.clone(),
             samples_seen,
+            new_data_step: self.new_data_step,
             losses: self.losses[..step as usize].into(),
             weights: average.clone(),
             average,

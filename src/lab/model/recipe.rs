@@ -25,185 +25,171 @@ pub enum Recipe {
     Flow,
 }
 
+/// The σ at which an image's class is decided. Guidance above them shifts its colours, and below them overdoes its contrast.
+pub(super) const FAST_GUIDANCE_INTERVAL: [f64; 2] = [1.5, 6.0];
+
 /// The settings that depend on whether the data is points or images.
 struct Tuning {
     width: usize,
-    batch: usize,
+    mixer: bool,
+    optimiser: Optimiser,
     clip: bool,
+    ddpm_spacing: Spacing,
+    fast_times: TimeDraw,
+    fast_guidance: f64,
+    fast_guidance_interval: Option<[f64; 2]>,
+    /// For the recipes that are written in σ.
+    guidance: f64,
     /// No less than the distance between any two items, outliers aside.
     diameter: f64,
     /// The mean and deviation of ln σ for EDM and for flows. An image's outline is decided at far more noise than a point's place.
     log_sigma: [f64; 2],
-    /// For the recipes that are written in σ.
-    guidance: f64,
-    fast_optimiser: OptimiserKind,
-    fast_rate: f64,
-    fast_decay_after: u32,
-    fast_label_dropout: f64,
-    fast_guidance: f64,
 }
 
-const POINTS: Tuning = Tuning {
-    width: 128,
-    batch: 256,
-    clip: false,
-    diameter: 10.0,
-    log_sigma: [-1.2, 1.2],
-    guidance: 1.0,
-    // On this small network, Muon's own matrix products cost more than they save.
-    fast_optimiser: OptimiserKind::Adam,
-    fast_rate: 1.2e-2,
-    fast_decay_after: 200,
-    fast_label_dropout: 0.1,
-    fast_guidance: 1.0,
-};
+impl Tuning {
+    fn of(shape: Shape) -> Self {
+        if shape.is_image() { Self::images(shape) } else { Self::points() }
+    }
 
-const IMAGES: Tuning = Tuning {
-    width: 32,
-    batch: 32,
-    clip: true,
-    diameter: 56.0,
-    log_sigma: [0.2, 0.9],
-    guidance: 1.3,
-    fast_optimiser: OptimiserKind::Muon,
-    fast_rate: 5e-3,
-    fast_decay_after: 100,
-    fast_label_dropout: 0.05,
-    fast_guidance: 2.0,
-};
+    fn points() -> Self {
+        Self {
+            width: 128,
+            mixer: false,
+            optimiser: Optimiser {
+                // On this small network, Muon's own matrix products cost more than they save.
+                kind: OptimiserKind::Adam,
+                rate: 1.2e-2,
+                warm_up: 50,
+                decay_after: 200,
+                momentum: Optimiser::first_momentum(),
+                gradient_limit: 1.0,
+                average_decay: 0.999,
+                batch: 256,
+                times: TimeDraw::Uniform,
+                log_sigma: Optimiser::edm_log_sigma(),
+                stratified: true,
+                label_dropout: 0.1,
+            },
+            clip: false,
+            ddpm_spacing: Spacing::Quadratic,
+            fast_times: TimeDraw::Uniform,
+            fast_guidance: 1.0,
+            fast_guidance_interval: None,
+            guidance: 1.0,
+            diameter: 10.0,
+            log_sigma: Optimiser::edm_log_sigma(),
+        }
+    }
+
+    fn images(shape: Shape) -> Self {
+        Self {
+            width: 32,
+            mixer: true,
+            optimiser: Optimiser {
+                kind: OptimiserKind::Muon,
+                rate: 1e-2,
+                warm_up: 10,
+                decay_after: 100,
+                momentum: 0.8,
+                batch: 32,
+                label_dropout: 0.05,
+                ..Self::points().optimiser
+            },
+            clip: true,
+            ddpm_spacing: Spacing::Even,
+            fast_times: TimeDraw::Rising,
+            fast_guidance: 1.5,
+            fast_guidance_interval: Some(FAST_GUIDANCE_INTERVAL),
+            guidance: 1.3,
+            diameter: 2.0 * (shape.len() as f64).sqrt(),
+            log_sigma: [0.2, 0.9],
+        }
+    }
+}
 
 impl Recipe {
+    /// Its settings for this data, before any choice of the user's.
     pub(super) fn experiment(self, data: &str, shape: Shape) -> Experiment {
-        let mut experiment = self.plain(data, shape);
-        experiment.hold_out = !built_in_names().contains(&data);
-        if self == Self::Ddpm {
-            experiment.objective.skip = true;
-            experiment.optimiser = Optimiser { times: TimeDraw::Importance, ..Self::Fast.plain(data, shape).optimiser };
-            experiment.optimiser.label_dropout = 0.1;
+        let tuning = Tuning::of(shape);
+        let Method { schedule, output, weighting, optimiser, sampler } = self.method(&tuning);
+        Experiment {
+            data: data.into(),
+            training_items: None,
+            hold_out: !built_in_names().contains(&data),
+            schedule,
+            curve: Vec::new(),
+            width: tuning.width,
+            mixer: tuning.mixer,
+            hide_time: false,
+            coupling: Coupling::Independent,
+            objective: Objective { output, skip: output.can_skip(), weighting, learned_variance: false },
+            optimiser,
+            sampler,
+            seed: 0,
         }
-        if shape.is_image() {
-            experiment.mixer = true;
-            let times = if self == Self::Fast { TimeDraw::Rising } else { experiment.optimiser.times };
-            experiment.optimiser = Optimiser { rate: 1e-2, warm_up: 10, momentum: 0.8, times, ..experiment.optimiser };
-        } else if self == Self::Ddpm {
-            experiment.sampler.spacing = Spacing::Quadratic;
-        }
-        experiment
     }
 
-    /// Without the mixer, the skip connection and the tuning that goes with them. For DDPM, these are the settings of
-    /// 2020. Stored models were trained by these under the recipe's name, so they must not change.
-    pub(crate) fn plain(self, data: &str, shape: Shape) -> Experiment {
-        let tuning = if shape.is_image() { &IMAGES } else { &POINTS };
+    fn method(self, tuning: &Tuning) -> Method {
+        let Tuning { optimiser, clip, guidance, log_sigma, .. } = *tuning;
+        let log_normal = Optimiser { times: TimeDraw::LogNormal, log_sigma, ..optimiser };
         match self {
-            Self::Ddpm => ddpm(data, tuning),
-            Self::Fast => fast(data, tuning),
-            Self::Score => score(data, tuning),
-            Self::Edm => edm(data, tuning),
-            Self::Flow => flow(data, tuning),
+            Self::Ddpm => Method {
+                schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
+                output: Output::Epsilon,
+                weighting: Weighting::Simple,
+                optimiser: Optimiser { times: TimeDraw::Importance, label_dropout: 0.1, ..optimiser },
+                sampler: Sampler { spacing: tuning.ddpm_spacing, clip, ..Sampler::plain(SamplerKind::Ddpm, 50) },
+            },
+            Self::Fast => Method {
+                schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
+                output: Output::V,
+                weighting: Weighting::VError,
+                optimiser: Optimiser { times: tuning.fast_times, ..optimiser },
+                sampler: Sampler {
+                    guidance: tuning.fast_guidance,
+                    guidance_interval: tuning.fast_guidance_interval,
+                    clip,
+                    ..Sampler::plain(SamplerKind::Ddpm, 50)
+                },
+            },
+            Self::Score => Method {
+                schedule: ScheduleSettings {
+                    sigma_range: [0.01, tuning.diameter],
+                    ..ScheduleSettings::new(ScheduleKind::Geometric, 10)
+                },
+                output: Output::Score,
+                weighting: Weighting::Simple,
+                optimiser,
+                sampler: Sampler {
+                    guidance,
+                    clip,
+                    langevin_steps: Some(50),
+                    ..Sampler::plain(SamplerKind::Langevin, 10)
+                },
+            },
+            Self::Edm => Method {
+                schedule: ScheduleSettings::new(ScheduleKind::Geometric, 300),
+                output: Output::Edm,
+                weighting: Weighting::VError,
+                optimiser: log_normal,
+                sampler: Sampler { spacing: Spacing::Karras, guidance, ..Sampler::plain(SamplerKind::Heun, 18) },
+            },
+            Self::Flow => Method {
+                schedule: ScheduleSettings::new(ScheduleKind::Flow, 1000),
+                output: Output::Flow,
+                weighting: Weighting::FlowError,
+                optimiser: log_normal,
+                sampler: Sampler { guidance, ..Sampler::even_euler(50, clip) },
+            },
         }
     }
 }
 
-fn ddpm(data: &str, tuning: &Tuning) -> Experiment {
-    Experiment {
-        data: data.into(),
-        training_items: None,
-        hold_out: false,
-        schedule: ScheduleSettings::new(ScheduleKind::Linear, 1000),
-        curve: Vec::new(),
-        width: tuning.width,
-        mixer: false,
-        hide_time: false,
-        coupling: Coupling::Independent,
-        objective: Objective {
-            output: Output::Epsilon,
-            skip: false,
-            weighting: Weighting::Simple,
-            learned_variance: false,
-        },
-        optimiser: Optimiser {
-            kind: OptimiserKind::Adam,
-            rate: 3e-3,
-            warm_up: 50,
-            decay_after: 0,
-            momentum: Optimiser::first_momentum(),
-            gradient_limit: 1.0,
-            average_decay: 0.999,
-            batch: tuning.batch,
-            times: TimeDraw::Uniform,
-            log_sigma: Optimiser::edm_log_sigma(),
-            stratified: false,
-            label_dropout: 0.1,
-        },
-        sampler: Sampler { clip: tuning.clip, ..Sampler::plain(SamplerKind::Ddpm, 50) },
-        seed: 0,
-    }
-}
-
-fn fast(data: &str, tuning: &Tuning) -> Experiment {
-    let ddpm = ddpm(data, tuning);
-    Experiment {
-        schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
-        objective: Objective { output: Output::V, weighting: Weighting::VError, ..ddpm.objective },
-        optimiser: Optimiser {
-            kind: tuning.fast_optimiser,
-            rate: tuning.fast_rate,
-            decay_after: tuning.fast_decay_after,
-            stratified: true,
-            label_dropout: tuning.fast_label_dropout,
-            ..ddpm.optimiser
-        },
-        sampler: Sampler { guidance: tuning.fast_guidance, ..ddpm.sampler },
-        ..ddpm
-    }
-}
-
-fn score(data: &str, tuning: &Tuning) -> Experiment {
-    let fast = fast(data, tuning);
-    Experiment {
-        schedule: ScheduleSettings {
-            sigma_range: [0.01, tuning.diameter],
-            ..ScheduleSettings::new(ScheduleKind::Geometric, 10)
-        },
-        objective: Objective { output: Output::Score, skip: true, weighting: Weighting::Simple, ..fast.objective },
-        sampler: Sampler {
-            guidance: tuning.guidance,
-            clip: tuning.clip,
-            langevin_steps: Some(50),
-            ..Sampler::plain(SamplerKind::Langevin, 10)
-        },
-        ..fast
-    }
-}
-
-fn edm(data: &str, tuning: &Tuning) -> Experiment {
-    let fast = fast(data, tuning);
-    Experiment {
-        schedule: ScheduleSettings::new(ScheduleKind::Geometric, 300),
-        objective: Objective { output: Output::Edm, ..fast.objective },
-        optimiser: Optimiser { times: TimeDraw::LogNormal, log_sigma: tuning.log_sigma, ..fast.optimiser },
-        sampler: Sampler {
-            spacing: Spacing::Karras,
-            guidance: tuning.guidance,
-            ..Sampler::plain(SamplerKind::Heun, 18)
-        },
-        ..fast
-    }
-}
-
-fn flow(data: &str, tuning: &Tuning) -> Experiment {
-    let fast = fast(data, tuning);
-    Experiment {
-        schedule: ScheduleSettings::new(ScheduleKind::Flow, 1000),
-        objective: Objective { output: Output::Flow, weighting: Weighting::FlowError, ..fast.objective },
-        optimiser: Optimiser { times: TimeDraw::LogNormal, log_sigma: tuning.log_sigma, ..fast.optimiser },
-        sampler: Sampler {
-            spacing: Spacing::Flow,
-            guidance: tuning.guidance,
-            clip: tuning.clip,
-            ..Sampler::plain(SamplerKind::Euler, 50)
-        },
-        ..fast
-    }
+/// What sets one recipe apart from the others.
+struct Method {
+    schedule: ScheduleSettings,
+    output: Output,
+    weighting: Weighting,
+    optimiser: Optimiser,
+    sampler: Sampler,
 }

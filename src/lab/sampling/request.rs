@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Denoiser, Precision};
-use crate::data::DataInfo;
+use crate::data::{Classes, DataInfo};
 use crate::diffusion::{Level, Plan, Sampler, SamplerKind, Steering};
 use crate::lab::model::Frozen;
 
@@ -66,24 +66,24 @@ pub struct ChainRequest {
 }
 
 impl ChainRequest {
-    /// A chain from noise. Item i has class i mod the class count, unless `class` is given.
+    /// A chain from noise.
     pub fn new(
         denoiser: Denoiser,
         data: &DataInfo,
         sampler: &Sampler,
         plan: Plan,
         items: std::ops::Range<usize>,
-        class: Option<u32>,
+        classes: Classes,
     ) -> Self {
-        let classes = data.classes.len();
+        let is_told_a_class = !data.classes.is_empty() && classes != Classes::None;
         Self {
             denoiser,
             start: Start::Noise,
-            labels: data.labels_in_turn(items.clone(), class),
+            labels: data.labels(items.clone(), classes),
             items,
             seed: 0,
             plan,
-            guidance: if classes > 0 { sampler.guidance } else { 1.0 },
+            guidance: if is_told_a_class { sampler.guidance } else { 1.0 },
             guidance_interval: sampler.guidance_interval,
             guide: None,
             steering: None,
@@ -118,7 +118,7 @@ impl ChainRequest {
             &Sampler::plain(SamplerKind::Euler, 1),
             plan,
             0..x.len() / data.shape.len(),
-            None,
+            Classes::Shares,
         );
         Self { start: Start::Given { x, estimate: Vec::new() }, labels, ..plain }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::DeviceSelector;
 use super::device_check::{Check, synthetic_model};
 use crate::compute::{Kernel, Shape};
-use crate::data::{ImageSet, Items};
+use crate::data::{Classes, ImageSet, Items};
 use crate::diffusion::{Plan, Sampler};
 use crate::error::Result;
 use crate::lab::device::Device;
@@ -137,7 +137,7 @@ impl Benchmark {
         let schedule = experiment.validate(data.shape)?;
         let denoiser = Denoiser::Network(Arc::new(self.model.frozen()));
         let plan = Sampler { steps, ..experiment.sampler }.plan(&schedule);
-        let request = ChainRequest::new(denoiser, data, &experiment.sampler, plan, 0..self.batch(), None);
+        let request = ChainRequest::new(denoiser, data, &experiment.sampler, plan, 0..self.batch(), Classes::Shares);
         let context = ChainContext { schedule: &schedule, data, training: None };
         let warm_up = ChainRequest { plan: Plan::one_call(schedule.noisiest()), ..request.clone() };
         run_chain(device, &warm_up, context, |_| true, drop).await?;

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::compute::{BufferView, Executor, LoadedProgram, Program, Shape, Uniforms};
-use crate::data::{DataInfo, Items};
+use crate::data::{Classes, DataInfo, Items};
 use crate::diffusion::{Region, Sampler, Schedule, Steering, Target};
 use crate::error::{Error, Result};
 use crate::lab::device::Device;
@@ -145,7 +145,7 @@ impl Trial {
         let sampler = Sampler { guidance: 2.0, ..experiment.sampler };
         let mut plan = sampler.plan(&schedule);
         plan.transitions = vec![plan.transitions[plan.transitions.len() / 2]];
-        let mut request = ChainRequest::new(denoiser, data, &sampler, plan, 0..CHECK_BATCH, None);
+        let mut request = ChainRequest::new(denoiser, data, &sampler, plan, 0..CHECK_BATCH, Classes::Shares);
         let x = Items::patterned(data.shape, CHECK_BATCH, 0).values(0..CHECK_BATCH);
         let len = data.shape.len();
         request.inpainting =

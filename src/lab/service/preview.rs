@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::context::RunContext;
 use super::lab::Lab;
 use super::protocol::RunEvent;
+use crate::data::Classes;
 use crate::diffusion::{Sampler, SamplerKind};
 use crate::error::{Error, Result};
 use crate::lab::device::Workload;
-use crate::lab::model::{Experiment, Frozen};
+use crate::lab::model::{Chosen, Experiment, Frozen, Setting};
 use crate::lab::sampling::{ChainRequest, Denoiser};
 
 /// Between milestones, training gets this many seconds for each second of previews.
@@ -26,8 +27,7 @@ pub struct Previews {
     /// The seconds of training still to pass before the next.
     wait: f64,
     compiled: bool,
-    /// Every sample's class. Without one, they take turns.
-    class: Option<u32>,
+    classes: Classes,
 }
 
 impl Previews {
@@ -35,8 +35,8 @@ impl Previews {
         self.wait -= seconds;
     }
 
-    pub fn set_class(&mut self, class: Option<u32>) {
-        self.class = class;
+    pub fn set_classes(&mut self, classes: Classes) {
+        self.classes = classes;
         self.wait = 0.0;
     }
 
@@ -57,7 +57,7 @@ impl Previews {
         frozen: Frozen,
     ) -> Result<RunEvent> {
         let step = frozen.step;
-        let request = Box::new(request(context, experiment, frozen, self.class));
+        let request = Box::new(request(context, experiment, frozen, self.classes));
         let every_frame = Vec::from_iter(0..=request.plan.transitions.len());
         let mut start = lab.now();
         let mut frames = Vec::new();
@@ -80,17 +80,20 @@ impl Previews {
     }
 }
 
-/// Annealed Langevin needs a thousand calls of the network, so ancestral sampling stands in for it.
+/// The model's own, in few steps. Where those would be too long for it, another stands in, as it does for annealed
+/// Langevin, which needs hundreds of calls.
 pub fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler {
     let own = experiment.sampler;
-    if own.kind == SamplerKind::Langevin {
-        Sampler { kind: SamplerKind::Ddpm, steps: workload.preview_steps.min(experiment.schedule.most_steps()), ..own }
-    } else {
-        Sampler { steps: own.steps.min(workload.preview_steps), langevin_steps: None, ..own }
-    }
+    let steps = workload.preview_steps.min(experiment.schedule.most_steps());
+    let chosen = match own.kind {
+        SamplerKind::Langevin => vec![Setting::Sampler(SamplerKind::Ddpm), Setting::Steps(steps)],
+        _ if own.steps > steps => vec![Setting::Steps(steps)],
+        _ => return Sampler { langevin_steps: None, ..own },
+    };
+    experiment.sampler_with(&Chosen::from_iter(chosen)).unwrap_or(own)
 }
 
-fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, class: Option<u32>) -> ChainRequest {
+fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, classes: Classes) -> ChainRequest {
     let data = &context.model.data;
     let workload = Workload::of(data.shape);
     let sampler = preview_sampler(experiment, workload);
@@ -98,6 +101,6 @@ fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, class:
     let plan = sampler.plan(&*context.schedule());
     ChainRequest {
         seed: experiment.seed,
-        ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, class)
+        ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, classes)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::device_report::DeviceReport;
 use crate::compute::gpu::Tiles;
-use crate::data::{DataInfo, Drawing, Items};
+use crate::data::{Classes, DataInfo, Drawing, Items};
 use crate::diffusion::{Level, Variance};
 use crate::lab::device::BackendSettings;
 use crate::lab::measure::{MeasurementKind, MeasurementResult};
@@ -97,8 +97,8 @@ pub enum RunCommand {
     /// Takes one step, and reports one of its examples.
     Step,
     Pause,
-    /// The class of every sample in the previews. Without one, they take turns.
-    PreviewClass(Option<u32>),
+    /// The classes of the previews' samples.
+    PreviewClasses(Classes),
     /// Asks for [`RunEvent::Frozen`].
     Freeze(JobId),
     Save(Saving),

@@ -104,8 +104,8 @@ impl<'a> Run<'a> {
                 self.train(true).await?;
             }
             RunCommand::Pause => self.goal = 0,
-            RunCommand::PreviewClass(class) => {
-                self.previews.set_class(class);
+            RunCommand::PreviewClasses(classes) => {
+                self.previews.set_classes(classes);
                 self.preview(self.model.frozen()).await?;
             }
             RunCommand::Save(saving) => self.save(&self.model, saving),
@@ -198,7 +198,7 @@ impl<'a> Run<'a> {
             self.commands_taken += 1;
             match command {
                 RunCommand::TrainUntil(goal) => self.goal = goal,
-                RunCommand::PreviewClass(class) => self.previews.set_class(class),
+                RunCommand::PreviewClasses(classes) => self.previews.set_classes(classes),
                 RunCommand::Freeze(job) => {
                     self.emit(RunEvent::Frozen(job, Arc::new(trainer.snapshot().await?.frozen())))
                 }

@@ -132,6 +132,9 @@ fn on_mnist_a_learned_variance_beats_both_fixed_ones_at_equal_training() {
         experiment.schedule.timesteps = 100;
         experiment.optimiser.batch = 8;
         experiment.set_variance(variance);
+        if variance == Variance::Learned {
+            experiment.optimiser.times = crate::TimeDraw::Uniform;
+        }
         train(&Executor::Cpu, Model::untrained(experiment, data.info.clone()).unwrap(), &data.training, 300)
     });
     // The same images and noise for each, so a difference is far more certain than either bound.

@@ -3,6 +3,7 @@ use glam::dvec2;
 use super::*;
 use crate::compute::Shape;
 use crate::compute::testing::{assert_close, both_executors, normals};
+use crate::data::Classes;
 use crate::diffusion::diffusers::{
     euler_chains, gaussian_estimate, geometric, karras_chain, reference, sampler, schedule,
 };
@@ -24,8 +25,14 @@ impl UpdateKernel<'_> {
     /// The state after each transition.
     fn run(&self, plan: Plan, start: &[f32], z: &[f32], respond: impl Fn(Level, f64) -> f64) -> Vec<Vec<f32>> {
         let data = point_model("moons", Recipe::Fast).1.info;
-        let request =
-            ChainRequest::new(Denoiser::Known(start.into()), &data, self.sampler, plan, 0..start.len() / 2, None);
+        let request = ChainRequest::new(
+            Denoiser::Known(start.into()),
+            &data,
+            self.sampler,
+            plan,
+            0..start.len() / 2,
+            Classes::Shares,
+        );
         let request = ChainRequest { clip: self.sampler.clip, ..request };
         let chain = ChainProgram::new(&request, ChainContext { schedule: self.schedule, data: &data, training: None });
         let mut loaded = self.executor.load(&chain.program).unwrap();
@@ -230,7 +237,7 @@ fn guidance_goes_past_the_class_away_from_no_class() {
             let denoiser = Denoiser::Network(model.frozen().into());
             let sampler = Sampler { guidance, ..sampler(SamplerKind::Ddim, 1) };
             let plan = Plan::one_call(schedule.level(500));
-            let request = ChainRequest::new(denoiser, &data.info, &sampler, plan, 0..4, Some(class as u32));
+            let request = ChainRequest::new(denoiser, &data.info, &sampler, plan, 0..4, Classes::Only(class as u32));
             frames(&executor, &request, context).unwrap().pop().unwrap().estimate
         };
         let with_class = estimate(2, 1.0);
@@ -244,7 +251,14 @@ fn guidance_goes_past_the_class_away_from_no_class() {
 
 fn exact_request(data: &Dataset, schedule: &Schedule, times: &[usize], count: usize) -> ChainRequest {
     let sampler = Sampler { clip: true, ..sampler(SamplerKind::Ddpm, 1) };
-    ChainRequest::new(Denoiser::Exact, &data.info, &sampler, through(&sampler, schedule, times), 0..count, None)
+    ChainRequest::new(
+        Denoiser::Exact,
+        &data.info,
+        &sampler,
+        through(&sampler, schedule, times),
+        0..count,
+        Classes::Shares,
+    )
 }
 
 fn image_data(side: usize, count: usize) -> Dataset {
@@ -349,7 +363,7 @@ fn stepwise_and_jumped_noising_agree_with_the_closed_form() {
             &sampler(SamplerKind::Ddpm, 1),
             plan,
             0..COUNT,
-            None,
+            Classes::Shares,
         );
         let request = ChainRequest { start: Start::Given { x: clean, estimate: Vec::new() }, ..request };
         let context = ChainContext { schedule: &schedule, data: &data, training: None };

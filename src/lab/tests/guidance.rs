@@ -7,6 +7,7 @@ use glam::{DMat2, DVec2, Vec2};
 
 use super::*;
 use crate::compute::Shape;
+use crate::data::Classes;
 
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::testing::{assert_close, both_executors, normals};
@@ -17,8 +18,14 @@ use crate::nn::Architecture;
 
 fn chain(model: &Model, sampler: &Sampler, count: usize) -> ChainRequest {
     let plan = sampler.plan(&model.experiment.build_schedule().unwrap());
-    let request =
-        ChainRequest::new(Denoiser::Network(model.frozen().into()), &model.data, sampler, plan, 0..count, None);
+    let request = ChainRequest::new(
+        Denoiser::Network(model.frozen().into()),
+        &model.data,
+        sampler,
+        plan,
+        0..count,
+        Classes::Shares,
+    );
     ChainRequest { precision: Precision::Details, ..request }
 }
 

@@ -10,7 +10,7 @@ use strum::VariantArray as _;
 
 use super::*;
 use crate::compute::{Program, Shape, Term, gpu};
-use crate::data::ImageSet;
+use crate::data::{Classes, ImageSet};
 use crate::diffusion::{Region, Steering, Target};
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::service::device_check::synthetic_model;
@@ -34,7 +34,7 @@ fn programs(architecture: Architecture) -> Vec<Program> {
     let context = ChainContext { schedule: &schedule, data: &model.data, training: Some(&items) };
     let blank: std::sync::Arc<[f32]> = vec![0.0; architecture.shape.len()].into();
     for denoiser in [Denoiser::Network(model.frozen().into()), Denoiser::Exact] {
-        let plain = ChainRequest::new(denoiser, &model.data, sampler, sampler.plan(&schedule), 0..1, None);
+        let plain = ChainRequest::new(denoiser, &model.data, sampler, sampler.plan(&schedule), 0..1, Classes::Shares);
         let steering = Steering { target: Target::Region(Region::default()), strength: 1.0 };
         let steered = ChainRequest {
             guidance: 2.0,

@@ -1,6 +1,7 @@
 mod bound;
 mod chains;
 mod checkpoints;
+mod choices;
 mod coupling;
 mod devices;
 mod floor;
@@ -21,7 +22,7 @@ use futures::executor::block_on;
 
 use super::*;
 use crate::compute::Executor;
-use crate::data::{Dataset, Items, PointSet};
+use crate::data::{Classes, Dataset, Items, PointSet};
 use crate::diffusion::Schedule;
 use crate::error::Result;
 use crate::native::NativeHost;
@@ -74,7 +75,7 @@ fn sample(executor: &Executor, model: &Model, items: std::ops::Range<usize>, see
         sampler,
         sampler.plan(&schedule),
         items,
-        None,
+        Classes::Shares,
     );
     Ok(frames(
         executor,

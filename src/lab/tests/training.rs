@@ -4,8 +4,7 @@ use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{assert_close, both_executors, gpu};
 use crate::compute::{MAX_BUFFER_WORDS, Shape};
-use crate::diffusion::TimeDraw;
-use crate::diffusion::{BetaRange, Weighting};
+use crate::diffusion::{BetaRange, TimeDraw, Weighting};
 use crate::lab::training::program::TrainingProgram;
 use crate::nn::{Architecture, LOG_LEN};
 
@@ -184,7 +183,9 @@ fn epsilon_output_is_refused_where_alpha_bar_underflows() {
     let [epsilon, v] = [Recipe::Ddpm, Recipe::Fast].map(|recipe| {
         let schedule =
             crate::ScheduleSettings { beta_range, ..crate::ScheduleSettings::new(crate::ScheduleKind::Linear, 4000) };
-        Experiment { schedule, ..recipe.plain("moons", Shape::POINT) }.validate(Shape::POINT)
+        Chosen::from_iter([Setting::Skip(false)])
+            .written_to(Experiment { schedule, ..Experiment::new("moons", recipe) })
+            .validate(Shape::POINT)
     });
     assert!(epsilon.unwrap_err().to_string().contains("underflows"));
     assert_eq!(v.unwrap().alpha_bar(4000), 0.0);

@@ -85,8 +85,8 @@ impl TrainingProgram {
     pub fn uniforms(&self, model: &Model, ahead: u32) -> Uniforms {
         let done = model.step() + ahead;
         let updates = model.optimiser.as_ref().map_or(0, |state| state.updates) + ahead;
-        // The rate and the average start afresh with a reflow.
-        let inherited = model.teacher.as_ref().map_or(0, |teacher| teacher.step);
+        // The rate and the average start afresh with a reflow, and with new data.
+        let inherited = model.teacher.as_ref().map_or(0, |teacher| teacher.step).max(model.new_data_step);
         Uniforms {
             random: RandomUniforms { counter: done, ..self.fixed.random },
             training: model.experiment.optimiser.uniforms(done - inherited + 1, updates + 1, self.fixed.training),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::compute::Shape;
 use crate::compute::random::{Purpose, Stream};
-use crate::data::DataInfo;
+use crate::data::{Classes, DataInfo};
 use crate::diffusion::{Coupling, Output, Sampler, SamplerKind, Schedule, Spacing, TimeDraw, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::device::Device;
@@ -87,7 +87,7 @@ impl<'a> PairMaker<'a> {
             Denoiser::Network(Arc::new(Frozen::new(experiment, data, teacher.step, teacher.average.clone())));
         let request = ChainRequest {
             start: Start::Given { x: pairs.clone().flat_map(|pair| self.start(pair)).collect(), estimate: Vec::new() },
-            ..ChainRequest::new(denoiser, data, &sampler, sampler.plan(schedule), pairs, None)
+            ..ChainRequest::new(denoiser, data, &sampler, sampler.plan(schedule), pairs, Classes::Shares)
         };
         let made = last_frame(device, &request, ChainContext { schedule, data, training: None }).await?;
         let mut samples = teacher.made.lock();
@@ -111,7 +111,7 @@ impl<'a> PairMaker<'a> {
         // A little signal is left at T. This is the ε with which the pair's line passes through the chain's start.
         let last = schedule.noisiest();
         let noise = combine(&[(1.0 / last.noise(), &starts), (-last.signal() / last.noise(), &clean)]);
-        let labels = picks.iter().flat_map(|&pick| data.labels_in_turn(pick..pick + 1, None)).collect();
+        let labels = picks.iter().flat_map(|&pick| data.labels(pick..pick + 1, Classes::Shares)).collect();
         TaughtPairs { clean, noise, labels }
     }
 }

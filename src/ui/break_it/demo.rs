@@ -2,8 +2,9 @@
 
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::client::Client;
-use crate::ui::session::{Action, DemoView, ModelSlot, ModelView, Slot};
-use crate::ui::session::{ChainFrames, Denoisers, Direction, ModelSpec, Overlays, Session, Slip};
+use crate::ui::session::{
+    Action, ChainFrames, DemoView, Denoisers, Direction, ModelSlot, ModelSpec, ModelView, Overlays, Session, Slip, Slot,
+};
 
 /// The models that show a slip, and the length of their chains.
 struct SlipModels {

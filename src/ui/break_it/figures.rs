@@ -11,8 +11,7 @@ use crate::ui::explore::coordinates;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::items::titled_samples;
-use crate::ui::session::Slot;
-use crate::ui::session::{ChainFrames, Session, Slip};
+use crate::ui::session::{ChainFrames, Session, Slip, Slot};
 use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::{self, Palette};
 

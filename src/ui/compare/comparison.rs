@@ -2,7 +2,7 @@
 
 use super::Pairing;
 use crate::compute::Shape;
-use crate::diffusion::{Level, Mean};
+use crate::diffusion::{Level, Mean, Variance};
 use crate::lab::measure::bound::{BoundSettings, Scores};
 use crate::lab::measure::quality::Quality;
 use crate::lab::service::protocol::RunCommand;
@@ -65,7 +65,7 @@ impl Side {
     }
 
     /// Trains, measures or takes the snapshot, whichever is next.
-    fn approach(&mut self, goal: u32, may_train: bool, keeps_frames: bool) {
+    fn approach(&mut self, goal: u32, may_train: bool, keeps_frames: bool, variance: Variance) {
         let is_free = self.model.is_ready() && !self.model.is_busy() && self.model.error.is_none();
         let Some(session) = self.model.session_mut().filter(|_| is_free) else { return };
         if session.training.step() < goal {
@@ -76,7 +76,6 @@ impl Side {
         }
         let count = ItemOptions::of(session.training.origin.shape).comparison_items;
         let times = (1..=session.training.schedule.timesteps()).rev().collect();
-        let variance = session.training.experiment.sampler.variance;
         let measured = session
             .measurements()
             .follow(Topic::of::<Scores>(), variance, MeasurementKind::Scores(BoundSettings { count, times }))
@@ -187,10 +186,11 @@ impl Comparison {
 
     pub fn update(&mut self) {
         self.running &= !self.is_over();
+        let variances = self.pairing.bound_variances();
         for _ in 0..2 {
             let Self { goal, running, .. } = *self;
             for (index, side) in self.runs_mut().enumerate().filter(|(_, side)| !side.has_reached(goal)) {
-                side.approach(goal, running, index < 2);
+                side.approach(goal, running, index < 2, variances[index % 2]);
                 side.model.carry_out_sent();
             }
             if self.runs().all(|side| side.has_reached(self.goal)) {

@@ -112,7 +112,7 @@ fn curves(
 fn bounds(ui: &Ui, comparison: &Comparison) -> Vec<Series> {
     let of_side = |side: usize| {
         let experiment = &comparison.pairing.experiments[side];
-        let variance = label_of(variances(experiment), &experiment.sampler.variance);
+        let variance = label_of(variances(experiment), &comparison.pairing.bound_variances()[side]);
         let name = format!("{}, with σₜ² = {variance}", comparison.names[side]);
         curves(ui, comparison, side, name, |snapshot| Some(snapshot.bound?.value))
     };

@@ -1,6 +1,7 @@
 //! What is compared, and what its two runs are called.
 
 use super::preset::PRESETS;
+use crate::diffusion::Variance;
 use crate::lab::Experiment;
 use crate::ui::session::Training;
 
@@ -14,6 +15,13 @@ pub struct Pairing {
 impl Pairing {
     pub fn once(experiments: [Experiment; 2]) -> Self {
         Self { experiments, three_seeds: false }
+    }
+
+    /// The σₜ² of each side's bound: as on the Objective tab, unless the two samplers' own are what is compared.
+    pub fn bound_variances(&self) -> [Variance; 2] {
+        let own = self.experiments.each_ref().map(|experiment| experiment.sampler.variance);
+        let is_compared = own[0] != own[1] && !own.contains(&Variance::Learned);
+        if is_compared { own } else { self.experiments.each_ref().map(Experiment::bound_variance) }
     }
 
     /// Each setting that differs, with its two values.

@@ -1,7 +1,8 @@
 //! The pairs of experiments that are offered ready-made.
 
-use crate::diffusion::{Coupling, Output, Sampler, SamplerKind, ScheduleKind, Spacing, Variance, Weighting};
-use crate::lab::{Experiment, Recipe};
+use crate::diffusion::{Coupling, Output, SamplerKind, ScheduleKind, Spacing, TimeDraw, Variance, Weighting};
+use crate::lab::{Experiment, Recipe, Setting};
+use crate::nn::{Optimiser, OptimiserKind};
 use crate::ui::session::Training;
 use crate::ui::widgets::Choice;
 
@@ -27,7 +28,7 @@ pub const PRESETS: [Choice<Option<Preset>>; 8] = [
     (
         Some(Preset::Solvers),
         "SDE against ODE",
-        "One model, trained twice to the same weights, sampled in 20 steps with fresh noise and without.",
+        "One model, trained twice to the same weights, sampled in 50 steps with fresh noise and without.",
     ),
     (
         Some(Preset::Transport),
@@ -51,44 +52,38 @@ pub enum Preset {
 impl Preset {
     /// On the data on show. Most are two changes of the plain settings of 2020.
     pub fn experiments(self, main: &Training) -> [Experiment; 2] {
-        let shape = main.origin.shape;
-        let data = &main.experiment.data;
-        let on_this_data = |experiment| main.experiment.with_settings_of(experiment);
-        let mut pair = [(); 2].map(|()| on_this_data(Recipe::Ddpm.plain(data, shape)));
-        let [first, second] = &mut pair;
-        match self {
+        let paper = [
+            Setting::Skip(false),
+            Setting::Mixer(false),
+            Setting::Times(TimeDraw::Uniform),
+            Setting::Stratified(false),
+            Setting::Optimiser(OptimiserKind::Adam),
+            Setting::Rate(3e-3),
+            Setting::WarmUp(50),
+            Setting::DecayAfter(0),
+            Setting::Momentum(Optimiser::first_momentum()),
+            Setting::Spacing(Spacing::Even),
+        ];
+        let ddpm = main.asked.by_recipe(Recipe::Ddpm);
+        let flow = main.asked.by_recipe(Recipe::Flow);
+        let plain = ddpm.with(paper);
+        let pair = match self {
             Self::Schedules => {
                 // With output ε, the cosine schedule's first step would amplify every error 20,000 times.
-                first.objective.output = Output::V;
-                first.objective.weighting = Weighting::VError;
-                second.objective = first.objective;
-                second.schedule.kind = ScheduleKind::Cosine;
+                let v = plain.with([Setting::Output(Output::V), Setting::Weighting(Weighting::VError)]);
+                [ScheduleKind::Linear, ScheduleKind::Cosine].map(|kind| v.with([Setting::Schedule(kind)]))
             }
-            Self::Outputs => second.objective.output = Output::V,
-            Self::Weightings => second.objective.weighting = Weighting::Bound,
-            Self::Additions => *second = on_this_data(Experiment::for_shape(data, shape, Recipe::Ddpm)),
-            Self::Flow => {
-                return [Recipe::Ddpm, Recipe::Flow]
-                    .map(|recipe| on_this_data(Experiment::for_shape(data, shape, recipe)));
-            }
-            Self::Solvers => {
-                let tuned = on_this_data(Experiment::for_shape(data, shape, Recipe::Ddpm));
-                let sampler = |kind| Sampler { kind, steps: 20, spacing: Spacing::Karras, ..tuned.sampler };
-                return [SamplerKind::Sde, SamplerKind::Euler]
-                    .map(|kind| Experiment { sampler: sampler(kind), ..tuned.clone() });
-            }
-            Self::Transport => {
-                let mut flow = on_this_data(Experiment::for_shape(data, shape, Recipe::Flow));
-                flow.sampler.steps = 4;
-                return [Coupling::Independent, Coupling::OptimalTransport]
-                    .map(|coupling| Experiment { coupling, ..flow.clone() });
-            }
-            Self::Variances => {
-                first.sampler.steps = 10;
-                second.sampler.steps = 10;
-                first.sampler.variance = Variance::Beta;
-            }
-        }
-        pair
+            Self::Outputs => [plain.clone(), plain.with([Setting::Output(Output::V)])],
+            Self::Weightings => [plain.clone(), plain.with([Setting::Weighting(Weighting::Bound)])],
+            Self::Additions => [plain, ddpm],
+            Self::Flow => [ddpm, flow],
+            Self::Solvers => [SamplerKind::Sde, SamplerKind::Euler]
+                .map(|kind| ddpm.with([Setting::Sampler(kind), Setting::Steps(50), Setting::Spacing(Spacing::Karras)])),
+            Self::Transport => [Coupling::Independent, Coupling::OptimalTransport]
+                .map(|coupling| flow.with([Setting::Steps(4), Setting::Coupling(coupling)])),
+            Self::Variances => [Variance::Beta, Variance::Posterior]
+                .map(|variance| plain.with([Setting::Steps(10), Setting::Variance(variance)])),
+        };
+        pair.map(|choices| choices.resolve(&main.origin.data, main.origin.shape).expect("a preset suits any data"))
     }
 }

@@ -4,9 +4,11 @@ use egui::Ui;
 
 use super::comparison::SNAPSHOT_MIB;
 use super::figures::{self, snapshot_index};
-use super::preset::PRESETS;
+use super::pair_settings::SideDraft;
+use super::preset::{PRESETS, Preset};
 use super::{Comparison, Pairing, pair_settings};
-use crate::lab::Experiment;
+use crate::compute::Shape;
+use crate::lab::{Chosen, Experiment};
 use crate::ui::figure::numbers::count;
 use crate::ui::session::{Session, Training};
 use crate::ui::view::{CompareChoices, Score};
@@ -16,7 +18,41 @@ use crate::ui::widgets::{Named as _, Question, checkbox, folded, note, primary_b
 #[derive(Default)]
 pub struct CompareTab {
     /// The user's own pair, while it is edited.
-    drafts: Option<[Experiment; 2]>,
+    drafts: Option<[SideDraft; 2]>,
+    presets: Option<Presets>,
+}
+
+/// Each preset's experiments, which are too slow to resolve for every frame.
+struct Presets {
+    data: String,
+    shape: Shape,
+    shared: Chosen,
+    pairs: Vec<(Preset, [Experiment; 2])>,
+}
+
+impl Presets {
+    fn of(main: &Training) -> Self {
+        let pairs = PRESETS.iter().filter_map(|choice| choice.0).map(|preset| (preset, preset.experiments(main)));
+        Self {
+            data: main.origin.data.clone(),
+            shape: main.origin.shape,
+            shared: main.asked.chosen.of_items_and_noise(),
+            pairs: pairs.collect(),
+        }
+    }
+
+    fn suit(&self, main: &Training) -> bool {
+        self.data == main.origin.data
+            && self.shape == main.origin.shape
+            && self.shared == main.asked.chosen.of_items_and_noise()
+    }
+
+    /// Returns the experiments of one that has just been chosen.
+    fn choose(&self, ui: &mut Ui, current: Option<&[Experiment; 2]>) -> Option<[Experiment; 2]> {
+        let mut chosen = self.pairs.iter().find(|(_, pair)| Some(pair) == current).map(|&(preset, _)| preset);
+        let changed = tabs(ui, &mut chosen, &PRESETS);
+        self.pairs.iter().find(|(preset, _)| changed && Some(*preset) == chosen).map(|(_, pair)| pair.clone())
+    }
 }
 
 impl CompareTab {
@@ -26,8 +62,9 @@ impl CompareTab {
         let experiments = pairing.experiments.clone();
         let same_data = comparison.is_on_data_of(&main.training.origin);
         let current = same_data.then_some(&experiments);
-        let mut wanted =
-            ui.add_enabled_ui(!main.data.is_absent(), |ui| choose_preset(ui, current, &main.training)).inner;
+        self.presets.take_if(|presets| !presets.suit(&main.training));
+        let presets = self.presets.get_or_insert_with(|| Presets::of(&main.training));
+        let mut wanted = ui.add_enabled_ui(!main.data.is_absent(), |ui| presets.choose(ui, current)).inner;
         if !same_data {
             note(ui, "These runs are on your earlier data. Choose a pair above to compare on the new data.");
         }
@@ -56,10 +93,12 @@ impl CompareTab {
                 "Choose every setting of both runs. Their snapshots keep frames and scores, within {SNAPSHOT_MIB} MiB."
             );
             folded(ui, "Your own pair", &help, |ui| {
-                self.drafts.take_if(|drafts| drafts[0].data != experiments[0].data);
-                let drafts = self.drafts.get_or_insert(experiments);
+                self.drafts.take_if(|drafts| drafts[0].experiment.data != experiments[0].data);
+                let drafts = self
+                    .drafts
+                    .get_or_insert_with(|| experiments.map(|it| SideDraft::new(it, main.training.origin.shape)));
                 if pair_settings::show(ui, main, drafts) {
-                    wanted = Some(drafts.clone());
+                    wanted = Some(drafts.each_ref().map(|draft| draft.experiment.clone()));
                 }
             });
         }
@@ -117,14 +156,6 @@ fn may_replace(ui: &Ui, comparison: &Comparison) -> Option<bool> {
     let steps = count(comparison.sides[0].model.step());
     let text = format!("Another pair starts from random weights, so the {steps} steps of these two runs will be lost.");
     Question { title: "Discard this comparison?", text: &text, verb: "Discard" }.ask(ui.ctx())
-}
-
-/// Returns the experiments of a preset that has just been chosen.
-fn choose_preset(ui: &mut Ui, current: Option<&[Experiment; 2]>, main: &Training) -> Option<[Experiment; 2]> {
-    let mut preset =
-        PRESETS.iter().filter_map(|choice| choice.0).find(|preset| Some(&preset.experiments(main)) == current);
-    let changed = tabs(ui, &mut preset, &PRESETS);
-    preset.filter(|_| changed).map(|preset| preset.experiments(main))
 }
 
 fn describe(pairing: &Pairing) -> String {

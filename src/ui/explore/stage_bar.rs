@@ -95,13 +95,13 @@ pub fn subtitle(session: &Session) -> String {
     } else {
         experiment.sampler
     };
-    let sampler = sampler.kind.rule().label;
-    let spacing = match experiment.sampler.spacing {
+    let spacing = match sampler.spacing {
         Spacing::Even => "",
         Spacing::Karras => ", Karras's spacing",
         Spacing::Quadratic => ", quadratic spacing",
         Spacing::Flow => ", even in τ",
     };
+    let sampler = sampler.kind.rule().label;
     let timeline = session.stage().timeline();
     let calls = session
         .stage()

@@ -6,13 +6,13 @@ use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings};
 use crate::lab::measure::profile::Profile;
 use crate::lab::model::abilities::Task;
 use crate::lab::training::schedule_learning::INTERVAL;
-use crate::lab::{Experiment, Recipe};
+use crate::lab::{Chosen, Experiment, Recipe, Setting};
 use crate::ui::explore::over_time;
 use crate::ui::figure::canvas::Canvas;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::panels::figures;
-use crate::ui::session::{Action, FlowsChoices, ModelSpec, Session};
+use crate::ui::session::{Action, FlowsChoices, Session};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
@@ -29,12 +29,18 @@ fn undrawn_curve() -> Vec<f64> {
     Experiment::new("", Recipe::Ddpm).build_schedule().expect("a recipe is sound").curve(FlowsChoices::KNOTS)
 }
 
+/// The length of the chain that a drawn or a learned schedule has.
+fn timesteps(session: &Session) -> usize {
+    session.training.experiment.schedule.most_steps()
+}
+
 /// Starts a new model on this schedule, after a question if that would lose training.
 fn train_on(session: &Session, kind: ScheduleKind, curve: Vec<f64>) {
-    let own = &session.training.experiment;
-    let schedule = ScheduleSettings::new(kind, own.schedule.most_steps());
-    let experiment = Experiment { schedule, curve, ..own.clone() };
-    session.send(Action::Propose(ModelSpec { trains: true, ..session.training.origin.with(experiment) }.into()));
+    session.send(Action::TrainWith(Chosen::from_iter([
+        Setting::Schedule(kind),
+        Setting::Curve(curve),
+        Setting::Timesteps(timesteps(session)),
+    ])));
 }
 
 impl SchedulePage {
@@ -47,7 +53,7 @@ impl SchedulePage {
         );
         self.history.set(session.choices.flows.curve.clone());
         let curve = self.history.value.clone().unwrap_or_else(undrawn_curve);
-        let settings = ScheduleSettings::new(ScheduleKind::Custom, session.training.experiment.schedule.most_steps());
+        let settings = ScheduleSettings::new(ScheduleKind::Custom, timesteps(session));
         let refusal = Schedule::along(&curve, &settings).err().map(|error| sentence(&error.to_string()));
         ui.horizontal_wrapped(|ui| {
             let help = refusal

@@ -8,10 +8,9 @@ use super::contents::{self, source};
 use super::list::DemoKind;
 use super::text::title;
 use super::{DemoId, LESSONS, LessonDemo, figures, gaussians, place_of, prose, shares};
-use crate::ui::banner;
 use crate::ui::explore::{ExploreTab, transport, true_step_figure};
 use crate::ui::flows::{FlowsTab, before_and_after, orders};
-use crate::ui::objective;
+use crate::ui::{banner, objective};
 
 use crate::ui::view::{GaussianPair, View};
 use crate::ui::widgets::layout::side_frame;

@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note, with_error_band};
 use crate::diffusion::Variance;
+use crate::lab::Chosen;
 use crate::lab::measure::profile::Profile;
 use crate::lab::training::scores::AtTime;
 use crate::ui::explore::over_log_time;
@@ -38,7 +39,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
         "Start a new model that has the second output. Then press Train.",
     ) {
         experiment.set_variance(Variance::Learned);
-        session.send(Action::Edit(experiment.into()));
+        session.send(Action::Choose(Chosen::between(&session.training.experiment, &experiment)));
     }
     let times = learned.map_or_else(Vec::new, |scores| scores.times);
     figures(ui, 2, 2, |ui, index| [variances, shares][index](ui, session, &times));

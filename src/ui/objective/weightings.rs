@@ -4,6 +4,7 @@ use egui::Ui;
 
 use super::measuring::{measured_split, progress_note};
 use crate::diffusion::Variance;
+use crate::lab::Chosen;
 use crate::lab::measure::profile::Profile;
 use crate::ui::explore::over_time;
 use crate::ui::figure::chart::{Chart, Mark, Series};
@@ -22,7 +23,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
     let mut experiment = session.training.experiment.clone();
     let offered = weightings(&experiment);
     if tabs(ui, &mut experiment.objective.weighting, &offered) {
-        session.send(Action::Edit(experiment.into()));
+        session.send(Action::Choose(Chosen::between(&session.training.experiment, &experiment)));
     }
     let profile = session.measurements().loss_profile(false);
     ui.horizontal_wrapped(|ui| {

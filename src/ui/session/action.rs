@@ -6,12 +6,18 @@ use glam::Vec2;
 
 use super::job_cache::JobRequest;
 use super::{Choices, Cursor, Direction, Intervention, ModelSpec, ModelView};
-use crate::lab::Experiment;
 use crate::lab::service::protocol::Saving;
+use crate::lab::{Chosen, Experiment, Recipe};
 
 pub enum Action {
-    /// Applies edited settings, proposes a new model if they need one, or says what is wrong with them.
+    /// Applies these settings as they are, proposes a new model if they need one, or says what is wrong with them.
     Edit(Box<Experiment>),
+    /// The same for a few settings that the user has chosen, which the others follow.
+    Choose(Chosen),
+    /// The same for a recipe, in place of the earlier choices.
+    ChooseRecipe(Recipe),
+    /// Proposes a new model with these settings chosen, which trains once it is open.
+    TrainWith(Chosen),
     /// Opens this model, or asks first if that would lose training.
     Propose(Box<ModelSpec>),
     /// Opens this model without a question.

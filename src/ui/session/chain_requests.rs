@@ -96,7 +96,7 @@ impl ChainRequests<'_> {
     fn request(&self, denoiser: Denoiser, items: Range<usize>, plan: Plan) -> ChainRequest {
         let experiment = &self.training.experiment;
         let request =
-            ChainRequest::new(denoiser, &self.data.info, &experiment.sampler, plan, items, self.choices.class);
+            ChainRequest::new(denoiser, &self.data.info, &experiment.sampler, plan, items, self.choices.classes());
         ChainRequest { seed: experiment.seed, ..request }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::page_choices::{FlowsChoices, InspectorChoices, NetworkChoices, ObjectiveChoices};
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
+use crate::data::{Classes, Dealing};
 use crate::diffusion::{Coordinates, Level, Plan, Schedule, Steering};
 use crate::lab::{Frozen, Inpainting, Start, Workload};
 use crate::ui::packed::is_default;
@@ -154,8 +155,11 @@ pub struct Choices {
     pub denoisers: Denoisers,
     pub overlays: Overlays,
     pub count: usize,
-    /// Every sample's class. Without one, they take turns.
+    /// Every sample's class. Without one, `dealing` decides.
     pub class: Option<u32>,
+    /// A link that does not say has them in turn.
+    #[serde(default = "in_turn")]
+    pub dealing: Dealing,
     /// The training step whose weights guidance leads away from. Without one, it leads away from having no class.
     pub guide: Option<u32>,
     /// How many times new noise has been asked for.
@@ -178,6 +182,10 @@ pub struct Choices {
     pub algorithm_line: usize,
 }
 
+fn in_turn() -> Dealing {
+    Dealing::InTurn
+}
+
 impl Choices {
     pub fn usual(shape: Shape) -> Self {
         Self {
@@ -187,6 +195,10 @@ impl Choices {
             followed: Some(Followed::Item(0)),
             ..Self::default()
         }
+    }
+
+    pub fn classes(&self) -> Classes {
+        self.class.map_or(self.dealing.into(), Classes::Only)
     }
 
     /// The reverse chain's plan, which an intervention starts part of the way down.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::action::Outbox;
 use super::job_cache::{JobCache, JobRequest, JobState};
 use super::{Action, Measurement, Slot, Topic, Training};
+use crate::data::Classes;
 use crate::diffusion::{Sampler, Variance};
 use crate::lab::measure::density::Density;
 use crate::lab::measure::floor::LossFloor;
@@ -74,7 +75,12 @@ impl Measurements<'_> {
     pub fn quality(&self) -> Option<Arc<Measurement>> {
         let sampler = self.training.experiment.sampler;
         let count = Workload::of(self.training.origin.shape).quality_samples;
-        let kind = MeasurementKind::Quality(QualityRequest { guide: self.guide.clone(), sampler, count, class: None });
+        let kind = MeasurementKind::Quality(QualityRequest {
+            guide: self.guide.clone(),
+            sampler,
+            count,
+            classes: Classes::Shares,
+        });
         self.follow(Topic::of::<Quality>(), sampler.variance, kind)
     }
 

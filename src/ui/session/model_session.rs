@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::lab::measure::profile::Profile;
 use crate::lab::model::abilities::Task;
 use crate::lab::service::protocol::{RunCommand, RunEvent};
-use crate::lab::{Denoiser, Experiment};
+use crate::lab::{Denoiser, Experiment, ExperimentChoices};
 
 /// An open model. Panels read it, and ask for changes with [`Self::send`] and [`Self::choose`].
 pub struct Session {
@@ -147,7 +147,7 @@ impl Session {
         }
         if self.is_ready() {
             if self.stage().is_live() {
-                self.training.set_preview_class(self.choices.class);
+                self.training.set_preview_classes(self.choices.classes());
             }
             let ChainRequests { is_live, cursor, level, field_area, slip, .. } = self.requests();
             let Self { training, data, choices, weights, jobs, .. } = self;
@@ -181,7 +181,19 @@ impl Session {
     /// Returns the new model that the action needs, if any.
     pub(super) fn carry_out(&mut self, action: Action) -> Result<Option<ModelSpec>> {
         match action {
-            Action::Edit(experiment) => return self.edit(*experiment),
+            Action::Edit(experiment) => return self.edit(*experiment, None),
+            Action::Choose(chosen) => {
+                let (experiment, asked) = self.training.after_choosing(&chosen)?;
+                return self.edit(experiment, Some(asked));
+            }
+            Action::ChooseRecipe(recipe) => {
+                let Training { asked, origin, .. } = &self.training;
+                let asked = asked.by_recipe(recipe);
+                return self.edit(asked.resolve(&origin.data, origin.shape)?, Some(asked));
+            }
+            Action::TrainWith(chosen) => {
+                return Ok(Some(ModelSpec { trains: true, ..self.training.afresh_with(&chosen)? }));
+            }
             Action::Propose(spec) | Action::Replace(spec) => return spec.checked().map(Some),
             Action::TrainOwn if self.training.is_as_shipped() => {
                 return Ok(Some(ModelSpec { trains: true, ..self.training.afresh() }));
@@ -235,14 +247,13 @@ impl Session {
     }
 
     /// Applies edited settings if they keep the weights, and otherwise returns the new model that they need.
-    fn edit(&mut self, mut experiment: Experiment) -> Result<Option<ModelSpec>> {
-        if experiment.schedule != self.training.experiment.schedule {
-            experiment.sampler.steps = experiment.sampler.steps.min(experiment.schedule.most_steps()).max(1);
-        }
+    fn edit(&mut self, experiment: Experiment, asked: Option<ExperimentChoices>) -> Result<Option<ModelSpec>> {
         experiment.validate(self.training.origin.shape)?;
         if !self.training.experiment.keeps_weights(&experiment) {
-            return Ok(Some(self.training.origin.with(experiment)));
+            return Ok(Some(ModelSpec { asked, ..self.training.origin.with(experiment) }));
         }
+        let behind = || ExperimentChoices::behind(&experiment, self.training.origin.shape);
+        self.training.asked = asked.unwrap_or_else(behind);
         let resampled = experiment.sampler != self.training.experiment.sampler;
         self.training.experiment = self.training.experiment.continued_as(experiment.clone());
         self.training.run.send(RunCommand::Configure(Box::new(experiment)));

@@ -109,7 +109,12 @@ impl ModelSlot {
         };
         let trains = matches!(action, Action::Train | Action::TrainOwn);
         let asks = !matches!(action, Action::Replace(_));
-        if trains || matches!(action, Action::Edit(_) | Action::Step | Action::WatchTraining) {
+        if trains
+            || matches!(
+                action,
+                Action::Edit(_) | Action::Choose(_) | Action::ChooseRecipe(_) | Action::Step | Action::WatchTraining
+            )
+        {
             self.error = None;
         }
         match session.carry_out(action) {

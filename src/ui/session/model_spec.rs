@@ -5,12 +5,14 @@ use crate::data::Drawing;
 use crate::diffusion::{Coupling, ScheduleKind};
 use crate::error::Result;
 use crate::lab::service::protocol::ModelSource;
-use crate::lab::{Experiment, Frozen, Recipe, ShippedModel};
+use crate::lab::{Experiment, ExperimentChoices, Frozen, Recipe, ShippedModel};
 
 /// A model to open.
 #[derive(Clone)]
 pub struct ModelSpec {
     pub model: ModelSource,
+    /// The choices that it came from. Without them, they are told from its settings.
+    pub asked: Option<ExperimentChoices>,
     /// The name of its data.
     pub data: String,
     pub shape: Shape,
@@ -28,7 +30,17 @@ pub struct ModelSpec {
 
 impl ModelSpec {
     pub fn new(model: ModelSource, data: String, shape: Shape) -> Self {
-        Self { model, data, shape, own_data: None, drawing: None, pretrained: None, before: None, trains: false }
+        Self {
+            model,
+            asked: None,
+            data,
+            shape,
+            own_data: None,
+            drawing: None,
+            pretrained: None,
+            before: None,
+            trains: false,
+        }
     }
 
     /// A learned schedule starts afresh with the weights, and a reflow has no teacher any more.
@@ -68,6 +80,12 @@ impl ModelSpec {
     /// Random weights for other settings on the same data.
     pub fn with(&self, experiment: Experiment) -> Self {
         Self { drawing: self.drawing.clone(), ..Self::untrained(experiment, self.shape, self.own_data.clone()) }
+    }
+
+    /// The same, for the settings that these choices give.
+    pub fn resolved(&self, asked: ExperimentChoices) -> Result<Self> {
+        let experiment = asked.resolve(&self.data, self.shape)?;
+        Ok(Self { asked: Some(asked), ..self.with(experiment) })
     }
 
     /// Those of random weights. A stored model has its own, which the lab reads.

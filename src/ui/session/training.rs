@@ -6,10 +6,11 @@ use super::previews::Previews;
 use super::run::Run;
 use super::training_log::TrainingLog;
 use super::{ChainFrames, Data, ModelSpec};
+use crate::data::Classes;
 use crate::diffusion::{Coupling, Level, Schedule};
 use crate::error::{Error, Result};
 use crate::lab::service::protocol::{JobEvent, ModelSource, Opened, RunCommand, RunEvent, ShownFrame, snapshot_key};
-use crate::lab::{ChainRequest, Example, Experiment, Frozen, Workload};
+use crate::lab::{ChainRequest, Chosen, Example, Experiment, ExperimentChoices, Frozen, Setting, Workload};
 use crate::ui::item_options::ItemOptions;
 
 pub struct Training {
@@ -17,6 +18,8 @@ pub struct Training {
     /// What it was opened from.
     pub origin: ModelSpec,
     pub experiment: Experiment,
+    /// What a new model starts from. They give `experiment`, but for a reflow and a learned curve.
+    pub asked: ExperimentChoices,
     pub schedule: Schedule,
     pub parameters: usize,
     pub log: TrainingLog,
@@ -37,14 +40,16 @@ pub struct Training {
     pub unreflowed: Option<Experiment>,
     /// How many of its steps are not the user's.
     shipped_steps: u32,
-    preview_class: Option<u32>,
+    preview_classes: Classes,
 }
 
 impl Training {
     pub(super) fn new(run: Run, origin: ModelSpec, opened: &Opened, log: TrainingLog, budget: u32) -> Self {
         let (unreflowed, teacher) = opened.teacher.clone().unzip();
+        let behind = || ExperimentChoices::behind(unreflowed.as_ref().unwrap_or(&opened.experiment), origin.shape);
         Self {
             run,
+            asked: origin.asked.clone().unwrap_or_else(behind),
             experiment: opened.experiment.clone(),
             schedule: opened.experiment.build_schedule().expect("an open model's settings are valid"),
             parameters: opened.parameters,
@@ -57,7 +62,7 @@ impl Training {
             before: teacher.or(origin.before.clone()),
             unreflowed,
             shipped_steps: if origin.pretrained.is_some() { log.losses.len() as u32 } else { 0 },
-            preview_class: None,
+            preview_classes: Classes::default(),
             log,
             origin,
         }
@@ -113,9 +118,27 @@ impl Training {
         self.newest.as_ref().filter(|frozen| frozen.step == self.step())
     }
 
-    /// The same settings with random weights. Those of a reflow make no sense for them, so there it takes the teacher's.
+    /// Random weights, with the same choices.
     pub fn afresh(&self) -> ModelSpec {
-        self.origin.with(self.unreflowed.as_ref().unwrap_or(&self.experiment).clone())
+        // A reflow's own choices can have needed the settings that were taken out of them.
+        let by_recipe = |_| self.origin.resolved(self.asked.by_recipe(self.asked.recipe));
+        self.origin.resolved(self.asked.clone()).or_else(by_recipe).expect("a recipe suits any data")
+    }
+
+    /// Random weights, with these choices too.
+    pub(super) fn afresh_with(&self, later: &Chosen) -> Result<ModelSpec> {
+        let (asked, experiment) = self.asked.then(later, &self.origin.data, self.origin.shape)?;
+        Ok(ModelSpec { asked: Some(asked), ..self.origin.with(experiment) })
+    }
+
+    /// The settings after these choices, and all the choices then. Those made for a reflow alone do not outlast it.
+    pub(super) fn after_choosing(&self, later: &Chosen) -> Result<(Experiment, ExperimentChoices)> {
+        let written = later.written_to(self.experiment.clone());
+        if self.experiment.coupling == Coupling::Reflow && self.experiment.keeps_weights(&written) {
+            return Ok((Experiment { sampler: self.experiment.sampler_with(later)?, ..written }, self.asked.clone()));
+        }
+        let (asked, experiment) = self.asked.then(later, &self.origin.data, self.origin.shape)?;
+        Ok((experiment, asked))
     }
 
     /// A model that goes on from this one with other pairs, or why there can be none now.
@@ -135,7 +158,7 @@ impl Training {
         } else if data.is_absent() {
             return refuse("optimal transport needs the model's data");
         } else {
-            self.afresh().changed(|experiment| experiment.set_coupling(coupling)).checked()?
+            self.afresh_with(&Chosen::from_iter([Setting::Coupling(coupling)]))?
         };
         Ok(ModelSpec { before: Some(before.clone()), trains: true, ..spec })
     }
@@ -159,9 +182,9 @@ impl Training {
         }
     }
 
-    pub(super) fn set_preview_class(&mut self, class: Option<u32>) {
-        if std::mem::replace(&mut self.preview_class, class) != class {
-            self.run.send(RunCommand::PreviewClass(class));
+    pub(super) fn set_preview_classes(&mut self, classes: Classes) {
+        if std::mem::replace(&mut self.preview_classes, classes) != classes {
+            self.run.send(RunCommand::PreviewClasses(classes));
         }
     }
 

@@ -3,7 +3,7 @@
 use egui::{Role, Sense, Ui, Vec2, WidgetInfo};
 
 use crate::data::{IMAGE_SETS, ImageSet, Items, POINT_SETS, built_in_names};
-use crate::lab::Experiment;
+use crate::lab::{ExperimentChoices, Setting, SettingName};
 use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
 use crate::ui::files::{Files, OwnData};
@@ -64,7 +64,7 @@ impl DataPicker {
             }
             None => note(ui, format!("Loading {name}…")),
         };
-        chosen.map(|usual| with_held_settings(usual, model))
+        chosen.map(|usual| with_held_choices(usual, model))
     }
 
     fn thumbnails(&self, ui: &mut Ui, open: &ModelSpec, own_data: Option<&OwnData>) -> Option<ModelSpec> {
@@ -101,12 +101,16 @@ fn thumbnail(ui: &mut Ui, name: &str, about: &str, items: &Items, chosen: bool) 
     response.named(name, &format!("{name}: {about}")).clicked() && !chosen
 }
 
-/// Data of the same shape keeps the settings, and any other only the seed.
-fn with_held_settings(usual: ModelSpec, model: &ModelSlot) -> ModelSpec {
+/// Data of the same shape keeps the choices, and any other only the seed.
+fn with_held_choices(usual: ModelSpec, model: &ModelSlot) -> ModelSpec {
     let Some(held) = model.settings() else { return usual };
-    if usual.shape != model.origin().shape {
+    let Some(session) = model.session().filter(|_| usual.shape == model.origin().shape) else {
         return usual.changed(|experiment| experiment.seed = held.seed);
-    }
-    let training_items = held.training_items.filter(|_| usual.own_data.is_none());
-    usual.with(Experiment { data: usual.data.clone(), training_items, ..held.clone() })
+    };
+    let ExperimentChoices { recipe, chosen } = &session.training.asked;
+    // How the items are divided belongs to the data.
+    let of_data = [SettingName::HoldOut, SettingName::TrainingItems];
+    let chosen = chosen.without(&of_data[..1 + usize::from(usual.own_data.is_some())]);
+    let is_drawn = usual.drawing.as_ref().map(|_| Setting::HoldOut(false));
+    usual.resolved(ExperimentChoices { recipe: *recipe, chosen }.with(is_drawn)).unwrap_or(usual)
 }

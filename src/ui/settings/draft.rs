@@ -1,6 +1,6 @@
 use egui::Ui;
 
-use crate::lab::Experiment;
+use crate::lab::{Chosen, Experiment};
 use crate::ui::session::{Action, Session};
 
 /// Settings in mid-drag, which count only once the pointer is released.
@@ -16,7 +16,7 @@ impl Draft {
             if ui.input(|input| input.pointer.any_down()) {
                 self.0 = Some(draft);
             } else {
-                session.send(Action::Edit(draft.into()));
+                session.send(Action::Choose(Chosen::between(&before, &draft)));
             }
         }
     }

@@ -135,7 +135,7 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     if recipes.inner
         && let Some(recipe) = recipe
     {
-        *draft = draft.with_settings_of(Experiment::for_shape(&draft.data, shape, recipe));
+        session.send(Action::ChooseRecipe(recipe));
     }
     if recipe == Some(Recipe::Ddpm) {
         note(ui, additions(draft)).on_hover_text("Compare has a preset that trains with and without these.");
@@ -230,21 +230,11 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
     }
 
     let kinds = usual_and(&SCHEDULES, 7, draft.schedule.kind);
-    if menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &kinds) {
-        draft.curve.clear();
-    }
+    menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &kinds);
     schedule_numbers(ui, &mut draft.schedule);
     objective(ui, draft);
-    let mut coupling = draft.coupling;
-    if menu_row(
-        ui,
-        "Pairs",
-        "How training pairs noise with data.",
-        &mut coupling,
-        &usual_and(&COUPLINGS, 2, draft.coupling),
-    ) {
-        draft.set_coupling(coupling);
-    }
+    let couplings = usual_and(&COUPLINGS, 2, draft.coupling);
+    menu_row(ui, "Pairs", "How training pairs noise with data.", &mut draft.coupling, &couplings);
     let mut learned = draft.objective.learned_variance;
     let help = "A second output places each step's variance between β̃ₜ and βₜ.";
     if row(ui, "Variance", help, |ui| checkbox(ui, &mut learned, "learn it", help)) {
@@ -274,8 +264,9 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
 
 fn objective(ui: &mut Ui, draft: &mut Experiment) {
     menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &OUTPUTS);
-    if draft.objective.can_skip() {
-        let help = "ε̂ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network, so that at high noise the network need not copy xₜ.";
+    if draft.objective.output.can_skip() {
+        let help =
+            "ε̂ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network, and the output is formed from that, so the network need not copy xₜ.";
         row(ui, "Skip", help, |ui| checkbox(ui, &mut draft.objective.skip, "from xₜ", help));
     }
     menu_row(

@@ -3,12 +3,13 @@
 use egui::Ui;
 use strum::VariantArray as _;
 
+use crate::data::{Classes, Dealing};
 use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
 use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{Action, Choices, Denoisers, Direction, Session};
+use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Training};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
     Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, row, settings_grid,
@@ -60,7 +61,8 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
             }
         });
     });
-    if let Some(text) = session.training.experiment.sampler.warning(&session.training.schedule) {
+    let Training { experiment, schedule, .. } = &session.training;
+    if let Some(text) = experiment.sampler_warning(&experiment.sampler, schedule) {
         warning(ui, &text);
     }
     folded(
@@ -87,15 +89,12 @@ pub fn rule(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
 
 fn steps(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let variances = variances(draft);
-    let schedule = draft.sampler.validate(&draft.schedule).and_then(|()| draft.build_schedule());
     let abilities = Abilities::new(draft.coupling, &draft.data);
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
-    let mut kind = sampler.kind;
-    let obstacle = |kind| abilities.check_sampler(&Sampler { kind, eta: 0.0, ..*sampler }).err();
-    if menu_row_unless(ui, ("Sampler", "The rule for one reverse step."), &mut kind, &kinds, obstacle) {
-        *sampler = schedule.map_or(Sampler { kind, ..*sampler }, |schedule| sampler.with_kind(kind, &schedule));
-    }
+    let own = *sampler;
+    let obstacle = |kind| abilities.check_sampler(&Sampler { kind, eta: 0.0, ..own }).err();
+    menu_row_unless(ui, ("Sampler", "The rule for one reverse step."), &mut sampler.kind, &kinds, obstacle);
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);
     menu_row(ui, "Spacing", "Which noise levels the steps visit.", &mut sampler.spacing, &SPACINGS);
     if sampler.spacing == Spacing::Flow {
@@ -172,6 +171,40 @@ fn guide(ui: &mut Ui, session: &Session, guide: &mut Option<u32>, sampler: &mut 
     changed
 }
 
+/// Returns whether the choice changed.
+fn class_row(ui: &mut Ui, session: &Session, choices: &mut Choices) -> bool {
+    let data = &session.data.info;
+    let help = "The class that each sample is asked to be.";
+    let no_class = (Classes::None, "no class", "The network is told no class, and draws from them all.");
+    let named = (0..).zip(&data.classes).map(|(label, name)| (Classes::Only(label), name.as_str(), ""));
+    let abilities = session.training.experiment.abilities();
+    let obstacle = |classes| abilities.check(Task::NO_CLASS).err().filter(|_| classes == Classes::None);
+    if let Some(intervention) = choices.intervention.as_mut().filter(|_| choices.direction == Direction::Reverse) {
+        let label = intervention.label.filter(|&label| (label as usize) < data.classes.len());
+        let mut classes = label.map_or(Classes::None, Classes::Only);
+        let options = Vec::from_iter(std::iter::once(no_class).chain(named));
+        let changed = menu_row_unless(ui, ("Class", help), &mut classes, &options, obstacle);
+        intervention.label = data.labels(0..1, classes).pop();
+        return changed;
+    }
+    let shares = (Classes::Shares, "as in the data", "Each class as often as the data has it.");
+    let shares = data.has_unequal_classes().then_some(shares);
+    let in_turn = (Classes::InTurn, "each in turn", "Every class equally often.");
+    let options = Vec::from_iter(shares.into_iter().chain([in_turn, no_class]).chain(named));
+    let is_in_turn = shares.is_none() && choices.classes() == Classes::Shares;
+    let mut classes = if is_in_turn { Classes::InTurn } else { choices.classes() };
+    if !menu_row_unless(ui, ("Class", help), &mut classes, &options, obstacle) {
+        return false;
+    }
+    (choices.class, choices.dealing) = match classes {
+        Classes::Only(class) => (Some(class), choices.dealing),
+        Classes::None => (None, Dealing::None),
+        Classes::InTurn if shares.is_some() => (None, Dealing::InTurn),
+        Classes::InTurn | Classes::Shares => (None, Dealing::Shares),
+    };
+    true
+}
+
 fn settings(ui: &mut Ui, session: &Session, choices: &mut Choices, draft: &mut Experiment) {
     steps(ui, session, draft);
     let shape = session.training.origin.shape;
@@ -181,17 +214,10 @@ fn settings(ui: &mut Ui, session: &Session, choices: &mut Choices, draft: &mut E
     }
 
     // An intervention's futures stand in for the usual samples, so these two rows are about them.
-    let mut intervention = choices.intervention.as_mut().filter(|_| choices.direction == Direction::Reverse);
-    let classes = &session.data.info.classes;
-    if !classes.is_empty() {
-        let named = (0..).zip(classes).map(|(label, name)| (Some(label), name.as_str(), ""));
-        let (class, other) = match &mut intervention {
-            Some(intervention) => (&mut intervention.label, (Some(classes.len() as u32), "none", "")),
-            None => (&mut choices.class, (None, "each in turn", "")),
-        };
-        let options: Vec<Choice<_>> = std::iter::once(other).chain(named).collect();
-        changed |= menu_row(ui, "Class", "The class that each sample is asked to be.", class, &options);
+    if session.data.has_classes() {
+        changed |= class_row(ui, session, choices);
     }
+    let intervention = choices.intervention.as_ref().filter(|_| choices.direction == Direction::Reverse);
     let help = "How many samples go through the chain.";
     if let Some(intervention) = intervention {
         row(ui, "Samples", help, |ui| ui.label(format!("{} futures", intervention.count(shape))));

@@ -22,6 +22,7 @@ mod plain_page;
 mod random_actions;
 mod samplers;
 mod saved_views;
+mod settings;
 mod snapshots;
 mod steering;
 mod tabs;

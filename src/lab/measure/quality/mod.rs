@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::context::{Measure, MeasureContext};
 use super::eval_flag::{EvalFlag, Flag, Takes};
-use crate::data::{Dataset, Items};
+use crate::data::{Classes, Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
 use crate::lab::device::{Host, Workload};
@@ -49,7 +49,7 @@ pub struct QualityRequest {
     pub guide: Option<Arc<Frozen>>,
     pub sampler: Sampler,
     pub count: usize,
-    pub class: Option<u32>,
+    pub classes: Classes,
 }
 
 impl Measure for Quality {
@@ -68,14 +68,14 @@ impl Measure for Quality {
             guide: options.guide.clone(),
             sampler: options.sampler,
             count: options.samples,
-            class: options.class,
+            classes: options.classes,
         },
         entries: |quality| vec![("quality", json!(quality))],
     });
 
     async fn measure(settings: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
         let MeasureContext { device, denoiser, chain, data, seed, .. } = context;
-        let QualityRequest { sampler, count, class, .. } = *settings;
+        let QualityRequest { sampler, count, classes, .. } = *settings;
         let plan = sampler.plan(chain.schedule);
         let batch = Workload::of(data.info.shape).sampling_batch;
         let mut samples = Vec::new();
@@ -83,12 +83,13 @@ impl Measure for Quality {
             let items = first..count.min(first + batch);
             let request = ChainRequest {
                 seed,
-                ..ChainRequest::new(denoiser.clone(), &data.info, &sampler, plan.clone(), items, class)
+                ..ChainRequest::new(denoiser.clone(), &data.info, &sampler, plan.clone(), items, classes)
                     .guided_from(settings.guide.clone(), &sampler)
             };
             samples.extend(last_frame(device, &request, chain).await?);
         }
-        Self::of(device.host.as_ref(), data, &samples, &data.info.labels_in_turn(0..count, class)).await
+        let asked = if classes == Classes::None { Vec::new() } else { data.info.labels(0..count, classes) };
+        Self::of(device.host.as_ref(), data, &samples, &asked).await
     }
 }
 

@@ -32,7 +32,7 @@ impl Format {
         matches!(self, Self::Gif | Self::Strip)
     }
 
-    /// `frames` is frames × samples. The samples take the `labels` in turn, if there are any. Nothing as large as
+    /// `frames` is frames × samples. `labels` has one for each sample, or none. Nothing as large as
     /// `frames` is held on the way.
     pub fn write(self, frames: &Samples, data: &DataInfo, labels: &[u32], file: &mut dyn Write) -> io::Result<()> {
         let painter = picture::Painter::new(frames, data, labels);
@@ -79,7 +79,7 @@ fn write_table(values: &[f64], data: &DataInfo, labels: &[u32], file: &mut dyn W
     };
     header.extend(labels.first().map(|_| name(2)));
     let label = |item: usize| {
-        let label = labels[item.checked_rem(labels.len())?];
+        let label = *labels.get(item)?;
         Some(spreadsheet_text(data.classes.get(label as usize).map_or("", String::as_str)))
     };
     let rows =

@@ -158,7 +158,7 @@ impl<'a> Painter<'a> {
             values.chunks_exact(2).map(standard).enumerate().filter(|(_, point)| point.abs().max_element() < reach)
         {
             let at = ((0.5 + 0.5 * point / reach) * f64::from(side - 2)).as_uvec2();
-            let label = index.checked_rem(self.labels.len()).map_or(0, |turn| self.labels[turn]);
+            let label = self.labels.get(index).copied().unwrap_or(0);
             let colour = CLASS_COLOURS[label as usize % CLASS_COLOURS.len()];
             (0..4).for_each(|corner| picture.put_pixel(at.x + corner % 2, side - 1 - at.y - corner / 2, Rgb(colour)));
         }
