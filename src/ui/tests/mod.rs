@@ -25,6 +25,7 @@ mod saved_views;
 mod settings;
 mod snapshots;
 mod steering;
+mod svg_comparison;
 mod tabs;
 mod true_labels;
 mod views;

@@ -1,12 +1,11 @@
 //! `web/lessons.html` is made from the lessons' source. `BACKSTEP_REWRITE=1 cargo test plain_page` remakes it.
 
-use std::collections::BTreeSet;
-
 use minijinja::{Environment, Value, context};
 use pulldown_latex::config::DisplayMode;
 use pulldown_latex::{Parser, RenderConfig, Storage, push_mathml};
 
 use super::TestApp;
+use super::svg_comparison::compare_figures;
 use crate::ui::lessons::LESSONS;
 use crate::ui::lessons::text::{GLOSSARY, SLIPS, blocks, title};
 
@@ -20,29 +19,19 @@ fn mathml(tex: &str, block: bool) -> Value {
     Value::from_safe_string(html)
 }
 
-/// A figure's words, without the numbers that another machine may round otherwise.
-fn words(svg: &str) -> BTreeSet<String> {
-    let labels = svg.split(r#"aria-label=""#).skip(1).filter_map(|rest| rest.split('"').next());
-    labels
-        .map(|label| label.replace(|c: char| !c.is_ascii_alphabetic(), ""))
-        .filter(|letters| letters.len() > 3)
-        .collect()
-}
-
-/// Compares the lesson's figure on show with the plain page's, or replaces that when rewriting.
+/// Compares the lesson's figure on show with the plain page's, and replaces one that differs when rewriting.
 pub fn check_figure(app: &mut TestApp, lesson: usize) {
     let path = format!("{}/web/figures/lesson-{lesson}.svg", env!("CARGO_MANIFEST_DIR"));
-    if super::is_rewriting() {
-        app.settle();
-    }
+    app.settle();
     app.choose("Save", "This view as SVG");
     let (_, svg) = app.host.download.take().expect("each lesson has a figure");
     let svg = String::from_utf8(svg).unwrap();
-    if super::is_rewriting() {
-        std::fs::write(&path, &svg).unwrap();
+    let stored = std::fs::read_to_string(&path).unwrap_or_default();
+    match compare_figures(&stored, &svg) {
+        Ok(()) => {}
+        Err(_) if super::is_rewriting() => std::fs::write(&path, &svg).unwrap(),
+        Err(cause) => panic!("lesson {lesson}: {cause}; run BACKSTEP_REWRITE=1 cargo test --lib every_lesson"),
     }
-    let stored = std::fs::read_to_string(path).unwrap();
-    assert_eq!(words(&stored), words(&svg), "run BACKSTEP_REWRITE=1 cargo test --lib every_lesson");
 }
 
 #[test]
