@@ -72,7 +72,7 @@ def round_trip(flags: str) -> None:
 
 def bound() -> None:
     export("pretrained:mnist")
-    for name, values in zip(("images", "labels"), read_image_set(ROOT / "assets" / "mnist"), strict=True):
+    for name, values in zip(("images", "labels"), read_image_set(ROOT / "assets" / "mnist")):
         np.save(WORK / f"{name}.npy", values[IMAGE_SETS["mnist"] :][:BOUND_ITEMS])
     own = json.loads(
         ours(f"eval model.safetensors --data images.npy --labels labels.npy --count {BOUND_ITEMS} --backend cpu")

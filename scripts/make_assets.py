@@ -28,7 +28,7 @@ def write_idx(path: Path, shape: tuple[int, ...], values: bytes) -> None:
 def main(name: str, folder: Path) -> None:
     out = Path(__file__).resolve().parents[1] / "assets" / name
     images, labels = b"", b""
-    for part, count in zip(("train", "t10k"), COUNTS[name], strict=True):
+    for part, count in zip(("train", "t10k"), COUNTS[name]):
         images += read_values(folder, f"{part}-images-idx3-ubyte", 16)[: count * SIDE * SIDE]
         labels += read_values(folder, f"{part}-labels-idx1-ubyte", 8)[:count]
     write_idx(out / "images.idx.gz.bin", (len(labels), SIDE, SIDE), images)

@@ -13,12 +13,13 @@ processes share each batch, so the run is the same for any number of them. It sa
 and when Ctrl-C, SIGTERM or SIGHUP stops it.
 """
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import copy
 import gzip
 import io
-import itertools
 import json
 import math
 import os
@@ -56,6 +57,11 @@ RECIPE_INTERVAL = [1.5, 6.0]  # That of the Fast recipe, which goes with its own
 LINEAR = {"kind": "linear", "timesteps": 1000, "beta_range": "scaled"}
 Settings = dict[str, Any]
 Call = Callable[[Tensor, float], tuple[Tensor, Tensor, Tensor]]
+
+
+def pairwise(values: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """As in itertools, which lacks it in a Mac's own Python, 3.9."""
+    return zip(values, values[1:])
 
 
 def random_bits(seed: int, purpose: int, counter: int, index: np.ndarray) -> np.ndarray:
@@ -448,7 +454,7 @@ class Model:
             raise SystemExit(f"{what} assumes independent noise, and this model has coupling {coupling}")
 
     @staticmethod
-    def open(path: Path, device: str) -> "Model":
+    def open(path: Path, device: str) -> Model:
         with safe_open(path, "pt") as file:
             if "backstep" not in (file.metadata() or {}):
                 raise SystemExit(f"{path} is a safetensors file, but not one of Backstep's checkpoints")
@@ -544,7 +550,7 @@ class Model:
         keep = settings.get("momentum", 0.95)
 
         with torch.no_grad():
-            for (name, weight), mean in zip(self.network.named_parameters(), self.average.parameters(), strict=True):
+            for (name, weight), mean in zip(self.network.named_parameters(), self.average.parameters()):
                 if weight.grad is None:
                     continue
                 first, second = self.first[name], self.second[name]
@@ -617,7 +623,7 @@ class Model:
 
     def steps_in_x(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
         before: tuple[Tensor, float] | None = None
-        for t, s in itertools.pairwise(self.schedule.times(sampler)):
+        for t, s in pairwise(self.schedule.times(sampler)):
             a, a_next = self.schedule.at(np.array([t, s])).tolist()
             clean, logits, z = call(x, t)
             beta, target = 1 - a / a_next, clean
@@ -645,7 +651,7 @@ class Model:
             return y + length * (clean - y) / sigma[t] ** 2 + variance**0.5 * z
 
         y = x / signal[times[0]]
-        for t, s in itertools.pairwise(times):
+        for t, s in pairwise(times):
             for move in range(moves if kind == "langevin" else 0):
                 y = follow_score(y, t, 0.1 * sigma[t] ** 2, 0.2 * sigma[t] ** 2)
                 if move + 1 < moves or s == 0:
@@ -676,7 +682,7 @@ class Model:
             return torch.column_stack([drift.detach(), next(parts) + next(parts)])
 
         state, length = F.pad(points.double(), (0, 1)), math.log(sigmas[1] / sigmas[0])
-        for sigma, after in itertools.pairwise(sigmas):
+        for sigma, after in pairwise(sigmas):
             first = slope(state, sigma)
             state = state + length * (first + slope(state + length * first, after)) / 2
         variance = sigmas[-1] ** 2 + 1
@@ -894,8 +900,8 @@ def evaluate(arguments: argparse.Namespace) -> None:
     torch.manual_seed(arguments.seed)
     items = torch.arange(min(arguments.count, len(data.values)))
     labels = 0 * items if data.labels is None else data.labels[items]
-    parts = np.array([model.bound(x, int(y), variance) for x, y in zip(data.clean(items, like), labels, strict=True)])
-    columns = dict(zip(("prior", "steps", "decoder", "bound"), [*parts.T, parts.sum(1)], strict=True))
+    parts = np.array([model.bound(x, int(y), variance) for x, y in zip(data.clean(items, like), labels)])
+    columns = dict(zip(("prior", "steps", "decoder", "bound"), [*parts.T, parts.sum(1)]))
     errors = {key: it.std(ddof=1) / len(it) ** 0.5 if len(it) > 1 else None for key, it in columns.items()}
     report = {key: values.mean() for key, values in columns.items()}
     if arguments.likelihood:
