@@ -1,7 +1,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::Arc;
 
+use crate::error::Result;
+use crate::lab::device::Host;
+use crate::lab::model::shipped::{ShippedModel, load_pretrained};
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
 use crate::lab::model::Model;
@@ -16,13 +18,21 @@ pub struct RunContext {
     pub model: Model,
     /// Whether snapshots go into the blob store.
     pub snapshots: bool,
-    /// For a reflowed model, the one that it began as.
-    pub teacher: Option<Arc<Model>>,
+    /// If that is what it was opened from.
+    pub shipped: Option<&'static ShippedModel>,
 }
 
 impl RunContext {
     pub fn schedule(&self) -> Rc<Schedule> {
         self.schedule.borrow().clone()
+    }
+
+    /// The model that a reflow began as. A shipped one leaves that out of its file, since it is shipped too.
+    pub async fn before_reflow(&self, host: &dyn Host) -> Result<Option<Model>> {
+        match self.shipped.and_then(ShippedModel::teacher) {
+            Some(teacher) => load_pretrained(host, teacher.name).await.map(Some),
+            None => Ok(self.model.before_reflow()),
+        }
     }
 
     pub fn abilities(&self) -> Abilities<'_> {

@@ -99,16 +99,14 @@ impl Lab {
         let host = self.host();
         let key = origin.data.as_deref();
         let stored = async |key: &str| Model::from_bytes(&host.fetch(key).await?);
-        let mut teacher = None;
+        let mut shipped = None;
         let (mut model, data) = match origin.model {
             ModelSource::Untrained(experiment) => {
                 let data = experiment.divide(&self.dataset(&experiment.data, key).await?)?;
                 (Model::untrained(*experiment, data.info.clone())?, data)
             }
             ModelSource::Pretrained(name) => {
-                if let Some(shipped) = ShippedModel::named(&name).and_then(ShippedModel::teacher) {
-                    teacher = Some(load_pretrained(host, shipped.name).await?.into());
-                }
+                shipped = ShippedModel::named(&name);
                 self.with_data(load_pretrained(host, &name).await?, None).await?
             }
             ModelSource::Stored(model) => self.with_data(stored(&model).await?, key).await?,
@@ -125,7 +123,7 @@ impl Lab {
         self.device_passing(&[]).await?;
         Ok(Rc::new(RunContext {
             schedule: Rc::new(model.experiment.build_schedule()?).into(),
-            teacher: teacher.or_else(|| model.before_reflow().map(Into::into)),
+            shipped,
             data,
             model,
             snapshots: origin.snapshots,

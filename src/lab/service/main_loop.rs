@@ -156,8 +156,12 @@ async fn serve_bench(lab: Rc<Lab>) {
 }
 
 async fn serve_run(lab: Rc<Lab>, id: RunId, context: Opening, commands: UnboundedReceiver<RunCommand>) {
-    match context.await {
-        Ok(context) => Run::new(&lab, id, &context, commands).serve().await,
+    let opening = async {
+        let context = context.await?;
+        Ok::<_, Error>((context.before_reflow(lab.host()).await?, context))
+    };
+    match opening.await {
+        Ok((teacher, context)) => Run::new(&lab, id, &context, commands).serve(teacher).await,
         Err(error) => lab.emit(Event::Run(id, RunEvent::Failed(error.to_string()))),
     }
 }

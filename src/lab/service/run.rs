@@ -54,9 +54,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Carries out commands until their sender is dropped, or the device is lost.
-    pub async fn serve(mut self) {
-        let mut outcome = self.open().await;
+    /// Carries out commands until their sender is dropped, or the device is lost. The screen is told of `teacher`.
+    pub async fn serve(mut self, teacher: Option<Model>) {
+        let mut outcome = self.open(teacher).await;
         loop {
             if let Err(error) = outcome {
                 self.goal = 0;
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn open(&mut self) -> Result<()> {
+    async fn open(&mut self, teacher: Option<Model>) -> Result<()> {
         let RunContext { data, model, .. } = self.context;
         self.emit(RunEvent::Opened(Box::new(Opened {
             experiment: model.experiment.clone(),
@@ -84,7 +84,7 @@ impl<'a> Run<'a> {
             parameters: Network::new(&model.architecture()).parameters.count(),
             shown: data.training.to_draw(Workload::of(data.info.shape).shown_items),
             held_out: data.held_out.count(),
-            teacher: self.context.teacher.as_ref().map(|teacher| (teacher.experiment.clone(), teacher.frozen().into())),
+            teacher: teacher.map(|teacher| (teacher.experiment.clone(), teacher.frozen().into())),
         })));
         self.report_progress(model, None);
         self.store_snapshot(model);
