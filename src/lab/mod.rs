@@ -11,20 +11,24 @@ pub mod sampling;
 pub mod service;
 pub mod training;
 
-pub use device::{Backend, BackendSettings, Device, Host, Workload};
+pub use device::{Backend, BackendSettings, Host, Workload};
 pub use measure::nearest::Neighbours;
 pub use measure::profile::Profile;
 pub use measure::{MeasurementKind, MeasurementResult};
-pub use model::shipped::{ShippedModel, load_built_in, load_pretrained};
+pub use model::shipped::ShippedModel;
 pub use model::{Chosen, Experiment, ExperimentChoices, Frozen, Model, Recipe, Setting, SettingName, recent_loss};
-pub use sampling::{
-    ChainContext, ChainRequest, Denoiser, Frame, Inpainting, Inspection, Precision, Quantised, Start, last_frame,
-    run_chain,
-};
-pub use service::DeviceSelector;
+pub use sampling::{ChainRequest, Denoiser, Frame, Inpainting, Inspection, Precision, Quantised, Start};
 pub use service::main_loop::serve;
 pub use service::protocol::MeasurementRequest;
-pub use training::{Example, Trainer};
+pub use training::Example;
+#[cfg(not(target_arch = "wasm32"))]
+pub use {
+    device::Device,
+    model::shipped::{load_built_in, load_pretrained},
+    sampling::{ChainContext, run_chain},
+    service::DeviceSelector,
+    training::Trainer,
+};
 
 #[cfg(test)]
 mod tests;

@@ -96,7 +96,7 @@ fn an_upward_import_is_found_however_it_is_written() {
         assert_eq!(found(code), [format!("lab::model::frozen imports {path}")], "{code}");
     }
     assert_eq!(upward_imports(&Source::of(&[("nn", "use crate::data::Items;")])), ["nn imports data::Items"]);
-    let sound = "/// [`crate::ui`]\npub(crate) use super::Model; // crate::cli\nuse super::super::device::Host;";
+    let sound = "/// [`crate::ui`]\npub(crate) use super::Model; // crate::cli\nuse super::super::device::Host; use ::zip::read;";
     assert_eq!(found(sound), [""; 0]);
 }
 

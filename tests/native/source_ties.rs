@@ -139,8 +139,10 @@ impl Source {
 
     /// A path that starts with another crate's name or an imported one is no new tie.
     fn add(&mut self, file: &Place, module: &Place, path: &[String], name: Option<String>, is_re_export: bool) {
+        // That of `use ::other_crate` is empty.
+        let Some(first) = path.first() else { return };
         let is_child = self.files.contains_key(&[&module[..], &path[..1]].concat());
-        if !is_child && !["crate", "super", "self"].contains(&path[0].as_str()) {
+        if !is_child && !["crate", "super", "self"].contains(&first.as_str()) {
             return;
         }
         let mut to = module.clone();

@@ -47,8 +47,8 @@ impl Preconditioning {
 }
 
 /// The level one step nearer the data. [`Output::Mean`] is the mean of the state there.
-fn one_step_back(process: &Schedule, level: Level) -> Level {
-    process.at_time((level.time - 1.0).max(0.0))
+fn one_step_back(schedule: &Schedule, level: Level) -> Level {
+    schedule.at_time((level.time - 1.0).max(0.0))
 }
 
 impl Output {
@@ -78,7 +78,7 @@ impl Output {
     }
 
     /// The factors on x₀ and on ε that give the right output.
-    pub(crate) fn target(self, process: &Schedule, level: Level) -> [f64; 2] {
+    pub(crate) fn target(self, schedule: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [-level.noise(), level.signal()],
@@ -87,14 +87,14 @@ impl Output {
             Self::Edm => [level.noise(), -level.signal()],
             Self::Flow => [-1.0, 1.0],
             Self::Mean => {
-                let back = one_step_back(process, level);
+                let back = one_step_back(schedule, level);
                 [back.signal(), Stride::between(level, back).posterior_from_xt * level.noise()]
             }
         }
     }
 
     /// The factors on xₜ and on the output that give x̂₀.
-    pub(crate) fn to_estimate(self, process: &Schedule, level: Level) -> [f64; 2] {
+    pub(crate) fn to_estimate(self, schedule: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [1.0 / level.signal(), -level.noise() / level.signal()],
             Self::V => [level.signal(), -level.noise()],
@@ -103,14 +103,14 @@ impl Output {
             Self::Edm => [level.signal(), level.noise()],
             Self::Flow => [Coordinates::Straight.scale(level), -level.tau()],
             Self::Mean => {
-                let step = Stride::between(level, one_step_back(process, level));
+                let step = Stride::between(level, one_step_back(schedule, level));
                 [-step.posterior_from_xt, 1.0].map(|factor| factor / step.posterior_from_x0)
             }
         }
     }
 
     /// The factors on xₜ and on the output that give ε̂.
-    pub(crate) fn to_noise(self, process: &Schedule, level: Level) -> [f64; 2] {
+    pub(crate) fn to_noise(self, schedule: &Schedule, level: Level) -> [f64; 2] {
         match self {
             Self::Epsilon => [0.0, 1.0],
             Self::V => [level.noise(), level.signal()],
@@ -119,16 +119,16 @@ impl Output {
             Self::Flow => [1.0, level.signal()].map(|factor| factor * Coordinates::Straight.scale(level)),
             Self::X0 => [1.0, -level.signal()].map(|factor| factor / level.noise()),
             Self::Mean => {
-                let beta = Stride::between(level, one_step_back(process, level)).beta;
+                let beta = Stride::between(level, one_step_back(schedule, level)).beta;
                 [1.0, -(1.0 - beta).sqrt()].map(|factor| factor * level.noise() / beta)
             }
         }
     }
 
     /// The factors on xₜ and on the output that give μ_θ.
-    pub(crate) fn to_mean(self, process: &Schedule, level: Level) -> [f64; 2] {
-        let step = Stride::between(level, one_step_back(process, level));
-        let [from_x, from_output] = self.to_estimate(process, level);
+    pub(crate) fn to_mean(self, schedule: &Schedule, level: Level) -> [f64; 2] {
+        let step = Stride::between(level, one_step_back(schedule, level));
+        let [from_x, from_output] = self.to_estimate(schedule, level);
         [step.posterior_from_xt + step.posterior_from_x0 * from_x, step.posterior_from_x0 * from_output]
     }
 }

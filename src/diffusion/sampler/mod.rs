@@ -182,21 +182,21 @@ impl Sampler {
     }
 
     /// Whether its steps draw fresh noise. No sampler's last step does.
-    pub(crate) fn adds_noise(&self, process: &Schedule) -> bool {
-        let step = self.plan_through(None, &[process.noisiest(), process.least_noisy()]);
+    pub(crate) fn adds_noise(&self, schedule: &Schedule) -> bool {
+        let step = self.plan_through(None, &[schedule.noisiest(), schedule.least_noisy()]);
         step.transitions.iter().any(|transition| transition.sigma > 0.0)
     }
 
     /// The whole chain.
-    pub(crate) fn plan(&self, process: &Schedule) -> Plan {
-        self.plan_through(None, &self.spacing.levels(process, self.steps, self.shift))
+    pub(crate) fn plan(&self, schedule: &Schedule) -> Plan {
+        self.plan_through(None, &self.spacing.levels(schedule, self.steps, self.shift))
     }
 
     /// The chain from `start` on, by the levels that come after it. `before` is where the step to `start` began,
     /// if the sampler is to go on as though it had taken that step.
-    pub(crate) fn plan_from(&self, process: &Schedule, before: Option<Level>, start: Level) -> Plan {
+    pub(crate) fn plan_from(&self, schedule: &Schedule, before: Option<Level>, start: Level) -> Plan {
         let later =
-            self.spacing.levels(process, self.steps, self.shift).into_iter().filter(|level| level.time < start.time);
+            self.spacing.levels(schedule, self.steps, self.shift).into_iter().filter(|level| level.time < start.time);
         self.plan_through(before, &Vec::from_iter(std::iter::once(start).chain(later)))
     }
 

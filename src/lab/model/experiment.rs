@@ -1,12 +1,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use strum::VariantArray as _;
 
 use super::abilities::{Abilities, Task};
-use super::recipe::Recipe;
 use super::time_input::TimeInput;
 use crate::compute::Shape;
-use crate::data::{DataInfo, Dataset, ImageSet};
+use crate::data::{DataInfo, Dataset};
 use crate::diffusion::{Coupling, Objective, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeSlots, Variance};
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Optimiser};
@@ -54,28 +52,6 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// A recipe's settings for a built-in set, or for a file of points. For a file of images, start from
-    /// `mnist`'s and change `data`.
-    pub fn new(data: &str, recipe: Recipe) -> Self {
-        Self::for_shape(data, Self::built_in_shape(data), recipe)
-    }
-
-    pub(crate) fn built_in_shape(data: &str) -> Shape {
-        ImageSet::named(data).map_or(Shape::POINT, |_| ImageSet::SHAPE)
-    }
-
-    pub(crate) fn for_shape(data: &str, shape: Shape, recipe: Recipe) -> Self {
-        recipe.experiment(data, shape)
-    }
-
-    /// The recipe that this trains by, if any. The seed, the amount of data and the sampler do not count.
-    pub(crate) fn recipe(&self, shape: Shape) -> Option<Recipe> {
-        Recipe::VARIANTS.iter().copied().find(|&recipe| {
-            let Self { seed, training_items, hold_out, sampler, .. } = *self;
-            *self == Self { seed, training_items, hold_out, sampler, ..Self::for_shape(&self.data, shape, recipe) }
-        })
-    }
-
     /// Each setting that differs: its name, its value here and its value there.
     pub(crate) fn differences(&self, other: &Self) -> Vec<[String; 3]> {
         fn walk(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<[String; 3]>) {

@@ -2,7 +2,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::experiment::Experiment;
 use crate::compute::Shape;
-use crate::data::built_in_names;
+use crate::data::{ImageSet, built_in_names};
 use crate::diffusion::{
     Coupling, Objective, Output, Sampler, SamplerKind, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Weighting,
 };
@@ -104,6 +104,30 @@ impl Tuning {
             diameter: 2.0 * (shape.len() as f64).sqrt(),
             log_sigma: [0.2, 0.9],
         }
+    }
+}
+
+impl Experiment {
+    /// A recipe's settings for a built-in set, or for a file of points. For a file of images, start from
+    /// `mnist`'s and change `data`.
+    pub fn new(data: &str, recipe: Recipe) -> Self {
+        Self::for_shape(data, Self::built_in_shape(data), recipe)
+    }
+
+    pub(crate) fn built_in_shape(data: &str) -> Shape {
+        ImageSet::named(data).map_or(Shape::POINT, |_| ImageSet::SHAPE)
+    }
+
+    pub(crate) fn for_shape(data: &str, shape: Shape, recipe: Recipe) -> Self {
+        recipe.experiment(data, shape)
+    }
+
+    /// The recipe that this trains by, if any. The seed, the amount of data and the sampler do not count.
+    pub(crate) fn recipe(&self, shape: Shape) -> Option<Recipe> {
+        Recipe::VARIANTS.iter().copied().find(|&recipe| {
+            let Self { seed, training_items, hold_out, sampler, .. } = *self;
+            *self == Self { seed, training_items, hold_out, sampler, ..Self::for_shape(&self.data, shape, recipe) }
+        })
     }
 }
 

@@ -1,13 +1,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::error::Result;
-use crate::lab::device::Host;
-use crate::lab::model::shipped::{ShippedModel, load_pretrained};
 use crate::data::Dataset;
 use crate::diffusion::Schedule;
+use crate::error::Result;
+use crate::lab::device::Host;
 use crate::lab::model::Model;
 use crate::lab::model::abilities::Abilities;
+use crate::lab::model::shipped::{ShippedModel, load_pretrained};
 
 /// What a run shares with its jobs.
 pub struct RunContext {

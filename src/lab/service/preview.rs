@@ -98,7 +98,7 @@ fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, classe
     let workload = Workload::of(data.shape);
     let sampler = preview_sampler(experiment, workload);
     let denoiser = Denoiser::Network(Arc::new(frozen));
-    let plan = sampler.plan(&*context.schedule());
+    let plan = sampler.plan(&context.schedule());
     ChainRequest {
         seed: experiment.seed,
         ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, classes)

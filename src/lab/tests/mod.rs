@@ -25,6 +25,7 @@ use crate::compute::Executor;
 use crate::data::{Classes, Dataset, Items, PointSet};
 use crate::diffusion::Schedule;
 use crate::error::Result;
+use crate::lab::sampling::last_frame;
 use crate::native::NativeHost;
 use crate::nn::Network;
 use hurried_host::HurriedHost;

@@ -87,7 +87,7 @@ pub fn before_and_after(ui: &mut Ui, session: &Session) {
     figures(ui, 2, 2, |ui, side| {
         let (title, measurement) = &sides[side];
         let words = match side {
-            0 if is_coupled && session.training.before.is_none() => "The model before is not at hand.",
+            0 if is_coupled && session.training.before().is_none() => "The model before is not at hand.",
             1 if !is_coupled => "Press Reflow to see its paths straighten here.",
             _ => "Computing…",
         };

@@ -263,6 +263,6 @@ fn steered(Setup { schedule, view, plays, .. }: &mut Setup) {
     region.paint(glam::Vec2::new(0.7, 0.5), 0.95, true);
     let steering = Steering { target: Target::Region(region), strength: 1.0 };
     view.choices.shown = Shown::State;
-    view.choices.intervene(Intervention::steered(steering, *schedule, None));
+    view.choices.intervene(Intervention::steered(steering, schedule, None));
     *plays = true;
 }

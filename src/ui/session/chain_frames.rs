@@ -127,9 +127,9 @@ impl ChainFrames {
     }
 
     /// For a chain that reports its details: transition `index`, taken apart.
-    pub fn inspect(&self, process: &Schedule, index: usize) -> Option<Inspection> {
+    pub fn inspect(&self, schedule: &Schedule, index: usize) -> Option<Inspection> {
         let transition = *self.request.plan.transitions.get(index)?;
-        Some(Inspection::new(&self.request, process, transition, self.exact(index)?, self.exact(index + 1)?))
+        Some(Inspection::new(&self.request, schedule, transition, self.exact(index)?, self.exact(index + 1)?))
     }
 
     /// For a forward chain: a frame's mean as a multiple of x₀, and its variance about that, by least squares over all values.

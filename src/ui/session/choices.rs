@@ -118,10 +118,10 @@ pub struct Intervention {
 
 impl Intervention {
     /// Samples from pure noise, steered. `label` is every sample's, if the data has classes.
-    pub fn steered(steering: Steering, process: &Schedule, label: Option<u32>) -> Self {
+    pub fn steered(steering: Steering, schedule: &Schedule, label: Option<u32>) -> Self {
         Self {
             start: Start::Noise,
-            level: process.noisiest(),
+            level: schedule.noisiest(),
             before: None,
             label,
             inpainting: None,

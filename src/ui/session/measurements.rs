@@ -102,7 +102,7 @@ impl Measurements<'_> {
         if !before {
             return self.follow(Topic::of::<Straightness>(), Variance::Beta, MeasurementKind::Straightness(()));
         }
-        let denoiser = Denoiser::Network(self.training.before.clone()?);
+        let denoiser = Denoiser::Network(self.training.before()?.clone());
         self.keep(
             Topic::second::<Straightness>(),
             MeasurementRequest { denoiser, variance: Variance::Beta, kind: MeasurementKind::Straightness(()) },

@@ -34,7 +34,7 @@ impl ModelView {
 
     /// Drops what this model cannot show, since a link may hold anything. Returns the names of those parts.
     pub(super) fn fit(&mut self, data: &DataInfo, training: &Training) -> Vec<&'static str> {
-        let process = &training.schedule;
+        let schedule = &training.schedule;
         let choices = &mut self.choices;
         let usual_count = Workload::of(data.shape).stage_samples;
         // A link need not name a count.
@@ -50,7 +50,7 @@ impl ModelView {
         let is_misplaced = |followed: &mut Followed| match *followed {
             Followed::Item(_) => false,
             Followed::Particle { at, level } => {
-                data.shape.len() != at.len() || !are_near(&at) || !is_noisy_level_of(process, level)
+                data.shape.len() != at.len() || !are_near(&at) || !is_noisy_level_of(schedule, level)
             }
         };
         let is_guide_lost = choices.guide(training).is_none();
@@ -61,7 +61,7 @@ impl ModelView {
             ("zoom", has_odd_zoom),
             ("class", choices.class.take_if(|class| *class as usize >= data.classes.len()).is_some()),
             ("particle", choices.followed.take_if(is_misplaced).is_some()),
-            ("intervention", choices.intervention.take_if(|chosen| !suits(chosen, data, process)).is_some()),
+            ("intervention", choices.intervention.take_if(|chosen| !suits(chosen, data, schedule)).is_some()),
             (
                 "autoguidance, which needs the weights of an earlier step",
                 choices.guide.take_if(|_| is_guide_lost).is_some(),
@@ -106,17 +106,17 @@ fn are_near(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() < FARTHEST)
 }
 
-fn is_noisy_level_of(process: &Schedule, level: Level) -> bool {
+fn is_noisy_level_of(schedule: &Schedule, level: Level) -> bool {
     // A spacing finds its levels by their log SNR, so their times carry a rounding error.
     const TOLERANCE: f64 = 1e-6;
-    let times = process.least_noisy().time - TOLERANCE..=process.noisiest().time;
+    let times = schedule.least_noisy().time - TOLERANCE..=schedule.noisiest().time;
     times.contains(&level.time) && {
-        let own = process.at_time(level.time);
+        let own = schedule.at_time(level.time);
         (own.log_snr() - level.log_snr()).abs() < TOLERANCE && (own.noise() - level.noise()).abs() < TOLERANCE
     }
 }
 
-fn suits(intervention: &Intervention, data: &DataInfo, process: &Schedule) -> bool {
+fn suits(intervention: &Intervention, data: &DataInfo, schedule: &Schedule) -> bool {
     let Intervention { start, level, before, label, inpainting, steering } = intervention;
     let is_item = |values: &[f32]| values.len() == data.shape.len() && are_near(values);
     let start_suits = match start {
@@ -126,8 +126,8 @@ fn suits(intervention: &Intervention, data: &DataInfo, process: &Schedule) -> bo
     };
     let classes = data.classes.len();
     start_suits
-        && is_noisy_level_of(process, *level)
-        && before.is_none_or(|before| before.time > level.time && is_noisy_level_of(process, before))
+        && is_noisy_level_of(schedule, *level)
+        && before.is_none_or(|before| before.time > level.time && is_noisy_level_of(schedule, before))
         && label.map_or(classes == 0, |label| classes > 0 && label as usize <= classes)
         && steering.as_ref().is_none_or(|steering| steering.suits(data.shape) && inpainting.is_none())
         && inpainting.as_ref().is_none_or(|kept| is_item(&kept.known) && is_item(&kept.mask))

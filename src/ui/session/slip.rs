@@ -18,12 +18,12 @@ pub enum Slip {
 
 impl Slip {
     /// Makes the mistake in each step, if it is one of sampling.
-    pub fn apply_to(self, plan: &mut Plan, process: &Schedule) {
+    pub fn apply_to(self, plan: &mut Plan, schedule: &Schedule) {
         for (index, step) in plan.transitions.iter_mut().enumerate() {
             match self {
                 Self::NoNoise => step.sigma = 0.0,
                 Self::PlusSign => *step = step.with_plus_sign(),
-                Self::NoAnnealing => *step = step.without_annealing(process.least_noisy(), index == 0),
+                Self::NoAnnealing => *step = step.without_annealing(schedule.least_noisy(), index == 0),
                 Self::ShortChain | Self::NoTime => {}
             }
         }

@@ -34,10 +34,8 @@ pub struct Training {
     pub example: Option<Example>,
     /// The latest weights that the lab has sent.
     pub newest: Option<Arc<Frozen>>,
-    /// The weights that reflow or optimal transport is to improve on.
-    pub before: Option<Arc<Frozen>>,
-    /// The settings from before a reflow.
-    pub unreflowed: Option<Experiment>,
+    /// The settings and the weights from before a reflow.
+    teacher: Option<(Experiment, Arc<Frozen>)>,
     /// How many of its steps are not the user's.
     shipped_steps: u32,
     preview_classes: Classes,
@@ -45,8 +43,8 @@ pub struct Training {
 
 impl Training {
     pub(super) fn new(run: Run, origin: ModelSpec, opened: &Opened, log: TrainingLog, budget: u32) -> Self {
-        let (unreflowed, teacher) = opened.teacher.clone().unzip();
-        let behind = || ExperimentChoices::behind(unreflowed.as_ref().unwrap_or(&opened.experiment), origin.shape);
+        let unreflowed = opened.teacher.as_ref().map(|(experiment, _)| experiment);
+        let behind = || ExperimentChoices::behind(unreflowed.unwrap_or(&opened.experiment), origin.shape);
         Self {
             run,
             asked: origin.asked.clone().unwrap_or_else(behind),
@@ -59,8 +57,7 @@ impl Training {
             previews: Previews::default(),
             example: None,
             newest: None,
-            before: teacher.or(origin.before.clone()),
-            unreflowed,
+            teacher: opened.teacher.clone(),
             shipped_steps: if origin.pretrained.is_some() { log.losses.len() as u32 } else { 0 },
             preview_classes: Classes::default(),
             log,
@@ -163,9 +160,19 @@ impl Training {
         Ok(ModelSpec { before: Some(before.clone()), trains: true, ..spec })
     }
 
+    /// The weights that reflow or optimal transport is to improve on.
+    pub fn before(&self) -> Option<&Arc<Frozen>> {
+        self.teacher.as_ref().map(|(_, weights)| weights).or(self.origin.before.as_ref())
+    }
+
+    /// The settings from before a reflow.
+    pub fn unreflowed(&self) -> Option<&Experiment> {
+        self.teacher.as_ref().map(|(experiment, _)| experiment)
+    }
+
     /// The user's model as it was before it was reflowed.
     pub fn teacher(&self) -> Option<ModelSpec> {
-        let has_one = self.experiment.coupling == Coupling::Reflow && self.before.is_some();
+        let has_one = self.experiment.coupling == Coupling::Reflow && self.before().is_some();
         let is_stored = self.origin.pretrained.is_none() && self.snapshot_step.is_some();
         (has_one && is_stored)
             .then(|| ModelSpec { model: ModelSource::Teacher(snapshot_key(self.run.id)), ..self.afresh() })

@@ -25,7 +25,7 @@ impl ShareLink {
         // The other tabs have models of their own.
         if training.holds_work() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
             left_out.push("The trained weights: save a checkpoint for those.".into());
-            left_out.push(match training.unreflowed {
+            left_out.push(match training.unreflowed() {
                 Some(_) => "The reflow: it holds the settings from before that.".into(),
                 None => "Changes made mid-run: it holds the settings as they are now.".into(),
             });
@@ -85,12 +85,7 @@ fn fragment_of(workspace: &Workspace, session: &Session) -> Fragment {
         .filter(|pair| workspace.view.tab == Tab::Compare && pair.is_on_data_of(&training.origin));
     Fragment {
         format: FORMAT,
-        experiment: training
-            .unreflowed
-            .as_ref()
-            .filter(|_| !training.is_as_shipped())
-            .unwrap_or(&training.experiment)
-            .clone(),
+        experiment: training.unreflowed().filter(|_| !training.is_as_shipped()).unwrap_or(&training.experiment).clone(),
         shape: training.origin.shape,
         pretrained: training.shipped().map(Into::into),
         view: workspace.view.clone(),
