@@ -843,10 +843,7 @@ def train_until_stopped(model: Model, data: Data, arguments: argparse.Namespace)
             tell(f"step {len(model.losses)}, loss {np.mean(model.losses[-100:]):.4f}")
     if sound is None:
         return None, f"training cannot go on from step {len(model.losses)}: these weights have already diverged"
-    return (
-        sound,
-        f"training diverged and was stopped; the last good weights, from step {sound.header['step']}, are kept",
-    )
+    return sound, f"training diverged and was stopped; the last good weights, from step {step}, are kept"
 
 
 def train(arguments: argparse.Namespace) -> None:
