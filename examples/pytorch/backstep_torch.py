@@ -20,6 +20,7 @@ import contextlib
 import copy
 import gzip
 import io
+import itertools
 import json
 import math
 import os
