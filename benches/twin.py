@@ -70,6 +70,26 @@ def round_trip(flags: str) -> None:
     )
 
 
+def chosen_samplers() -> None:
+    """Both pick the same steps and spacing for the flags that are left out, and deal the same classes."""
+    rows = (f"{point % 7},{point % 11},{'aaaaaaabbc'[point % 10]}\n" for point in range(150))
+    (WORK / "uneven.csv").write_text("x,y,label\n" + "".join(rows))
+    ours("train --data uneven.csv --output mean --steps 200 --backend cpu --out uneven.safetensors")
+    cases = {
+        "uneven.safetensors": ("--sampler heun",),
+        "pretrained:spiral-flow": ("--sampler sde", "--sampler pc --steps 60"),
+        "pretrained:spiral-edm": ("--steps 4", "--sampler langevin", "--sampler ddpm"),
+    }
+    for model, choices in cases.items():
+        export(model)
+        for flags in choices:
+            chain = f"sample model.safetensors --count 20 {flags} --out samples.npy --trace"
+            ours(f"{chain} ours.npy --backend cpu")
+            twin(f"{chain} twin.npy --device cpu")
+            gaps = np.abs(np.load(WORK / "ours.npy")[-1] - np.load(WORK / "twin.npy")[-1]).max(1)
+            report(f"{model} {flags}: median gap between the samples", np.median(gaps), 1e-3)
+
+
 def bound() -> None:
     export("pretrained:mnist")
     for name, values in zip(("images", "labels"), read_image_set(ROOT / "assets" / "mnist")):
@@ -182,6 +202,7 @@ def same_numbers() -> None:
         round_trip(f"--data moons --recipe {recipe}")
         own_chain_and_likelihood(f"spiral-{recipe}")
     round_trip("--data mnist --variance learned")
+    chosen_samplers()
     bound()
 
 

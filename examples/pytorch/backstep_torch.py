@@ -196,9 +196,9 @@ class Schedule:
 
 
 def raw_output(objective: Settings) -> str:
-    """What the last layer gives. Under the skip connection of an epsilon, a score or a mean, that is v."""
-    key = {"epsilon": "skip", "score": "skip", "mean": "mean_skip"}.get(objective["output"], "")
-    return "v" if objective.get(key) else str(objective["output"])
+    """What the last layer gives. Under a skip connection, that is v."""
+    keys = {"epsilon": "skip", "score": "skip", "x0": "x0_or_mean_skip", "mean": "x0_or_mean_skip"}
+    return "v" if objective.get(keys.get(objective["output"], "")) else str(objective["output"])
 
 
 def time_slots(optimiser: Settings, schedule: Schedule, weight: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ pub struct ExperimentFlags {
     /// What the network predicts
     #[arg(long, value_parser = choice::<Output>())]
     output: Option<Output>,
-    /// With output epsilon, score or mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network [default: true]
+    /// With output epsilon, score, x0 or mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network [default: true, but for x0 only on the geometric schedule]
     #[arg(long)]
     skip: Option<bool>,
     /// How noise is paired with data. ot is minibatch optimal transport, and changes a stochastic sampler to euler

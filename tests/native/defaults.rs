@@ -51,17 +51,34 @@ fn after_new_data_the_samples_are_of_the_new_data() {
 #[test]
 fn the_exact_denoiser_draws_unlike_images_in_their_share() {
     let folder = Folder::new();
-    write_tints(&folder, "few.npy", 32, &[[[30; 3]].as_slice(), &[[225; 3]; 9]].concat());
+    write_tints(&folder, "few.npy", 32, &[[[30, 25, 35]].as_slice(), &[[225, 230, 220]; 9]].concat());
     let images = samples(&folder, "exact:few.npy --count 500");
     let dark = images.chunks(3 * 32 * 32).filter(|image| image[0] < 0.0).count();
     assert!((35..=65).contains(&dark), "{dark} of 500");
 }
 
 #[test]
+fn the_usual_guidance_keeps_each_classs_colour() {
+    let folder = Folder::new();
+    let colours = [[218, 152, 193], [143, 94, 173]];
+    std::fs::create_dir(folder.path("stains")).unwrap();
+    write_tints(&folder, "stains/pink.npy", 16, &[colours[0]; 12]);
+    write_tints(&folder, "stains/purple.npy", 16, &[colours[1]; 12]);
+    folder.succeed("train --data stains --steps 200 --backend cpu --out model");
+    let largest_shift = |flags: &str| {
+        let levels = samples(&folder, &format!("model --count 2{flags}"));
+        let means = levels.chunks(16 * 16).map(|channel| (channel.iter().sum::<f32>() / 256.0 + 1.0) * 127.5);
+        means.zip(colours.as_flattened()).map(|(mean, &right)| (mean - f32::from(right)).abs()).fold(0.0, f32::max)
+    };
+    let [usual, everywhere] = ["", " --guidance 2"].map(largest_shift);
+    assert!(usual < 6.0 && everywhere > 6.0, "{usual} levels, and {everywhere} with guidance 2 at every σ");
+}
+
+#[test]
 fn classes_come_in_the_datas_shares_unless_asked_otherwise() {
     let folder = Folder::new();
     let row =
-        |point: usize| format!("{},{},{}\n", point % 7, point % 11, if point % 50 == 0 { "rare" } else { "usual" });
+        |point: usize| format!("{},{},{}\n", point % 7, point % 11, if point.is_multiple_of(50) { "rare" } else { "usual" });
     folder.write("uneven.csv", "x,y,label\n".to_owned() + &(0..150).map(row).collect::<String>());
     folder.succeed("train --data uneven.csv --width 8 --steps 1 --backend cpu --out model");
     for (flags, rare, usual) in [

@@ -26,7 +26,7 @@ const LARGEST_USUAL_AMPLIFICATION: f64 = 30.0;
 pub struct Objective {
     /// What the network predicts.
     pub output: Output,
-    /// With output ε, the score or the mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. It spares
+    /// With output ε, the score, x₀ or the mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network. It spares
     /// the network from copying xₜ.
     pub skip: bool,
     /// The weight of each t.
@@ -35,28 +35,32 @@ pub struct Objective {
     pub learned_variance: bool,
 }
 
-/// Stored settings can have `skip` beside output mean although the network has none, so the mean's has its own key.
+/// Stored settings can have `skip` beside output x₀ or the mean although the network has none, so theirs has its own key.
 #[derive(Serialize, Deserialize)]
 struct StoredObjective {
     output: Output,
     #[serde(default)]
     skip: bool,
     #[serde(default)]
-    mean_skip: bool,
+    x0_or_mean_skip: bool,
     weighting: Weighting,
     #[serde(default)]
     learned_variance: bool,
 }
 
+fn has_own_key(output: Output) -> bool {
+    matches!(output, Output::X0 | Output::Mean)
+}
+
 impl From<StoredObjective> for Objective {
-    fn from(StoredObjective { output, skip, mean_skip, weighting, learned_variance }: StoredObjective) -> Self {
-        Self { output, skip: if output == Output::Mean { mean_skip } else { skip }, weighting, learned_variance }
+    fn from(StoredObjective { output, skip, x0_or_mean_skip, weighting, learned_variance }: StoredObjective) -> Self {
+        Self { output, skip: if has_own_key(output) { x0_or_mean_skip } else { skip }, weighting, learned_variance }
     }
 }
 
 impl From<Objective> for StoredObjective {
     fn from(Objective { output, skip, weighting, learned_variance }: Objective) -> Self {
-        Self { output, skip, mean_skip: skip && output == Output::Mean, weighting, learned_variance }
+        Self { output, skip, x0_or_mean_skip: skip && has_own_key(output), weighting, learned_variance }
     }
 }
 

@@ -53,8 +53,12 @@ fn one_step_back(schedule: &Schedule, level: Level) -> Level {
 
 impl Output {
     /// Whether it is nearly a copy of xₜ at high noise, which a skip connection spares the network.
-    pub(crate) fn can_skip(self) -> bool {
+    pub(crate) fn needs_skip(self) -> bool {
         matches!(self, Self::Epsilon | Self::Score | Self::Mean)
+    }
+
+    pub(crate) fn can_skip(self) -> bool {
+        self.needs_skip() || self == Self::X0
     }
 
     /// The weighting under which its own error counts about alike at every t.

@@ -72,7 +72,7 @@ impl ExperimentChoices {
     /// The settings that the weights depend on. None follows from one that may change during training.
     fn fit_network(&self, experiment: &mut Experiment, usual: &Experiment) -> Result<()> {
         if self.is_open(Name::Skip) {
-            experiment.objective.skip = experiment.objective.output.can_skip();
+            experiment.objective.skip = experiment.objective.output.needs_skip();
         }
         if experiment.schedule.kind != ScheduleKind::Custom {
             experiment.curve.clear();
@@ -84,6 +84,10 @@ impl ExperimentChoices {
             {
                 experiment.schedule.kind = ScheduleKind::Linear;
             }
+        }
+        // Most levels of a geometric schedule have so little noise that x₀ is nearly xₜ too.
+        if self.is_open(Name::Skip) && experiment.schedule.kind == ScheduleKind::Geometric {
+            experiment.objective.skip = experiment.objective.output.can_skip();
         }
         let has_own_schedule = experiment.schedule.kind != usual.schedule.kind || self.chosen.has(Name::BetaRange);
         if has_own_schedule && self.is_open(Name::Timesteps) {
@@ -100,7 +104,7 @@ impl ExperimentChoices {
 
     fn fit_training(&self, experiment: &mut Experiment, usual: &Experiment) -> Result<()> {
         let schedule = experiment.build_schedule()?;
-        let Experiment { objective, optimiser, sampler, width, .. } = experiment;
+        let Experiment { objective, optimiser, sampler, .. } = experiment;
         if self.is_open(Name::Weighting) && objective.is_lopsided(&schedule, sampler.variance) {
             objective.weighting = objective.raw_output().own_weighting();
         }
@@ -115,10 +119,9 @@ impl ExperimentChoices {
             }
         }
         if self.is_open(Name::Rate) {
-            // A wider layer sums more updates, and a smaller batch gives noisier ones.
-            let narrowness = usual.width as f64 / (*width).max(usual.width) as f64;
+            // A smaller batch gives noisier updates.
             let fullness = optimiser.batch.clamp(1, usual.optimiser.batch) as f64 / usual.optimiser.batch as f64;
-            optimiser.rate *= narrowness * fullness.sqrt();
+            optimiser.rate *= fullness.sqrt();
         }
         Ok(())
     }

@@ -77,11 +77,6 @@ impl ShippedModel {
     pub fn teacher(&self) -> Option<&'static Self> {
         if let Role::ReflowOf(name) = self.role { Self::named(name) } else { None }
     }
-
-    /// None where it is of the same family as its data's usual recipe.
-    pub fn recipe(&self) -> Option<Recipe> {
-        if let Role::ByRecipe(recipe) = self.role { Some(recipe) } else { self.teacher()?.recipe() }
-    }
 }
 
 pub async fn load_built_in(host: &dyn Host, name: &str) -> Result<Dataset> {

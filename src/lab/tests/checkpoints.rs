@@ -99,7 +99,7 @@ fn the_table_of_shipped_models_lists_every_file_and_is_true_of_each() {
     for shipped in &SHIPPED_MODELS {
         let model = load(shipped);
         assert_eq!(model.experiment.data, shipped.data);
-        if let Some(recipe) = shipped.recipe() {
+        if let crate::lab::model::shipped::Role::ByRecipe(recipe) = shipped.role {
             assert_eq!(model.experiment.objective.output, Experiment::new(shipped.data, recipe).objective.output);
         }
         assert_eq!(model.experiment.coupling == Coupling::Reflow, shipped.teacher().is_some(), "{shipped:?}");

@@ -11,7 +11,8 @@ use crate::diffusion::{
 use crate::nn::OptimiserKind;
 
 const DATA: &str = "moons";
-const STEPS: u32 = 200;
+/// Enough to tell the moons from a blur.
+const EXAMPLES: usize = 200 * 256;
 
 fn each<T: strum::VariantArray + Copy>(setting: fn(T) -> Setting) -> impl Iterator<Item = Setting> {
     T::VARIANTS.iter().copied().map(setting)
@@ -64,9 +65,10 @@ fn scores(samples: &[f32], data: &Dataset) -> [f64; 2] {
 }
 
 fn trained(experiment: Experiment, data: &Dataset) -> Model {
+    let steps = EXAMPLES / experiment.optimiser.batch;
     let model = Model::untrained(experiment, data.info.clone()).unwrap();
     let mut trainer = Trainer::new(device(&Executor::Cpu), model, &data.training).unwrap();
-    for _ in 0..STEPS {
+    for _ in 0..steps {
         block_on(trainer.learn_schedule(&data.training)).unwrap();
         block_on(trainer.step()).unwrap();
     }
@@ -77,14 +79,13 @@ fn trained(experiment: Experiment, data: &Dataset) -> Model {
 fn every_single_choice_from_every_recipe_draws_the_data() {
     let data = PointSet::named(DATA).unwrap().dataset();
     let normal = scores(&Items::patterned(Shape::POINT, 400, 0).values(0..400), &data);
-    assert!(normal[0] < 0.4, "a plain Gaussian must fail: {normal:?}");
+    assert!((0.25..0.4).contains(&normal[0]), "a plain Gaussian is the mark to beat: {normal:?}");
     let mut faults = Vec::new();
     for &recipe in Recipe::VARIANTS {
         let usual = trained(Experiment::new(DATA, recipe), &data);
         let mut judge = |setting: &Setting, model: &Model| {
             let scores = sample(&Executor::Cpu, model, 0..400, 0).map(|samples| scores(&samples, &data));
-            println!("{recipe} {setting:?} {scores:.2?}");
-            if !scores.as_ref().is_ok_and(|&[precision, recall]| precision > 0.5 && recall > 0.8) {
+            if !scores.as_ref().is_ok_and(|&[precision, recall]| precision > normal[0] + 0.15 && recall > 0.8) {
                 faults.push(format!("{recipe} with {setting:?}: {scores:?}"));
             }
         };

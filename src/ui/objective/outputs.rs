@@ -60,12 +60,17 @@ fn pairs(ui: &mut Ui, session: &Session) {
         for (output, output_name, help) in outputs(experiment) {
             ui.label(output_name).on_hover_text(help);
             for (weighting, name, _) in weightings(experiment) {
-                let objective = crate::diffusion::Objective { output, weighting, ..experiment.objective };
+                // With a skip connection every row would be v's, so only ε and the model's own output keep theirs.
+                let own = experiment.objective;
+                let skip = own.has_skip() && (output == own.output || output == crate::diffusion::Output::Epsilon);
+                let objective = crate::diffusion::Objective { output, weighting, skip, ..own };
                 let warning = objective.warning(schedule, experiment.sampler.variance);
                 let text = if warning.is_some() { fault } else { "sound" };
                 let colour = if warning.is_some() { palette.noise } else { palette.estimate };
-                let cell =
-                    ui.selectable_label(objective == experiment.objective, RichText::new(text).small().color(colour));
+                let cell = ui.selectable_label(
+                    (output, weighting) == (own.output, own.weighting),
+                    RichText::new(text).small().color(colour),
+                );
                 let help = warning
                     .map_or("Neither the weights nor the conversion is extreme.".into(), |warning| sentence(&warning));
                 if cell.named(&format!("{output_name} with {name}"), &help).clicked() {
