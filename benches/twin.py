@@ -202,10 +202,9 @@ def same_numbers() -> None:
         round_trip(f"--data moons --recipe {recipe}")
         own_chain_and_likelihood(f"spiral-{recipe}")
     round_trip("--data mnist --variance learned")
-    chosen_samplers()
     bound()
 
 
-CHECKS = {"nothing-lost": nothing_lost, "same-numbers": same_numbers}
+CHECKS = {"nothing-lost": nothing_lost, "chosen-samplers": chosen_samplers, "same-numbers": same_numbers}
 for check in sys.argv[2:] or CHECKS:
     CHECKS[check]()

@@ -741,7 +741,10 @@ def read_data(name: str, header: Settings, assets: Path) -> Data:
     if header["experiment"].get("hold_out") and len(points) >= 200:
         points = points[np.arange(len(points)) % 10 != 9]
     if len(points) != header["data"]["count"] or not is_centred:
-        raise SystemExit(f"{name} is not the data that the model was trained on")
+        raise SystemExit(
+            f"{name} is not the data that the model was trained on. If Backstep left rows of it out, "
+            "use the data.safetensors that `backstep export` makes"
+        )
     return Data(torch.from_numpy(points), None)
 
 
