@@ -1,9 +1,8 @@
-//! The screen. Imports point one way: `shell` → the tabs → `view`, `banner`, `item_options` → `session` →
-//! `figure` → `widgets`, `packed`.
+//! The screen. Imports point one way: `shell` → the tabs → `banner`, `view` → `session` → `item_options`, `figure` →
+//! `widgets`, `packed`. `tests/native/layers.rs` has the whole order, in which a tab may borrow panels from one before it.
 //!
-//! Each tab has a folder with its panels, and reads a `Session` and the `View` that `shell` hands it. A tab may
-//! borrow panels from one before it in this order: `files`, `settings`, `explore`, `objective`, `network`, `flows`,
-//! `compare`, `lessons`, `break_it`. `homework` stands beside whichever tab is in view.
+//! Each tab has a folder with its panels, and reads a `Session` and the `View` that `shell` hands it. `homework` stands
+//! beside whichever tab is in view.
 
 mod banner;
 mod break_it;

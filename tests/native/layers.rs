@@ -5,8 +5,8 @@ use std::path::Path;
 
 use crate::source_ties::Source;
 
-/// Each may import only from those before it. `lab` itself comes after its folders, since it re-exports from them all.
-const LAYERS: [&str; 16] = [
+/// Each may import only from those before it. `lab` and `ui` come after their folders, since they re-export from them.
+const LAYERS: [&str; 34] = [
     "error",
     "compute",
     "diffusion",
@@ -19,11 +19,34 @@ const LAYERS: [&str; 16] = [
     "lab::measure",
     "lab::service",
     "lab",
+    "ui::packed",
+    "ui::widgets",
+    "ui::figure",
+    "ui::item_options",
+    "ui::session",
+    "ui::view",
+    "ui::banner",
+    "ui::files",
+    "ui::settings",
+    "ui::explore",
+    "ui::objective",
+    "ui::network",
+    "ui::flows",
+    "ui::compare",
+    "ui::lessons",
+    "ui::break_it",
+    "ui::homework",
+    "ui::shell",
     "ui",
     "web",
     "native",
     "cli",
 ];
+
+/// Whether it is in a module whose folders are layers of their own.
+fn is_layered(module: &[String]) -> bool {
+    ["lab", "ui"].contains(&module[0].as_str())
+}
 
 fn source() -> Source {
     Source::in_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))
@@ -40,10 +63,10 @@ fn upward_imports(source: &Source) -> Vec<String> {
     upward.map(|tie| format!("{} imports {}", tie.from.join("::"), tie.to.join("::"))).collect()
 }
 
-/// The files of the lab that are on a circle of imports, or between two circles.
+/// The files of the lab and of the screen that are on a circle of imports, or between two circles.
 fn files_in_circles(source: &Source) -> Vec<String> {
     let mut imports = BTreeMap::<_, BTreeSet<_>>::new();
-    for tie in source.ties.iter().filter(|tie| !tie.is_re_export && tie.from[0] == "lab") {
+    for tie in source.ties.iter().filter(|tie| !tie.is_re_export && is_layered(&tie.from)) {
         imports
             .entry(&tie.from[..])
             .or_default()
@@ -64,7 +87,7 @@ fn files_in_circles(source: &Source) -> Vec<String> {
 fn no_import_points_up() {
     let source = source();
     for module in source.modules() {
-        let layer = module[..module.len().min(if module[0] == "lab" { 2 } else { 1 })].join("::");
+        let layer = module[..module.len().min(if is_layered(module) { 2 } else { 1 })].join("::");
         assert!(LAYERS.contains(&layer.as_str()), "{layer} needs a place among the layers");
     }
     let crossing = source.ties.iter().filter(|tie| height(&tie.to) < height(&tie.from)).count();
@@ -73,7 +96,7 @@ fn no_import_points_up() {
 }
 
 #[test]
-fn the_files_of_the_lab_import_each_other_in_no_circle() {
+fn the_files_of_the_lab_and_the_screen_import_each_other_in_no_circle() {
     assert_eq!(files_in_circles(&source()), [""; 0]);
 }
 

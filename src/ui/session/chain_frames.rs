@@ -1,6 +1,6 @@
 //! A chain's frames as the screen keeps them, so that scrubbing never waits on the lab.
 
-use super::job_cache::JobState;
+use super::job_state::JobState;
 use super::{Cursor, Timeline};
 use crate::compute::Shape;
 use crate::diffusion::{Schedule, Transition};

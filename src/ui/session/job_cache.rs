@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::client::Client;
+use super::job_state::JobState;
 use super::{ChainFrames, Measurement, Topic};
 use crate::lab::MeasurementRequest;
 use crate::lab::service::protocol::{Command, Job, JobEvent, JobId, RunId};
@@ -89,22 +90,6 @@ impl Entry {
             Self::Chain(chain) => chain.stop(),
             Self::Measurement(measurement) => Arc::make_mut(measurement).state = JobState::Stopped,
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum JobState {
-    Running,
-    Complete,
-    /// By the user.
-    Stopped,
-    /// Or was refused before it began.
-    Failed,
-}
-
-impl JobState {
-    pub fn ended(failure: &Option<String>) -> Self {
-        if failure.is_some() { Self::Failed } else { Self::Complete }
     }
 }
 

@@ -1,4 +1,4 @@
-use super::job_cache::JobState;
+use super::job_state::JobState;
 use crate::lab::measure::Listed;
 use crate::lab::measure::passes::{PassRequest, Passes};
 use crate::lab::service::protocol::JobEvent;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::action::Outbox;
-use super::job_cache::{JobCache, JobRequest, JobState};
+use super::job_cache::{JobCache, JobRequest};
+use super::job_state::JobState;
 use super::{Action, Measurement, Slot, Topic, Training};
 use crate::data::Classes;
 use crate::diffusion::{Sampler, Variance};

@@ -10,6 +10,7 @@ pub mod client;
 mod data;
 mod edited_item;
 mod job_cache;
+mod job_state;
 mod measurement;
 mod measurements;
 mod model_session;

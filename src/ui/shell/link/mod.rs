@@ -1,7 +1,7 @@
 //! The page's address: reading its parameters and its fragment, and making a link. `docs/formats.md` describes both.
 
-mod address;
 mod fragment;
+mod parameters;
 mod share;
 mod startup;
 
