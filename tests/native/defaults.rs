@@ -77,8 +77,9 @@ fn the_usual_guidance_keeps_each_classs_colour() {
 #[test]
 fn classes_come_in_the_datas_shares_unless_asked_otherwise() {
     let folder = Folder::new();
-    let row =
-        |point: usize| format!("{},{},{}\n", point % 7, point % 11, if point.is_multiple_of(50) { "rare" } else { "usual" });
+    let row = |point: usize| {
+        format!("{},{},{}\n", point % 7, point % 11, if point.is_multiple_of(50) { "rare" } else { "usual" })
+    };
     folder.write("uneven.csv", "x,y,label\n".to_owned() + &(0..150).map(row).collect::<String>());
     folder.succeed("train --data uneven.csv --width 8 --steps 1 --backend cpu --out model");
     for (flags, rare, usual) in [

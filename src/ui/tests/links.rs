@@ -252,7 +252,8 @@ fn a_lesson_is_linked_by_its_name_and_still_by_its_number() {
             [format!("lesson={name}"), format!("lesson={number}"), format!("s={}", pack(stored.to_string().as_bytes()))]
         {
             app.open_without_lab(&address);
-            assert_eq!((app.workspace().view.lesson.to_string(), app.status().error), (name.into(), None));
+            assert_eq!(app.status().error, None);
+            assert_eq!(app.workspace().view.lesson.to_string(), name);
         }
     }
 }

@@ -51,8 +51,8 @@ impl Work {
     fn of(app: &TestApp) -> Self {
         let losses = app.session().training.log.losses.clone();
         let shipped = if losses.len() >= PRETRAINED_STEPS { PRETRAINED_STEPS } else { 0 };
-        let workspace = app.workspace();
-        let pair = workspace
+        let pair = app
+            .workspace()
             .comparison
             .as_ref()
             .and_then(|pair| Some(pair.sides[0].model.session()?.training.log.losses.clone()));

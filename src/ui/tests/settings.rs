@@ -76,8 +76,9 @@ fn a_comparisons_bound_is_the_objective_tabs_unless_the_variances_are_compared()
 fn classes_come_as_in_the_data_in_turn_or_not_at_all() {
     let mut app = TestApp::blank();
     app.open("data=moons");
-    let row =
-        |point: usize| format!("{},{},{}\n", point % 7, point % 11, if point.is_multiple_of(50) { "rare" } else { "usual" });
+    let row = |point: usize| {
+        format!("{},{},{}\n", point % 7, point % 11, if point.is_multiple_of(50) { "rare" } else { "usual" })
+    };
     app.drop_file("uneven.csv", "x,y,label\n".to_owned() + &(0..150).map(row).collect::<String>());
     app.click("Use it");
     app.idle();

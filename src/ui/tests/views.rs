@@ -5,6 +5,7 @@ use strum::VariantArray as _;
 use super::*;
 use crate::diffusion::Output;
 use crate::ui::homework::{Pin, readings};
+use crate::ui::lessons::LESSONS;
 use crate::ui::view::{FlowsPage, Page, View};
 
 /// The starts of the names of controls that make no choice in the figure: they train, save, run a clock or belong to
@@ -67,6 +68,12 @@ fn place(app: &TestApp) -> impl PartialEq + use<> {
     (tab, page, flows, lesson, slip)
 }
 
+/// An answer to a lesson's prediction is the reader's own, so no link holds it.
+fn is_guess(name: &str) -> bool {
+    let mut lines = LESSONS.iter().flat_map(|lesson| lesson.source.lines());
+    lines.any(|line| line.strip_prefix(['+', '-']).map(str::trim) == Some(name))
+}
+
 fn kind(name: &str) -> String {
     name.split(" with ").next().unwrap().replace(|c: char| c.is_ascii_digit(), "")
 }
@@ -104,6 +111,7 @@ impl Walk {
                 !tried.contains(name)
                     && alike < MOST_OF_A_KIND
                     && !OTHER_CONTROLS.iter().any(|other| name.starts_with(other))
+                    && !is_guess(name)
             };
             let Some((name, is_dragged)) = self.app.workable().into_iter().find(is_due) else { return };
             if MENUS.contains(&name.as_str()) {
@@ -206,17 +214,7 @@ fn every_choice_on_the_explore_and_network_tabs_comes_back_from_its_link() {
             walk.work_every_control();
         }
     }
-    walk.assert_met(&[
-        "Trails",
-        "Pane 1",
-        "Scrubber",
-        "Another x₀",
-        "Tile",
-        "Layer",
-        "Open ",
-        "Predicted noise",
-        "One block",
-    ]);
+    walk.assert_met(&["True density", "Pane 1", "Scrubber", "Tile", "Layer", "Open ", "One block", "log weight"]);
 }
 
 #[test]
