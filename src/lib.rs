@@ -12,6 +12,8 @@
 //! ```
 
 #![warn(missing_docs)]
+// Much of the lab serves only the screen.
+#![cfg_attr(not(feature = "window"), allow(dead_code, unused_imports))]
 
 #[cfg(not(target_arch = "wasm32"))]
 mod cli;
@@ -23,8 +25,9 @@ mod lab;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 mod nn;
+#[cfg(feature = "window")]
 mod ui;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "window"))]
 mod web;
 
 pub use diffusion::{
@@ -41,6 +44,6 @@ pub use nn::{Optimiser, OptimiserKind};
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::main;
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", feature = "window"))]
 #[doc(hidden)]
 pub use web::main;

@@ -3,11 +3,14 @@
 mod atomic_file;
 mod command_files;
 mod evaluation;
+#[cfg(feature = "window")]
 mod file_host;
 mod files;
 mod host;
 mod jobs;
+#[cfg(feature = "window")]
 mod lab_thread;
+#[cfg(feature = "window")]
 mod window;
 
 pub use command_files::{CommandFiles, OutputFile};
@@ -15,6 +18,13 @@ pub use evaluation::{Bound, bound_terms, evaluate, measure_with, quality_with, w
 pub use files::{data_paths, is_checkpoint, load_data, only_data, open, read};
 pub use host::{NativeHost, open_devices, tell};
 pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};
+#[cfg(feature = "window")]
 pub use window::open_window;
-#[cfg(test)]
+#[cfg(all(test, feature = "window"))]
 pub use {host::BlobStore, lab_thread::LabThread};
+
+#[cfg(not(feature = "window"))]
+pub fn open_window() -> crate::error::Result<()> {
+    let cause = "this build has no `window` feature; `backstep --help` lists the commands that need none";
+    Err(crate::Error::Device(cause.into()))
+}
