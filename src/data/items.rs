@@ -24,6 +24,7 @@ enum Values {
 /// All that differs between how points and images are held.
 pub struct Storage {
     /// `points` or `images`.
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "only the command line prints it"))]
     pub name: &'static str,
     /// Whether a set has a [`Scaling`]. Otherwise its values lie in [−1, 1].
     pub is_standardised: bool,

@@ -63,6 +63,7 @@ impl Sampler {
     }
 
     /// The share of this deviation that Gaussian data keeps.
+    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn kept_deviation(&self, schedule: &Schedule, deviation: f64) -> f64 {
         Widths::of(&self.plan(schedule), deviation).end
     }

@@ -6,7 +6,9 @@ use super::experiment::Experiment;
 use super::recipe::Recipe;
 use super::setting::{Chosen, Setting, SettingName as Name};
 use crate::compute::Shape;
-use crate::diffusion::{Coupling, Sampler, SamplerKind, ScheduleKind, Spacing, TimeDraw, Variance};
+use crate::diffusion::{Coupling, Sampler, ScheduleKind, TimeDraw, Variance};
+#[cfg(not(target_arch = "wasm32"))]
+use crate::diffusion::{SamplerKind, Spacing};
 use crate::error::Result;
 
 /// The lengths of chain that are tried, for a schedule that is not the recipe's.
@@ -14,6 +16,7 @@ const TIMESTEPS: [usize; 3] = [1000, 2000, 4000];
 /// Those that the sampler is searched over.
 const STRIDES: [Name; 3] = [Name::Sampler, Name::Steps, Name::Spacing];
 /// A sampler that keeps less of the widest data's deviation than this draws too few of the unusual items.
+#[cfg(not(target_arch = "wasm32"))]
 const LEAST_KEPT_DEVIATION: f64 = 0.85;
 
 /// What a user has asked of a new model.
