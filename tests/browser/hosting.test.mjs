@@ -69,7 +69,7 @@ for (const [relaxed, module] of [[true, "backstep-relaxed.wasm"], [false, "backs
     });
     // As in Safari.
     if (!relaxed) await tab.page.addInitScript(() => (WebAssembly.validate = () => false));
-    await tab.page.goto(`${site.url}?embed=none${smallModel("moons")}`);
+    await tab.page.goto(`${site.url}?embed=none${smallModel("labelled-pinwheel")}`);
     await tab.poll(() => isKept(tab, `/${module}`));
     site.close();
     await tab.page.reload();
