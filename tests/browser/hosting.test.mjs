@@ -64,7 +64,7 @@ for (const [relaxed, module] of [[true, "backstep-relaxed.wasm"], [false, "backs
   pageTest(`${module} alone is fetched and kept, and trains offline`, null, async (tab, context) => {
     const fetched = new Set();
     const site = await serveDuring(context, (path, response) => {
-      if (path.endsWith(".wasm")) fetched.add(path.split("/").at(-1));
+      if (/^[^?]*\.wasm$/.test(path)) fetched.add(path.split("/").at(-1));
       response.setHeader("cache-control", "no-store");
     });
     // As in Safari.
