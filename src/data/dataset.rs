@@ -48,7 +48,9 @@ impl Dataset {
         hash.update(training.bytes());
         hash.update(bytemuck::cast_slice(training.labels.as_deref().unwrap_or_default()));
         let mut class_counts = vec![0; classes.len()];
-        training.labels.iter().flat_map(|labels| labels.iter()).for_each(|&label| class_counts[label as usize] += 1);
+        for &label in training.labels.as_deref().unwrap_or_default() {
+            class_counts.get_mut(label as usize).into_iter().for_each(|count| *count += 1);
+        }
         let info =
             DataInfo { class_counts, ..DataInfo::new(training.shape, training.count(), classes, scaling, hash.sum()) };
         Self { info, training, held_out }

@@ -190,7 +190,11 @@ fn an_ill_conditioned_pair_warns_and_the_recipes_do_not() {
         experiment.warnings(&experiment.validate(Shape::POINT).unwrap()).collect::<String>()
     };
     assert_eq!([Recipe::Ddpm, Recipe::Fast].map(|recipe| warnings(recipe, &|_| ())), ["", ""]);
-    assert!(warnings(Recipe::Ddpm, &|experiment| experiment.objective.output = Output::X0).contains("near t = 1,"));
+    let bare_x0 = |experiment: &mut Experiment| {
+        experiment.objective.output = Output::X0;
+        experiment.objective.skip = false;
+    };
+    assert!(warnings(Recipe::Ddpm, &bare_x0).contains("near t = 1,"));
     assert!(
         warnings(Recipe::Fast, &|experiment| experiment.objective.output = Output::Epsilon)
             .contains("20291 times larger")

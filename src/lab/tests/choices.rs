@@ -10,8 +10,8 @@ use crate::diffusion::{
 };
 use crate::nn::OptimiserKind;
 
-const DATA: &str = "moons";
-/// Enough to tell the moons from a blur.
+const DATA: &str = "two-modes";
+/// Enough for the slowest choice to be far better than a blur.
 const EXAMPLES: usize = 200 * 256;
 
 fn each<T: strum::VariantArray + Copy>(setting: fn(T) -> Setting) -> impl Iterator<Item = Setting> {
@@ -79,13 +79,13 @@ fn trained(experiment: Experiment, data: &Dataset) -> Model {
 fn every_single_choice_from_every_recipe_draws_the_data() {
     let data = PointSet::named(DATA).unwrap().dataset();
     let normal = scores(&Items::patterned(Shape::POINT, 400, 0).values(0..400), &data);
-    assert!((0.25..0.4).contains(&normal[0]), "a plain Gaussian is the mark to beat: {normal:?}");
+    assert!(normal[0] < 0.15, "a plain Gaussian must fail: {normal:?}");
     let mut faults = Vec::new();
     for &recipe in Recipe::VARIANTS {
         let usual = trained(Experiment::new(DATA, recipe), &data);
         let mut judge = |setting: &Setting, model: &Model| {
             let scores = sample(&Executor::Cpu, model, 0..400, 0).map(|samples| scores(&samples, &data));
-            if !scores.as_ref().is_ok_and(|&[precision, recall]| precision > normal[0] + 0.15 && recall > 0.8) {
+            if !scores.as_ref().is_ok_and(|&[precision, recall]| precision > 0.45 && recall > 0.8) {
                 faults.push(format!("{recipe} with {setting:?}: {scores:?}"));
             }
         };
@@ -194,6 +194,21 @@ fn a_stored_mean_has_a_skip_connection_only_if_it_says_so_by_its_own_key() {
     assert!(!serde_json::from_str::<crate::Objective>(stored).unwrap().has_skip());
     let new = resolved(Recipe::Ddpm, [Setting::Output(Output::Mean)], Shape::POINT).unwrap().objective;
     assert!(serde_json::from_value::<crate::Objective>(serde_json::to_value(new).unwrap()).unwrap().has_skip());
+}
+
+#[test]
+fn every_field_of_an_experiment_is_a_setting() {
+    fn values(json: &serde_json::Value) -> usize {
+        match json {
+            serde_json::Value::Object(fields) => fields.values().map(values).sum(),
+            // A pair is two settings, and the curve is one.
+            serde_json::Value::Array(items) => items.len().max(1),
+            _ => 1,
+        }
+    }
+    let experiment = Experiment::new(DATA, Recipe::Ddpm);
+    let others = ["data", "x0_or_mean_skip"];
+    assert_eq!(Setting::all_of(&experiment).len() + others.len(), values(&serde_json::to_value(&experiment).unwrap()));
 }
 
 #[test]

@@ -140,6 +140,7 @@ fn every_choice_on_the_stage_comes_back_from_its_link() {
         choices.denoisers = Denoisers::Both;
         choices.count = 200;
         choices.class = Some(1);
+        choices.dealing = crate::data::Dealing::None;
         choices.coordinates = crate::diffusion::Coordinates::Straight;
         choices.zoom = Zoom { centre: [0.25, -0.5], reach: 1.5 };
     }

@@ -143,6 +143,10 @@ fn heun_is_chosen_stepped_shared_and_branched_on_the_screen() {
     app.click("Sampler settings");
     app.choose("Sampler", "Heun");
     app.settle();
+    app.assert_shows("Heun sampler, 40 steps, Karras's spacing");
+    // With all three chosen it does as it is told.
+    app.choose("Spacing", "even in t");
+    app.settle();
     app.assert_shows("too long for this sampler");
     app.choose("Spacing", "Karras");
     app.settle();
