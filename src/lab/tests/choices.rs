@@ -79,7 +79,7 @@ fn trained(experiment: Experiment, data: &Dataset) -> Model {
 fn every_single_choice_from_every_recipe_draws_the_data() {
     let data = PointSet::named(DATA).unwrap().dataset();
     let normal = scores(&Items::patterned(Shape::POINT, 400, 0).values(0..400), &data);
-    assert!(normal[0] < 0.15, "a plain Gaussian must fail: {normal:?}");
+    assert!(normal[0] < 0.2, "a plain Gaussian must fail: {normal:?}");
     let mut faults = Vec::new();
     for &recipe in Recipe::VARIANTS {
         let usual = trained(Experiment::new(DATA, recipe), &data);

@@ -220,7 +220,9 @@ fn every_choice_on_the_explore_and_network_tabs_comes_back_from_its_link() {
 #[test]
 fn every_choice_on_the_tabs_with_models_of_their_own_comes_back_from_its_link() {
     let mut walk = Walk::new();
-
+    // The last preset has no bound, so after it this is no longer a choice.
+    let mut sight = Sight::of(&mut walk.open("data=moons&view=compare").app);
+    walk.work("sample quality", false, &mut sight);
     for address in ["view=compare", "slip=no-noise", "lesson=gaussians", "lesson=reverse"] {
         walk.open(&format!("data=moons&{address}")).work_every_control();
     }
