@@ -26,5 +26,5 @@ pub use {host::BlobStore, lab_thread::LabThread};
 #[cfg(not(feature = "window"))]
 pub fn open_window() -> crate::error::Result<()> {
     let cause = "this build has no `window` feature; `backstep --help` lists the commands that need none";
-    Err(crate::Error::Device(cause.into()))
+    Err(crate::error::Error::Device(cause.into()))
 }
