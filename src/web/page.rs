@@ -2,10 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
-use eframe::egui_wgpu::WgpuSetupCreateNew;
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -30,14 +28,12 @@ extern "C" {
     /// A fresh canvas, in place of any before it.
     #[wasm_bindgen(js_name = newCanvas)]
     fn new_canvas() -> HtmlCanvasElement;
-    /// Keeps that canvas within so many device pixels on each side.
-    #[wasm_bindgen(js_name = limitCanvas)]
-    fn limit_canvas(longest_side: u32);
+    /// Keeps that canvas within what its context can draw, and says whether that draws in software.
+    #[wasm_bindgen(js_name = fitCanvas)]
+    fn fit_canvas() -> bool;
     /// Resolves once that canvas can no longer be drawn on.
     #[wasm_bindgen(js_name = canvasLost)]
     fn canvas_lost() -> Promise;
-    #[wasm_bindgen(js_name = loseCanvas)]
-    fn lose_canvas();
     fn fail(cause: &str);
     /// Tells the page that the screen is up. It calls `wake` when there is something to take in.
     fn started(wake: JsValue);
@@ -76,18 +72,6 @@ fn serve_page(context: &egui::Context, workspace: &mut Workspace) {
     publish(&remote::status(workspace).to_string(), &diagnostics.to_string());
 }
 
-/// eframe would ask every adapter for textures of 8,192 pixels: too few for a wide window, and too many for an old phone.
-fn web_options() -> eframe::WebOptions {
-    let mut setup = WgpuSetupCreateNew::without_display_handle();
-    setup.device_descriptor = Arc::new(|adapter| wgpu::DeviceDescriptor {
-        required_limits: wgpu::Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits()),
-        ..Default::default()
-    });
-    let mut options = eframe::WebOptions { dithering: false, ..Default::default() };
-    options.wgpu_options.wgpu_setup = setup.into();
-    options
-}
-
 async fn draw(
     runner: &eframe::WebRunner,
     workspace: Rc<RefCell<Workspace>>,
@@ -95,17 +79,14 @@ async fn draw(
 ) -> Result<(), JsValue> {
     let create = move |creation: &eframe::CreationContext| {
         let context = creation.egui_ctx.clone();
-        if let Some(state) = &creation.wgpu_render_state {
-            display.in_software.set(state.adapter.get_info().device_type == wgpu::DeviceType::Cpu);
-            limit_canvas(state.device.limits().max_texture_dimension_2d);
-            state.device.set_device_lost_callback(|_, _| lose_canvas());
-        }
+        display.in_software.set(fit_canvas());
         display.context.replace(context.clone());
         let app = App::new(&context, workspace, Box::new(serve_page));
         started(Closure::<dyn Fn()>::new(move || context.request_repaint()).into_js_value());
         Ok(Box::new(app) as _)
     };
-    runner.start(new_canvas(), web_options(), Box::new(create)).await
+    let options = eframe::WebOptions { dithering: false, ..Default::default() };
+    runner.start(new_canvas(), options, Box::new(create)).await
 }
 
 pub async fn start() {
@@ -130,7 +111,7 @@ pub async fn start() {
     )));
     for _ in 0..MOST_CANVASES {
         if let Err(error) = draw(&runner, workspace.clone(), display.clone()).await {
-            return fail(&format!("It needs WebGPU or WebGL2 to draw, and this browser said: {}", describe(&error)));
+            return fail(&format!("It needs WebGL to draw, and this browser said: {}", describe(&error)));
         }
         drop(JsFuture::from(canvas_lost()).await);
         runner.destroy();
