@@ -1,6 +1,8 @@
 // Autosaves in IndexedDB. Each visit writes a slot of its own, so no tab and no link overwrites
 // another's work. `docs/formats.md` describes the records.
 (() => {
+  /** @typedef {{about: object, model?: Blob, dataKey: string, ownData?: Blob, replaced: string[]}} Snapshot */
+
   const FORMAT = 1;
   const LOCK = "backstep-autosave-";
   const HOMEWORK = "backstep-homework";
@@ -9,7 +11,6 @@
 
   /** Firefox asks the user whether to keep the storage, and may get no answer. */
   const PERSIST_TIMEOUT_MS = 1000;
-  const NOTE_MS = 10_000;
 
   const ownSlot = `${Date.now()}-${Math.random().toString(36).slice(2)}`;
   const files = window.backstepFiles;
@@ -20,6 +21,8 @@
   let persistence;
   /** @type {Promise<unknown>} */
   let lastWrite = Promise.resolve();
+  /** The snapshot whose write has not begun. @type {Snapshot | undefined} */
+  let waiting;
   navigator.locks?.request(LOCK + ownSlot, () => new Promise(() => {})).catch(() => {});
 
   /**
@@ -38,6 +41,8 @@
     request.onupgradeneeded = () => ["runs", "data"].forEach((name) => request.result.createObjectStore(name));
     return result(request);
   })();
+  // A frame of another origin may have no storage. That is reported when something is to be stored.
+  database.catch(() => {});
 
   /**
    * All of `work` takes effect, or none of it.
@@ -73,9 +78,27 @@
   async function askToPersist() {
     const unanswered = new Promise((resolve) => setTimeout(resolve, PERSIST_TIMEOUT_MS, false));
     if (await Promise.race([navigator.storage?.persist().catch(() => false), unanswered])) return;
-    const { note } = window.backstepHost;
-    note("storage", "Autosaved. Browsers may clear this, and Safari after 7 days without a visit.");
-    setTimeout(note, NOTE_MS, "storage", "");
+    files.announce("not-persistent");
+  }
+
+  /** @param {Snapshot} snapshot */
+  async function write({ about, model, dataKey, ownData, replaced }) {
+    // Bytes, since Safari's private windows cannot store a Blob.
+    const [modelBytes, hasData] = await Promise.all([
+      model?.arrayBuffer(),
+      ownData && dataKey === storedData && transact("readonly", (_, data) => result(data.count(ownSlot))),
+    ]);
+    const dataBytes = hasData ? undefined : await ownData?.arrayBuffer();
+    await transact("readwrite", (runs, data) => {
+      if (!hasData) data.delete(ownSlot);
+      if (dataBytes) data.put(dataBytes, ownSlot);
+      runs.put({ format: FORMAT, slot: ownSlot, time: Date.now(), about, model: modelBytes }, ownSlot);
+      replaced.forEach((slot) => [runs, data].forEach((store) => store.delete(slot)));
+      // Or it would wait for this busy thread to hear each answer, and a reload would undo it.
+      runs.transaction.commit();
+    });
+    storedData = dataKey;
+    persistence ??= askToPersist();
   }
 
   /** @param {{slot: string, about: object}} record */
@@ -124,26 +147,21 @@
 
     list: () => Promise.race([list().catch(() => []), new Promise((resolve) => setTimeout(resolve, OPEN_TIMEOUT_MS, []))]),
     store(run, modelKey, dataKey = "") {
-      const { slot: replaced, ...about } = JSON.parse(run);
-      const model = files.blobs.get(modelKey);
-      const ownData = files.blobs.get(dataKey);
-      inTurn(async () => {
-        const hasData = dataKey === storedData && (await transact("readonly", (_, data) => result(data.count(ownSlot))));
-        // Bytes, since Safari's private windows cannot store a Blob.
-        const modelBytes = await model?.arrayBuffer();
-        const dataBytes = hasData ? undefined : await ownData?.arrayBuffer();
-        await transact("readwrite", (runs, data) => {
-          if (!hasData) data.delete(ownSlot);
-          if (dataBytes) data.put(dataBytes, ownSlot);
-          runs.put({ format: FORMAT, slot: ownSlot, time: Date.now(), about, model: modelBytes }, ownSlot);
-          [runs, data].forEach((store) => store.delete(replaced));
-        });
-        storedData = dataKey;
-        persistence ??= askToPersist();
+      const { slot, ...about } = JSON.parse(run);
+      const replaced = [...(waiting?.replaced ?? []), slot];
+      const snapshot = { about, model: files.blobs.get(modelKey), dataKey, ownData: files.blobs.get(dataKey), replaced };
+      // On a busy machine snapshots come faster than they can be written, and only the newest matters.
+      if (waiting) return void Object.assign(waiting, snapshot);
+      waiting = snapshot;
+      inTurn(() => {
+        if (waiting === snapshot) waiting = undefined;
+        return write(snapshot);
       });
     },
     restore: (slot) => restore(slot).catch((error) => files.announce({ notice: `that run could not be restored: ${error.message}` })),
     discard(slot) {
+      // A later snapshot must be written after this.
+      waiting = undefined;
       inTurn(async () => {
         if (!slot && storedData === undefined) return;
         if (!slot) storedData = undefined;

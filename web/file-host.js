@@ -89,6 +89,9 @@
     }
   }
 
+  // eframe takes these from the whole document, and would cancel the user's own copying.
+  document.getElementById("uncopied")?.addEventListener("copy", (event) => event.stopPropagation());
+
   window.backstepFiles = {
     blobs,
     add,
@@ -99,6 +102,18 @@
     follow(fragment) {
       nextFragment = fragment;
       if (!addressIsResting) updateAddress();
+    },
+    async copy(text) {
+      try {
+        await navigator.clipboard.writeText(text);
+        announce("copied");
+      } catch {
+        // Plain HTTP has no clipboard, and a frame of another origin needs leave. The user can still copy what is selected.
+        const field = /** @type {HTMLTextAreaElement} */ (document.getElementById("uncopied"));
+        field.value = text;
+        field.closest("dialog")?.showModal();
+        field.select();
+      }
     },
     choose(folder) {
       const input = /** @type {HTMLInputElement} */ (document.getElementById("chooser"));

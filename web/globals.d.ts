@@ -32,15 +32,15 @@ interface Window {
     parameter(name: string): string | undefined;
     prefersReducedMotion(): boolean;
     newCanvas(): HTMLElement;
-    limitCanvas(longestSide: number): void;
+    fitCanvas(): boolean;
     canvasLost(): Promise<null>;
-    loseCanvas(): void;
     fail(cause: string): void;
     progress(current: number, total: number): void;
     /** Shows a line in the page's corner, or hides it if the text is empty. */
-    note(id: "compiling" | "storage", text: string): void;
+    note(id: "compiling", text: string): void;
     /** Has the service worker keep a file of `assets/`. */
     keepOffline(asset: string): void;
+    keepAllOffline(): void;
     started(repaint: () => void): void;
     nextCommand(): string | undefined;
     publish(status: string, diagnostics: string): void;
@@ -68,6 +68,7 @@ interface Window {
     address(): string;
     /** Makes the page's address a link with this fragment, with no new entry in the history. */
     follow(fragment: string): void;
+    copy(text: string): void;
     choose(folder: boolean): void;
     download(name: string, contents: string | Uint8Array<ArrayBuffer>): void;
   };

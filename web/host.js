@@ -5,6 +5,8 @@
   /** @param {string} id */
   const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
+  element("message").textContent = "Loading…";
+
   /** @type {string[]} */
   const queue = [];
   /** @type {Status} */
@@ -30,7 +32,6 @@
   let longestSide = Infinity;
   let wake = () => {};
   let canvasLost = Promise.resolve(null);
-  let loseCanvas = () => {};
 
   /** @type {(() => void) | null} */
   let releaseLock = null;
@@ -41,7 +42,7 @@
   function keepAwake(wanted) {
     if (wanted && !releaseLock) {
       const held = new Promise((release) => (releaseLock = () => release(null)));
-      navigator.locks?.request("backstep-training", { mode: "shared" }, () => held);
+      navigator.locks?.request("backstep-training", { mode: "shared" }, () => held).catch(() => {});
     } else if (!wanted && releaseLock) {
       releaseLock();
       releaseLock = null;
@@ -57,6 +58,40 @@
     element("progress").hidden = true;
     element("cover").hidden = false;
     keepAwake(false);
+  }
+
+  // The failures that follow from a policy name other causes. Other people's scripts may be blocked without harm.
+  addEventListener("securitypolicyviolation", ({ blockedURI, effectiveDirective, disposition }) => {
+    const isWasm = blockedURI === "wasm-eval";
+    if (disposition !== "enforce" || effectiveDirective === "img-src" || !(isWasm || blockedURI.includes("BUILD/"))) return;
+    failed = false;
+    fail(`This site's Content-Security-Policy blocks it: its ${effectiveDirective} must allow ${isWasm ? "'wasm-unsafe-eval'" : "'self'"}.`);
+  });
+
+  /**
+   * Has the service worker keep these files of `assets/`, or all of them. Returns the port on which it reports.
+   * @param {string[] | null} assets
+   */
+  async function keepOffline(assets) {
+    const registration = await offline;
+    // After an update of the site, the newest is the one for this page's build.
+    const worker = registration?.installing ?? registration?.waiting ?? registration?.active;
+    const { port1, port2 } = new MessageChannel();
+    worker?.postMessage(assets, [port2]);
+    return worker && port1;
+  }
+
+  async function keepAllOffline() {
+    const say = (/** @type {string} */ notice) => window.backstepFiles.announce({ notice });
+    const port = await keepOffline(null);
+    if (!port) return say("this browser keeps nothing for offline use here. That needs HTTPS, and a window that is not private");
+    port.onmessage = ({ data: { done, failed, total } }) => {
+      const isOver = done + failed === total;
+      element("keeping").textContent = isOver ? "" : `Keeping for offline use: ${done} of ${total} files`;
+      if (!isOver) return;
+      if (failed) say(`${failed} of ${total} files could not be kept for offline use. Check the network and the free storage, and try again`);
+      else say("the page, its lessons, and every built-in set and shipped model now work without a network");
+    };
   }
 
   function limitCanvas() {
@@ -91,16 +126,18 @@
     newCanvas() {
       const canvas = Object.assign(document.createElement("canvas"), { id: "screen" });
       element("screen").replaceWith(canvas);
-      canvasLost = new Promise((resolve) => (loseCanvas = () => resolve(null)));
-      canvas.addEventListener("webglcontextlost", loseCanvas);
+      canvasLost = new Promise((resolve) => canvas.addEventListener("webglcontextlost", () => resolve(null)));
       return canvas;
     },
-    limitCanvas(side) {
-      longestSide = side;
+    fitCanvas() {
+      const canvas = /** @type {HTMLCanvasElement} */ (element("screen"));
+      const gl = /** @type {WebGLRenderingContext} */ (canvas.getContext("webgl2") ?? canvas.getContext("webgl"));
+      longestSide = gl.getParameter(gl.MAX_TEXTURE_SIZE);
       limitCanvas();
+      const renderer = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
+      return /swiftshader|llvmpipe|software|basic render/i.test(gl.getParameter(renderer));
     },
     canvasLost: () => canvasLost,
-    loseCanvas: () => loseCanvas(),
     fail,
     progress(current, total) {
       element("progress").setAttribute("value", String(Math.min(1, current / total)));
@@ -108,11 +145,8 @@
     note(id, text) {
       element(id).textContent = text;
     },
-    async keepOffline(asset) {
-      const registration = await offline;
-      // After an update of the site, the newest is the one for this page's build.
-      (registration?.installing ?? registration?.waiting ?? registration?.active)?.postMessage([asset]);
-    },
+    keepOffline: (asset) => keepOffline([asset]),
+    keepAllOffline,
     started(repaint) {
       wake = repaint;
       element("cover").hidden = !failed;

@@ -33,6 +33,7 @@ async function keepFile(path) {
  * @param {string} word
  */
 async function keepPage(path, word) {
+  if (await (await cache()).match(path)) return;
   const page = await fetch(path, { cache: "no-cache" });
   if (!(await page.clone().text()).includes(word)) throw Error(`the server sent something else for ${path}`);
   // A host may redirect to a name without ".html", and a navigation refuses an answer that was redirected.
@@ -56,6 +57,20 @@ async function install() {
   await keepAssets(await assetsOfOlderBuilds());
 }
 
+/**
+ * Keeps every file, and tells the page as each is done.
+ * @param {MessagePort} port
+ */
+async function keepAll(port) {
+  const keeping = [keepPage("./", build), keepPage("lessons.html", "Backstep"), ...Object.keys(hashes).filter(isNeeded).map(keepFile)];
+  const progress = { done: 0, failed: 0, total: keeping.length };
+  const report = (/** @type {"done" | "failed"} */ outcome) => () => {
+    progress[outcome] += 1;
+    port.postMessage(progress);
+  };
+  await Promise.all(keeping.map((file) => file.then(report("done"), report("failed"))));
+}
+
 async function dropOlderBuilds() {
   await Promise.all([...(await otherCaches()).map((name) => caches.delete(name)), scope.clients.claim()]);
 }
@@ -70,5 +85,5 @@ async function answer(request) {
 
 scope.oninstall = (/** @type {any} */ event) => event.waitUntil(install());
 scope.onactivate = (/** @type {any} */ event) => event.waitUntil(dropOlderBuilds());
-scope.onmessage = (/** @type {any} */ event) => event.waitUntil(keepAssets(event.data));
+scope.onmessage = (/** @type {any} */ event) => event.waitUntil(event.data ? keepAssets(event.data) : keepAll(event.ports[0]));
 scope.onfetch = (/** @type {any} */ event) => event.request.method === "GET" && event.respondWith(answer(event.request));

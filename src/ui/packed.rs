@@ -13,12 +13,10 @@ pub fn pack(bytes: &[u8]) -> String {
 
 /// It stops after `most` bytes.
 pub fn unpack(text: &str, most: usize) -> Result<Vec<u8>, String> {
-    let packed = URL_SAFE_NO_PAD.decode(text).map_err(|error| error.to_string())?;
+    const CAUSE: &str = "some of its characters are missing or changed";
+    let packed = URL_SAFE_NO_PAD.decode(text).map_err(|_| CAUSE)?;
     let mut bytes = Vec::new();
-    flate2::read::ZlibDecoder::new(&packed[..])
-        .take(most as u64)
-        .read_to_end(&mut bytes)
-        .map_err(|error| error.to_string())?;
+    flate2::read::ZlibDecoder::new(&packed[..]).take(most as u64).read_to_end(&mut bytes).map_err(|_| CAUSE)?;
     Ok(bytes)
 }
 

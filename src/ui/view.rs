@@ -26,6 +26,13 @@ pub enum Tab {
     Lessons,
 }
 
+impl Tab {
+    /// The others have models of their own.
+    pub fn shows_users_model(self) -> bool {
+        !matches!(self, Self::BreakIt | Self::Lessons)
+    }
+}
+
 /// A page of the Objective tab.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantArray)]
 #[serde(rename_all = "kebab-case")]

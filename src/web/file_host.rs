@@ -17,6 +17,14 @@ extern "C" {
     fn next_file_event() -> Option<String>;
     fn address() -> String;
     fn follow(fragment: &str);
+    fn copy(text: &str);
+}
+
+// This is in `web/host.js`.
+#[wasm_bindgen(js_namespace = backstepHost)]
+extern "C" {
+    #[wasm_bindgen(js_name = keepAllOffline)]
+    fn keep_all_offline();
 }
 
 // These are in `web/autosave.js`.
@@ -72,6 +80,15 @@ impl FileHost for WebFileHost {
 
     fn follow(&self, fragment: &str) {
         follow(fragment);
+    }
+
+    fn copy(&self, text: &str) -> bool {
+        copy(text);
+        true
+    }
+
+    fn keep_offline(&self) {
+        keep_all_offline();
     }
 
     fn autosave(&self, run: &SavedRun, model: &str, data: Option<&str>) {

@@ -1,7 +1,7 @@
 // The site on real hosts and networks, among other people's scripts, and in very wide windows.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { DIST, serveSite } from "./harness.mjs";
+import { readdirSync, readFileSync } from "node:fs";
+import { DIST, listen, ROOT, serveSite, Tab } from "./harness.mjs";
 import { ON_LINUX, startNginx } from "./programs.mjs";
 import { checkTraining, inBrowser, SITE_URL, smallModel, TINY, trainFor } from "./setup.mjs";
 
@@ -60,6 +60,82 @@ pageTest("a MNIST link works offline after one visit", null, async (tab, context
   assert.equal((await trainFor(tab, 1)).data, "mnist");
 }, { ...TINY, serviceWorkers: "allow" });
 
+pageTest("one action keeps every data set and model for offline use", null, async (tab, context) => {
+  let isRefusing = true;
+  const site = await serveDuring(context, (path, response) => {
+    response.setHeader("cache-control", "no-store");
+    if (isRefusing && path.endsWith("mnist-reflow.safetensors")) response.writeHead(503).end();
+  });
+  await tab.page.goto(`${site.url}?embed=tabs${smallModel("moons")}`);
+  await tab.idle();
+  for (const notice of [/^1 of \d+ files could not be kept/, /now work without a network/]) {
+    await tab.click("View");
+    await tab.click("Keep everything offline");
+    await tab.until((state) => notice.test(state.notices));
+    isRefusing = false;
+  }
+  await tab.page.waitForFunction(() => navigator.serviceWorker.controller);
+  site.close();
+  const build = readdirSync(DIST).find((name) => name.startsWith("build-"));
+  const assets = readdirSync(`${DIST}/${build}/assets`, { recursive: true }).filter((name) => /\.(bin|safetensors)$/.test(name));
+  assert.ok(assets.includes("models/mnist-reflow.safetensors"));
+  const areServed = (paths) => Promise.all(paths.map(async (path) => (await fetch(path)).ok));
+  assert.ok((await tab.page.evaluate(areServed, assets.map((name) => `${build}/assets/${name}`))).every(Boolean));
+}, { viewport: { width: 500, height: 400 }, serviceWorkers: "allow" });
+
+pageTest("it runs under the manual's Content-Security-Policy, and names what a stricter one lacks", null, async (tab, context) => {
+  const documented = /Content-Security-Policy: (.*)/.exec(readFileSync(`${ROOT}docs/teaching.md`, "utf8"))[1];
+  let policy = documented;
+  const site = await serveDuring(context, (_, response) => response.setHeader("content-security-policy", policy).setHeader("cache-control", "no-store"));
+  await tab.page.goto(`${site.url}?embed=none${smallModel("moons")}`);
+  await trainFor(tab, 1);
+  assert.deepEqual(tab.errors, []);
+  for (const [stricter, message] of [
+    [documented.replace("'wasm-unsafe-eval'", ""), /script-src must allow 'wasm-unsafe-eval'/],
+    [`worker-src 'none'; ${documented}`, /worker-src must allow 'self'/],
+    ["default-src 'self'", /must allow inline scripts/],
+  ]) {
+    policy = stricter;
+    await tab.page.reload();
+    await tab.page.locator("#message", { hasText: message }).waitFor();
+  }
+}, { ...TINY, expectedErrors: /Content Security|WebAssembly/i });
+
+/** As in a frame of another origin, where the browser blocks third parties' storage. */
+function refuseStorage() {
+  const refusal = () => new DOMException("The user denied permission", "SecurityError");
+  IDBFactory.prototype.open = () => {
+    throw refusal();
+  };
+  LockManager.prototype.request = LockManager.prototype.query = () => Promise.reject(refusal());
+}
+
+pageTest("in a frame of another origin it needs no storage, and shows what it may not copy", null, async (tab, context) => {
+  const snippet = /<iframe .*<\/iframe>/s.exec(readFileSync(`${ROOT}docs/teaching.md`, "utf8"))[0];
+  const framed = snippet.replace(/src=".*?"/, `src="${SITE_URL}?embed=tabs${smallModel("moons")}"`);
+  const host = await listen((request, response) => {
+    const frame = request.url === "/bare" ? framed.replace(/allow=".*?"/, "") : framed;
+    response.writeHead(200, { "content-type": "text/html" }).end(`<link rel="icon" href="data:,"><style>body { margin: 0 } iframe { border: 0 }</style>${frame}`);
+  });
+  context.after(host.close);
+  await tab.page.addInitScript(refuseStorage);
+  for (const path of ["bare", "as-documented"]) {
+    await tab.page.goto(host.url + path);
+    const frame = tab.page.frames()[1];
+    const inner = Tab.inFrame(tab.page, frame);
+    await trainFor(inner, 1);
+    await inner.click("Share");
+    await inner.click("Copy link");
+    if (path === "bare") {
+      const field = frame.getByRole("textbox", { name: /does not let the page copy/ });
+      assert.match(await field.evaluate((field) => field.value.slice(field.selectionStart, field.selectionEnd)), /^http.*#s=/);
+      assert.equal(await frame.getByText("Copied", { exact: true }).count(), 0);
+    } else {
+      await frame.getByText("Copied", { exact: true }).first().waitFor({ state: "attached" });
+    }
+  }
+}, { permissions: ["clipboard-read", "clipboard-write"], expectedErrors: /permissions policy/i });
+
 for (const [relaxed, module] of [[true, "backstep-relaxed.wasm"], [false, "backstep.wasm"]]) {
   pageTest(`${module} alone is fetched and kept, and trains offline`, null, async (tab, context) => {
     const fetched = new Set();
@@ -99,8 +175,8 @@ pageTest("a sign-in page in place of a file is named, and is not kept", null, as
 }, { ...TINY, serviceWorkers: "allow" });
 
 // lavapipe's textures reach 16,384 pixels, and SwiftShader's 8,192.
-for (const [webgpu, drawer] of [["none", "WebGL"], ["software", "WebGPU"]]) {
-  inBrowser(webgpu)(`a window over 8,192 device pixels wide is drawn with ${drawer}`, `?embed=none&backend=cpu${smallModel("moons")}`, async (tab) => {
+for (const [webgpu, drawer] of [["none", "lavapipe"], ["software", "SwiftShader"]]) {
+  inBrowser(webgpu)(`a window over 8,192 device pixels wide is drawn on ${drawer}`, `?embed=none&backend=cpu${smallModel("moons")}`, async (tab) => {
     for (const width of [17_000, 34_000]) {
       await tab.page.setViewportSize({ width, height: 60 });
       await tab.idle();

@@ -125,14 +125,3 @@ export async function autosavedLosses(tab, step) {
   const record = await tab.poll(async () => (await readDatabase(tab.page)).stores.runs.find(({ value }) => value.about.step === step));
   return losses(Buffer.from(record.value.model.blob, "base64"));
 }
-
-/** A drawing context that the browser takes away is replaced, and the run goes on. */
-export async function surviveLostContext(tab, lose) {
-  await tab.idle();
-  await tab.click("Step");
-  await tab.until((state) => state.step === 1 && !state.busy);
-  await tab.page.evaluate(lose);
-  await tab.until((state) => state.notices.some((notice) => notice.includes("drawing context")));
-  await tab.click("Step");
-  await tab.until((state) => state.step === 2 && !state.busy);
-}

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { ROOT, serveSite } from "./harness.mjs";
-import { inBrowser, SITE_URL, smallModel, surviveLostContext, TINY } from "./setup.mjs";
+import { inBrowser, SITE_URL, smallModel, TINY, trainFor } from "./setup.mjs";
 
 const pageTest = inBrowser("none");
 const BUDGET_BYTES = 4_000_000;
@@ -102,5 +102,11 @@ for (const [missing, query, message] of [
   }, { ...TINY, expectedErrors: /404|WebAssembly/ });
 }
 
-pageTest("a lost WebGL drawing context is replaced", smallModel("moons"), (tab) =>
-  surviveLostContext(tab, () => document.querySelector("canvas").getContext("webgl2").getExtension("WEBGL_lose_context").loseContext()));
+pageTest("a lost drawing context is replaced, and the run goes on", smallModel("moons"), async (tab) => {
+  const { step } = await trainFor(tab, 1);
+  await tab.page.evaluate(() => document.querySelector("canvas").getContext("webgl2").getExtension("WEBGL_lose_context").loseContext());
+  await tab.until((state) => state.notices.some((notice) => notice.includes("drawing context")));
+  await tab.click("OK");
+  await tab.until((state) => state.notices.length === 0 && state.step === step);
+  await trainFor(tab, 1);
+});

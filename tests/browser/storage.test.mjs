@@ -75,6 +75,34 @@ pageTest("with storage full, the page says so and goes on", `?embed=none${smallM
   await trainFor(tab, 1);
 }, TINY);
 
+pageTest("on a busy machine the newest snapshot takes the place of those that wait", `?embed=none${smallModel("moons")}`, async (tab) => {
+  await tab.idle();
+  await (await tab.page.context().newCDPSession(tab.page)).send("Emulation.setCPUThrottlingRate", { rate: 4 });
+  // The first write stalls until the last snapshot has been taken.
+  await tab.page.evaluate(() => {
+    const stalled = new Promise((resolve) => (window.goOn = resolve));
+    const { arrayBuffer } = Blob.prototype;
+    Blob.prototype.arrayBuffer = function () {
+      return stalled.then(() => arrayBuffer.call(this));
+    };
+    const { put } = IDBObjectStore.prototype;
+    window.written = [];
+    IDBObjectStore.prototype.put = function (value, key) {
+      window.written.push(value.about.step);
+      return put.call(this, value, key);
+    };
+  });
+  const steps = [];
+  while (steps.length < 3) steps.push((await trainFor(tab, 1)).step);
+  await tab.until((state) => state.kept === steps[2]);
+  await tab.page.evaluate(() => window.goOn());
+  await tab.page.waitForFunction((last) => window.written.includes(last), steps[2]);
+  const written = await tab.page.evaluate(() => window.written);
+  assert.ok(written.length <= 2, `it wrote steps ${written}`);
+  await tab.page.reload();
+  assert.deepEqual((await tab.idle()).saved, [["moons", steps[2]]]);
+}, TINY);
+
 /** As in a private window of Safari, which stores no Blob and promises to keep nothing. */
 function refuseBlobs() {
   const { put } = IDBObjectStore.prototype;
@@ -88,11 +116,11 @@ function refuseBlobs() {
   };
 }
 
-pageTest("autosaves need no Blob, ask to be kept, and say when they may not be", `?embed=none${smallModel("drawing", { drawing: DRAWING })}`, async (tab) => {
+pageTest("autosaves need no Blob, ask to be kept, and say when they may not be", `?embed=status${smallModel("drawing", { drawing: DRAWING })}`, async (tab) => {
   await tab.page.evaluate(refuseBlobs);
   const { notices } = await trainAndAutosave(tab);
   assert.deepEqual(notices, []);
   assert.equal((await readDatabase(tab.page)).stores.data.length, 1);
-  await tab.page.getByText(/Safari after 7 days without a visit/).waitFor();
+  await tab.page.getByText(/Safari after 7 days without a visit/).waitFor({ state: "attached" });
   assert.equal(await tab.page.evaluate(() => window.askedToPersist), true);
 }, TINY);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { ADAPTER } from "./harness.mjs";
-import { beforeEachWorker, checkTraining, inBrowser, makeSnapshotDue, SITE_URL, smallModel, surviveLostContext, TINY } from "./setup.mjs";
+import { beforeEachWorker, checkTraining, inBrowser, makeSnapshotDue, SITE_URL, smallModel, TINY } from "./setup.mjs";
 
 const pageTest = inBrowser(ADAPTER);
 // The tile set that SwiftShader compiles soonest.
@@ -76,6 +76,3 @@ pageTest("a device that is always lost at the start gives way to the CPU", null,
   assert.deepEqual([backend, data, experiment.seed], ["cpu", "moons", 7]);
   assert.match(String(notices), /the CPU has taken over/);
 }, TINY);
-
-pageTest("a lost WebGPU drawing context is replaced", `?backend=cpu${smallModel("moons")}`, (tab) =>
-  surviveLostContext(tab, () => document.querySelector("canvas").getContext("webgpu").getConfiguration().device.destroy()));

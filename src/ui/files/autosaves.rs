@@ -16,6 +16,7 @@ pub struct Autosaves {
     restored: Option<RestoredAutosave>,
     /// The one that the user is being asked about.
     pub to_delete: Option<SavedRun>,
+    pub may_be_cleared: bool,
 }
 
 struct RestoredAutosave {
@@ -27,7 +28,7 @@ struct RestoredAutosave {
 impl Autosaves {
     pub fn new(host: Rc<dyn FileHost>, mut runs: Vec<SavedRun>) -> Self {
         runs.sort_by_key(|run| run.step == 0);
-        Self { host, runs, restored: None, to_delete: None }
+        Self { host, runs, restored: None, to_delete: None, may_be_cleared: false }
     }
 
     /// Those of earlier visits: the trained ones and then the rest, each newest first.

@@ -42,6 +42,10 @@ pub enum FileEvent {
     Notice(String),
     /// By another tab.
     HomeworkKept,
+    /// The clipboard has taken what it was given.
+    Copied,
+    /// The browser will not promise to keep its storage.
+    NotPersistent,
 }
 
 pub trait FileHost {
@@ -60,6 +64,14 @@ pub trait FileHost {
 
     /// Makes the page's address a link with this fragment.
     fn follow(&self, _fragment: &str) {}
+
+    /// Returns whether the host takes this over from egui. It then answers with [`FileEvent::Copied`], or shows the text.
+    fn copy(&self, _text: &str) -> bool {
+        false
+    }
+
+    /// Has the browser keep every data set and shipped model. A notice says how that went.
+    fn keep_offline(&self) {}
 
     /// Stores the model and the data that are in the blob store under these keys, in place of the last ones stored.
     fn autosave(&self, _run: &SavedRun, _model: &str, _data: Option<&str>) {}

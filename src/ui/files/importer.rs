@@ -77,6 +77,15 @@ impl Importer {
         self.linked.is_some()
     }
 
+    /// The name of the data that a link waits for the user to open.
+    pub fn awaited_data(&self) -> Option<&str> {
+        self.linked.as_ref().filter(|_| self.pending.is_none()).map(|linked| linked.experiment.data.as_str())
+    }
+
+    pub fn drop_link(&mut self) {
+        self.linked = None;
+    }
+
     pub fn train_on(&mut self, drawing: Drawing) {
         self.start(drawing_source(drawing), ImportPurpose::Train);
     }
@@ -121,7 +130,11 @@ impl Importer {
             (None, Some(own)) => own,
             (None, None) => return false,
         };
-        let may_be_linked = matches!(import.purpose, ImportPurpose::Offer | ImportPurpose::Link) && !completes;
+        let may_be_linked = match import.purpose {
+            ImportPurpose::Offer | ImportPurpose::Link => !completes,
+            ImportPurpose::Restore { .. } => self.awaited_data() == Some(&spec.data),
+            ImportPurpose::Train => false,
+        };
         let linked =
             self.linked.take().filter(|linked| may_be_linked && linked.experiment.validate(spec.shape).is_ok());
         if let (Some(linked), ModelSource::Untrained(_)) = (&linked, &spec.model) {

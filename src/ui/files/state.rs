@@ -67,8 +67,9 @@ impl Files {
         if let Some(sketch) = import.sketch() {
             self.drawing_pad.replace(sketch.clone(), matches!(import.purpose, ImportPurpose::Link));
         }
+        let resumes_here = matches!(import.purpose, ImportPurpose::Restore { .. }) && view.tab.shows_users_model();
         // A link says which tab to show.
-        if !self.importer.apply(import, main) {
+        if !self.importer.apply(import, main) && !resumes_here {
             view.tab = Tab::Explore;
         }
     }

@@ -52,6 +52,8 @@ impl eframe::App for App {
         let workspace = &mut self.workspace.borrow_mut();
         self.screen.show(ui, workspace);
         self.closing.ask(ui.ctx());
+        let host = workspace.files.host.clone();
+        workspace.clipboard.show(ui.ctx(), &*host);
         self.address.update(ui.ctx(), workspace);
         for (name, bytes) in offered_files(ui.ctx()) {
             workspace.files.host.save(&name, FileContents::Inline(bytes));

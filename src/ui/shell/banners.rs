@@ -6,7 +6,7 @@ use super::Workspace;
 use crate::ui::banner::{error, message};
 use crate::ui::session::Action;
 
-use crate::ui::files::Autosaves;
+use crate::ui::files::{Autosaves, Files};
 use crate::ui::view::Tab;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
@@ -23,20 +23,39 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
             workspace.notice.take_if(|_| button(ui, "OK", "Hide this message."));
         });
     }
-    if workspace.main.lacking_data().is_some() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
+    if !workspace.view.tab.shows_users_model() {
+        return;
+    }
+    if workspace.main.lacking_data().is_some() {
         missing_data(ui, workspace);
     }
-    if workspace.view.tab != Tab::Explore || workspace.view.embedded.is_some() {
-        return;
+    let is_unoccupied =
+        workspace.view.embedded.is_none() && workspace.tour.stop().is_none() && !workspace.main.holds_work();
+    let Files { importer, autosaves, .. } = &mut workspace.files;
+    let awaited = importer.awaited_data();
+    let offered = autosaves.runs().iter().position(|run| awaited.is_none_or(|data| data == run.data));
+    match offered.filter(|_| is_unoccupied) {
+        Some(index) => offer_autosave(ui, autosaves, index),
+        None if awaited.is_some() => awaited_data(ui, &mut workspace.files),
+        None if is_unoccupied && workspace.view.tab == Tab::Explore && workspace.is_on_opening_model() => {
+            welcome(ui, workspace)
+        }
+        None => {}
     }
-    if workspace.tour.stop().is_some() || workspace.main.holds_work() {
-        return;
-    }
-    if !workspace.files.autosaves.runs().is_empty() {
-        newest_autosave(ui, &mut workspace.files.autosaves);
-    } else if workspace.is_on_opening_model() {
-        welcome(ui, workspace);
-    }
+}
+
+/// A reload and a link look the same, so the words suit both.
+fn awaited_data(ui: &mut Ui, files: &mut Files) {
+    let Some(data) = files.importer.awaited_data() else { return };
+    let text = format!("This address holds settings for {data}, but not the data. Open it, and they will apply.");
+    message(ui, Palette::of(ui).kick, &text, |ui| {
+        if button(ui, "Go on without it", "Drop those settings.") {
+            files.importer.drop_link();
+        }
+        if button(ui, "Open data…", "") {
+            files.host.choose(false);
+        }
+    });
 }
 
 fn missing_data(ui: &mut Ui, workspace: &Workspace) {
@@ -65,14 +84,14 @@ fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
     });
 }
 
-fn newest_autosave(ui: &mut Ui, autosaves: &mut Autosaves) {
-    let Some(run) = autosaves.runs().first().cloned() else { return };
+fn offer_autosave(ui: &mut Ui, autosaves: &mut Autosaves, index: usize) {
+    let run = autosaves.runs()[index].clone();
     let text = format!("This browser has kept your {}.", run.description());
     message(ui, Palette::of(ui).estimate, &text, |ui| {
         if button(ui, "Delete", "Delete it for good, after a question.") {
             autosaves.to_delete = Some(run);
         } else if primary_button(ui, "Restore", 84.0, "Open it where it was left. Any older runs are under Open.") {
-            autosaves.restore(0);
+            autosaves.restore(index);
         }
     });
 }

@@ -22,7 +22,6 @@ pub struct DeviceDialog {
     /// The check that the lab is running.
     job: Option<JobId>,
     report: DeviceReport,
-    copied: bool,
 }
 
 impl DeviceDialog {
@@ -96,9 +95,8 @@ impl DeviceDialog {
                 self.start(client);
             }
         } else {
-            if primary_button(ui, if self.copied { "Copied" } else { "Copy report" }, 100.0, "") {
+            if primary_button(ui, "Copy report", 100.0, "") {
                 ui.ctx().copy_text(self.report.text.clone());
-                self.copied = true;
             }
             if button(ui, "Check again", "") {
                 self.start(client);

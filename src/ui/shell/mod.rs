@@ -2,6 +2,7 @@
 
 mod app;
 mod banners;
+mod clipboard;
 mod device_dialog;
 mod homework;
 mod link;

@@ -50,9 +50,15 @@ impl Screen {
         }
         if workspace.view.shows(Region::Status) {
             let training = workspace.main.session().map(|session| &session.training);
-            Panel::bottom("status")
-                .frame(strip_frame(ui))
-                .show(ui, |ui| status_bar::show(ui, &workspace.device, training, &mut workspace.device_dialog));
+            Panel::bottom("status").frame(strip_frame(ui)).show(ui, |ui| {
+                status_bar::show(
+                    ui,
+                    &workspace.device,
+                    training,
+                    &workspace.files.autosaves,
+                    &mut workspace.device_dialog,
+                )
+            });
         }
         let is_pinning = homework::show(ui, workspace);
         let view = workspace.view.clone();

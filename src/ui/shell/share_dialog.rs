@@ -8,16 +8,15 @@ use crate::ui::widgets::{button, note, primary_button};
 
 pub struct ShareDialog {
     link: ShareLink,
-    copied: bool,
 }
 
 impl ShareDialog {
     pub fn new(link: ShareLink) -> Self {
-        Self { link, copied: false }
+        Self { link }
     }
 
     /// Returns whether it stays open.
-    pub fn show(&mut self, context: &Context) -> bool {
+    pub fn show(&self, context: &Context) -> bool {
         let ShareLink { url, left_out } = &self.link;
         dialog(context, "Share", 400.0, |ui| {
             ui.label(
@@ -33,9 +32,8 @@ impl ShareDialog {
                 left_out.iter().for_each(|item| drop(note(ui, item)));
             }
             let buttons = ui.horizontal(|ui| {
-                if primary_button(ui, if self.copied { "Copied" } else { "Copy link" }, 90.0, "") {
+                if primary_button(ui, "Copy link", 90.0, "") {
                     ui.ctx().copy_text(url.clone());
-                    self.copied = true;
                 }
                 !button(ui, "Close", "")
             });

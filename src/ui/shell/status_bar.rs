@@ -4,11 +4,18 @@ use egui::{Button, RichText, Ui};
 
 use super::device_dialog::{DeviceDialog, TITLE};
 use crate::ui::figure::numbers::count;
+use crate::ui::files::Autosaves;
 use crate::ui::session::{DeviceStatus, Training};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note};
 
-pub fn show(ui: &mut Ui, device: &DeviceStatus, training: Option<&Training>, check: &mut DeviceDialog) {
+pub fn show(
+    ui: &mut Ui,
+    device: &DeviceStatus,
+    training: Option<&Training>,
+    autosaves: &Autosaves,
+    check: &mut DeviceDialog,
+) {
     let mut parts = vec![match device.backend {
         _ if device.failed => "Stopped".into(),
         Some(_) => device.description.clone(),
@@ -27,6 +34,9 @@ pub fn show(ui: &mut Ui, device: &DeviceStatus, training: Option<&Training>, che
         let help = "Tests each kernel against the CPU, times training, and gives a report to copy.";
         if ui.add_enabled(!device.failed, link).named(TITLE, help).clicked() {
             check.open();
+        }
+        if autosaves.may_be_cleared {
+            note(ui, "Autosaved. Browsers may clear this, and Safari does after 7 days without a visit.");
         }
         let slow = device
             .lacks_webgpu

@@ -168,5 +168,9 @@ fn view_menu(ui: &mut Ui, workspace: &mut Workspace) {
     if let Some(address) = workspace.files.host.address() {
         let page = format!("{}lessons.html", address.trim_end_matches(|c| c != '/'));
         ui.add(egui::Hyperlink::from_label_and_url("The lessons as a plain page", page).open_in_new_tab(true));
+        if button(ui, "Keep everything offline", "Downloads every data set and shipped model, for use with no network.")
+        {
+            workspace.files.host.keep_offline();
+        }
     }
 }

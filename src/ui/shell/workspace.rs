@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Startup;
+use super::clipboard::Clipboard;
 use super::device_dialog::DeviceDialog;
 use super::recovery::Recovery;
 use crate::lab::service::protocol::{Event, JobId, RunEvent, RunId};
@@ -38,6 +39,7 @@ pub struct Workspace {
     linked_demo: Option<DemoView>,
     pub slip_demo: Option<SlipDemo>,
     pub files: Files,
+    pub(super) clipboard: Clipboard,
     pub homework: HomeworkPanel,
     /// A view that would replace a trained model, until the user decides.
     pub(super) proposed_view: Option<String>,
@@ -66,7 +68,7 @@ impl Workspace {
         let mut files = Files::new(&client, file_host, saved);
         let linked_pair = startup.compared();
         let linked_demo = startup.demo();
-        let notice = startup.apply_to(&mut main, &mut files.importer);
+        startup.apply_to(&mut main, &mut files.importer);
         let mut workspace = Self {
             client,
             recovery,
@@ -85,7 +87,8 @@ impl Workspace {
             edited_items: EditedItems::default(),
             slip_demo: None,
             files,
-            notice,
+            clipboard: Clipboard::default(),
+            notice: None,
             bench: None,
         };
         if let Some(view) = set.map(|set| workspace.homework.open(set)).filter(|_| is_plain) {
@@ -140,7 +143,7 @@ impl Workspace {
             self.notice = Some(format!("that view cannot be opened: {error}"));
             return;
         }
-        let shows_main = !matches!(startup.view.tab, Tab::Lessons | Tab::BreakIt);
+        let shows_main = startup.view.tab.shows_users_model();
         let has_model = shows_main && !startup.is_plain;
         let pair = startup.compared();
         let loses_work = self.main.holds_work() || (pair.is_some() && self.has_trained_comparison());
@@ -156,7 +159,8 @@ impl Workspace {
         if has_model {
             self.main = ModelSlot::new(&self.client, startup.model.clone(), true);
             self.linked_pair = pair;
-            self.notice = startup.apply_to(&mut self.main, &mut self.files.importer);
+            self.notice = None;
+            startup.apply_to(&mut self.main, &mut self.files.importer);
         } else if shows_main {
             self.main.carry_out(Action::ShowUsual);
         }
@@ -231,6 +235,8 @@ impl Workspace {
             FileEvent::Restored(run, inputs) => self.files.importer.open_autosave(run, inputs),
             FileEvent::HomeworkKept => self.homework.refresh(),
             FileEvent::Notice(notice) => self.notice = Some(notice),
+            FileEvent::Copied => self.clipboard.has_copied = true,
+            FileEvent::NotPersistent => self.files.autosaves.may_be_cleared = true,
         }
     }
 

@@ -53,7 +53,9 @@ fn a_drawing_trains_at_once_and_travels_in_a_link() {
 
     app.click("Share");
     app.assert_shows("The trained weights: save a checkpoint for those.");
+    assert!(!app.shows("Copied"));
     app.click("Copy link");
+    app.assert_shows("Copied");
     let link = app.clipboard.clone();
     app.open(link.strip_prefix(ADDRESS).unwrap().strip_prefix('#').unwrap());
     assert_eq!((app.idle().step, app.data()), (0, drawn));

@@ -82,6 +82,47 @@ fn the_autosave_keeps_a_drawing_beside_a_run_on_other_data() {
     assert_eq!(app.drawing(), untrained);
 }
 
+fn reload(app: &mut TestApp) {
+    let (link, _) = app.share();
+    app.follow_link(&link);
+    app.idle();
+}
+
+#[test]
+fn a_reload_offers_the_run_on_the_tab_that_it_was_left_on() {
+    let mut app = TestApp::small("moons");
+    app.train(3);
+    app.click("Network");
+    reload(&mut app);
+    app.click("Restore");
+    assert_eq!(app.idle().step, 3);
+    assert_eq!(app.workspace().view.tab, crate::ui::view::Tab::Network);
+}
+
+#[test]
+fn a_reload_on_the_users_file_asks_for_it_only_if_no_autosave_has_it() {
+    const ASKING: &str = "This address holds settings for mine.csv";
+    let mut app = TestApp::small("moons");
+    app.drop_file("mine.csv", TABLE);
+    app.click("Use it");
+    app.idle();
+    app.edit(super::shrink);
+    let untrained = app.share().0;
+    app.train(3);
+    reload(&mut app);
+    assert!(!app.shows(ASKING));
+    app.click("Restore");
+    let status = app.idle();
+    assert_eq!((status.data.as_str(), status.step, status.notices.len()), ("mine.csv", 3, 0));
+    assert!(!app.shows(ASKING));
+
+    app.open(&untrained);
+    app.idle();
+    app.assert_shows(ASKING);
+    app.click("Go on without it");
+    assert!(!app.shows(ASKING));
+}
+
 #[test]
 fn a_drawings_checkpoint_trains_on() {
     let mut app = TestApp::small("moons");

@@ -120,7 +120,9 @@ fn a_mangled_link_is_reported_and_the_page_still_opens() {
         };
         app.open(&format!("s={mangled}"));
         let status = app.until(|status| status.ready);
-        assert!(status.error.unwrap().contains("mangled") && status.data == "spiral", "{mangled}");
+        let message =
+            "the link is mangled or cut short, so the page has opened without it. Copy all of it, and try again";
+        assert_eq!((status.error.as_deref(), status.data.as_str()), (Some(message), "spiral"), "{mangled}");
     }
 }
 

@@ -14,6 +14,8 @@ use crate::ui::view::{LessonId, View};
 pub const FORMAT: u64 = 2;
 /// Far more than the largest drawing takes.
 const MOST_BYTES: usize = 1 << 20;
+const MANGLED: &str =
+    "the link is mangled or cut short, so the page has opened without it. Copy all of it, and try again";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fragment {
@@ -46,25 +48,22 @@ impl Fragment {
     }
 
     pub fn decode(text: &str) -> Result<Self, String> {
-        let mangled = |cause: &dyn std::fmt::Display| {
-            format!("the link is mangled or cut short ({cause}), so the page has opened without it")
-        };
-        let json = unpack(text, MOST_BYTES).map_err(|error| mangled(&error))?;
-        let mut value: Value = serde_json::from_slice(&json).map_err(|error| mangled(&error))?;
+        let json = unpack(text, MOST_BYTES).map_err(|_| MANGLED)?;
+        let mut value: Value = serde_json::from_slice(&json).map_err(|_| MANGLED)?;
         if value["format"] == 1 {
-            name_lessons(&mut value).ok_or_else(|| mangled(&"it has no such lesson"))?;
+            name_lessons(&mut value).ok_or(MANGLED)?;
         } else if value["format"] != FORMAT {
             return Err(format!(
                 "the link has format {}, and this release reads formats 1 to {FORMAT}; reload to update Backstep",
                 value["format"]
             ));
         }
-        let fragment: Self = serde_json::from_value(value).map_err(|error| mangled(&error))?;
+        let fragment: Self = serde_json::from_value(value).map_err(|_| MANGLED)?;
         for experiment in fragment.compared.iter().flatten().chain([&fragment.experiment]) {
             experiment.validate(fragment.shape).map_err(|error| format!("the link cannot be used: {error}"))?;
         }
         if !fragment.is_consistent() {
-            return Err(mangled(&"it contradicts itself"));
+            return Err(MANGLED.into());
         }
         Ok(fragment)
     }

@@ -23,7 +23,7 @@ impl ShareLink {
         let training = &session.training;
         let mut left_out = Vec::new();
         // The other tabs have models of their own.
-        if training.holds_work() && !matches!(workspace.view.tab, Tab::BreakIt | Tab::Lessons) {
+        if training.holds_work() && workspace.view.tab.shows_users_model() {
             left_out.push("The trained weights: save a checkpoint for those.".into());
             left_out.push(match training.unreflowed() {
                 Some(_) => "The reflow: it holds the settings from before that.".into(),

@@ -85,28 +85,21 @@ impl Startup {
         self.model_view.is_some() || self.t.is_some()
     }
 
-    /// Sets up what a slot opened on [`Self::model`] still lacks. Returns any notice for the user.
-    pub fn apply_to(self, main: &mut ModelSlot, importer: &mut Importer) -> Option<String> {
+    /// Sets up what a slot opened on [`Self::model`] still lacks.
+    pub fn apply_to(self, main: &mut ModelSlot, importer: &mut Importer) {
         main.error = (!self.errors.is_empty()).then(|| self.errors.join("; "));
         match self.fragment {
             // The settings and the view have to wait for their data.
             Some(fragment) if !fragment.has_built_in_data() => {
-                let notice = fragment.drawing.is_none().then(|| {
-                    let data = &fragment.experiment.data;
-                    format!(
-                        "this link was made with {data}, which it cannot carry. Open that data, and the link's settings will apply"
-                    )
-                });
                 importer
                     .open_link(LinkedRun { experiment: fragment.experiment, view: self.model_view }, fragment.drawing);
-                return notice;
+                return;
             }
             Some(Fragment { pretrained: Some(_), experiment, .. }) => main.carry_out(Action::Edit(experiment.into())),
             _ => {}
         }
         let view = self.model_view.map(|view| Action::Show(view.into()));
         view.or(self.t.map(|t| Action::Seek(t as f64))).into_iter().for_each(|action| main.carry_out(action));
-        None
     }
 }
 
