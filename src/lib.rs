@@ -30,6 +30,7 @@ mod ui;
 #[cfg(all(target_arch = "wasm32", feature = "window"))]
 mod web;
 
+pub use diffusion::formula::TypedFormula;
 pub use diffusion::{
     BetaRange, Coupling, Objective, Output, Sampler, SamplerKind, Schedule, ScheduleKind, ScheduleSettings, Spacing,
     TimeDraw, Variance, Weighting,

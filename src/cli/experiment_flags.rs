@@ -2,8 +2,9 @@
 
 use clap::Args;
 
-use super::flags::{ScheduleFlags, choice};
+use super::flags::{ScheduleFlags, choice, formula};
 use crate::compute::Shape;
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{Coupling, Output, ScheduleSettings, TimeDraw, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Chosen, Experiment, ExperimentChoices, Recipe, Setting};
@@ -19,6 +20,12 @@ pub struct ExperimentFlags {
     /// What the network predicts
     #[arg(long, value_parser = choice::<Output>())]
     output: Option<Output>,
+    /// What the network predicts, as a formula of x, x0 and eps
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::Target), allow_hyphen_values = true, conflicts_with = "output")]
+    target: Option<TypedFormula>,
+    /// The xₜ that the network trains on, as a formula of x0 and eps
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::Noising), allow_hyphen_values = true)]
+    noising: Option<TypedFormula>,
     /// With output epsilon, score, x0 or mean, whether that is formed from ε_θ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network [default: true, but for x0 only on the geometric schedule]
     #[arg(long)]
     skip: Option<bool>,
@@ -28,6 +35,9 @@ pub struct ExperimentFlags {
     /// The loss weight of each t
     #[arg(long, value_parser = choice::<Weighting>())]
     weighting: Option<Weighting>,
+    /// The same as a formula. It weighs the squared error of ε, whatever the network predicts
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::Weight), allow_hyphen_values = true, conflicts_with = "weighting")]
+    weight: Option<TypedFormula>,
     /// σₜ² of the reverse step. learned gives the network a second output for it
     #[arg(long, value_parser = choice::<Variance>())]
     variance: Option<Variance>,
@@ -97,6 +107,9 @@ impl ExperimentFlags {
     fn settings(&self, schedule: ScheduleSettings) -> Chosen {
         let settings = [
             self.output.map(Setting::Output),
+            self.target.map(|formula| Setting::typed(Line::Target, formula)),
+            self.noising.map(|formula| Setting::typed(Line::Noising, formula)),
+            self.weight.map(|formula| Setting::typed(Line::Weight, formula)),
             self.skip.map(Setting::Skip),
             self.coupling.map(Setting::Coupling),
             self.weighting.map(Setting::Weighting),

@@ -6,10 +6,12 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantArray;
 
+use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
 use crate::data::files::read_curve;
+use crate::diffusion::formula::{FormulaError, Line, TypedFormula};
 use crate::diffusion::{BetaRange, ScheduleKind, ScheduleSettings};
-use crate::lab::{Backend, BackendSettings, ExperimentChoices, Recipe, Setting};
+use crate::lab::{Backend, BackendSettings, Chosen, Experiment, ExperimentChoices, Recipe, Setting};
 use crate::native;
 
 /// Parses an enum by its names, which the help then lists.
@@ -19,6 +21,11 @@ where
 {
     PossibleValuesParser::new(T::VARIANTS.iter().map(|&value| -> &str { value.into() }))
         .try_map(|name| name.parse::<T>())
+}
+
+/// Parses a formula for this line.
+pub fn formula(line: Line) -> impl Fn(&str) -> Result<TypedFormula, FormulaError> + Clone {
+    move |text: &str| TypedFormula::parse(line, text)
 }
 
 /// Overwrites a setting if its flag was given.
@@ -44,6 +51,8 @@ impl BackendFlags {
     }
 }
 
+const OTHER_SCHEDULES: [&str; 6] = ["schedule", "schedule_file", "beta_start", "beta_end", "sigma_min", "sigma_max"];
+
 #[derive(Args, Clone, Default, PartialEq)]
 pub struct ScheduleFlags {
     /// How the noise grows with t. learned starts as linear, and moves while it trains
@@ -67,6 +76,12 @@ pub struct ScheduleFlags {
     /// A table with a row for each step and a column beta or alpha_bar, as `schedule` prints
     #[arg(long, value_name = "FILE", value_parser = schedule_file, conflicts_with_all = ["schedule", "timesteps", "beta_start", "beta_end", "sigma_min", "sigma_max"])]
     schedule_file: Option<Curve>,
+    /// βₜ as a formula of t and T
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::Beta), allow_hyphen_values = true, conflicts_with_all = OTHER_SCHEDULES)]
+    pub beta: Option<TypedFormula>,
+    /// ᾱₜ as a formula of t and T
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::AlphaBar), allow_hyphen_values = true, conflicts_with_all = OTHER_SCHEDULES, conflicts_with = "beta")]
+    pub alpha_bar: Option<TypedFormula>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -109,12 +124,21 @@ impl ScheduleFlags {
         let range = BetaRange::Given { start: self.beta_start.unwrap_or(start), end: self.beta_end.unwrap_or(end) };
         let settings = [
             self.schedule.map(Setting::Schedule),
+            self.beta.map(|formula| Setting::typed(Line::Beta, formula)),
+            self.alpha_bar.map(|formula| Setting::typed(Line::AlphaBar, formula)),
             self.timesteps.map(Setting::Timesteps),
             has_beta.then_some(Setting::BetaRange(range)),
             self.sigma_min.map(Setting::LeastSigma),
             self.sigma_max.map(Setting::GreatestSigma),
         ];
         settings.into_iter().flatten().collect()
+    }
+
+    /// The DDPM recipe on this schedule. A table keeps its length, even where a model would get a longer chain.
+    pub fn for_table(&self) -> crate::error::Result<Experiment> {
+        let mut choices = self.choices(Recipe::Ddpm);
+        choices.chosen = Chosen::from_iter([Setting::Timesteps(1000)]).and(&choices.chosen);
+        choices.resolve("", Shape::POINT)
     }
 
     /// Those for a new model of this recipe.

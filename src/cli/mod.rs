@@ -3,6 +3,7 @@
 // These macros panic once a pipe has closed, which would lose the work in hand.
 #![warn(clippy::print_stderr, clippy::print_stdout)]
 
+mod check;
 mod data_flags;
 mod eval;
 mod experiment_flags;
@@ -54,6 +55,9 @@ enum Action {
     /// Print a model's variational bound and its three parts as JSON, in bits/dim
     #[command(allow_negative_numbers = true)]
     Eval(eval::Arguments),
+    /// Print which known rule a formula equals, or how it differs from the nearest, as JSON
+    #[command(allow_negative_numbers = true)]
+    Check(check::Arguments),
     /// Train and measure a model for every combination of some flags
     #[command(allow_negative_numbers = true)]
     Sweep(Box<sweep::Arguments>),
@@ -90,6 +94,7 @@ pub fn main() -> ExitCode {
         Some(Action::Train(arguments)) => train::run(&arguments, &files),
         Some(Action::Sample(arguments)) => sample::run(&arguments, &files),
         Some(Action::Eval(arguments)) => eval::run(&arguments),
+        Some(Action::Check(arguments)) => check::run(&arguments),
         Some(Action::Sweep(arguments)) => sweep::run(&arguments, &files),
         Some(Action::Export(arguments)) => export::run(&arguments, &files),
         Some(Action::Inspect(arguments)) => inspect::run(&arguments),

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use clap::Args;
 
-use super::flags::choice;
+use super::flags::{choice, formula};
 use crate::data::{Classes, Dealing};
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{SamplerKind, Spacing, Variance};
 use crate::error::{Error, Result};
 use crate::lab::model::abilities::Task;
@@ -21,6 +22,9 @@ pub struct SamplingFlags {
     /// The rule for a step [default: the model's, unless that cannot work in these steps]
     #[arg(long, value_parser = choice::<SamplerKind>())]
     sampler: Option<SamplerKind>,
+    /// The next x as a formula of x, the network's eps and x0, and fresh noise z
+    #[arg(long, value_name = "TEXT", value_parser = formula(Line::Update), allow_hyphen_values = true, conflicts_with_all = ["sampler", "variance"])]
+    update: Option<TypedFormula>,
     /// Which noise levels the steps visit [default: the model's, or one that the sampler works with]
     #[arg(long, value_parser = choice::<Spacing>())]
     spacing: Option<Spacing>,
@@ -69,6 +73,7 @@ impl SamplingFlags {
     fn chosen(&self) -> Chosen {
         let settings = [
             self.sampler.map(Setting::Sampler),
+            self.update.map(|formula| Setting::typed(Line::Update, formula)),
             self.steps.map(Setting::Steps),
             self.spacing.map(Setting::Spacing),
             self.shift.map(Setting::Shift),

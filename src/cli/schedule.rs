@@ -4,10 +4,9 @@ use clap::Args;
 
 use super::flags::ScheduleFlags;
 use super::print;
-use crate::compute::Shape;
 use crate::diffusion::{Variance, Weighting};
 use crate::error::{Error, Result};
-use crate::lab::{Chosen, Experiment, Model, Recipe, Setting};
+use crate::lab::{Experiment, Model};
 
 const WEIGHTINGS: [Weighting; 5] =
     [Weighting::Simple, Weighting::Bound, Weighting::MeanError, Weighting::VError, Weighting::MinSnr];
@@ -23,10 +22,7 @@ pub struct Arguments {
 
 impl Arguments {
     fn experiment(&self) -> Result<Experiment> {
-        let mut choices = self.schedule.choices(Recipe::Ddpm);
-        // A table keeps its length, even where a model would get a longer chain.
-        choices.chosen = Chosen::from_iter([Setting::Timesteps(1000)]).and(&choices.chosen);
-        let experiment = choices.resolve("", Shape::POINT)?;
+        let experiment = self.schedule.for_table()?;
         match &self.model {
             Some(_) if self.schedule != ScheduleFlags::default() => {
                 Err(Error::Setting("a trained model keeps its own schedule, so --model takes no other flag".into()))

@@ -4,12 +4,14 @@
 pub mod bound;
 mod coupling;
 mod density;
+pub mod formula;
 mod mean;
 mod objective;
 pub mod ode;
 mod process;
 mod sampler;
 mod steering;
+mod variants;
 
 pub use coupling::{Coupling, optimal_pairing};
 pub use density::{DensityGrid, Gaussian, Mixture};
@@ -17,6 +19,7 @@ pub use mean::Mean;
 pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
 pub use process::{
     BetaRange, Coordinates, Level, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
+    without_total_loss,
 };
 #[cfg(not(target_arch = "wasm32"))]
 pub use process::{MAX_BETA, MAX_TIMESTEPS};

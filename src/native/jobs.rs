@@ -128,6 +128,7 @@ impl SampleRequest {
 
     pub fn validate(&self, source: &DenoiserSource) -> Result<()> {
         self.sampler.validate(&source.experiment().schedule)?;
+        self.sampler.check_formula(&source.schedule()?)?;
         source.experiment().abilities().check_sampler(&self.sampler)?;
         source.check_variance(self.sampler.variance)?;
         check_range("count", self.count, 1, MAX_VALUES / self.frames(&source.schedule()?) / source.data().shape.len())

@@ -5,10 +5,7 @@ use super::records::Records;
 use super::table_layout::Layout;
 use super::table_text::TableText;
 use super::{Outcome, columns};
-use crate::diffusion::{MAX_BETA, MAX_TIMESTEPS, Schedule};
-
-/// A step that keeps less than this share of ᾱ keeps only what rounding has left of 0.
-const NO_SIGNAL: f64 = 1e-7;
+use crate::diffusion::{MAX_BETA, MAX_TIMESTEPS, Schedule, without_total_loss};
 
 /// The columns t, beta and alpha_bar, where the table has them.
 fn read_columns(bytes: &[u8]) -> Outcome<[Option<Vec<f64>>; 3]> {
@@ -66,8 +63,7 @@ pub fn read_curve(bytes: &[u8]) -> Outcome<(Vec<f64>, Option<String>)> {
     let implied =
         alpha_bars.is_some().then(|| given.iter().zip(befores).map(|(now, before)| 1.0 - now / before).collect());
     let mut betas: Vec<f64> = betas.or(implied).ok_or("it has no column named beta or alpha_bar")?;
-    // The cosine formula ends at ᾱ = 0, and its authors cap β for that reason (Nichol and Dhariwal, 2021).
-    let note = betas.last_mut().filter(|beta| (1.0 - NO_SIGNAL..=1.0).contains(*beta)).map(|beta| {
+    let note = betas.last_mut().filter(|beta| without_total_loss(**beta) < **beta).map(|beta| {
         *beta = MAX_BETA;
         format!("The schedule's last step would leave no signal, so its β is capped at the usual {MAX_BETA}.")
     });

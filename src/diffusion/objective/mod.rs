@@ -2,10 +2,12 @@
 
 mod output;
 mod time_draw;
+mod typed;
 mod weighting;
 
 use serde::{Deserialize, Serialize};
 
+use super::formula::TypedFormula;
 use super::{Schedule, Variance};
 use crate::error::{Error, Result};
 pub use output::{Output, Preconditioning};
@@ -33,6 +35,8 @@ pub struct Objective {
     pub weighting: Weighting,
     /// Whether a second output learns σₜ² from the bound's terms (Nichol and Dhariwal, 2021).
     pub learned_variance: bool,
+    /// The xₜ that training shows the network, in place of the forward jump. Samplers still assume that jump.
+    pub noising: Option<TypedFormula>,
 }
 
 /// Stored settings can have `skip` beside output x₀ or the mean although the network has none, so theirs has its own key.
@@ -46,6 +50,8 @@ struct StoredObjective {
     weighting: Weighting,
     #[serde(default)]
     learned_variance: bool,
+    #[serde(default)]
+    noising: Option<TypedFormula>,
 }
 
 fn has_own_key(output: Output) -> bool {
@@ -53,18 +59,31 @@ fn has_own_key(output: Output) -> bool {
 }
 
 impl From<StoredObjective> for Objective {
-    fn from(StoredObjective { output, skip, x0_or_mean_skip, weighting, learned_variance }: StoredObjective) -> Self {
-        Self { output, skip: if has_own_key(output) { x0_or_mean_skip } else { skip }, weighting, learned_variance }
+    fn from(
+        StoredObjective { output, skip, x0_or_mean_skip, weighting, learned_variance, noising }: StoredObjective,
+    ) -> Self {
+        Self {
+            output,
+            skip: if has_own_key(output) { x0_or_mean_skip } else { skip },
+            weighting,
+            learned_variance,
+            noising,
+        }
     }
 }
 
 impl From<Objective> for StoredObjective {
-    fn from(Objective { output, skip, weighting, learned_variance }: Objective) -> Self {
-        Self { output, skip, x0_or_mean_skip: skip && has_own_key(output), weighting, learned_variance }
+    fn from(Objective { output, skip, weighting, learned_variance, noising }: Objective) -> Self {
+        Self { output, skip, x0_or_mean_skip: skip && has_own_key(output), weighting, learned_variance, noising }
     }
 }
 
 impl Objective {
+    /// This output as it is, of the usual xₜ and with the simple weighting.
+    pub(crate) fn plain(output: Output) -> Self {
+        Self { output, skip: false, weighting: Weighting::Simple, learned_variance: false, noising: None }
+    }
+
     pub(crate) fn has_skip(&self) -> bool {
         self.skip && self.output.can_skip()
     }

@@ -1,14 +1,14 @@
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr};
 
+use crate::diffusion::formula::{Scalars, TypedFormula};
+use crate::diffusion::variants::named_variants;
 use crate::diffusion::{Schedule, Variance};
 
 const MIN_SNR_GAMMA: f64 = 5.0;
 
 /// The weight wₜ on ‖ε − ε_θ‖² in the loss.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -25,7 +25,11 @@ pub enum Weighting {
     MinSnr,
     /// (1 + σ)² with σ = √((1 − ᾱₜ)/ᾱₜ), the squared error of a flow's velocity.
     FlowError,
+    /// This formula.
+    Typed(TypedFormula),
 }
+
+named_variants!(Weighting: Simple, Bound, MeanError, VError, MinSnr, FlowError; typed: Typed);
 
 impl Weighting {
     /// wₜ for t in 1…T. Only [`Weighting::Bound`] depends on `variance`, and takes β̃ₜ for a learned one.
@@ -39,6 +43,7 @@ impl Weighting {
             Self::VError => 1.0 / schedule.alpha_bar(t),
             Self::FlowError => (1.0 + schedule.level(t).sigma()).powi(2),
             Self::MinSnr => (MIN_SNR_GAMMA / schedule.level(t).log_snr().exp()).min(1.0),
+            Self::Typed(formula) => formula.at(&Scalars::at(schedule, schedule.level(t))).number,
         }
     }
 }

@@ -3,17 +3,25 @@
 use std::f64::consts::FRAC_PI_2;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr};
 
+use crate::diffusion::formula::TypedFormula;
+use crate::diffusion::variants::named_variants;
 use crate::error::{Error, Result, check_range};
 
 pub const MAX_TIMESTEPS: usize = 4000;
 pub const MAX_BETA: f64 = 0.999;
+/// A step that keeps less than this share of ᾱ keeps only what rounding has left of 0.
+const NO_SIGNAL: f64 = 1e-7;
+
+/// For the last β of a user's schedule. The cosine formula ends at ᾱ = 0, and its authors cap β for that reason
+/// (Nichol and Dhariwal, 2021).
+pub fn without_total_loss(beta: f64) -> f64 {
+    if (1.0 - NO_SIGNAL..=1.0).contains(&beta) { MAX_BETA } else { beta }
+}
 
 /// How the noise grows with t.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -34,7 +42,15 @@ pub enum ScheduleKind {
     Custom,
     /// The same, with a curve that training moves (Kingma et al., 2021).
     Learned,
+    /// βₜ is this formula of t and T.
+    #[strum(serialize = "typed")]
+    Beta(TypedFormula),
+    /// ᾱₜ is this formula of t and T.
+    #[strum(serialize = "typed")]
+    AlphaBar(TypedFormula),
 }
+
+named_variants!(ScheduleKind: Linear, Cosine, Quadratic, Sigmoid, Geometric, Flow, Custom, Learned; typed: Beta, AlphaBar);
 
 impl ScheduleKind {
     pub(crate) fn has_beta_range(self) -> bool {
@@ -147,6 +163,7 @@ impl ScheduleSettings {
                 1.0 - signal(t) / signal(t - 1)
             }
             ScheduleKind::Geometric | ScheduleKind::Flow | ScheduleKind::Custom | ScheduleKind::Learned => return None,
+            ScheduleKind::Beta(_) | ScheduleKind::AlphaBar(_) => return None,
         };
         Some(beta.min(self.cap()))
     }

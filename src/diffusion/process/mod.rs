@@ -10,7 +10,7 @@ mod stride;
 pub use coordinates::Coordinates;
 #[cfg(not(target_arch = "wasm32"))]
 pub use families::MAX_BETA;
-pub use families::{BetaRange, MAX_TIMESTEPS, ScheduleKind, ScheduleSettings};
+pub use families::{BetaRange, MAX_TIMESTEPS, ScheduleKind, ScheduleSettings, without_total_loss};
 pub use level::Level;
 pub use schedule::{Schedule, Variance};
 pub use spacing::Spacing;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Level, ScheduleKind, ScheduleSettings, Stride, strided_times};
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::error::{Error, Result};
 
 const LEARNED_KNOTS: usize = 41;
@@ -43,7 +44,10 @@ impl Schedule {
             return Ok(Self::of_betas(betas));
         }
         let log_snr = |sigma: f64| -2.0 * sigma.ln();
+        let typed = |line, formula: TypedFormula| formula.schedule(line, last).map_err(|fault| fault.in_line(line));
         match settings.kind {
+            ScheduleKind::Beta(formula) => typed(Line::Beta, formula),
+            ScheduleKind::AlphaBar(formula) => typed(Line::AlphaBar, formula),
             ScheduleKind::Geometric => Self::along(&settings.sigma_range.map(log_snr), settings),
             ScheduleKind::Flow => {
                 Self::along(&Vec::from_iter((1..=last).map(|t| log_snr(t as f64 / (last + 1 - t) as f64))), settings)
@@ -190,6 +194,11 @@ impl Schedule {
         }
         let log_snr = (1.0 - share) * self.level(t).log_snr() + share * self.level(t + 1).log_snr();
         Level::variance_preserving(log_sigmoid(log_snr), time)
+    }
+
+    /// The level one step nearer the data.
+    pub(crate) fn one_step_back(&self, level: Level) -> Level {
+        self.at_time((level.time - 1.0).max(0.0))
     }
 
     /// The level with this log SNR, which lies between those of the two ends.

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     formula,
 };
 
-fn transitions(_: &Sampler, StepLevels { before, from, to }: StepLevels) -> Vec<Transition> {
+fn transitions(_: &Sampler, StepLevels { before, from, to, .. }: StepLevels) -> Vec<Transition> {
     let mut step = ddim::transition(from, to, 0.0);
     // The first step has no earlier estimate, and the last spans infinite log SNR.
     if let Some(before) = before.filter(|_| !to.is_data()) {

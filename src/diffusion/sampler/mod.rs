@@ -11,11 +11,14 @@ mod plan;
 mod predictor_corrector;
 mod rule;
 mod sde;
+mod typed;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr};
 
+use super::formula::{Line, Scalars, TypedFormula};
 use super::process::MAX_TIMESTEPS;
+use super::variants::named_variants;
 use super::{Level, Schedule, ScheduleSettings, Spacing, Variance};
 use crate::error::{Error, Result, check_range};
 pub use plan::{Plan, Role, Transition, Visit};
@@ -27,9 +30,7 @@ const MOST_MOVES: usize = 20_000;
 const USUAL_MOVES: usize = 1000;
 
 /// The rule that takes xₜ to the next frame.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -54,7 +55,11 @@ pub enum SamplerKind {
     #[serde(rename = "pc")]
     #[strum(serialize = "pc")]
     PredictorCorrector,
+    /// This formula for the next x.
+    Typed(TypedFormula),
 }
+
+named_variants!(SamplerKind: Ddpm, Ddim, DpmSolver, Heun, Euler, Sde, Langevin, PredictorCorrector; typed: Typed);
 
 impl SamplerKind {
     pub(crate) fn rule(self) -> &'static Rule {
@@ -67,6 +72,7 @@ impl SamplerKind {
             Self::Sde => &sde::RULE,
             Self::Langevin => &langevin::RULE,
             Self::PredictorCorrector => &predictor_corrector::RULE,
+            Self::Typed(_) => &typed::RULE,
         }
     }
 
@@ -175,21 +181,30 @@ impl Sampler {
         check_range("guidance", self.guidance, 0.0, 50.0)
     }
 
+    /// Refuses a typed update that is not finite on one of its steps.
+    pub(crate) fn check_formula(&self, schedule: &Schedule) -> Result<()> {
+        let Some(update) = self.kind.formula() else { return Ok(()) };
+        let levels = self.spacing.levels(schedule, self.steps, self.shift);
+        let steps = levels.array_windows().rev().map(|&[from, to]| Scalars::of_stride(from, to, schedule.timesteps()));
+        update.check(Line::Update, steps).map_err(|fault| fault.in_line(Line::Update))
+    }
+
     /// Whether it only follows the ODE. The others need the score.
     pub(crate) fn is_deterministic(&self) -> bool {
         matches!(self.kind, SamplerKind::Euler | SamplerKind::Heun | SamplerKind::DpmSolver)
             || (self.kind == SamplerKind::Ddim && self.eta == 0.0)
+            || self.kind.formula().is_some_and(|update| !update.has_fresh_noise())
     }
 
     /// Whether its steps draw fresh noise. No sampler's last step does.
     pub(crate) fn adds_noise(&self, schedule: &Schedule) -> bool {
-        let step = self.plan_through(None, &[schedule.noisiest(), schedule.least_noisy()]);
-        step.transitions.iter().any(|transition| transition.sigma > 0.0)
+        let step = self.plan_through(schedule, None, &[schedule.noisiest(), schedule.least_noisy()]);
+        step.transitions.iter().any(|transition| transition.sigma != 0.0)
     }
 
     /// The whole chain.
     pub(crate) fn plan(&self, schedule: &Schedule) -> Plan {
-        self.plan_through(None, &self.spacing.levels(schedule, self.steps, self.shift))
+        self.plan_through(schedule, None, &self.spacing.levels(schedule, self.steps, self.shift))
     }
 
     /// The chain from `start` on, by the levels that come after it. `before` is where the step to `start` began,
@@ -197,14 +212,15 @@ impl Sampler {
     pub(crate) fn plan_from(&self, schedule: &Schedule, before: Option<Level>, start: Level) -> Plan {
         let later =
             self.spacing.levels(schedule, self.steps, self.shift).into_iter().filter(|level| level.time < start.time);
-        self.plan_through(before, &Vec::from_iter(std::iter::once(start).chain(later)))
+        self.plan_through(schedule, before, &Vec::from_iter(std::iter::once(start).chain(later)))
     }
 
     /// The steps between these levels, which fall.
-    pub(crate) fn plan_through(&self, mut before: Option<Level>, levels: &[Level]) -> Plan {
+    pub(crate) fn plan_through(&self, schedule: &Schedule, mut before: Option<Level>, levels: &[Level]) -> Plan {
         let mut transitions = Vec::new();
         for &[from, to] in levels.array_windows() {
-            transitions.extend((self.kind.rule().transitions)(self, StepLevels { before, from, to }));
+            let step = StepLevels { before, from, to, timesteps: schedule.timesteps() };
+            transitions.extend((self.kind.rule().transitions)(self, step));
             before = Some(from);
         }
         // Noise is numbered by its index in the plan. The first call at a whole t takes the number t instead, so that

@@ -22,6 +22,8 @@ pub struct StepLevels {
     pub before: Option<Level>,
     pub from: Level,
     pub to: Level,
+    /// T.
+    pub timesteps: usize,
 }
 
 /// The TeX that a formula is written with, which the screen colours.
@@ -48,6 +50,8 @@ pub enum Formula {
     Gaussian { mean: String, variance: &'static str, about: &'static str },
     /// As the next y = x/√ᾱ, in terms of the levels' σ.
     Exploding { next: String, about: &'static str },
+    /// As the next x, with its noise.
+    Whole { next: String, about: &'static str },
 }
 
 impl Formula {

@@ -79,7 +79,7 @@ impl Inversion {
             let mut ends = Vec::new();
             for x in x.chunks(len * Workload::of(items.shape).sampling_batch) {
                 let labels = context.data.labels(0..x.len() / len, Classes::None);
-                let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(None, levels);
+                let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(context.schedule, None, levels);
                 let request = ChainRequest::from_states(denoiser.clone(), context.data, x.into(), labels, plan);
                 ends.extend(last_frame(device, &request, context).await?);
             }

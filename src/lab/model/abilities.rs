@@ -89,9 +89,9 @@ impl<'a> Abilities<'a> {
         task.needs.iter().try_for_each(|&need| self.meet(need, task.name))
     }
 
-    /// A sampler that adds noise follows the score.
+    /// A sampler that adds noise follows the score. A typed one runs as it is written.
     pub fn check_sampler(self, sampler: &Sampler) -> Result<()> {
-        if sampler.is_deterministic() {
+        if sampler.is_deterministic() || sampler.kind.formula().is_some() {
             return Ok(());
         }
         let eta = if sampler.kind == SamplerKind::Ddim { " with eta above 0" } else { "" };

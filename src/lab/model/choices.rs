@@ -6,7 +6,8 @@ use super::experiment::Experiment;
 use super::recipe::Recipe;
 use super::setting::{Chosen, Setting, SettingName as Name};
 use crate::compute::Shape;
-use crate::diffusion::{Coupling, Sampler, ScheduleKind, TimeDraw, Variance};
+use crate::diffusion::formula::usual_schedule;
+use crate::diffusion::{Coupling, Output, Sampler, ScheduleKind, TimeDraw, Variance};
 #[cfg(not(target_arch = "wasm32"))]
 use crate::diffusion::{SamplerKind, Spacing};
 use crate::error::Result;
@@ -75,7 +76,7 @@ impl ExperimentChoices {
     /// The settings that the weights depend on. None follows from one that may change during training.
     fn fit_network(&self, experiment: &mut Experiment, usual: &Experiment) -> Result<()> {
         if self.is_open(Name::Skip) {
-            experiment.objective.skip = experiment.objective.output.needs_skip();
+            experiment.objective.skip = experiment.named_output().is_some_and(Output::needs_skip);
         }
         if experiment.schedule.kind != ScheduleKind::Custom {
             experiment.curve.clear();
@@ -90,10 +91,12 @@ impl ExperimentChoices {
         }
         // Most levels of a geometric schedule have so little noise that x₀ is nearly xₜ too.
         if self.is_open(Name::Skip) && experiment.schedule.kind == ScheduleKind::Geometric {
-            experiment.objective.skip = experiment.objective.output.can_skip();
+            experiment.objective.skip = experiment.named_output().is_some_and(Output::can_skip);
         }
         let has_own_schedule = experiment.schedule.kind != usual.schedule.kind || self.chosen.has(Name::BetaRange);
-        if has_own_schedule && self.is_open(Name::Timesteps) {
+        if experiment.schedule.kind.formula().is_some() && self.is_open(Name::Timesteps) {
+            experiment.schedule.timesteps = TIMESTEPS[0];
+        } else if has_own_schedule && self.is_open(Name::Timesteps) {
             // With small β, only a longer chain ends in noise.
             let ends_in_noise = |&timesteps: &usize| {
                 let mut longer = experiment.clone();
@@ -109,7 +112,7 @@ impl ExperimentChoices {
         let schedule = experiment.build_schedule()?;
         let Experiment { objective, optimiser, sampler, .. } = experiment;
         if self.is_open(Name::Weighting) && objective.is_lopsided(&schedule, sampler.variance) {
-            objective.weighting = objective.raw_output().own_weighting();
+            objective.weighting = objective.raw_output().named(&schedule).own_weighting();
         }
         if self.is_open(Name::Times) {
             if self.chosen.has_any(&[Name::LogSigmaMean, Name::LogSigmaDeviation]) {
@@ -174,6 +177,19 @@ impl ExperimentChoices {
 }
 
 impl Experiment {
+    /// What its network predicts, if that has a name however it is written. A skip connection is made for such an
+    /// output of the usual xₜ.
+    fn named_output(&self) -> Option<Output> {
+        let objective = self.objective;
+        if objective.noising.or(objective.output.formula()).is_none() {
+            return Some(objective.output);
+        }
+        // The schedule may yet change, and a formula that has a name has it on any.
+        let schedule = usual_schedule();
+        let output = objective.output.named(&schedule);
+        (output.formula().is_none() && objective.noises_as_usual(&schedule)).then_some(output)
+    }
+
     /// The sampler of the exact denoiser. Which of two far items a sample becomes is decided at noise as large as their
     /// distance, and even steps can pass all of that at once. A network learns too little there for it to matter.
     #[cfg(not(target_arch = "wasm32"))]

@@ -132,7 +132,7 @@ impl Experiment {
     }
 
     pub(crate) fn time_slots(&self, schedule: &Schedule) -> TimeSlots {
-        let weight = |t| self.objective.output_weight(schedule, t, self.sampler.variance);
+        let weight = |t| self.objective.output_weight(schedule, t, self.sampler.variance).abs();
         TimeSlots::new(self.optimiser.times, self.optimiser.log_sigma, schedule, weight)
     }
 
@@ -162,6 +162,8 @@ impl Experiment {
         }
         self.optimiser.validate(&architecture)?;
         self.sampler.validate(&self.schedule)?;
+        self.sampler.check_formula(&schedule)?;
+        self.objective.check_formulas(&schedule)?;
         self.abilities().check_sampler(&self.sampler)?;
         if self.learns_schedule() {
             self.abilities().check(Task::LEARNED_SCHEDULE)?;
@@ -181,7 +183,7 @@ impl Experiment {
             )));
         }
         let weight = |t| self.objective.output_weight(&schedule, t, self.sampler.variance);
-        if let Some(t) = (1..=last).find(|&t| !(0.0..=LARGEST_FACTOR).contains(&weight(t))) {
+        if let Some(t) = (1..=last).find(|&t| !(0.0..=LARGEST_FACTOR).contains(&weight(t).abs())) {
             return Err(Error::Setting(format!(
                 "weighting {weighting} with output {output} overflows on this schedule at t = {t}. Choose another weighting or output"
             )));

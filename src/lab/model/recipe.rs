@@ -146,7 +146,7 @@ impl Recipe {
             mixer: tuning.mixer,
             hide_time: false,
             coupling: Coupling::Independent,
-            objective: Objective { output, skip: output.needs_skip(), weighting, learned_variance: false },
+            objective: Objective { skip: output.needs_skip(), weighting, ..Objective::plain(output) },
             optimiser,
             sampler,
             seed: 0,

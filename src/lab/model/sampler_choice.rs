@@ -77,6 +77,9 @@ impl Experiment {
         let schedule = self.build_schedule()?;
         let asked = self.asked_sampler(chosen);
         asked.validate(&self.schedule)?;
+        if asked.kind.formula().is_some() {
+            return asked.check_formula(&schedule).map(|()| asked);
+        }
         let is_allowed = self.abilities().check_sampler(&asked);
         let stand_in = |kind| Sampler { kind, eta: 0.0, langevin_steps: None, ..asked };
         if is_allowed.is_err() && !chosen.has_any(&[Name::Sampler, Name::Eta]) {
@@ -146,7 +149,7 @@ impl Experiment {
     /// Says so if this sampler's steps are too long for it, which they are only if the user has named them all.
     pub(crate) fn sampler_warning(&self, sampler: &Sampler, schedule: &Schedule) -> Option<String> {
         let overshoot = sampler.overshoot(schedule);
-        (overshoot > Sampler::WORKING_OVERSHOOT).then(|| {
+        (overshoot > Sampler::WORKING_OVERSHOOT && sampler.kind.formula().is_none()).then(|| {
             format!(
                 "these steps are too long for this sampler: even with a perfect denoiser, Gaussian data would become \
                  {overshoot:.1} times too wide. {}",

@@ -3,6 +3,7 @@
 use strum::EnumDiscriminants;
 
 use super::experiment::Experiment;
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{
     BetaRange, Coupling, Output, SamplerKind, ScheduleKind, Spacing, TimeDraw, Variance, Weighting,
 };
@@ -45,6 +46,7 @@ settings! {
     HideTime(bool) = it.hide_time,
     Coupling(Coupling) = it.coupling,
     Output(Output) = it.objective.output,
+    Noising(Option<TypedFormula>) = it.objective.noising,
     Skip(bool) = it.objective.skip,
     LearnedVariance(bool) = it.objective.learned_variance,
     BetaRange(BetaRange) = it.schedule.beta_range,
@@ -77,6 +79,20 @@ settings! {
     Guidance(f64) = it.sampler.guidance,
     GuidanceInterval(Option<[f64; 2]>) = it.sampler.guidance_interval,
     Clip(bool) = it.sampler.clip,
+}
+
+impl Setting {
+    /// The one that puts this formula in its line.
+    pub fn typed(line: Line, formula: TypedFormula) -> Self {
+        match line {
+            Line::Beta => Self::Schedule(ScheduleKind::Beta(formula)),
+            Line::AlphaBar => Self::Schedule(ScheduleKind::AlphaBar(formula)),
+            Line::Noising => Self::Noising(Some(formula)),
+            Line::Target => Self::Output(Output::Typed(formula)),
+            Line::Weight => Self::Weighting(Weighting::Typed(formula)),
+            Line::Update => Self::Sampler(SamplerKind::Typed(formula)),
+        }
+    }
 }
 
 /// At most one value for each setting.

@@ -64,7 +64,7 @@ impl UpdateKernel<'_> {
 }
 
 fn through(sampler: &Sampler, schedule: &Schedule, times: &[usize]) -> Plan {
-    sampler.plan_through(None, &Vec::from_iter(times.iter().map(|&t| schedule.level(t))))
+    sampler.plan_through(schedule, None, &Vec::from_iter(times.iter().map(|&t| schedule.level(t))))
 }
 
 fn exact_context<'a>(schedule: &'a Schedule, data: &'a Dataset) -> ChainContext<'a> {

@@ -52,7 +52,7 @@ fn programs(architecture: Architecture) -> Vec<Program> {
     }
 
     let mut bound = Program::new(1);
-    let rows = time_rows(model.experiment.objective.output, &schedule, |_| 1.0);
+    let rows = time_rows(&model.experiment.objective, &schedule, |_| 1.0);
     let pairs = Pairs::chosen(&mut bound, &items, rows);
     let output = bound.batch(architecture.shape.len());
     let logits = architecture.learned_variance.then(|| bound.batch(architecture.shape.len()));

@@ -25,7 +25,7 @@ impl CoupledPairs {
         let experiment = &model.experiment;
         let schedule = experiment.build_schedule()?;
         let mut program = Program::new(experiment.optimiser.batch);
-        let rows = time_rows(experiment.objective.raw_output(), &schedule, |_| 1.0);
+        let rows = time_rows(&experiment.objective, &schedule, |_| 1.0);
         let (pairs, labels) = Pairs::drawn(&mut program, data, rows, &experiment.time_slots(&schedule));
         Ok(Self { schedule, drawing: Executor::Cpu.load(&program)?, ops: program.ops.len(), pairs, labels })
     }
@@ -56,8 +56,8 @@ impl CoupledPairs {
             noise = pairing.into_iter().flat_map(|other| &noise[other * len..][..len]).copied().collect();
         }
         let mix = |((&t, clean), noise): ((&f32, &[f32]), &[f32])| {
-            let level = self.schedule.level(t as usize);
-            combine(&[(level.signal(), clean), (level.noise(), noise)])
+            let [from_clean, from_noise] = model.experiment.objective.noising(&self.schedule, t as usize);
+            combine(&[(from_clean, clean), (from_noise, noise)])
         };
         let noisy = times.iter().zip(clean.chunks(len)).zip(noise.chunks(len)).flat_map(mix).collect();
         let labels = labels.into_iter().map(|label| label as f32).collect();

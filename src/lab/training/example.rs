@@ -30,7 +30,7 @@ impl Example {
     ) -> Self {
         let objective = experiment.objective;
         let [from_x, from_output] = objective.raw_output().to_noise(schedule, schedule.level(t));
-        let [from_clean, from_noise] = objective.raw_output().target(schedule, schedule.level(t));
+        let [from_clean, from_noise] = objective.raw_target(schedule, t);
         // From the output's own error: at large t, ε − ε_θ is smaller than the rounding of xₜ.
         let error =
             combine(&[(from_output * from_clean, &clean), (from_output * from_noise, &noise), (-from_output, output)]);

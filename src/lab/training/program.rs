@@ -5,6 +5,7 @@ use super::pairs::Pairs;
 use super::target::time_rows;
 use crate::compute::{BufferContents, BufferView, Kernel, Program, RandomUniforms, TrainingUniforms, Uniforms};
 use crate::data::Items;
+use crate::diffusion::Schedule;
 use crate::error::Result;
 use crate::lab::model::Model;
 use crate::nn::{Conditions, Graph, Network, OptimiserState, OptimiserViews, Tensor};
@@ -40,7 +41,7 @@ impl TrainingProgram {
         let slots = experiment.time_slots(&schedule);
         let weight =
             |t| experiment.objective.output_weight(&schedule, t, experiment.sampler.variance) * slots.correction(t);
-        let targets = time_rows(experiment.objective.raw_output(), &schedule, weight);
+        let targets = time_rows(&experiment.objective, &schedule, weight);
         let (pairs, labels) = Pairs::drawn(&mut program, data, targets, &slots);
 
         let time_table = program.buffer(experiment.time_input().table(&schedule.levels()));
@@ -56,7 +57,7 @@ impl TrainingProgram {
         let optimiser = experiment.optimiser.record(&mut program, &network.parameters, inputs, &model.average, &state);
 
         let views = TrainingViews { weights, gradients, pairs, labels, output: outputs.output.view, loss, optimiser };
-        Ok(Self { program, views, fixed: fixed_uniforms(model, data) })
+        Ok(Self { program, views, fixed: fixed_uniforms(model, data, &schedule) })
     }
 
     /// The number of ops that come before the optimiser's.
@@ -95,7 +96,7 @@ impl TrainingProgram {
     }
 }
 
-fn fixed_uniforms(model: &Model, data: &Items) -> Uniforms {
+fn fixed_uniforms(model: &Model, data: &Items, schedule: &Schedule) -> Uniforms {
     let experiment = &model.experiment;
     let timesteps = experiment.schedule.timesteps;
     Uniforms {
@@ -108,7 +109,9 @@ fn fixed_uniforms(model: &Model, data: &Items) -> Uniforms {
             // The whole bound, which is T such terms, counts a thousandth as much as the loss.
             variance_weight: timesteps as f32 / 1000.0,
             // A thousand times the error of predicting zero, with room for the data's outliers.
-            error_limit: 1e3 + 4.0 * data.reach().powi(2),
+            error_limit: ((1e3 + 4.0 * data.reach().powi(2))
+                * (experiment.objective.largest_factor(schedule) as f32).powi(2))
+            .min(f32::MAX),
             ..TrainingUniforms::default()
         },
         ..Uniforms::default()

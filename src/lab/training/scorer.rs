@@ -7,7 +7,7 @@ use crate::compute::{
     BufferContents, BufferView, LevelUniforms, LoadedProgram, Pending, Program, RandomUniforms, Term, Uniforms,
 };
 use crate::data::Items;
-use crate::diffusion::{Schedule, Variance};
+use crate::diffusion::{Objective, Schedule, Variance};
 use crate::error::Result;
 use crate::lab::device::Device;
 use crate::lab::device::pacer::Pacer;
@@ -64,7 +64,8 @@ impl<'a> Scorer<'a> {
     pub fn new(subject: Subject<'a>, items: &'a Items, rows: usize) -> Result<Self> {
         let Subject { denoiser, schedule, .. } = subject;
         let mut program = Program::new(rows);
-        let pairs = Pairs::chosen(&mut program, items, time_rows(denoiser.output(), schedule, |_| 1.0));
+        let pairs =
+            Pairs::chosen(&mut program, items, time_rows(&Objective::plain(denoiser.output()), schedule, |_| 1.0));
         let no_labels = BufferContents::Words(vec![subject.no_class; rows].into());
         let labels = (subject.no_class > 0).then(|| program.buffer(no_labels));
         let inputs = Inputs {

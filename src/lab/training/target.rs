@@ -1,16 +1,18 @@
 //! What the network should output for a pair. It is linear in x₀ and ε, so two factors for each t say it all.
 
 use crate::compute::{BufferContents, TimeRow};
-use crate::diffusion::{Output, Schedule};
+use crate::diffusion::{Objective, Schedule};
 
 /// A [`TimeRow`] for each t from 0, with `weight` on the output's squared error.
-pub fn time_rows(output: Output, schedule: &Schedule, weight: impl Fn(usize) -> f64) -> BufferContents {
+pub fn time_rows(objective: &Objective, schedule: &Schedule, weight: impl Fn(usize) -> f64) -> BufferContents {
+    let output = objective.raw_output();
     let row = |t| {
         let level = schedule.level(t);
-        let [target_from_clean, target_from_noise] = output.target(schedule, level).map(|factor| factor as f32);
+        let [signal, noise] = objective.noising(schedule, t).map(|factor| factor as f32);
+        let [target_from_clean, target_from_noise] = objective.raw_target(schedule, t).map(|factor| factor as f32);
         TimeRow {
-            signal: level.signal() as f32,
-            noise: level.noise() as f32,
+            signal,
+            noise,
             target_from_clean,
             target_from_noise,
             weight: weight(t) as f32,

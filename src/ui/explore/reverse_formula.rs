@@ -5,6 +5,7 @@ use egui::{Color32, Ui};
 
 use super::formula_lines::{glossed, line, sum, term, value};
 use crate::compute::constants::LARGEST_PULL;
+use crate::diffusion::formula::Notation;
 use crate::diffusion::{Coordinates, Formula, Level, Output, Preconditioning, Sampler, Symbols, Transition};
 use crate::lab::{ChainRequest, Denoiser, Inspection};
 use crate::ui::figure::formula::tinted;
@@ -150,7 +151,11 @@ fn estimate(ui: &mut Ui, symbols: &Symbols, request: &ChainRequest, level: Level
 }
 
 /// What the network of a model that is written in y or z is asked, with a gloss and its help.
-fn own_output(output: Output, Symbols { x, y, .. }: &Symbols, level: Level) -> Option<(String, &'static str, String)> {
+fn own_output(
+    output: Output,
+    Symbols { x, y, estimate, noise, .. }: &Symbols,
+    level: Level,
+) -> Option<(String, &'static str, String)> {
     let as_y = format!(r"\;\; {y} = {}\,{x}", tex_number(Coordinates::Exploding.scale(level).min(f64::MAX), 4));
     let rescaled = "The network is shown the state rescaled to xₜ, and t.";
     Some(match output {
@@ -175,6 +180,11 @@ fn own_output(output: Output, Symbols { x, y, .. }: &Symbols, level: Level) -> O
             "its guess at ε − x₀",
             format!("The state on the straight line is z = (1 − τ)x₀ + τε. {rescaled}"),
         ),
+        Output::Typed(target) => {
+            let notation = Notation { x, x0: estimate, eps: noise, z: "", previous: "t-1" };
+            let help = "The network has learned this target. Together with xₜ, its output gives x̂₀ and ε̂.";
+            (format!(r"\text{{output}} = {}", target.tex(&notation)), "the typed target", help.into())
+        }
         Output::Epsilon | Output::V | Output::X0 | Output::Mean => return None,
     })
 }
@@ -196,7 +206,7 @@ fn from_output(output: Output, Symbols { x, y, noise, .. }: &Symbols, level: Lev
             format!(r"z_\tau - \tau\,\hat u,\;\; \tau = {}", tex_number(level.tau(), 4)),
             "Back along the straight line, all the way to τ = 0.",
         ),
-        Output::Epsilon => (
+        Output::Epsilon | Output::Typed(_) => (
             format!(r"({x} - \sqrt{{1-\bar\alpha_t}}\,{noise})\,/\sqrt{{\bar\alpha_t}}"),
             "The forward jump, solved for x₀, with the network's ε̂ in the place of the true noise.",
         ),
@@ -220,6 +230,9 @@ fn update(ui: &mut Ui, symbols: &Symbols, sampler: &Sampler, step: &Transition) 
     let (mean_tex, variance, about) = match (sampler.kind.rule().formula)(sampler, step, symbols) {
         Formula::Gaussian { mean, variance, about } => (mean, variance, about),
         Formula::Exploding { next, about } => return update_in_y(ui, symbols, step, &next, about),
+        Formula::Whole { next, about } => {
+            return line(ui, &format!("{} = {next}", step.end().symbol(symbols.to)), about);
+        }
     };
     let mean = tinted(palette.mean, r"\mu");
     glossed(ui, &format!("{mean} = {mean_tex}"), "a step toward it", about);

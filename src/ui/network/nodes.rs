@@ -73,6 +73,7 @@ impl Scene<'_> {
             Output::Flow => r"\hat\varepsilon = z_\tau + (1-\tau)\;\text{output}",
             Output::X0 => r"\hat\varepsilon = (x_t - \sqrt{\bar\alpha_t}\;\text{output})/\sqrt{1-\bar\alpha_t}",
             Output::Mean => r"\hat\varepsilon = (x_t - \sqrt{\alpha_t}\;\text{output})\sqrt{1-\bar\alpha_t}/\beta_t",
+            Output::Typed(_) => r"\hat\varepsilon \text{ solves } \text{output} = \text{the typed target}",
         }
     }
 

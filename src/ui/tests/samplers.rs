@@ -37,6 +37,7 @@ fn textbook_step(kind: SamplerKind, seen: &Inspection, earlier: Option<&Inspecti
     let score = (clean - y) / (sigma * sigma);
     let langevin = |size: f64| a_next.sqrt() * (y + size * score + (2.0 * size).sqrt() * z);
     match kind {
+        SamplerKind::Typed(_) => panic!("the menu has only named samplers"),
         // The form in ε̂ divides by √α, which f32's ε̂ cannot bear where that is tiny. The posterior's form is equal.
         SamplerKind::Ddpm if beta > 0.99 => {
             (a_next.sqrt() * beta * clean + (1.0 - beta).sqrt() * (1.0 - a_next) * x) / (1.0 - a) + beta.sqrt() * z
