@@ -18,8 +18,8 @@ pub use density::{DensityGrid, Gaussian, Mixture};
 pub use mean::Mean;
 pub use objective::{Objective, Output, Preconditioning, TimeDraw, TimeSlots, Weighting};
 pub use process::{
-    BetaRange, Coordinates, Level, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance, strided_times,
-    without_total_loss,
+    BetaRange, Coordinates, LEARNED_KNOTS, Level, Schedule, ScheduleKind, ScheduleSettings, Spacing, Stride, Variance,
+    strided_times, without_total_loss,
 };
 #[cfg(not(target_arch = "wasm32"))]
 pub use process::{MAX_BETA, MAX_TIMESTEPS};

@@ -21,6 +21,8 @@ pub struct ItemOptions {
     pub slip_samples: usize,
     /// What each bound of a comparison is measured on.
     pub comparison_items: usize,
+    /// What each step's cost is measured on, beside a drawn schedule.
+    pub cost_items: usize,
 }
 
 const POINTS: ItemOptions = ItemOptions {
@@ -33,6 +35,7 @@ const POINTS: ItemOptions = ItemOptions {
     picker_items: 300,
     slip_samples: 1000,
     comparison_items: 48,
+    cost_items: 300,
 };
 
 const IMAGES: ItemOptions = ItemOptions {
@@ -45,6 +48,7 @@ const IMAGES: ItemOptions = ItemOptions {
     picker_items: 1,
     slip_samples: 12,
     comparison_items: 2,
+    cost_items: 4,
 };
 
 impl ItemOptions {

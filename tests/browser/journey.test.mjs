@@ -20,7 +20,7 @@ async function save(tab, item, menu = "Save") {
 }
 
 async function trainByClicks(tab) {
-  await tab.click("Step");
+  await tab.click("Train one step");
   const first = await tab.until((state) => state.step === 1 && !state.busy);
   await tab.click("Train");
   await tab.until((state) => state.step >= 200);

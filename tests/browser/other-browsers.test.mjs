@@ -31,7 +31,7 @@ async function journey(tab) {
   await checkTraining(tab, "cpu", 30);
   await sampleAndStep(tab);
   const { step } = await tab.state();
-  await tab.click("Step");
+  await tab.click("Train one step");
   const { loss } = await tab.until((state) => state.step === step + 1 && !state.busy);
   await autosavedLosses(tab, step + 1);
   await tab.page.goto(`${SITE_URL}?data=rings`);

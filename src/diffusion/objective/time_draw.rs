@@ -34,6 +34,8 @@ pub struct TimeSlots {
     draw: TimeDraw,
     /// For t = 1…T.
     counts: Vec<usize>,
+    /// The same before they are rounded.
+    shares: Vec<f64>,
     total: usize,
 }
 
@@ -53,16 +55,18 @@ impl TimeSlots {
         let timesteps = schedule.timesteps();
         let in_proportion = |shares: Vec<f64>| {
             let scale = (SLOTS_PER_TIME * timesteps) as f64 / shares.iter().sum::<f64>().max(f64::MIN_POSITIVE.sqrt());
-            shares.iter().map(|share| ((scale * share).round() as usize).max(1)).collect()
+            shares.iter().map(|share| (scale * share).max(1.0)).collect()
         };
         let times = 1..=timesteps;
-        let counts: Vec<usize> = match draw {
-            TimeDraw::Uniform => vec![1; timesteps],
+        let shares: Vec<f64> = match draw {
+            TimeDraw::Uniform => vec![1.0; timesteps],
             TimeDraw::Importance => in_proportion(times.map(|t| weight(t).sqrt()).collect()),
             TimeDraw::LogNormal => in_proportion(times.map(|t| log_normal_mass(log_sigma, schedule, t)).collect()),
-            TimeDraw::Rising => times.map(|t| (2 * SLOTS_PER_TIME * t).div_ceil(timesteps)).collect(),
+            TimeDraw::Rising => times.map(|t| ((2 * SLOTS_PER_TIME * t) as f64 / timesteps as f64).max(1.0)).collect(),
         };
-        Self { draw, total: counts.iter().sum(), counts }
+        let whole = if draw == TimeDraw::Rising { f64::ceil } else { f64::round };
+        let counts = Vec::from_iter(shares.iter().map(|&share| whole(share) as usize));
+        Self { draw, total: counts.iter().sum(), counts, shares }
     }
 
     /// The t of each slot, in rising order.
@@ -73,6 +77,15 @@ impl TimeSlots {
     /// How many times as often as by a uniform draw this t comes up.
     pub fn frequency(&self, t: usize) -> f64 {
         (self.counts[t - 1] * self.counts.len()) as f64 / self.total as f64
+    }
+
+    /// The factor by which the draw makes this t count in the loss, before chances are rounded to whole slots.
+    pub fn emphasis(&self, t: usize) -> f64 {
+        if self.draw == TimeDraw::Importance {
+            1.0
+        } else {
+            self.shares[t - 1] * self.counts.len() as f64 / self.total as f64
+        }
     }
 
     /// The factor on the weight of an example at this t.

@@ -12,7 +12,7 @@ pub use coordinates::Coordinates;
 pub use families::MAX_BETA;
 pub use families::{BetaRange, MAX_TIMESTEPS, ScheduleKind, ScheduleSettings, without_total_loss};
 pub use level::Level;
-pub use schedule::{Schedule, Variance};
+pub use schedule::{LEARNED_KNOTS, Schedule, Variance};
 pub use spacing::Spacing;
 pub use stride::Stride;
 

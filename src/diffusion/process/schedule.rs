@@ -7,7 +7,7 @@ use super::{Level, ScheduleKind, ScheduleSettings, Stride, strided_times};
 use crate::diffusion::formula::{Line, TypedFormula};
 use crate::error::{Error, Result};
 
-const LEARNED_KNOTS: usize = 41;
+pub const LEARNED_KNOTS: usize = 41;
 
 /// The variance σₜ² of the model's reverse step.
 #[derive(

@@ -16,9 +16,6 @@ pub struct Workload {
     /// The size of the chain that previews a run while it trains.
     pub preview_samples: usize,
     pub preview_steps: usize,
-    /// Hundreds of steps pass between previews of points, so the last may be far behind at a pause. One of images
-    /// is only a few steps old, and would be slow to replace.
-    pub previews_at_pause: bool,
     /// The rows in a batch when the bound is measured.
     pub scoring_batch: usize,
     /// The held-out items whose distances to the training set the samples' are compared with.
@@ -56,7 +53,6 @@ const POINTS: Workload = Workload {
     file_preview_items: 4000,
     preview_samples: 500,
     preview_steps: 50,
-    previews_at_pause: true,
     scoring_batch: 4000,
     neighbour_baseline: 1000,
     gradient_batch: 256,
@@ -83,7 +79,6 @@ const IMAGES: Workload = Workload {
     file_preview_items: 24,
     preview_samples: 16,
     preview_steps: 10,
-    previews_at_pause: false,
     scoring_batch: 50,
     neighbour_baseline: 64,
     gradient_batch: 8,

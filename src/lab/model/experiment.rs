@@ -1,5 +1,4 @@
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::abilities::{Abilities, Task};
 use super::time_input::TimeInput;
@@ -53,7 +52,10 @@ pub struct Experiment {
 
 impl Experiment {
     /// Each setting that differs: its name, its value here and its value there.
+    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn differences(&self, other: &Self) -> Vec<[String; 3]> {
+        use serde_json::Value;
+
         fn walk(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<[String; 3]>) {
             let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
             // A curve can have thousands of values.

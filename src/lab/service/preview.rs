@@ -57,7 +57,8 @@ impl Previews {
         frozen: Frozen,
     ) -> Result<RunEvent> {
         let step = frozen.step;
-        let request = Box::new(request(context, experiment, frozen, self.classes));
+        let sampler = preview_sampler(experiment, Workload::of(context.model.data.shape));
+        let request = Box::new(request(context, experiment.seed, &sampler, frozen, self.classes));
         let every_frame = Vec::from_iter(0..=request.plan.transitions.len());
         let mut start = lab.now();
         let mut frames = Vec::new();
@@ -76,13 +77,13 @@ impl Previews {
             Err(Error::Diverged(cause)) => Some(cause),
             Err(error) => return Err(error),
         };
-        Ok(RunEvent::Preview { step, request, frames, failure })
+        Ok(RunEvent::Preview { step, request, sampler, frames, failure })
     }
 }
 
 /// The model's own, in few steps. Where those would be too long for it, another stands in, as it does for annealed
 /// Langevin, which needs hundreds of calls.
-pub fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler {
+fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler {
     let own = experiment.sampler;
     let steps = workload.preview_steps.min(experiment.schedule.most_steps());
     let chosen = match own.kind {
@@ -93,14 +94,10 @@ pub fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler 
     experiment.sampler_with(&Chosen::from_iter(chosen)).unwrap_or(own)
 }
 
-fn request(context: &RunContext, experiment: &Experiment, frozen: Frozen, classes: Classes) -> ChainRequest {
+fn request(context: &RunContext, seed: u32, sampler: &Sampler, frozen: Frozen, classes: Classes) -> ChainRequest {
     let data = &context.model.data;
     let workload = Workload::of(data.shape);
-    let sampler = preview_sampler(experiment, workload);
     let denoiser = Denoiser::Network(Arc::new(frozen));
     let plan = sampler.plan(&context.schedule());
-    ChainRequest {
-        seed: experiment.seed,
-        ..ChainRequest::new(denoiser, data, &sampler, plan, 0..workload.preview_samples, classes)
-    }
+    ChainRequest { seed, ..ChainRequest::new(denoiser, data, sampler, plan, 0..workload.preview_samples, classes) }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::device_report::DeviceReport;
 use crate::compute::gpu::Tiles;
 use crate::data::{Classes, DataInfo, Drawing, Items};
-use crate::diffusion::{Level, Variance};
+use crate::diffusion::{Level, Sampler, Variance};
 use crate::lab::device::BackendSettings;
 use crate::lab::measure::{MeasurementKind, MeasurementResult};
 use crate::lab::model::import::{Preview, ReadRequest};
@@ -153,6 +153,7 @@ pub enum RunEvent {
     Preview {
         step: u32,
         request: Box<ChainRequest>,
+        sampler: Sampler,
         frames: Vec<ShownFrame>,
         failure: Option<String>,
     },

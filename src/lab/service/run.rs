@@ -36,6 +36,8 @@ pub struct Run<'a> {
     /// The step to train up to.
     goal: u32,
     previews: Previews,
+    /// Whether training has left the last preview behind.
+    owes_preview: bool,
     losses_sent: usize,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Run<'a> {
             model: context.model.clone(),
             goal: 0,
             previews: Previews::default(),
+            owes_preview: false,
             losses_sent: 0,
         }
     }
@@ -60,6 +63,7 @@ impl<'a> Run<'a> {
         loop {
             if let Err(error) = outcome {
                 self.goal = 0;
+                self.owes_preview = false;
                 if let Error::Lost(cause) = error {
                     return self.lab.emit(Event::Lost(cause));
                 }
@@ -67,6 +71,8 @@ impl<'a> Run<'a> {
             }
             outcome = if self.goal > self.model.step() {
                 self.train(false).await
+            } else if self.owes_preview && !self.has_command() {
+                self.preview(self.model.frozen()).await
             } else {
                 self.emit(RunEvent::Idle(self.commands_taken));
                 let Some(command) = self.commands.next().await else { return };
@@ -131,17 +137,14 @@ impl<'a> Run<'a> {
         self.report_progress(&model, None);
         self.store_snapshot(&model);
         self.model = model;
+        self.owes_preview = true;
         if let Some(error) = divergence {
             self.goal = 0;
             self.emit(RunEvent::Failed(error.to_string()));
         }
         match interruption {
-            Some(RunCommand::Pause) if Workload::of(self.model.data.shape).previews_at_pause => {
-                self.goal = 0;
-                self.preview(self.model.frozen()).await
-            }
             Some(command) => Box::pin(self.carry_out(command)).await,
-            None => self.preview(self.model.frozen()).await,
+            None => Ok(()),
         }
     }
 
@@ -219,6 +222,7 @@ impl<'a> Run<'a> {
         self.lab.device_passing(&Check::network(self.model.architecture())).await?;
         let preview = pin!(self.previews.run(self.lab, self.context, &self.model.experiment, frozen));
         if let Either::Right((event, _)) = select(Pin::new(&mut self.commands).peek(), preview).await {
+            self.owes_preview = false;
             self.lab.emit(Event::Run(self.id, event?));
         }
         Ok(())

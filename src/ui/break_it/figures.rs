@@ -3,7 +3,7 @@
 use egui::{RichText, Ui, vec2};
 
 use super::cases::Case;
-use super::{ChainPair, OpenDemo, cards};
+use super::{ChainPair, OpenDemo, cards, clusters};
 use crate::diffusion::Visit;
 
 use crate::lab::sampling::inspection::combine;
@@ -59,6 +59,9 @@ fn samples(ui: &mut Ui, demo: OpenDemo, broken: bool, at_end: bool) {
         title +=
             &format!(", {}{} = {level}", if stopped { "stopped at " } else { "" }, coordinates::letters(chosen)[1]);
         values = combine(&[(chosen.scale(frame.level), &frame.x.items(0..chain.count()))]);
+    }
+    if demo.slip == Slip::NoAnnealing {
+        return clusters::show(ui, title, colour, &demo.broken.data.shown, &values);
     }
     titled_samples(ui, RichText::new(title).color(colour), &demo.broken.data.shown, &values, &[]);
 }

@@ -2,6 +2,7 @@
 
 mod cards;
 mod cases;
+mod clusters;
 mod demo;
 mod figures;
 mod tab;

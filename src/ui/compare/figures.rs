@@ -13,7 +13,8 @@ use crate::ui::item_options::ItemOptions;
 use crate::ui::view::{CompareChoices, Score};
 
 use crate::ui::figure::chart::{Chart, Mark, Series};
-use crate::ui::figure::items::titled_samples;
+use crate::ui::figure::items::titled_samples_within;
+use crate::ui::figure::plane::reach_of;
 use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::{height_in_view, side_by_side};
 use crate::ui::widgets::theme::Palette;
@@ -47,9 +48,11 @@ pub fn show(ui: &mut Ui, comparison: &Comparison, choices: &mut CompareChoices) 
         "Samples from the same noise, after {} steps of training.",
         count(steps.get(snapshot_index(choices, &steps)).copied().unwrap_or(0))
     );
+    let panes = [0, 1].map(|side| Pane::of(comparison, side, choices));
+    let reach = shared_reach(&panes);
     main_figure(ui, "Comparison", &caption, height + if wide { 0.0 } else { 246.0 }, |ui| {
         side_by_side(ui, if wide { 3 } else { 2 }, height, |ui, column| match column {
-            0 | 1 => samples(ui, comparison, column, choices),
+            0 | 1 => samples(ui, comparison, column, &panes[column], reach),
             _ => scores(ui, comparison, choices),
         });
         if !wide {
@@ -58,29 +61,47 @@ pub fn show(ui: &mut Ui, comparison: &Comparison, choices: &mut CompareChoices) 
     });
 }
 
-fn samples(ui: &mut Ui, comparison: &Comparison, column: usize, choices: &CompareChoices) {
-    let side = &comparison.sides[column];
-    let name = &comparison.names[column];
-    let t = (choices.depth * comparison.pairing.experiments[column].schedule.timesteps as f32) as usize;
-    let distance = |frame: &SnapshotFrame| (frame.level.time - t as f64).abs();
-    let mut title = format!("{name}, at t = {t}");
-    let mut values = Vec::new();
-    let mut labels = &[][..];
-    if let Some(snapshot) = side.snapshots.get(snapshot_index(choices, &comparison.steps()))
-        && let Some(frame) = snapshot.frames.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)))
-    {
-        let diverged = snapshot.frames.last().is_some_and(|last| last.level.time > t as f64);
-        title = format!("{name}, at t = {}{}", frame.level, if diverged { ", then diverges" } else { "" });
-        values = frame.x.items(0..snapshot.count);
-        labels = &snapshot.labels;
-    }
-    let title = RichText::new(title).color(side_colours(ui)[column]);
+/// One side's samples, at the snapshot and the t on show.
+struct Pane<'a> {
+    title: String,
+    /// None until they have been computed.
+    values: Vec<f32>,
+    labels: &'a [u32],
+}
 
-    if values.is_empty() && comparison.is_over() {
+impl<'a> Pane<'a> {
+    fn of(comparison: &'a Comparison, side: usize, choices: &CompareChoices) -> Self {
+        let name = &comparison.names[side];
+        let t = (choices.depth * comparison.pairing.experiments[side].schedule.timesteps as f32) as usize;
+        let distance = |frame: &SnapshotFrame| (frame.level.time - t as f64).abs();
+        let snapshot = comparison.sides[side].snapshots.get(snapshot_index(choices, &comparison.steps()));
+        let frame =
+            snapshot.and_then(|snapshot| snapshot.frames.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))));
+        let Some((snapshot, frame)) = snapshot.zip(frame) else {
+            return Self { title: format!("{name}, at t = {t}"), values: Vec::new(), labels: &[] };
+        };
+        let diverged = snapshot.frames.last().is_some_and(|last| last.level.time > t as f64);
+        Self {
+            title: format!("{name}, at t = {}{}", frame.level, if diverged { ", then diverges" } else { "" }),
+            values: frame.x.items(0..snapshot.count),
+            labels: &snapshot.labels,
+        }
+    }
+}
+
+/// The one scale of both panes. A side that has flown far off does not shrink the other to a dot.
+fn shared_reach(panes: &[Pane; 2]) -> f32 {
+    let [left, right] = panes.each_ref().map(|pane| reach_of(&pane.values));
+    left.max(right).min(2.0 * left.min(right))
+}
+
+fn samples(ui: &mut Ui, comparison: &Comparison, side: usize, pane: &Pane, reach: f32) {
+    let title = RichText::new(&pane.title).color(side_colours(ui)[side]);
+    if pane.values.is_empty() && comparison.is_over() {
         ui.vertical_centered(|ui| ui.label(title));
         ui.centered_and_justified(|ui| ui.weak("No samples: see the message above."));
-    } else if let Some(session) = side.model.session() {
-        titled_samples(ui, title, &session.data.shown, &values, labels);
+    } else if let Some(session) = comparison.sides[side].model.session() {
+        titled_samples_within(ui, title, &session.data.shown, &pane.values, pane.labels, reach);
     }
 }
 

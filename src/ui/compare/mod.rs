@@ -1,6 +1,7 @@
 //! The Compare tab: two runs with the same data, noise and t.
 
 mod comparison;
+mod differences;
 mod figures;
 mod pair_settings;
 mod pairing;

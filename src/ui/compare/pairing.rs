@@ -1,5 +1,6 @@
 //! What is compared, and what its two runs are called.
 
+use super::differences::differences;
 use super::preset::PRESETS;
 use crate::diffusion::Variance;
 use crate::lab::Experiment;
@@ -24,11 +25,6 @@ impl Pairing {
         if is_compared { own } else { self.experiments.each_ref().map(Experiment::bound_variance) }
     }
 
-    /// Each setting that differs, with its two values.
-    pub fn differences(&self) -> Vec<[String; 3]> {
-        self.experiments[0].differences(&self.experiments[1])
-    }
-
     /// A preset's names, or else the first two settings that differ. `main` is on their data.
     pub(super) fn names(&self, main: &Training) -> [String; 2] {
         let is_this = |(preset, ..): &&(Option<super::Preset>, &str, &str)| {
@@ -39,19 +35,11 @@ impl Pairing {
         {
             return [first.into(), second.into()];
         }
-        let differences = self.differences();
-        [(1, "first"), (2, "second")].map(|(side, otherwise)| {
-            let setting = |difference: &[String; 3]| {
-                // A group's name says more than "kind", and less than any other of its fields.
-                let name = difference[0].trim_end_matches(" kind");
-                format!("{} {}", name.split_once(' ').map_or(name, |(_, field)| field), difference[side])
-            };
-            let parts = Vec::from_iter(differences.iter().take(2).map(setting));
-            if parts.is_empty() {
-                otherwise.into()
-            } else {
-                parts.join(", ") + if differences.len() > 2 { "…" } else { "" }
-            }
+        let [left, right] = differences(&self.experiments);
+        [(left, "left"), (right, "right")].map(|(phrases, otherwise)| match &phrases[..] {
+            [] => otherwise.into(),
+            [first, second, _, ..] => format!("{first}, {second}…"),
+            few => few.join(", "),
         })
     }
 }

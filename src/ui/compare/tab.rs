@@ -3,6 +3,7 @@
 use egui::Ui;
 
 use super::comparison::SNAPSHOT_MIB;
+use super::differences::differences;
 use super::figures::{self, snapshot_index};
 use super::pair_settings::SideDraft;
 use super::preset::{PRESETS, Preset};
@@ -160,22 +161,19 @@ fn may_replace(ui: &Ui, comparison: &Comparison) -> Option<bool> {
 
 fn describe(pairing: &Pairing) -> String {
     let [first, second] = &pairing.experiments;
-    let differences = Vec::from_iter(
-        pairing
-            .differences()
-            .iter()
-            .map(|[name, left, right]| format!("{} ({left} | {right})", name.trim_end_matches(" kind"))),
-    );
-    let differences = if differences.is_empty() {
-        "Nothing differs".into()
-    } else {
-        format!("They differ only in {}", differences.join(", "))
-    };
+    let sides = ["left", "right"].into_iter().zip(differences(&pairing.experiments));
+    let apart = sides.filter_map(|(side, phrases)| {
+        let (last, earlier) = phrases.split_last()?;
+        let earlier = if earlier.is_empty() { String::new() } else { earlier.join(", ") + " and " };
+        Some(format!("The {side} has {earlier}{last}. "))
+    });
+    let apart = String::from_iter(apart);
+    let rest = if apart.is_empty() { "Nothing differs" } else { "All else is the same" };
     let data = &first.data;
     let batches = if first.optimiser.batch == second.optimiser.batch {
         format!("see the same batches of {data}")
     } else {
         format!("train on {data}, in batches of different sizes,")
     };
-    format!("Both runs {batches} and sample from the same noise. {differences}.")
+    format!("Both runs {batches} and sample from the same noise. {apart}{rest}.")
 }

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use crate::diffusion::{Coordinates, Visit};
 use crate::ui::figure::numbers::{number, tex_number};
-use crate::ui::widgets::{Choice, Named as _};
+use crate::ui::widgets::{Choice, Named as _, note};
 
 pub const COORDINATES: [Choice<Coordinates>; 3] = [
     (Coordinates::Preserving, "x = √ᾱ x₀ + √(1 − ᾱ) ε", "As in DDPM: the data shrinks while the noise grows."),
@@ -50,10 +50,8 @@ pub fn reading(coordinates: Coordinates, visit: Visit) -> String {
 }
 
 pub fn menu(ui: &mut Ui, chosen: &mut Coordinates) {
-    let menu = ui.menu_button(format!("as {}", letters(*chosen)[0]), |ui| {
-        for (coordinates, label, help) in COORDINATES {
-            ui.radio_value(chosen, coordinates, label).named(label, help);
-        }
-    });
-    menu.response.named("Coordinates", "Show the same chain as DDPM, as score matching or as a flow writes it.");
+    note(ui, "The same chain, as DDPM, score matching or a flow writes it:");
+    for (coordinates, label, help) in COORDINATES {
+        ui.radio_value(chosen, coordinates, label).named(label, help);
+    }
 }

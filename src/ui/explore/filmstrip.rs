@@ -9,7 +9,7 @@ use crate::ui::figure::numbers::count;
 use crate::ui::figure::pictures;
 use crate::ui::session::{Action, ChainFrames, Direction, Session, Shown};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, figure_sense};
+use crate::ui::widgets::{Named as _, figure_sense, scrubbed_at};
 
 const GAP: f32 = 5.0;
 const LABEL_HEIGHT: f32 = 14.0;
@@ -57,9 +57,8 @@ impl Strip {
         pictures::caption(ui.painter(), rect, label, if is_current { palette.text } else { palette.muted });
     }
 
-    fn pressed_cell(&self) -> Option<usize> {
-        let pointer =
-            self.response.interact_pointer_pos().filter(|_| self.response.clicked() || self.response.dragged())?;
+    fn pressed_cell(&self, ui: &Ui) -> Option<usize> {
+        let pointer = scrubbed_at(ui, &self.response)?;
         Some(((pointer.x - self.response.rect.left() - self.side / 2.0) / self.pitch).round() as usize)
     }
 }
@@ -84,7 +83,7 @@ fn chain(ui: &mut Ui, session: &Session, items: &dyn ItemPane) {
             frame_thumbnail(ui, rect, session, items, chain, chain.timeline.index_of(timeline.cursor(frame)))
         });
     }
-    if let Some(place) = strip.pressed_cell() {
+    if let Some(place) = strip.pressed_cell(ui) {
         session.send(Action::GoTo(timeline.cursor(shown[place.min(shown.len() - 1)])));
     }
 }
@@ -143,7 +142,7 @@ fn training(ui: &mut Ui, session: &Session) {
             Some(())
         });
     }
-    if let Some(place) = strip.pressed_cell() {
+    if let Some(place) = strip.pressed_cell(ui) {
         session.send(Action::ShowPreview((first + place).min(shown.end.saturating_sub(1))));
     }
 }

@@ -120,7 +120,7 @@ fn weights(ui: &mut Ui, session: &Session) {
     if is_uneven {
         let slots = experiment.time_slots(schedule);
         let weight =
-            |t| slots.frequency(t) * experiment.objective.weighting.weight(schedule, t, experiment.sampler.variance);
+            |t| slots.emphasis(t) * experiment.objective.weighting.weight(schedule, t, experiment.sampler.variance);
         series.push(Series::over_time(
             "times how often t is drawn",
             palette.mean,

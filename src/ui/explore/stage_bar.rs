@@ -8,13 +8,13 @@ use super::dialogs::DialogKind;
 use super::items::ItemPane;
 
 use crate::diffusion::{Coordinates, Coupling, Spacing};
+use crate::lab::ChainRequest;
 use crate::lab::model::abilities::Task;
-use crate::lab::service::preview::preview_sampler;
-use crate::lab::{ChainRequest, Workload};
 use crate::ui::figure::numbers::{count, steps};
 use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Shown};
 use crate::ui::settings::model::RECIPES;
 use crate::ui::widgets::layout::sentence;
+use crate::ui::widgets::reading_order::left_to_right;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, note, segmented, theme};
 
 const SHOWN: [Choice<Shown>; 3] = [
@@ -31,17 +31,12 @@ pub fn show(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut O
     }
     ui.horizontal(|ui| {
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, dialog));
-            if session.choices.direction == Direction::Reverse {
-                let mut shown = items.shown(session.choices.shown);
-                let mut choices = SHOWN;
-                if session.choices.coordinates != Coordinates::Preserving {
-                    choices[0].1 = coordinates::letters(session.choices.coordinates)[0];
+            left_to_right(ui, "controls", |ui| {
+                if session.choices.direction == Direction::Reverse {
+                    shown_switch(ui, session, items);
                 }
-                if segmented(ui, &mut shown, &choices) {
-                    session.choose(|choices| choices.shown = shown);
-                }
-            }
+                ui.add_enabled_ui(session.is_ready(), |ui| menus(ui, session, items, dialog));
+            });
             if !narrow {
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| title_row(ui, session));
             }
@@ -49,6 +44,17 @@ pub fn show(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut O
     });
     ui.add_space(if narrow { -2.0 } else { -5.0 });
     ui.add(egui::Label::new(RichText::new(subtitle(session)).small().weak()).wrap());
+}
+
+fn shown_switch(ui: &mut Ui, session: &Session, items: &dyn ItemPane) {
+    let mut shown = items.shown(session.choices.shown);
+    let mut choices = SHOWN;
+    if session.choices.coordinates != Coordinates::Preserving {
+        choices[0].1 = coordinates::letters(session.choices.coordinates)[0];
+    }
+    if segmented(ui, &mut shown, &choices) {
+        session.choose(|choices| choices.shown = shown);
+    }
 }
 
 fn title_row(ui: &mut Ui, session: &Session) {
@@ -90,11 +96,8 @@ pub fn subtitle(session: &Session) -> String {
         _ if training.running && training.step() == 0 => "starting from random weights".into(),
         _ => "fetching the weights".to_owned(),
     };
-    let sampler = if session.stage().is_live() {
-        preview_sampler(experiment, Workload::of(training.origin.shape))
-    } else {
-        experiment.sampler
-    };
+    let previewed = training.previews.shown_sampler().filter(|_| session.stage().is_live());
+    let sampler = previewed.unwrap_or(experiment.sampler);
     let spacing = match sampler.spacing {
         Spacing::Even => "",
         Spacing::Karras => ", Karras's spacing",
@@ -128,14 +131,13 @@ fn guidance(request: &ChainRequest) -> String {
 }
 
 fn menus(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut Option<DialogKind>) {
-    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, dialog));
-    intervene.response.named("Intervene", "Change the chain's course.");
     let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let (response, _) = MenuButton::new("Overlays")
         .config(config)
         .ui(ui, |ui| session.choose(|choices| overlays(ui, session, choices, items)));
-    response.named("Overlays", "Draw more on the stage.");
-    session.choose(|choices| coordinates::menu(ui, &mut choices.coordinates));
+    response.named("Overlays", "Draw more on the stage, or show it in other coordinates.");
+    let intervene = ui.menu_button("Intervene", |ui| interventions(ui, session, dialog));
+    intervene.response.named("Intervene", "Change the chain's course.");
 }
 
 fn overlays(ui: &mut Ui, session: &Session, choices: &mut Choices, items: &dyn ItemPane) {
@@ -152,6 +154,8 @@ fn overlays(ui: &mut Ui, session: &Session, choices: &mut Choices, items: &dyn I
             session.send(Action::HoldWeights);
         }
     }
+    ui.separator();
+    coordinates::menu(ui, &mut choices.coordinates);
 }
 
 fn interventions(ui: &mut Ui, session: &Session, dialog: &mut Option<DialogKind>) {

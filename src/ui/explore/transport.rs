@@ -1,12 +1,12 @@
 //! Play, step and scrub. Right is always toward the data.
 
-use egui::{Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{FocusDirection, Id, Key, Modifiers, Ui, WidgetInfo, pos2, vec2};
 
 use crate::diffusion::Level;
 use crate::ui::session::{Action, Direction, Session, Slot};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Icon, Named as _, button, icon_button, segmented, theme};
+use crate::ui::widgets::{Icon, Named as _, button, figure_sense, icon_button, scrubbed_at, segmented, theme};
 
 const ROW: f32 = 26.0;
 /// Below this width the scrubber gets a row of its own.
@@ -46,6 +46,25 @@ pub fn keys(ui: &Ui, session: &Session) {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct WantsFocus;
+
+/// Moves the keyboard's focus to the first control of the next transport that is drawn.
+pub fn ask_for_focus(ui: &Ui) {
+    ui.data_mut(|data| data.insert_temp(Id::NULL, WantsFocus));
+    // The key that asked would press that control too.
+    ui.input_mut(|input| [Key::Enter, Key::Space].map(|key| input.consume_key(Modifiers::NONE, key)));
+}
+
+fn take_focus_if_asked(ui: &Ui) {
+    if ui.data_mut(|data| data.remove_temp::<WantsFocus>(Id::NULL)).is_some() {
+        ui.memory_mut(|memory| {
+            memory.focused().into_iter().for_each(|id| memory.surrender_focus(id));
+            memory.move_focus(FocusDirection::Next);
+        });
+    }
+}
+
 impl Transport {
     fn is_one_row(self, width: f32) -> bool {
         width >= WIDE + if self.train { 120.0 } else { 0.0 }
@@ -56,6 +75,7 @@ impl Transport {
     }
 
     pub fn show(self, ui: &mut Ui, session: &Session) {
+        take_focus_if_asked(ui);
         let is_one_row = self.is_one_row(ui.available_width());
         let first = |ui: &mut Ui, session: &Session| {
             if self.directions {
@@ -133,8 +153,7 @@ fn scrubber(ui: &mut Ui, session: &Session) {
     let t = session.stage().level();
     let computing = session.jobs.is_running(Slot::Reverse) || session.jobs.is_running(Slot::Beside);
     let (subject, label_width) = if session.stage().is_live() { ("samples at ", 104.0) } else { ("", 64.0) };
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width() - label_width, 24.0), Sense::CLICK | Sense::DRAG);
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - label_width, 24.0), figure_sense(ui));
     response.widget_info(|| WidgetInfo::slider(true, t.time, "t"));
     let rail = rect.left() + 12.0..=rect.right() - 10.0;
     let x_of = |level: Level| egui::remap(level.time as f32, last..=0.0, rail.clone());
@@ -149,9 +168,8 @@ fn scrubber(ui: &mut Ui, session: &Session) {
         );
     }
     ui.painter().circle(pos2(x_of(t), rect.center().y), 7.0, palette.state, (1.5, palette.page));
-    if let Some(pointer) =
-        response.named("Scrubber", "Drag to move through the chain. The plots share this t.").interact_pointer_pos()
-    {
+    let response = response.named("Scrubber", "Drag to move through the chain. The plots share this t.");
+    if let Some(pointer) = scrubbed_at(ui, &response) {
         session.send(Action::Seek(egui::remap_clamp(pointer.x, rail, last..=0.0).into()));
     }
     if computing && session.stage().timeline().visits.len() > 200 {

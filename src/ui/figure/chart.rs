@@ -11,7 +11,7 @@ use super::formula::formula;
 use super::numbers::number;
 use crate::lab::model::export::{csv, spreadsheet_text};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, button, figure_sense, offer_file, theme};
+use crate::ui::widgets::{Named as _, button, figure_sense, offer_file, scrubbed_at, theme};
 
 /// A chart that is lower than this has the name of its x axis beside the first mark, and not in a row of its own.
 const COMPACT_HEIGHT: f32 = 170.0;
@@ -196,7 +196,7 @@ impl Chart<'_> {
         if let Some(at) = shown.response.hover_pos().map(x_at) {
             shown.response.clone().on_hover_text_at_pointer(self.describe(at));
         }
-        shown.response.interact_pointer_pos().map(x_at)
+        scrubbed_at(ui, &shown.response).map(x_at)
     }
 
     fn header(&mut self, ui: &mut Ui) {

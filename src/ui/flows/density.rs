@@ -12,14 +12,14 @@ use crate::ui::figure::formula::formula;
 use crate::ui::figure::panels::figures;
 use crate::ui::objective::measuring::{measure_button, measured_split, progress_note, with_error};
 use crate::ui::objective::{density_map, training_data};
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::{self, Palette};
 
 const ITEMS: usize = 200;
 
 /// −log p and its bound, for the weights of `map`.
-fn likelihoods(session: &Session, map: &MeasurementRequest, count: usize) -> [Option<Mean>; 2] {
+fn likelihoods(session: &Session, map: &Measurement, count: usize) -> [Option<Mean>; 2] {
     let times = (1..=session.training.schedule.timesteps()).rev().collect();
     let variance = session.training.experiment.bound_variance();
     let kinds = [
@@ -27,8 +27,9 @@ fn likelihoods(session: &Session, map: &MeasurementRequest, count: usize) -> [Op
         (Topic::second::<Scores>(), MeasurementKind::Scores(BoundSettings { count, times })),
     ];
     kinds.map(|(topic, kind)| {
-        let measurement = session.measurements().keep(topic, MeasurementRequest { variance, kind, ..map.clone() })?;
-        match measurement.result.as_ref()? {
+        let request = MeasurementRequest { variance, kind, ..map.request.clone() };
+        let measurement = session.measurements().beside(topic, request, map.is_cancelled())?;
+        match measurement.result.as_ref().filter(|_| !measurement.is_cancelled())? {
             MeasurementResult::OdeLikelihood(OdeLikelihood(bits)) => Some(*bits),
             _ => measurement.found::<Scores>().map(|scores| scores.bound).filter(|_| !measurement.is_running()),
         }
@@ -58,14 +59,19 @@ pub fn show(ui: &mut Ui, session: &Session) {
             Variance::Beta,
             MeasurementKind::OdeDensity(()),
         );
-        let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, &map.request, count));
+        let means = map.as_ref().map_or([None; 2], |map| likelihoods(session, map, count));
+        let is_cancelled = map.as_deref().is_some_and(Measurement::is_cancelled);
         let given = if session.data.has_classes() { "−log p(x₀ | class)" } else { "−log p(x₀)" };
         for ((name, colour), mean) in [(given, palette.state), ("the bound", palette.text)]
             .into_iter()
             .zip(means)
             .take(1 + usize::from(obstacle.is_none()))
         {
-            let text = RichText::new(format!("{name} {}", with_error(&mean.unwrap_or_default())));
+            let value = match mean {
+                None if is_cancelled => "not measured".into(),
+                mean => with_error(&mean.unwrap_or_default()),
+            };
+            let text = RichText::new(format!("{name} {value}"));
             ui.add(egui::Label::new(text.font(theme::bold(14.0)).color(colour)).extend());
         }
         ui.label("bits/dim");

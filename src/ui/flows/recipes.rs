@@ -18,11 +18,8 @@ fn curves(name: &str, colour: Color32, mark: Mark, experiment: &Experiment) -> [
     let schedule = experiment.build_schedule().expect("recipes and open models are sound");
     let last = schedule.timesteps();
     let slots = experiment.time_slots(&schedule);
-    let weight = |t| {
-        experiment.objective.weighting.weight(&schedule, t, experiment.sampler.variance)
-            * slots.frequency(t)
-            * slots.correction(t)
-    };
+    let weight =
+        |t| experiment.objective.weighting.weight(&schedule, t, experiment.sampler.variance) * slots.emphasis(t);
     let density = |t: usize| {
         let [before, after] = [-0.5, 0.5].map(|offset| (t as f64 + offset).clamp(1.0, last as f64));
         let width = (schedule.at_time(before).log_snr() - schedule.at_time(after).log_snr()) / (after - before);
@@ -61,7 +58,7 @@ pub fn show(ui: &mut Ui, training: &Training) {
                 ..Chart::default()
             }
         } else {
-            let help = "The weight wₜ, times how often t is drawn, for each unit of log SNR. It does not depend on how a schedule numbers its steps.";
+            let help = "The weight wₜ, times how often t is drawn, for each unit of log SNR. It does not depend on how a schedule numbers its steps. Training rounds each t's chance to a whole number of slots, which is not drawn.";
             Chart {
                 title: "weight on the noise's error",
                 help,

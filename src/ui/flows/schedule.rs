@@ -1,18 +1,21 @@
 //! A schedule that the user draws, or that training learns.
 
+use std::collections::BTreeSet;
+
 use egui::{Key, Rect, Sense, Ui, Vec2, WidgetInfo};
 
-use crate::diffusion::{Schedule, ScheduleKind, ScheduleSettings};
-use crate::lab::measure::profile::Profile;
+use crate::diffusion::{LEARNED_KNOTS, Schedule, ScheduleKind, ScheduleSettings};
+use crate::lab::measure::bound::{BoundSettings, Scores};
 use crate::lab::model::abilities::Task;
 use crate::lab::training::schedule_learning::INTERVAL;
-use crate::lab::{Chosen, Experiment, Recipe, Setting};
+use crate::lab::{Chosen, Experiment, MeasurementKind, Recipe, Setting};
 use crate::ui::explore::over_time;
 use crate::ui::figure::canvas::Canvas;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::panels::figures;
-use crate::ui::session::{Action, FlowsChoices, Session};
+use crate::ui::item_options::ItemOptions;
+use crate::ui::session::{Action, FlowsChoices, Session, Topic};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
@@ -144,17 +147,30 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
     }
 }
 
+/// From the largest down: the first few steps, and those on each side of every knot. Between two knots all steps
+/// are equally long in log SNR, so the costliest is at one end.
+fn cost_times(last: usize) -> Vec<usize> {
+    let gaps = LEARNED_KNOTS - 1;
+    let knots = (0..=gaps).map(|knot| 1 + knot * (last - 1) / gaps);
+    let times = BTreeSet::from_iter(knots.flat_map(|t| [t, t + 2]).chain([2, 5, 8, 14]));
+    times.into_iter().rev().filter(|t| (2..=last).contains(t)).collect()
+}
+
 fn costs(ui: &mut Ui, session: &Session) {
     if let Err(error) = session.training.experiment.abilities().check(Task::STEP_COSTS) {
         return paragraph(ui, sentence(&error.to_string()));
     }
     let colour = Palette::of(ui).state;
-    let profile = (!session.data.is_absent()).then(|| session.measurements().loss_profile(false)).flatten();
-    let scores = profile.as_ref().and_then(|measurement| measurement.found::<Profile>()?.unseen());
     let last = session.training.schedule.timesteps();
+    let count = ItemOptions::of(session.training.origin.shape).cost_items;
+    let kind = MeasurementKind::Scores(BoundSettings { count, times: cost_times(last) });
+    let variance = session.training.experiment.bound_variance();
+    let measure = || session.measurements().follow(Topic::second::<Scores>(), variance, kind);
+    let measurement = (!session.data.is_absent()).then(measure).flatten();
+    let scores = measurement.as_ref().and_then(|measurement| measurement.found::<Scores>());
     let terms = scores.iter().flat_map(|scores| &scores.times).filter(|at| (2..=last).contains(&at.t));
     let series = vec![Series::new("step terms", colour, Mark::Solid, terms.map(|at| [at.t as f64, at.term.value]))];
-    let help = "Your model's term of the bound at each t, in bits/dim. A learned schedule makes this flat.";
+    let help = "Your model's term of the bound at each t, in bits/dim. A learned schedule evens these out.";
     over_time(
         ui,
         session,

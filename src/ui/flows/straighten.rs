@@ -15,7 +15,7 @@ use crate::ui::session::{Action, Measurement, ModelSpec, Session};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::layout::{paragraph, sentence, warning};
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{button, note, primary_button};
+use crate::ui::widgets::{button, note, primary_button, remembered};
 
 const CAPTION: f32 = 18.0;
 
@@ -55,13 +55,22 @@ fn controls(ui: &mut Ui, session: &Session) {
         if ui.available_size_before_wrap().x < width {
             ui.end_row();
         }
-        let spec = session.training.straightened(way, &session.data);
-        let obstacle = spec.as_ref().err().map(|error| sentence(&error.to_string()));
+        let training = &session.training;
+        let straightened = || training.straightened(way, &session.data).map_err(|error| error.to_string());
+        let obstacle = match training.weights_to_straighten() {
+            Ok(_) => remembered(ui, label, &(training.run.id, training.experiment.clone()), || straightened().err()),
+            Err(error) => Some(error.to_string()),
+        };
+        let obstacle = obstacle.as_deref().map(sentence);
         let help = obstacle.as_deref().unwrap_or(help);
-        match (ui.add_enabled_ui(spec.is_ok(), |ui| primary_button(ui, label, width, help)).inner, spec) {
-            (true, Ok(spec)) if way == Coupling::Reflow => session.send(Action::Replace(spec.into())),
-            (true, Ok(spec)) => session.send(Action::Propose(spec.into())),
-            _ => {}
+        if ui.add_enabled_ui(obstacle.is_none(), |ui| primary_button(ui, label, width, help)).inner
+            && let Ok(spec) = straightened()
+        {
+            session.send(if way == Coupling::Reflow {
+                Action::Replace(spec.into())
+            } else {
+                Action::Propose(spec.into())
+            });
         }
     }
     if let Some(teacher) =

@@ -14,7 +14,7 @@ use crate::diffusion::bound::{effective_sample_size, likelihood_estimate};
 use crate::lab::measure::density::{DENSITY_STEPS, Density};
 use crate::lab::measure::likelihood::{LikelihoodSettings, LogWeights};
 use crate::lab::measure::ode_density::OdeDensity;
-use crate::lab::{MeasurementKind, MeasurementResult};
+use crate::lab::{MeasurementKind, MeasurementRequest, MeasurementResult};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::number;
@@ -46,8 +46,9 @@ pub fn show(ui: &mut Ui, session: &Session) {
     let mut map = None;
     if pages.has_density_map {
         map = measurement.as_ref().and_then(|measurement| {
+            let request = MeasurementRequest { kind: MeasurementKind::Density(()), ..measurement.request.clone() };
             let stopped = !measurement.is_running() && weights.len() < chains;
-            session.measurements().density_beside(&measurement.request, stopped)
+            session.measurements().beside(Topic::of::<Density>(), request, stopped)
         });
         let strides = DENSITY_STEPS.min(session.training.schedule.timesteps());
         let classes = if session.data.has_classes() { ", with no class given" } else { "" };
@@ -106,13 +107,16 @@ fn sample_sizes(ui: &mut Ui, weights: &[f64], chains: usize) {
 }
 
 pub fn density_map(ui: &mut Ui, map: Option<&Measurement>) {
+    let is_cancelled = map.is_some_and(Measurement::is_cancelled);
     let (t, grid) = match map.and_then(|map| map.result.as_ref()) {
         Some(MeasurementResult::Density(Density { t, grid })) => (*t, grid),
         Some(MeasurementResult::OdeDensity(OdeDensity(grid))) => (0, grid),
+        _ if is_cancelled => return drop(titled_plane(ui, "the model's density was not measured")),
         _ => return drop(titled_plane(ui, "the model's density…")),
     };
     let peak = grid.values.iter().copied().fold(0.0, f32::max);
-    let title = format!("the model's density at t = {t}, darkest at {}", number(peak.into(), 2));
+    let part = if is_cancelled { "unfinished: " } else { "" };
+    let title = format!("{part}the model's density at t = {t}, darkest at {}", number(peak.into(), 2));
     titled_plane(ui, &title).density_grid(grid, Palette::of(ui).state);
 }
 

@@ -73,7 +73,9 @@ pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measur
         if step == 0 { "untrained weights".into() } else { format!("averaged weights of step {}", count(step)) };
     let now = session.training.step();
     let since = if now == step { String::new() } else { format!(" (the model is now at step {})", count(now)) };
-    note(ui, format!("{progress}{} · {weights}{since}", if measurement.is_running() { "…" } else { "" }));
+    let cancelled = if measurement.is_cancelled() { "Cancelled · " } else { "" };
+    let running = if measurement.is_running() { "…" } else { "" };
+    note(ui, format!("{cancelled}{progress}{running} · {weights}{since}"));
 }
 
 /// Which items a measurement is made on.

@@ -191,7 +191,7 @@ impl Choices {
         Self {
             count: Workload::of(shape).stage_samples,
             shown: Shown::Fitting,
-            overlays: Overlays { data: true, trails: true, density: true, field: Field::Score, ..Overlays::default() },
+            overlays: Overlays { data: true, ..Overlays::default() },
             followed: Some(Followed::Item(0)),
             ..Self::default()
         }

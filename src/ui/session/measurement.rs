@@ -41,6 +41,10 @@ impl Measurement {
         self.state == JobState::Running
     }
 
+    pub fn is_cancelled(&self) -> bool {
+        self.state == JobState::Stopped
+    }
+
     /// Its result, once it has run to its end.
     pub fn outcome(&self) -> Option<&MeasurementResult> {
         self.result.as_ref().filter(|_| self.state == JobState::Complete)

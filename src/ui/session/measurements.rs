@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use super::action::Outbox;
 use super::job_cache::{JobCache, JobRequest};
-use super::job_state::JobState;
 use super::{Action, Measurement, Slot, Topic, Training};
 use crate::data::Classes;
 use crate::diffusion::{Sampler, Variance};
-use crate::lab::measure::density::Density;
 use crate::lab::measure::floor::LossFloor;
 use crate::lab::measure::profile::Profile;
 use crate::lab::measure::quality::{Quality, QualityRequest};
@@ -127,15 +125,13 @@ impl Measurements<'_> {
         self.keep(Topic::second::<Profile>(), request)
     }
 
-    /// The density map that goes with a likelihood estimate. It is of the same weights, stops when the estimate
-    /// does, and starts again with it.
-    pub fn density_beside(&self, estimate: &MeasurementRequest, stopped: bool) -> Option<Arc<Measurement>> {
-        let request = MeasurementRequest { kind: MeasurementKind::Density(()), ..estimate.clone() };
-        let current = self.jobs.measurement(Topic::of::<Density>()).filter(|map| map.request == request).cloned();
+    /// A measurement that goes with another one. It stops when that has `stopped`, and starts again with it.
+    pub fn beside(&self, topic: Topic, request: MeasurementRequest, stopped: bool) -> Option<Arc<Measurement>> {
+        let current = self.jobs.measurement(topic).filter(|current| current.request == request).cloned();
         if stopped {
-            self.stop(Topic::of::<Density>());
-        } else if current.as_ref().is_none_or(|map| map.state == JobState::Stopped) {
-            self.start(Topic::of::<Density>(), request);
+            self.stop(topic);
+        } else if current.as_ref().is_none_or(|current| current.is_cancelled()) {
+            self.start(topic, request);
         }
         current
     }

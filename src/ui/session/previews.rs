@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::ChainFrames;
+use crate::diffusion::Sampler;
 use crate::lab::Frozen;
 use crate::lab::service::preview::is_milestone;
 
@@ -23,6 +24,8 @@ enum Shown {
 pub struct Previews {
     /// In the order of their steps.
     kept: Vec<ChainFrames>,
+    /// The sampler that made each.
+    samplers: Vec<Sampler>,
     shown: Shown,
 }
 
@@ -50,6 +53,10 @@ impl Previews {
 
     pub fn shown(&self) -> Option<&ChainFrames> {
         self.kept.get(self.index())
+    }
+
+    pub fn shown_sampler(&self) -> Option<Sampler> {
+        self.samplers.get(self.index()).copied()
     }
 
     pub fn shown_weights(&self) -> Option<&Arc<Frozen>> {
@@ -102,11 +109,13 @@ impl Previews {
         };
     }
 
-    pub(super) fn push(&mut self, chain: ChainFrames) {
+    pub(super) fn push(&mut self, chain: ChainFrames, sampler: Sampler) {
         self.kept.retain(|earlier| step_of(earlier) < step_of(&chain));
         if self.kept.len() > 1 {
             self.kept.pop_if(|last| !is_milestone(step_of(last)));
         }
+        self.samplers.truncate(self.kept.len());
+        self.samplers.push(sampler);
         self.kept.push(chain);
     }
 }

@@ -7,7 +7,7 @@ use super::run::Run;
 use super::training_log::TrainingLog;
 use super::{ChainFrames, Data, ModelSpec};
 use crate::data::Classes;
-use crate::diffusion::{Coupling, Level, Schedule};
+use crate::diffusion::{Coupling, Level, Sampler, Schedule};
 use crate::error::{Error, Result};
 use crate::lab::service::protocol::{JobEvent, ModelSource, Opened, RunCommand, RunEvent, ShownFrame, snapshot_key};
 use crate::lab::{ChainRequest, Chosen, Example, Experiment, ExperimentChoices, Frozen, Setting, Workload};
@@ -138,22 +138,22 @@ impl Training {
         Ok((experiment, asked))
     }
 
+    /// The weights that reflow or optimal transport would improve on, or why there are none now.
+    pub fn weights_to_straighten(&self) -> Result<&Arc<Frozen>> {
+        let is_stored = !self.run.is_busy() && self.snapshot_step == Some(self.step());
+        let reason = if self.step() == 0 { "train this model first" } else { "pause the training first" };
+        self.last_weights().filter(|_| is_stored && self.step() > 0).ok_or_else(|| Error::Setting(reason.into()))
+    }
+
     /// A model that goes on from this one with other pairs, or why there can be none now.
     pub fn straightened(&self, coupling: Coupling, data: &Data) -> Result<ModelSpec> {
-        let refuse = |reason: &str| Err(Error::Setting(reason.into()));
-        if self.step() == 0 {
-            return refuse("train this model first");
-        }
-        let is_stored = !self.run.is_busy() && self.snapshot_step == Some(self.step());
-        let Some(before) = self.last_weights().filter(|_| is_stored) else {
-            return refuse("pause the training first");
-        };
+        let before = self.weights_to_straighten()?;
         let shape = self.origin.shape;
         let spec = if coupling == Coupling::Reflow {
             self.experiment.reflowed(shape)?;
             ModelSpec { model: ModelSource::Reflow(snapshot_key(self.run.id)), ..self.afresh() }
         } else if data.is_absent() {
-            return refuse("optimal transport needs the model's data");
+            return Err(Error::Setting("optimal transport needs the model's data".into()));
         } else {
             self.afresh_with(&Chosen::from_iter([Setting::Coupling(coupling)]))?
         };
@@ -231,7 +231,9 @@ impl Training {
         self.running &= self.run.is_busy();
         match event {
             RunEvent::Progress(progress) => self.log.take(progress),
-            RunEvent::Preview { request, frames, failure, .. } => self.take_preview(*request, frames, failure),
+            RunEvent::Preview { request, sampler, frames, failure, .. } => {
+                self.take_preview(*request, sampler, frames, failure)
+            }
             RunEvent::Frozen(_, frozen) => self.newest = Some(frozen),
             RunEvent::GradientSizes(step, sizes) => self.log.gradient_sizes.push((step, sizes)),
             RunEvent::Example(example) => self.example = Some(example),
@@ -244,11 +246,17 @@ impl Training {
         }
     }
 
-    fn take_preview(&mut self, request: ChainRequest, frames: Vec<ShownFrame>, failure: Option<String>) {
+    fn take_preview(
+        &mut self,
+        request: ChainRequest,
+        sampler: Sampler,
+        frames: Vec<ShownFrame>,
+        failure: Option<String>,
+    ) {
         self.newest = request.denoiser.frozen().cloned();
         let mut chain = ChainFrames::new(request);
         chain.frames = frames;
         chain.take(JobEvent::Finished(failure));
-        self.previews.push(chain);
+        self.previews.push(chain, sampler);
     }
 }

@@ -38,19 +38,11 @@ impl Default for DataPicker {
 }
 
 impl DataPicker {
-    /// Returns a model for any data that has just been chosen.
-    pub fn show(&self, ui: &mut Ui, model: &ModelSlot, files: &mut Files) -> Option<ModelSpec> {
+    /// Returns a model for any data that has just been chosen. `with_open` is for a page that has no Open menu.
+    pub fn show(&self, ui: &mut Ui, model: &ModelSlot, files: &mut Files, with_open: bool) -> Option<ModelSpec> {
         let own_data = files.importer.own_data.as_ref();
         heading(ui, "Data");
         let chosen = ui.horizontal_wrapped(|ui| self.thumbnails(ui, model.origin(), own_data)).inner;
-        ui.horizontal(|ui| {
-            if button(ui, "Draw…", "Draw your own points, and train on them.") {
-                files.drawing_pad.is_open = true;
-            }
-            if button(ui, "Open…", "Your own points or images. You can also drop them here. Nothing is uploaded.") {
-                files.host.choose(false);
-            }
-        });
         let name = &model.origin().data;
         let credit = ImageSet::named(name).map_or("", |set| set.credit);
         match model.session().map(|session| &session.data) {
@@ -64,6 +56,15 @@ impl DataPicker {
             }
             None => note(ui, format!("Loading {name}…")),
         };
+        ui.horizontal(|ui| {
+            if button(ui, "Draw…", "Draw your own points, and train on them.") {
+                files.drawing_pad.is_open = true;
+            }
+            let help = "Your own points or images. You can also drop them here. Nothing is uploaded.";
+            if with_open && button(ui, "Open…", help) {
+                files.host.choose(false);
+            }
+        });
         chosen.map(|usual| with_held_choices(usual, model))
     }
 

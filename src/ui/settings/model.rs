@@ -1,6 +1,6 @@
 //! Training's buttons, and the settings of the model.
 
-use egui::Ui;
+use egui::{ComboBox, Ui};
 
 use crate::compute::Shape;
 use crate::data::built_in_names;
@@ -14,29 +14,26 @@ use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{Action, ModelSpec, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
-    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, segmented,
+    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row,
     settings_grid, usual_and,
 };
 
 pub const RECIPES: [Choice<Option<Recipe>>; 5] = [
-    (Some(Recipe::Ddpm), "DDPM", "The model of the derivation: linear schedule, ε output, simple loss."),
-    (Some(Recipe::Fast), "Fast", "What learns quickest here: cosine schedule and v output, tuned."),
+    (Some(Recipe::Ddpm), "DDPM", "The model of the lessons. Its network learns to guess the noise."),
+    (
+        Some(Recipe::Fast),
+        "Fast-learning DDPM",
+        "Learns in the fewest steps. Its network guesses a mix of the noise and the data.",
+    ),
     (
         Some(Recipe::Score),
         "Score",
-        "Denoising score matching: ten noise levels, sampled by annealed Langevin dynamics.",
+        "Score matching. Its network learns which way the data lies, at ten levels of noise.",
     ),
-    (
-        Some(Recipe::Edm),
-        "EDM",
-        "Karras and others' design: a preconditioned network, log-normal noise and Heun's method.",
-    ),
-    (
-        Some(Recipe::Flow),
-        "Flow",
-        "Flow matching: the velocity along straight lines from data to noise, and Euler's method.",
-    ),
+    (Some(Recipe::Edm), "EDM", "Karras and others' design, which samples in few steps and adds no noise on the way."),
+    (Some(Recipe::Flow), "Flow", "Flow matching. Its network learns a velocity that carries noise to data."),
 ];
+const OWN_SETTINGS: Choice<Option<Recipe>> = (None, "Custom", "Its settings are those of no recipe.");
 
 pub const SCHEDULES: [Choice<ScheduleKind>; 8] = [
     (ScheduleKind::Linear, "linear", "βₜ grows in a straight line."),
@@ -121,27 +118,15 @@ fn additions(experiment: &Experiment) -> String {
         (sampler.spacing == Spacing::Quadratic, "short last strides"),
     ];
     let added = Vec::from_iter(all.into_iter().filter_map(|(is_added, name)| is_added.then_some(name)));
-    format!("The lessons' model. Added since 2020, for speed: {}.", added.join(", "))
+    format!("Added since the paper of 2020, for speed: {}.", added.join(", "))
 }
 
 pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     heading(ui, "Model");
     let shape = session.training.origin.shape;
-    let mut recipe = draft.recipe(shape);
-    let recipes = ui.scope(|ui| {
-        ui.spacing_mut().button_padding.x = 4.5;
-        segmented(ui, &mut recipe, &RECIPES)
-    });
-    if recipes.inner
-        && let Some(recipe) = recipe
-    {
-        session.send(Action::ChooseRecipe(recipe));
-    }
-    if recipe == Some(Recipe::Ddpm) {
-        note(ui, additions(draft)).on_hover_text("Compare has a preset that trains with and without these.");
-    }
+    let recipe = draft.recipe(shape);
+    recipe_menu(ui, session, recipe);
     ui.add_enabled_ui(session.is_ready(), |ui| buttons(ui, session));
-    budget(ui, session);
     if let Some(name) = ShippedModel::nearest(&draft.data, recipe)
         .map(|model| model.name)
         .filter(|&name| session.training.shipped() != Some(name))
@@ -151,8 +136,26 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     }
     session.training.experiment.warnings(&session.training.schedule).for_each(|text| warning(ui, &text));
     folded(ui, "Settings", "Every setting of the model and its training.", |ui| {
-        settings_grid(ui, "model", |ui| settings(ui, draft, shape))
+        settings_grid(ui, "model", |ui| settings(ui, draft, shape));
+        if recipe == Some(Recipe::Ddpm) {
+            note(ui, additions(draft)).on_hover_text("Compare has a preset that trains with and without these.");
+        }
     });
+}
+
+fn recipe_menu(ui: &mut Ui, session: &Session, own: Option<Recipe>) {
+    let (_, name, about) = RECIPES.into_iter().find(|choice| choice.0 == own).unwrap_or(OWN_SETTINGS);
+    let entries = |ui: &mut Ui| {
+        for (recipe, label, help) in RECIPES {
+            let is_chosen = ui.selectable_label(recipe == own, label).named(label, help).clicked() && recipe != own;
+            if let Some(recipe) = recipe.filter(|_| is_chosen) {
+                session.send(Action::ChooseRecipe(recipe));
+            }
+        }
+    };
+    let menu = ComboBox::from_id_salt("Recipe").width(ui.available_width()).selected_text(name).show_ui(ui, entries);
+    menu.response.named("Recipe", "A set of settings to start a new model from.");
+    note(ui, about);
 }
 
 /// A shipped model has finished learning, so there it starts a new one.
@@ -171,24 +174,33 @@ pub fn train_button(ui: &mut Ui, session: &Session) {
 }
 
 fn buttons(ui: &mut Ui, session: &Session) {
+    let is_own = !session.training.is_as_shipped();
     ui.horizontal(|ui| {
         train_button(ui, session);
-        if session.training.is_as_shipped() {
+        if is_own {
+            step_button(ui, session);
+        }
+    });
+    if is_own {
+        budget(ui, session);
+    }
+}
+
+/// For a model that is as it was shipped.
+pub fn further_training(ui: &mut Ui, session: &Session) {
+    note(ui, format!("Pretrained for {} steps", count(session.training.step())));
+    ui.add_enabled_ui(session.is_ready(), |ui| {
+        ui.horizontal(|ui| {
             if button(ui, "Train more", "Go on training this pretrained model.") {
                 session.send(Action::Train);
             }
-            return;
-        }
-        step_button(ui, session);
-        if button(ui, "Reset", "Start again from random weights.") {
-            session.send(Action::Propose(session.training.afresh().into()));
-        }
+            step_button(ui, session);
+        })
     });
 }
 
 fn step_button(ui: &mut Ui, session: &Session) {
-    let help = "Take one training step, and show one example from its batch.";
-    if ui.add_enabled_ui(session.is_ready(), |ui| button(ui, "Step", help)).inner {
+    if button(ui, "Train one step", "Take one training step, and show one example from its batch.") {
         session.send(Action::Step);
     }
 }
@@ -198,19 +210,17 @@ fn budget(ui: &mut Ui, session: &Session) {
     let step = training.step();
     let budget = training.budget;
     let text = match training.seconds_left() {
-        _ if training.is_as_shipped() => format!("Pretrained for {} steps", count(step)),
         _ if step > budget => format!("Step {}", count(step)),
         Some(seconds) => format!("Step {} of {}, {} left", count(step), count(budget), duration(seconds)),
         None => format!("Step {} of {}", count(step), count(budget)),
     };
+    note(ui, text).on_hover_text("Training stops by itself at this budget.");
     ui.horizontal(|ui| {
-        if session.training.is_as_shipped() {
-            note(ui, text);
-            return step_button(ui, session);
-        }
-        note(ui, text).on_hover_text("Training stops by itself at this budget.");
-        if ui.small_button("+").named("Extend", "Extend the budget.").clicked() {
+        if button(ui, "Extend", "Let training go on for longer before it stops by itself.") {
             session.send(Action::ExtendBudget);
+        }
+        if button(ui, "Reset", "Start again from random weights.") {
+            session.send(Action::Propose(training.afresh().into()));
         }
     });
 }

@@ -5,7 +5,7 @@ use super::{Draft, model, sampler};
 use crate::ui::files::Files;
 use crate::ui::session::{ModelSlot, ModelSpec, Session};
 use crate::ui::view::{Region, View};
-
+use crate::ui::widgets::folded;
 use crate::ui::widgets::layout::height_in_view;
 
 /// With its settings folded.
@@ -30,17 +30,34 @@ impl SettingsPanel {
     ) -> Option<ModelSpec> {
         let mut chosen = None;
         if view.shows(Region::Data) {
-            chosen = self.data_picker.show(ui, main, files);
+            chosen = self.data_picker.show(ui, main, files, !view.shows(Region::Tabs));
             ui.add_space(6.0);
         }
         let Some(session) = main.session() else { return chosen };
         self.draft.edit(ui, session, |ui, draft| {
             if view.shows(Region::Model) {
                 model::show(ui, session, draft);
-                ui.add_space(6.0);
             }
-            if view.shows(Region::Progress) {
-                progress(ui, session, height_in_view(ui) - SAMPLER_HEIGHT);
+            let is_shipped = session.training.is_as_shipped();
+            let training = |ui: &mut Ui| {
+                if is_shipped && view.shows(Region::Model) {
+                    model::further_training(ui, session);
+                }
+                if view.shows(Region::Progress) {
+                    progress(ui, session, height_in_view(ui) - SAMPLER_HEIGHT);
+                }
+            };
+            // What an address asks to see is never folded away.
+            if is_shipped && view.embedded.is_none() && !session.choices.overlays.quality {
+                folded(
+                    ui,
+                    "Its training",
+                    "This model's loss and its samples' quality. You can train it further.",
+                    training,
+                );
+                ui.add_space(6.0);
+            } else {
+                training(ui);
             }
             if view.shows(Region::Sampler) {
                 sampler::show(ui, session, draft);

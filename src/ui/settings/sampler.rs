@@ -12,7 +12,8 @@ use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Training};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
-    Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, row, settings_grid,
+    Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, remembered, row,
+    settings_grid,
 };
 
 pub const SPACINGS: [Choice<Spacing>; Spacing::VARIANTS.len()] = [
@@ -44,25 +45,14 @@ pub fn variances(experiment: &Experiment) -> &'static [Choice<'static, Variance>
 
 pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     heading(ui, "Sampler");
-    ui.add_enabled_ui(session.is_ready(), |ui| {
-        ui.horizontal(|ui| {
-            if button(ui, "Sample", "Start a new reverse chain on the newest weights.") {
-                session.send(Action::Sample);
-                session.send(Action::TogglePlayback);
-            }
-            let last = draft.schedule.timesteps;
-            let is_strided = draft.sampler.steps < last;
-            let label = if is_strided { "All T steps" } else { "50 steps" };
-            let steps = if is_strided { last } else { last.min(50) };
-            if steps != draft.sampler.steps
-                && button(ui, label, "Switch between every one of the T steps and a chain of 50 strides.")
-            {
-                draft.sampler.steps = steps;
-            }
-        });
-    });
+    let sample = |ui: &mut Ui| button(ui, "Sample", "Start a new reverse chain on the newest weights.");
+    if ui.add_enabled_ui(session.is_ready(), sample).inner {
+        session.send(Action::Sample);
+        session.send(Action::TogglePlayback);
+    }
     let Training { experiment, schedule, .. } = &session.training;
-    if let Some(text) = experiment.sampler_warning(&experiment.sampler, schedule) {
+    let search = || experiment.sampler_warning(&experiment.sampler, schedule);
+    if let Some(text) = remembered(ui, "sampler's warning", experiment, search) {
         warning(ui, &text);
     }
     folded(
@@ -70,6 +60,7 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
         "Sampler settings",
         "How the reverse chain runs. A change keeps the starting noise, so its effect is plain.",
         |ui| {
+            stride_button(ui, draft);
             settings_grid(ui, "sampler", |ui| session.choose(|choices| settings(ui, session, choices, draft)));
             if let Some(preview) = session.stage().chain().filter(|_| session.stage().is_live()) {
                 let size = format!("{} samples in {} steps", count(preview.count() as u64), preview.timeline.steps());
@@ -77,6 +68,19 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
             }
         },
     );
+}
+
+fn stride_button(ui: &mut Ui, draft: &mut Experiment) {
+    let last = draft.schedule.timesteps;
+    let (steps, label) = if draft.sampler.steps < last {
+        (last, format!("Take all {} steps", count(last as u64)))
+    } else {
+        (last.min(50), "Take 50 long steps".into())
+    };
+    let help = "The derivation undoes every forward step in turn. Fewer, longer steps are quicker.";
+    if steps != draft.sampler.steps && button(ui, &label, help) {
+        draft.sampler.steps = steps;
+    }
 }
 
 /// The rows that are part of the experiment.

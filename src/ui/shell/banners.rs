@@ -4,7 +4,6 @@ use egui::Ui;
 
 use super::Workspace;
 use crate::ui::banner::{error, message};
-use crate::ui::session::Action;
 
 use crate::ui::files::{Autosaves, Files};
 use crate::ui::view::Tab;
@@ -75,10 +74,6 @@ fn welcome(ui: &mut Ui, workspace: &mut Workspace) {
             let help = "Five short stops: noising, a training example, training, a reverse step and the plots.";
             if primary_button(ui, "Take the tour", 104.0, help) {
                 workspace.go_to_tour_stop(0);
-            }
-            let help = "Start from random weights, and watch the spiral take shape.";
-            if button(ui, "Train your own", help) {
-                workspace.main.carry_out(Action::TrainOwn);
             }
         });
     });

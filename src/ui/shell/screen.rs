@@ -18,7 +18,8 @@ use crate::ui::{banner, objective};
 use crate::ui::settings::SettingsPanel;
 use crate::ui::view::{LessonId, Region, Tab, View};
 use crate::ui::widgets::is_touch;
-use crate::ui::widgets::layout::{height_in_view, page_frame, side_frame, strip_frame};
+use crate::ui::widgets::layout::{page_frame, side_frame, strip_frame};
+use crate::ui::widgets::reading_order::Reserved;
 
 /// Below this width the panels are stacked.
 const WIDE: f32 = 960.0;
@@ -70,11 +71,8 @@ impl Screen {
         }
         let has_settings = matches!(view.tab, Tab::Explore | Tab::Objective | Tab::Network | Tab::Flows)
             && view.shows_any(&[Region::Data, Region::Model, Region::Sampler, Region::Progress]);
-        if wide && has_settings {
-            Panel::left("controls").frame(side_frame(ui)).resizable(false).exact_size(232.0).show(ui, |ui| {
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui, workspace));
-            });
-        }
+        let settings = Panel::left("controls").frame(side_frame(ui)).exact_size(232.0);
+        let settings = (wide && has_settings).then(|| Reserved::new(ui, settings));
         // With nothing to stack below it, an embedded stage fills its frame at any width.
         let stage_alone = !has_settings && !view.shows_any(&[Region::Step, Region::Plots]);
         match view.tab {
@@ -88,6 +86,11 @@ impl Screen {
                 let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false).scroll_source(source);
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
             }
+        }
+        if let Some(panel) = settings {
+            panel.fill(ui, "settings", |ui| {
+                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui, workspace));
+            });
         }
         workspace.view.log_scales = chart::scales(ui.ctx());
         if let Some(session) = workspace.main.session().filter(|_| view.tab == Tab::Explore) {
@@ -113,11 +116,14 @@ impl Screen {
 
     fn wide_explore(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         let view = workspace.view.clone();
-        self.explore.side_panel(ui, workspace.main.session(), &view);
+        let side = ExploreTab::reserve_side_panel(ui, &view);
         CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
             banners::show(ui, workspace);
             self.explore.stage_or_message(ui, &workspace.main, &view, ui.available_height(), false);
         });
+        if let Some((panel, session)) = side.zip(workspace.main.session()) {
+            panel.fill(ui, "step", |ui| self.explore.side_panel(ui, session, &view));
+        }
     }
 
     fn wide_lessons(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
@@ -149,12 +155,7 @@ impl Screen {
         let view = workspace.view.clone();
         banners::show(ui, workspace);
         match view.tab {
-            Tab::Explore => {
-                self.explore.stacked_stage(ui, &workspace.main, &view, height_in_view(ui) - 6.0);
-                if let Some(session) = workspace.main.session() {
-                    self.explore.stacked_inspector(ui, session, &view);
-                }
-            }
+            Tab::Explore => self.explore.stacked(ui, &workspace.main, &view, workspace.tour.stop()),
             Tab::Objective => objective::show(ui, &workspace.main, &mut workspace.view.page),
             Tab::Network => {
                 if let Some(session) = banner::session_or_note(ui, &workspace.main) {
@@ -176,7 +177,7 @@ impl Screen {
             ui.separator();
             self.settings(ui, workspace);
         }
-        self.tour_bar.reveal_target(ui);
+        self.tour_bar.reveal_stage(ui);
     }
 
     fn set_zoom_and_theme(&mut self, context: &egui::Context, view: &View) {

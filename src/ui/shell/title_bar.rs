@@ -1,17 +1,19 @@
 //! The tabs, and the menus that open, save and share.
 
-use egui::{Align, Layout, RichText, Ui};
+use egui::{Align, Align2, Id, LayerId, Layout, Order, Rect, RichText, Role, Sense, Ui, WidgetInfo};
 
 use super::Workspace;
 use super::link::ShareLink;
 use super::share_dialog::ShareDialog;
 use crate::lab::model::export::Format;
 use crate::lab::service::protocol::Saving;
-use crate::ui::explore::record_stage;
+use crate::ui::explore::{record_stage, save_strip, transport};
 use crate::ui::figure::export::{PictureFormat, has_main_figure, save_main_figure};
 use crate::ui::files::{Files, export};
 use crate::ui::session::{Action, Session};
 use crate::ui::view::Tab;
+use crate::ui::widgets::reading_order::left_to_right;
+use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer_file, tabs, theme};
 
 const TABS: [Choice<Tab>; 7] = [
@@ -24,13 +26,15 @@ const TABS: [Choice<Tab>; 7] = [
     (Tab::Lessons, "Lessons", "From the derivation of DDPM to flows, in sixteen short chapters."),
 ];
 
-const EXPORTS: [Choice<Format>; 5] = [
+const EXPORTS: [Choice<Format>; 4] = [
     (Format::Png, "Samples as PNG", "The finished samples as a picture."),
     (Format::Csv, "Samples as CSV", "The finished samples as a table, in the data's own units."),
     (Format::Npy, "Samples as NPY", "The finished samples as a NumPy array."),
     (Format::Gif, "Chain as GIF", "The whole chain as an animation."),
-    (Format::Strip, "Chain as a strip", "Frames of the chain in a row."),
 ];
+
+/// In a narrower window, Homework is only under View.
+const ROOM_FOR_HOMEWORK: f32 = 900.0;
 
 #[derive(Default)]
 pub struct TitleBar {
@@ -42,7 +46,11 @@ impl TitleBar {
         let narrow = ui.available_width() < 800.0;
         ui.horizontal(|ui| {
             ui.set_height(28.0);
-            ui.label(RichText::new("Backstep").font(theme::bold(17.0)));
+            let name = ui.label(RichText::new("Backstep").font(theme::bold(17.0)));
+            if skip_link(ui, name.rect) {
+                workspace.view.tab = Tab::Explore;
+                transport::ask_for_focus(ui);
+            }
             if !narrow {
                 ui.add_space(12.0);
                 ui.spacing_mut().item_spacing.x = 2.0;
@@ -50,7 +58,9 @@ impl TitleBar {
                     ui.selectable_value(&mut workspace.view.tab, tab, label).named(label, help);
                 }
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| self.menus(ui, workspace));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                left_to_right(ui, "menus", |ui| self.menus(ui, workspace));
+            });
         });
         if narrow {
             // So that every tab fits in one row of a phone.
@@ -63,24 +73,42 @@ impl TitleBar {
 
     fn menus(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         ui.spacing_mut().item_spacing.x = 5.0;
-        ui.menu_button("View", |ui| view_menu(ui, workspace))
-            .response
-            .named("View", "The theme, large type, homework and the tour.");
-        ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
-            if button(ui, "Share", "A link to these settings and this view.") {
-                self.share_dialog = ShareLink::of(workspace).map(ShareDialog::new);
-            }
-            ui.menu_button("Save", |ui| save_menu(ui, workspace))
-                .response
-                .named("Save", "The model, this view, its samples or its chain.");
-        });
+        if ui.ctx().content_rect().width() >= ROOM_FOR_HOMEWORK {
+            homework_button(ui, workspace);
+        }
         ui.menu_button("Open", |ui| open_menu(ui, &workspace.files))
             .response
             .named("Open", "Your own data, or a saved model. You can also drop files here.");
-        if ui.available_width() > 100.0 && ui.ctx().content_rect().width() >= 800.0 {
-            homework_button(ui, workspace);
-        }
+        ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
+            ui.menu_button("Save", |ui| save_menu(ui, workspace))
+                .response
+                .named("Save", "The model, this view, its samples or its chain.");
+            if button(ui, "Share", "A link to these settings and this view.") {
+                self.share_dialog = ShareLink::of(workspace).map(ShareDialog::new);
+            }
+        });
+        ui.menu_button("View", |ui| view_menu(ui, workspace))
+            .response
+            .named("View", "The theme, large type, homework and the tour.");
     }
+}
+
+/// The keyboard's first stop, which is seen only while it has the focus. Returns whether it was pressed.
+fn skip_link(ui: &Ui, place: Rect) -> bool {
+    const LABEL: &str = "Skip to the chain";
+    let id = Id::unique(LABEL);
+    let has_focus = ui.memory(|memory| memory.has_focus(id));
+    let response = ui.interact(place, id, if has_focus { Sense::click() } else { Sense::FOCUSABLE });
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, LABEL));
+    if response.has_focus() {
+        let palette = Palette::of(ui);
+        let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, id));
+        let words = painter.layout_no_wrap(LABEL.into(), theme::bold(13.0), palette.page);
+        let rect = Align2::LEFT_CENTER.anchor_size(place.left_center(), words.size());
+        painter.rect_filled(rect.expand(6.0), 5, palette.state);
+        painter.galley(rect.min, words, palette.page);
+    }
+    response.clicked()
 }
 
 fn homework_button(ui: &mut Ui, workspace: &mut Workspace) {
@@ -126,13 +154,20 @@ fn save_menu(ui: &mut Ui, workspace: &Workspace) {
     ui.separator();
 
     let finished = export::finished_chain(session).is_some();
-    for (format, label, help) in EXPORTS {
+    let offer = |ui: &mut Ui, label, help| {
         let help = if finished { help } else { "This needs a whole reverse chain: press Sample." };
-        if ui.add_enabled_ui(finished, |ui| button(ui, label, help)).inner
+        ui.add_enabled_ui(finished, |ui| button(ui, label, help)).inner
+    };
+    for (format, label, help) in EXPORTS {
+        if offer(ui, label, help)
             && let Some(file) = export::chain_file(session, format)
         {
             offer_file(ui.ctx(), file.name, file.bytes);
         }
+    }
+    if offer(ui, "Chain as a strip", "Frames of the chain in a row, each over its t: xₜ, x̂₀ or both, as on the stage.")
+    {
+        save_strip(ui.ctx(), session);
     }
 }
 

@@ -1,12 +1,13 @@
 //! The tour's words and buttons along the bottom, and the pointer from them to what they name.
 
-use egui::{Id, LayerId, Order, Panel, Rect, StrokeKind, Ui, pos2, vec2};
+use egui::{Align, Id, LayerId, Order, Panel, Rect, StrokeKind, Ui, pos2, vec2};
 
 use super::Workspace;
 use crate::ui::banner::titled_message;
 use crate::ui::explore::TOUR_STOPS;
 use crate::ui::view::Tab;
 use crate::ui::widgets::layout::strip_frame;
+use crate::ui::widgets::reading_order::left_to_right;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, position, primary_button, record};
 
@@ -14,7 +15,7 @@ use crate::ui::widgets::{button, position, primary_button, record};
 pub struct TourBar {
     /// Its place and its stop, if it is on show.
     shown: Option<(Rect, usize)>,
-    /// The stop whose target has been scrolled to.
+    /// The stop for which the page was last scrolled.
     revealed: Option<usize>,
 }
 
@@ -25,21 +26,19 @@ impl TourBar {
             let title = format!("{} of {}: {}", stop + 1, TOUR_STOPS.len(), TOUR_STOPS[stop].title);
             let panel = Panel::bottom("tour").frame(strip_frame(ui)).resizable(false).show(ui, |ui| {
                 titled_message(ui, Palette::of(ui).kick, &title, TOUR_STOPS[stop].text, |ui| {
-                    buttons(ui, workspace, stop)
+                    left_to_right(ui, "buttons", |ui| buttons(ui, workspace, stop))
                 });
             });
+            record(ui.ctx(), "Tour", panel.response.rect);
             (panel.response.rect, stop)
         });
     }
 
-    /// Scrolls a page of one column to the target, once for each stop.
-    pub fn reveal_target(&mut self, ui: &Ui) {
+    /// Scrolls a page of one column back to the stage, once for each stop. The target is on it, or just below.
+    pub fn reveal_stage(&mut self, ui: &Ui) {
         let stop = self.shown.map(|(_, stop)| stop);
-        if self.revealed != stop
-            && let Some(target) = stop.and_then(|stop| position(ui.ctx(), TOUR_STOPS[stop].target))
-        {
-            ui.scroll_to_rect(target.expand(12.0), None);
-            self.revealed = stop;
+        if std::mem::replace(&mut self.revealed, stop) != stop && stop.is_some() {
+            ui.scroll_to_rect(ui.max_rect().with_max_y(ui.max_rect().top()), Some(Align::Min));
         }
     }
 
@@ -59,8 +58,9 @@ impl TourBar {
 }
 
 fn buttons(ui: &mut Ui, workspace: &mut Workspace, stop: usize) {
-    if button(ui, "End tour", "") {
-        workspace.tour.end();
+    // It is there at the first stop too, so that the focus stays on Next stop.
+    if ui.add_enabled_ui(stop > 0, |ui| button(ui, "Back", "The stop before this one.")).inner {
+        workspace.go_to_tour_stop(stop - 1);
     }
     if stop + 1 < TOUR_STOPS.len() {
         if primary_button(ui, "Next stop", 84.0, "") {
@@ -70,7 +70,7 @@ fn buttons(ui: &mut Ui, workspace: &mut Workspace, stop: usize) {
         workspace.tour.end();
         workspace.view.tab = Tab::Lessons;
     }
-    if stop > 0 && button(ui, "Back", "The stop before this one.") {
-        workspace.go_to_tour_stop(stop - 1);
+    if button(ui, "End tour", "") {
+        workspace.tour.end();
     }
 }

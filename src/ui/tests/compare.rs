@@ -115,12 +115,12 @@ fn each_run_samples_with_its_own_steps_and_the_text_is_true_of_both() {
         pair[0].sampler.variance = Variance::Beta;
         pair[1].optimiser.batch = 32;
     });
-    app.assert_shows("sampler steps (50 | 200)");
+    app.assert_shows("The left has batches of 64, 50 sampling steps and σₜ² = βₜ. The right has batches of 32, 200");
     app.assert_shows("in batches of different sizes");
     assert!(!app.shows("the same batches"));
     train_both(&mut app, 2);
-    app.assert_shows("batch 64, steps 50…, with σₜ² = βₜ");
-    app.assert_shows("batch 32, steps 200…, with σₜ² = β̃ₜ");
+    app.assert_shows("batches of 64, 50 sampling steps…, with σₜ² = βₜ");
+    app.assert_shows("batches of 32, 200 sampling steps…, with σₜ² = β̃ₜ");
 
     // Only the steps differ now, and with the same steps the samples would be the same.
     change_pair(&mut app, |pair| pair[0].sampler.variance = pair[1].sampler.variance);
@@ -139,8 +139,8 @@ fn the_run_that_diverges_is_named() {
     });
     app.click("Train both");
     app.idle();
-    app.assert_shows("The run “rate 100");
-    assert!(!app.shows("The run “rate 0.003"));
+    app.assert_shows("The run “learning rate 100");
+    assert!(!app.shows("The run “learning rate 0.003"));
 }
 
 #[test]

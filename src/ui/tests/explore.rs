@@ -54,7 +54,7 @@ fn points_and_images_train_and_their_chain_steps_both_ways() {
         });
         app.set_budget(ENDLESS);
         assert_eq!(app.idle().backend.as_deref(), Some("cpu"));
-        app.click("Step");
+        app.click("Train one step");
         let first = app.settle();
         assert_eq!(first.step, 1);
         app.assert_shows("ONE EXAMPLE OF THE BATCH");

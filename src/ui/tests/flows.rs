@@ -18,7 +18,7 @@ fn each_new_recipe_trains_in_its_own_coordinates_and_is_shared() {
     for (name, coordinates) in
         [("Score", Coordinates::Exploding), ("Flow", Coordinates::Straight), ("EDM", Coordinates::Exploding)]
     {
-        app.click(name);
+        app.choose("Recipe", name);
         if app.has("Discard") {
             app.click("Discard");
         }
@@ -41,7 +41,8 @@ fn the_coordinates_change_the_picture_and_not_the_chain() {
     let state = app.on_stage(1);
     let mut pictures = vec![app.picture_of("Stage")];
     for (label, first_frame) in [("y = x₀ + σε", "σ = 157"), ("z = (1 − τ)x₀ + τε", "τ = 0.99")] {
-        app.choose("Coordinates", label);
+        app.choose("Overlays", label);
+        app.press(Key::Escape);
         app.settle();
         app.assert_shows(first_frame);
         let picture = app.picture_of("Stage");

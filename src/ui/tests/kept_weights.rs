@@ -30,7 +30,7 @@ fn one_step_at_a_ruinous_rate_is_undone_and_training_goes_on() {
     let mut app = paused();
     let before = saved(&mut app);
     app.enter("Rate", "10");
-    app.click("Step");
+    app.click("Train one step");
     let status = app.idle();
     assert_eq!(status.step, 60);
     assert!(status.error.unwrap().contains("the last good weights, from step 60, are kept"));

@@ -193,9 +193,10 @@ fn one_step_of_a_pretrained_model_is_work() {
     let mut app = TestApp::pretrained("spiral", 2);
     let shipped = app.status().step;
     assert!(!app.status().trained);
+    app.click("Its training");
     // First before the lab has answered, and then after.
     for steps in 1..=2 {
-        app.click("Step");
+        app.click("Train one step");
         app.click("Sample");
         if steps == 2 {
             app.idle();

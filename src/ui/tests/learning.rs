@@ -47,6 +47,7 @@ fn each_preview_has_its_turn_on_the_stage_however_fast_they_come() {
 #[test]
 fn a_well_trained_loss_lies_just_above_its_floor() {
     let mut app = TestApp::at("pretrained=spiral-epsilon");
+    app.click("Its training");
     app.settle();
     let floor = app.measurement(Topic::of::<LossFloor>()).unwrap().found::<LossFloor>().unwrap().0;
     let ratio = recent_loss(&app.session().training.log.losses).unwrap() / floor;

@@ -1,6 +1,7 @@
 //! The real screen, clicked and typed at through egui_kittest, against a real lab on a thread.
 
 mod app;
+mod calm;
 mod compare;
 mod device_check;
 mod explore;
@@ -27,6 +28,7 @@ mod snapshots;
 mod steering;
 mod svg_comparison;
 mod tabs;
+mod true_figures;
 mod true_labels;
 mod views;
 mod visit;

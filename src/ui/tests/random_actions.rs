@@ -113,10 +113,14 @@ impl User {
             self.app.click(tab);
             self.app.idle();
         }
+        let steps = matches!(action, Action::Step | Action::StepSampleReset);
+        if steps && !self.app.has("Train one step") {
+            self.app.click("Its training");
+        }
         match action {
-            Action::Step => self.app.click("Step"),
+            Action::Step => self.app.click("Train one step"),
             Action::StepSampleReset => {
-                self.app.click("Step");
+                self.app.click("Train one step");
                 self.app.click("Sample");
                 self.app.idle();
                 self.work = Work::of(&self.app);

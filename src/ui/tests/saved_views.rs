@@ -3,6 +3,7 @@
 use image::AnimationDecoder as _;
 
 use super::*;
+use crate::ui::session::{Field, Overlays};
 use crate::ui::widgets::theme::LIGHT;
 
 #[test]
@@ -10,6 +11,8 @@ fn the_stage_is_saved_with_its_overlays_labels_and_legend() {
     let mut app = TestApp::pretrained("spiral", 5);
     app.context().set_theme(egui::Theme::Light);
     app.resize(Vec2::new(500.0, 600.0));
+    let overlays = Overlays { data: true, trails: true, density: true, field: Field::Score, ..Overlays::default() };
+    app.session_mut().choices.overlays = overlays;
     app.seek(200.0);
     app.settle();
     let (name, svg) = app.download("Save", "This view as SVG");

@@ -24,11 +24,11 @@ fn a_sampler_brings_its_steps_and_takes_them_away_again() {
 fn an_output_brings_its_skip_connection_and_a_schedule_its_length() {
     let mut app = TestApp::at("data=moons");
     app.idle();
-    app.click("Fast");
+    app.choose("Recipe", "Fast-learning DDPM");
     app.click("Settings");
     app.choose("Output", "noise ε");
     assert!(app.experiment().objective.has_skip() && !app.shows("ill-conditioned"));
-    app.click("Score");
+    app.choose("Recipe", "Score");
     app.choose("Schedule", "linear");
     let Experiment { schedule, objective, .. } = app.experiment();
     assert_eq!((schedule.timesteps, objective.output), (1000, Output::Score));

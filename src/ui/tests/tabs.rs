@@ -249,10 +249,11 @@ fn the_density_map_is_of_the_chains_weights_and_starts_again_with_them() {
     });
     let chains =
         |app: &mut TestApp| request(app, MeasurementKind::LogWeights(LikelihoodSettings { item: 0, chains: 1 })); // As in two frames: the first asks, and the second shows.
-    let map = |app: &mut TestApp, chains, stopped| {
-        app.session().measurements().density_beside(chains, stopped);
+    let map = |app: &mut TestApp, chains: &crate::lab::MeasurementRequest, stopped| {
+        let request = crate::lab::MeasurementRequest { kind: MeasurementKind::Density(()), ..chains.clone() };
+        app.session().measurements().beside(Topic::of::<Density>(), request.clone(), stopped);
         app.workspace_mut().main.carry_out_sent();
-        app.session().measurements().density_beside(chains, stopped)
+        app.session().measurements().beside(Topic::of::<Density>(), request, stopped)
     };
     let untrained = chains(&mut app);
     for stopped in [false, true, false] {

@@ -58,7 +58,7 @@ fn training_previews_and_inpainting_follow_the_class_menu() {
     };
     app.click("Sampler settings");
     app.choose("Class", &classes[2]);
-    app.click("Step");
+    app.click("Train one step");
     assert_eq!(labels(&mut app), [2]);
     assert!(app.session().stage().is_live());
     inpaint(&mut app);

@@ -30,7 +30,7 @@ const OTHER_CONTROLS: [&str; 18] = [
     "Try it",
     "Back to the first",
 ];
-const MENUS: [&str; 2] = ["Overlays", "Coordinates"];
+const MENUS: [&str; 1] = ["Overlays"];
 /// Of controls whose names differ only in a number.
 const MOST_OF_A_KIND: usize = 2;
 /// So tall that nothing scrolls.

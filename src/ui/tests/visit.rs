@@ -10,7 +10,8 @@ fn the_first_visit_opens_on_a_trained_model_that_every_control_acts_on() {
     let mut app = TestApp::at("");
     app.settle();
     app.assert_shows("Pretrained DDPM · weights of step 15,000");
-    assert!(app.is_selected("DDPM") && app.inspection().is_some());
+    app.assert_shows("The model of the lessons");
+    assert!(app.inspection().is_some());
     assert!(app.formulas().iter().all(|tex| !tex.contains("hat v")));
     app.click("Sample");
     app.idle();

@@ -1,9 +1,13 @@
 //! The look of the page: its theme, frames and small controls. Nothing here knows a session.
 
+mod fold;
 pub mod layout;
 mod named;
 mod number_field;
 mod question;
+pub mod reading_order;
+mod remembered;
+mod scrub;
 pub mod theme;
 mod undo;
 
@@ -11,11 +15,14 @@ use egui::{
     Button, Color32, ComboBox, Context, Id, Pos2, Response, RichText, Role, Sense, Shape, Ui, Vec2, WidgetInfo, pos2,
 };
 
+pub use fold::folded;
 #[cfg(target_arch = "wasm32")]
 pub use named::control_positions;
 pub use named::{Named, position, record};
 pub use number_field::{number_row, parse_number};
 pub use question::Question;
+pub use remembered::remembered;
+pub use scrub::scrubbed_at;
 use theme::Palette;
 pub use undo::Undoable;
 
@@ -180,11 +187,6 @@ pub fn menu_row_unless<T: PartialEq + Copy>(
 
 pub fn settings_grid(ui: &mut Ui, name: &str, rows: impl FnOnce(&mut Ui)) {
     egui::Grid::new(name).num_columns(2).min_col_width(76.0).spacing([6.0, 4.0]).show(ui, rows);
-}
-
-/// A section that starts folded.
-pub fn folded(ui: &mut Ui, label: &str, help: &str, body: impl FnOnce(&mut Ui)) {
-    egui::CollapsingHeader::new(label).show_unindented(ui, body).header_response.named(label, help);
 }
 
 #[derive(Clone, Copy)]

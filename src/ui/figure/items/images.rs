@@ -1,4 +1,4 @@
-use egui::{Color32, Painter, Rect};
+use egui::{Color32, Painter, Rect, Ui};
 
 use super::ItemPainter;
 use crate::compute::Shape;
@@ -26,8 +26,8 @@ impl ItemPainter for ImagePainter {
         self.grid(painter, rect, values, 0.0);
     }
 
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], _: &[u32], _: &Items, _: &Palette) {
-        self.grid(painter, rect, values, GAP);
+    fn samples(&self, ui: &Ui, rect: Rect, values: &[f32], _: &[u32], _: &Items, _: f32) {
+        self.grid(ui.painter(), rect, values, GAP);
     }
 
     fn data_set(&self, painter: &Painter, rect: Rect, items: &Items, _: &DataInfo, _: &Palette) {

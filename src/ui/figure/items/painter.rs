@@ -1,4 +1,4 @@
-use egui::{Color32, Painter, Rect};
+use egui::{Color32, Painter, Rect, Ui};
 
 use crate::data::{DataInfo, Items};
 use crate::ui::widgets::theme::Palette;
@@ -18,7 +18,7 @@ pub trait ItemPainter {
     );
 
     /// A model's samples, with their classes if they have any, over the data where both can be seen at once.
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], data: &Items, palette: &Palette);
+    fn samples(&self, ui: &Ui, rect: Rect, values: &[f32], labels: &[u32], data: &Items, reach: f32);
 
     /// Some items of a data set, in its own units.
     fn data_set(&self, painter: &Painter, rect: Rect, items: &Items, info: &DataInfo, palette: &Palette);

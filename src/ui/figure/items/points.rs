@@ -1,9 +1,9 @@
-use egui::{Color32, Painter, Rect, StrokeKind};
+use egui::{Color32, Painter, Rect, StrokeKind, Ui};
 use glam::Vec2;
 
 use super::{ItemPainter, class_colours};
 use crate::data::{DataInfo, Items};
-use crate::ui::figure::plane::{Plane, USUAL_REACH, reach_of};
+use crate::ui::figure::plane::{Plane, USUAL_REACH};
 use crate::ui::widgets::theme::Palette;
 
 pub struct PointPainter;
@@ -27,12 +27,14 @@ impl ItemPainter for PointPainter {
         plane.bearings(values, 0.7, colour);
     }
 
-    fn samples(&self, painter: &Painter, rect: Rect, values: &[f32], labels: &[u32], data: &Items, palette: &Palette) {
-        let plane = Plane::new(painter, rect, Vec2::ZERO, reach_of(values));
+    fn samples(&self, ui: &Ui, rect: Rect, values: &[f32], labels: &[u32], data: &Items, reach: f32) {
+        let palette = &Palette::of(ui);
+        let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, reach);
         let colour = class_colours(labels, palette.state, *palette);
         plane.axes(palette);
         plane.dots(&data.values(0..data.count().min(4000)), 2.0, |_| palette.muted.gamma_multiply(0.07));
         plane.dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
+        plane.bearings(values, 1.7, |item| colour(item).gamma_multiply(0.35));
         plane.name_units(palette);
     }
 

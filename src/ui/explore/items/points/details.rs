@@ -37,7 +37,7 @@ impl ItemDetails for PointDetails {
         let shrunk = noisy - spread * Vec2::from_slice(&example.noise);
         let plane = step_close_up::plane_around(
             ui,
-            step_close_up::height(ui, 0.0),
+            step_close_up::height(ui, 3, 0.0),
             &[clean, noisy, shrunk, noisy - spread * error],
         );
         arrows::example(&plane, session, example, Coordinates::Preserving, &Palette::of(ui));
@@ -61,6 +61,10 @@ impl ItemDetails for PointDetails {
         let mut hovered = None;
         ui.spacing_mut().interact_size.y = 15.0;
         egui::Grid::new("point values").spacing([6.0, 3.0]).min_col_width(18.0).show(ui, |ui| {
+            for heading in ["", "across", "up"].repeat(2) {
+                ui.add_sized([41.0, 15.0], Label::new(RichText::new(heading).small().weak()));
+            }
+            ui.end_row();
             let rows = quantities.len().div_ceil(2);
             for row in 0..rows {
                 for quantity in quantities.iter().skip(row).step_by(rows) {

@@ -13,12 +13,13 @@ use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, is_touch, note};
 
-/// The table of values under it.
-const TABLE_HEIGHT: f32 = 62.0;
+const TABLE_ROW: f32 = 18.0;
 
-/// As tall as leaves the table in view, and `more` besides.
-pub fn height(ui: &Ui, more: f32) -> f32 {
-    (height_in_view(ui) - TABLE_HEIGHT - more).clamp(if is_touch(ui) { 170.0 } else { 100.0 }, 300.0)
+/// As tall as leaves the table under it in view, with its headings and so many `rows`, and `more` besides.
+/// Where a finger scrolls the page, it is the same for any window.
+pub fn height(ui: &Ui, rows: usize, more: f32) -> f32 {
+    let table = TABLE_ROW * (rows + 1) as f32 + 8.0;
+    if is_touch(ui) { 150.0 } else { (height_in_view(ui) - table - more).clamp(90.0, 300.0) }
 }
 
 /// A plane that shows all of these points, with a margin.
@@ -58,7 +59,9 @@ pub fn another_draw(ui: &mut Ui, session: &Session) {
 pub fn show(ui: &mut Ui, session: &Session, step: &Inspection) {
     let draw = session.choices.inspector.posterior_draw;
     let truth = session.choices.overlays.true_step.then(|| TrueStep::new(session, step)).flatten();
-    paint(ui, if truth.is_some() { height(ui, 80.0).max(170.0) } else { height(ui, 0.0) }, step, truth.as_ref(), draw);
+    let rows = 3 + usize::from(step.guidance_pair.is_some()) + usize::from(!step.pull.is_empty());
+    let height = if truth.is_some() { height(ui, rows, 80.0).max(170.0) } else { height(ui, rows, 0.0) };
+    paint(ui, height, step, truth.as_ref(), draw);
     if truth.is_some() {
         let model = if deviation(step) == Vec2::ZERO {
             "The model's step, with σ = 0, is the single point μ"

@@ -55,7 +55,9 @@ impl TargetEditor for RegionEditor {
                 segmented(ui, &mut region.avoid, &aims);
                 segmented(ui, &mut self.rubs_out, &[(false, "Paint", ""), (true, "Erase", "")]);
                 if button(ui, "Clear", "Rub it all out.") {
+                    let avoid = region.avoid;
                     *region = Region::default();
+                    region.avoid = avoid;
                 }
             });
             self.canvas(ui, data, region);
