@@ -38,7 +38,7 @@ fn run(group: u32, lane: u32) {
     let left = thread % (COLUMNS / TILE) * TILE;
     let top = thread / (COLUMNS / TILE) % (ROWS / TILE) * TILE;
     let matrix = thread / (COLUMNS / TILE * ROWS / TILE);
-    if matrix >= {{ batch }}u { return; }
+    if matrix >= {{ batch }}u{{ " * uniforms.items" if per_item else "" }} { return; }
     {% for i in range(tile) %}{% for j in range(tile) %}
     var sum_{{ i }}_{{ j }} = mat4x4f();
     {% endfor %}{% endfor %}

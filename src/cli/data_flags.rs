@@ -111,7 +111,8 @@ impl DataFlags {
             return drawn;
         }
         let name = name.unwrap_or(&model.experiment.data);
-        let given = self.reading().or(&Reading::suiting(&model.data));
+        let mut given = self.reading().or(&Reading::suiting(&model.data));
+        given.unlabelled |= model.ignores_labels();
         let mut earlier = Reading::of(&model.data);
         earlier.label_file.take_if(|_| name != model.experiment.data);
         let remembered = given.or(&earlier);
@@ -119,6 +120,6 @@ impl DataFlags {
             Err(_) if remembered != given && name != model.experiment.data => open(name, &given),
             opened => opened,
         }?;
-        native::only_data(name, data)
+        Ok(model.without_unused_labels(native::only_data(name, data)?))
     }
 }

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Measure on this file instead of the held-out data
     #[arg(long, value_name = "FILE")]
     data: Option<String>,
-    /// Measure on at most this many items, each at every t [default: 2000 points or 32 images]. With --quality, this many samples [default: 1000]
+    /// Measure on at most this many items, each at every t [default: 2000 points, 32 images, or 2 for a large network]. With --quality, this many samples [default: 1000]
     #[arg(long)]
     count: Option<usize>,
     /// Also list the term of each t, and the running sum from the prior down to it
@@ -105,7 +105,7 @@ impl Arguments {
             }
             Takes::Nothing => {}
         }
-        let usual = Workload::of(source.data().shape).evaluated_items;
+        let usual = Workload::of_network(&source.experiment().architecture(source.data())).evaluated_items;
         let items = if takes == Takes::Samples { samples.min(usual) } else { self.count.unwrap_or(usual) };
         if items == 0 {
             return Err(Error::Setting("count must be at least 1".into()));

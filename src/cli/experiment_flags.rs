@@ -1,6 +1,6 @@
 //! The settings of a new model.
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::flags::{ScheduleFlags, choice, formula};
 use crate::compute::Shape;
@@ -8,7 +8,15 @@ use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{Coupling, Output, ScheduleSettings, TimeDraw, Variance, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Chosen, Experiment, ExperimentChoices, Recipe, Setting};
-use crate::nn::OptimiserKind;
+use crate::nn::{OptimiserKind, Unet2d};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum NetworkName {
+    /// Our own, for points or images
+    Backstep,
+    /// A small UNet2DModel of diffusers, with attention
+    Unet2d,
+}
 
 #[derive(Args, Clone)]
 pub struct ExperimentFlags {
@@ -47,6 +55,9 @@ pub struct ExperimentFlags {
     /// The steps that the model samples in unless told otherwise
     #[arg(long)]
     sampling_steps: Option<usize>,
+    /// The kind of network [default: backstep]
+    #[arg(long)]
+    network: Option<NetworkName>,
     /// Channels of the U-Net's upper level, or hidden units for points; a multiple of 8
     #[arg(long)]
     width: Option<usize>,
@@ -105,7 +116,9 @@ pub struct ExperimentFlags {
 
 impl ExperimentFlags {
     fn settings(&self, schedule: ScheduleSettings) -> Chosen {
+        let unet2d = Unet2d::small(self.width.unwrap_or(Unet2d::SMALL_WIDTH));
         let settings = [
+            self.network.map(|name| Setting::Unet2d((name == NetworkName::Unet2d).then_some(unet2d))),
             self.output.map(Setting::Output),
             self.target.map(|formula| Setting::typed(Line::Target, formula)),
             self.noising.map(|formula| Setting::typed(Line::Noising, formula)),
@@ -154,12 +167,25 @@ impl ExperimentFlags {
 
     /// A reflow's settings, with those changes that keep the teacher's weights.
     pub fn for_reflow(&self, usual: &Experiment) -> Result<Experiment> {
+        self.keeping_weights(usual, "--reflow keeps the model's recipe, network, schedule, output and data")
+    }
+
+    /// The same for a model that came without data, and so without settings for training.
+    pub fn for_fine_tuning(&self, usual: &Experiment) -> Result<Experiment> {
+        let training_items = self.training_items;
+        let usual = Experiment { training_items, hold_out: self.hold_out.unwrap_or(usual.hold_out), ..usual.clone() };
+        self.keeping_weights(&usual, "fine-tuning keeps the model's network, schedule and output")
+    }
+
+    fn keeping_weights(&self, usual: &Experiment, what_is_kept: &str) -> Result<Experiment> {
         let asked = self.settings(usual.schedule).written_to(usual.clone());
         let same_weights = Experiment { seed: usual.seed, ..asked.clone() };
         if self.recipe.is_none() && usual.keeps_weights(&same_weights) {
             return Ok(asked);
         }
-        Err(Error::Setting("--reflow keeps the model's recipe, network, schedule, output and data. It takes only flags for the optimiser, the weighting, the sampler and the seed".into()))
+        Err(Error::Setting(format!(
+            "{what_is_kept}. It takes only flags for the optimiser, the weighting, the sampler and the seed"
+        )))
     }
 
     /// Refuses flags that would change a stored model's settings.

@@ -1,19 +1,32 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::data_flags::DataFlags;
 use super::output::spare_data_of;
+use crate::data::Dataset;
 use crate::error::{Error, Result};
 use crate::lab::Model;
+use crate::lab::model::diffusers;
 use crate::lab::model::export::for_pytorch;
 use crate::native::CommandFiles;
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ExportFormat {
+    /// A zip of the checkpoint, its data and a script. For a unet2d network, a zip of the folder below
+    Pytorch,
+    /// A folder that DDPMPipeline.from_pretrained opens, for a unet2d network
+    Diffusers,
+}
+
 #[derive(Args)]
 pub struct Arguments {
-    /// A checkpoint or pretrained:NAME
+    /// A checkpoint, pretrained:NAME or a model of diffusers
     model: PathBuf,
-    /// Where to write the zip
+    /// What to write
+    #[arg(long, default_value = "pytorch")]
+    format: ExportFormat,
+    /// Where to write the zip or the folder
     #[arg(long)]
     out: PathBuf,
     /// Where the model's data is now [default: where it was in training]
@@ -24,13 +37,34 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, files: &CommandFiles) -> Result<()> {
+    if arguments.format == ExportFormat::Diffusers {
+        return write_folder(&Model::open(&arguments.model)?, &arguments.out, files);
+    }
     let out = files.output(&arguments.out)?;
     let model = Model::open(&arguments.model)?;
     let name = arguments.data.as_ref().unwrap_or(&model.experiment.data);
-    let data = model.experiment.divide(&arguments.reading.load_for(&model, arguments.data.as_deref())?)?;
+    let data = match model.experiment.unet2d {
+        Some(_) => Dataset::absent(model.data.clone()),
+        None => model.experiment.divide(&arguments.reading.load_for(&model, arguments.data.as_deref())?)?,
+    };
     if data.info != model.data {
         return Err(Error::Data(format!("{name} is not the data that this model was trained on")));
     }
     spare_data_of(&model, &out)?;
     out.write(&for_pytorch(&model, &data))
+}
+
+/// Only into an empty folder, since the names of the files are not the user's choice.
+fn write_folder(model: &Model, folder: &Path, files: &CommandFiles) -> Result<()> {
+    let contents = diffusers::write(model)?;
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(Error::File(format!("{} already holds files; give --out a new or empty folder", folder.display())));
+    }
+    for file in contents {
+        let path = folder.join(&file.name);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .map_err(|error| Error::File(format!("cannot write {}: {error}", path.display())))?;
+        files.output(&path)?.write(&file.bytes)?;
+    }
+    Ok(())
 }

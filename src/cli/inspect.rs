@@ -6,6 +6,8 @@ use super::print_json;
 use crate::data::{Storage, built_in_names};
 use crate::error::Result;
 use crate::lab::{Model, recent_loss};
+use crate::native::is_checkpoint;
+use crate::nn::Network;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -24,11 +26,14 @@ fn describe(model: &Model) -> serde_json::Value {
         "has_optimiser_state": model.optimiser.is_some(),
         "experiment": model.experiment,
         "data": model.data,
+        "parameters": Network::new(&model.architecture()).parameters.count(),
+        "source": model.source,
     })
 }
 
 pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
-    if file.starts_with("pretrained:") {
+    // A checkpoint may be larger than the files that the data's reader takes.
+    if file.starts_with("pretrained:") || (file.ends_with(".safetensors") && is_checkpoint(file.as_ref())) {
         return print_json(&describe(&Model::open(file)?));
     }
     print_json(&match reading.open(file)? {

@@ -63,7 +63,7 @@ enum Action {
     Sweep(Box<sweep::Arguments>),
     /// Print what a data file or a checkpoint holds, as JSON
     Inspect(inspect::Arguments),
-    /// Write a zip of a checkpoint, its data, and a script that trains it further in PyTorch
+    /// Write a model for PyTorch, with its data and a script that trains it further, or for diffusers
     Export(export::Arguments),
     /// Print the speed of whole steps and of each kernel as JSON
     Bench {

@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Also write a CSV with a row for each step, with its loss
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
-    /// Go on from this checkpoint or pretrained:NAME, with its settings
+    /// Go on from this checkpoint, pretrained:NAME or model of diffusers, with its settings
     #[arg(long, value_name = "MODEL")]
     resume: Option<PathBuf>,
     /// Train a copy of this checkpoint or pretrained:NAME on its own pairs of noise and sample, to straighten its paths
@@ -80,7 +80,30 @@ impl Arguments {
         Ok((model, data))
     }
 
+    fn fine_tuned(&self, mut model: Model) -> Result<(Model, Dataset)> {
+        let Some(name) = self.data.as_deref().filter(|_| self.new_data) else {
+            return Err(Error::Data("this model came without data; add --data DATA --new-data to fine-tune it".into()));
+        };
+        model.experiment = self.experiment.for_fine_tuning(&model.experiment)?;
+        model.experiment.validate(model.data.shape)?;
+        let data = model.experiment.divide(&self.reading.load_for(&model, Some(name))?)?;
+        // Its classes have only numbers, so they take the data's names in order.
+        let [theirs, ours] = [&data.info, &model.data].map(|info| (info.shape, info.classes.len()));
+        if theirs != ours {
+            return Err(Error::Data(format!(
+                "cannot fine-tune on {name}: it holds {} in {} classes, and the model is for {} in {}",
+                theirs.0, theirs.1, ours.0, ours.1
+            )));
+        }
+        model.experiment.data = name.into();
+        model.set_data(data.info.clone());
+        Ok((model, data))
+    }
+
     fn resumed(&self, mut model: Model) -> Result<(Model, Dataset)> {
+        if model.experiment.came_without_data() && model.experiment.coupling != Coupling::Reflow {
+            return self.fine_tuned(model);
+        }
         self.experiment.check_against(&model.experiment, model.data.shape)?;
         if model.experiment.coupling == Coupling::Reflow {
             if self.new_data {

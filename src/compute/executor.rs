@@ -4,7 +4,7 @@ use futures::future::LocalBoxFuture;
 
 use super::cpu::{CpuProgram, Fast};
 use super::gpu::{Gpu, GpuProgram, Tiles};
-use super::{BufferView, MAX_BUFFER_WORDS, Program, Uniforms};
+use super::{BufferView, MAX_BINDING_WORDS, MAX_BUFFER_WORDS, Op, Program, Uniforms};
 use crate::error::{Error, Result};
 
 /// An answer that arrives once the device has done all the work queued before the question.
@@ -39,7 +39,10 @@ pub enum Executor {
 impl Executor {
     pub fn load(&self, program: &Program) -> Result<Box<dyn LoadedProgram>> {
         if program.buffers.iter().any(|contents| contents.len() > MAX_BUFFER_WORDS) {
-            return Err(Error::Device("this needs a buffer over the device's limit of 128 MiB".into()));
+            return Err(Error::Device("this needs a buffer over the device's limit of 256 MiB".into()));
+        }
+        if program.ops.iter().flat_map(Op::operands).any(|(_, view)| view.len > MAX_BINDING_WORDS) {
+            return Err(Error::Device("this needs a tensor over the device's limit of 128 MiB".into()));
         }
         Ok(match self {
             Self::Cpu => Box::new(CpuProgram::<Fast>::new(program)),

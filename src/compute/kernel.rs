@@ -128,6 +128,40 @@ impl MatMul {
     }
 }
 
+/// A group norm over `channels` of the `stored` channels of each pixel. The rest are padding, which stays zero.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct NormShape {
+    pub pixels: usize,
+    pub stored: usize,
+    pub channels: usize,
+    pub groups: usize,
+    pub epsilon: f64,
+}
+
+/// `count` of the `stored` channels of each pixel, from number `first` on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct ChannelRange {
+    pub stored: usize,
+    pub first: usize,
+    pub count: usize,
+}
+
+/// Attention's `heads`, each with `depth` of the `stored` channels of each pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct HeadShape {
+    pub pixels: usize,
+    pub stored: usize,
+    pub heads: usize,
+    pub depth: usize,
+}
+
+impl HeadShape {
+    /// An item as a matrix for each head, with a row for each pixel. Zeros pad its sides to multiples of 4.
+    pub fn split(self) -> Shape {
+        Shape { height: self.heads, width: self.pixels.next_multiple_of(4), channels: self.depth.next_multiple_of(4) }
+    }
+}
+
 /// What an op computes. Each is given as `reads → writes`, with optional operands in brackets.
 /// `len` counts the values of one item, or all values where there is no batch.
 #[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr)]
@@ -173,6 +207,39 @@ pub enum Kernel {
     /// `x → y`
     Resize { old: usize, new: usize },
 
+    /// `time_table, [times] → y`: each item's row of the table.
+    TimeFeatures { len: usize },
+    /// `x → moments`: each group's mean and 1/deviation.
+    Moments(NormShape),
+    /// `x, moments, weight, bias → epilogue`
+    Normalise(NormShape),
+    /// `x, dy, moments → sums`: each item's part of the weight's gradient, and then of the bias's.
+    NormSums(NormShape),
+    /// `x, dy, moments, sums, weight → epilogue`
+    NormInputGradient(NormShape),
+    /// `sums → d_weight, d_bias`
+    NormWeightGradient { stored: usize },
+    /// `x, bias → epilogue`, with a bias for each item and channel.
+    Shift(Shape),
+    /// `x → y`, for each item and channel.
+    SumPixels(Shape),
+    /// `a, [b] → y`: some channels of each, and then zeros up to `stored`.
+    JoinChannels { pixels: usize, a: ChannelRange, b: ChannelRange, stored: usize },
+    /// `x → y`, down to this shape: one pixel on the diagonal of each 2×2, or else the sum of the four.
+    Halve { shape: Shape, corner: Option<usize> },
+    /// `x → y`, up from this shape: each pixel goes to that corner among zeros, or else to all four.
+    Double { shape: Shape, corner: Option<usize> },
+    /// `x → y`, to [`HeadShape::split`].
+    SplitHeads(HeadShape),
+    /// `x → y`, back from that.
+    MergeHeads(HeadShape),
+    /// `a, b → y`, with `batch` matrices for each item.
+    ItemMatMul(MatMul),
+    /// `x → y`, for an item's `rows`, each with `len` values and padding up to a multiple of 4.
+    Softmax { rows: usize, len: usize },
+    /// `softmax, dy → dx`
+    SoftmaxBackward { rows: usize, len: usize },
+
     /// `x → total`
     SumSquares { len: usize },
     /// `loss, gradient_squares → verdict, log`
@@ -214,6 +281,9 @@ impl Kernel {
                 | Self::GroupNorm(_)
                 | Self::GroupNormBackward(_)
                 | Self::Modulate(_)
+                | Self::Normalise(_)
+                | Self::NormInputGradient(_)
+                | Self::Shift(_)
                 | Self::Pointwise { .. }
         )
     }
@@ -226,6 +296,7 @@ impl Kernel {
                 product(&[items, conv.pixels(), conv.weight_len()])
             }
             Self::MatMul(m) => product(&[m.batch, m.rows, m.depth, m.columns]),
+            Self::ItemMatMul(m) => product(&[items, m.batch, m.rows, m.depth, m.columns]),
             Self::ExactPoints { count } => product(&[items, count, 32]),
             Self::Distances { count, len } | Self::Blend { count, len } => product(&[items, count, len]),
             _ => 0.0,

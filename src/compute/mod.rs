@@ -5,15 +5,16 @@ mod executor;
 mod fusion;
 pub mod gpu;
 mod kernel;
+mod lifetimes;
 mod operand;
 mod program;
 pub mod random;
 mod uniforms;
 
 pub use executor::{Executor, LoadedProgram, Pending};
-pub use kernel::{ConvShape, Kernel, MatMul, Shape, constants};
+pub use kernel::{ChannelRange, ConvShape, HeadShape, Kernel, MatMul, NormShape, Shape, constants};
 pub use operand::Operand;
-pub use program::{ALIGNMENT, BufferContents, BufferView, MAX_BUFFER_WORDS, Op, Program};
+pub use program::{ALIGNMENT, BufferContents, BufferView, MAX_BINDING_WORDS, MAX_BUFFER_WORDS, Op, Program};
 pub use uniforms::{LevelUniforms, RandomUniforms, StepUniforms, Term, TimeRow, TrainingUniforms, Uniforms, Verdict};
 
 /// The most classes that a data set or a network may have.

@@ -19,6 +19,8 @@ pub enum Operand {
     DModulation,
     Normalised,
     Scale,
+    Moments,
+    Sums,
     Frequencies,
     Features,
     TimeTable,

@@ -5,7 +5,9 @@ use super::{Kernel, Operand};
 /// A view starts at a multiple of this many words: WebGPU's 256-byte offsets.
 pub const ALIGNMENT: usize = 64;
 /// WebGPU's default limit on one binding, 128 MiB.
-pub const MAX_BUFFER_WORDS: usize = 32 << 20;
+pub const MAX_BINDING_WORDS: usize = 32 << 20;
+/// And on one buffer, 256 MiB.
+pub const MAX_BUFFER_WORDS: usize = 64 << 20;
 
 /// A run of 32-bit words in one of a program's buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +32,8 @@ impl BufferView {
 #[derive(Clone, Debug)]
 pub enum BufferContents {
     Zeros(usize),
+    /// One op writes all of it before any reads it, so [`Program::planned`] may give its memory to another.
+    Temporary(usize),
     Reals(Arc<[f32]>),
     /// Integers, or bytes packed in fours.
     Words(Arc<[u32]>),
@@ -38,7 +42,7 @@ pub enum BufferContents {
 impl BufferContents {
     pub fn len(&self) -> usize {
         match self {
-            Self::Zeros(len) => *len,
+            Self::Zeros(len) | Self::Temporary(len) => *len,
             Self::Reals(values) => values.len(),
             Self::Words(words) => words.len(),
         }

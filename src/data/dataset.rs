@@ -84,7 +84,6 @@ impl Dataset {
 
     /// The same items in another set's units and class numbers, as a model of that set needs them.
     /// Labels are dropped if it has none.
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn expressed_for(&self, other: &DataInfo) -> Result<Self> {
         if self.info.shape != other.shape {
             return Err(Error::Data(format!(

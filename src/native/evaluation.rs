@@ -67,6 +67,11 @@ pub fn evaluate(model: &Model, count: usize, seed: u32, backend: Backend) -> Res
 
 /// The model's data, which must have some items held out.
 pub fn with_held_out(model: &Model) -> Result<Dataset> {
+    if model.experiment.came_without_data() {
+        return Err(Error::Data(
+            "this model came without data; give --data FILE, with your images or with samples of its own".into(),
+        ));
+    }
     let name = &model.experiment.data;
     let data = load_data(&model.experiment, &Reading::of(&model.data));
     if crate::data::built_in_names().contains(&name.as_str()) {

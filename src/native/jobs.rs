@@ -13,7 +13,7 @@ use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
     Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frozen, Model,
-    Trainer, Workload, run_chain,
+    Trainer, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -150,7 +150,7 @@ pub async fn sample_with(
     let context = ChainContext { schedule: &schedule, data, training };
     let plan = sampler.plan(&schedule);
     let visits = plan.visits();
-    let batch = Workload::of(data.shape).sampling_batch;
+    let batch = denoiser.workload(data.shape).sampling_batch;
     let mut samples = Samples::blank(data, request.frames(&schedule), count)?;
     for first in (0..count).step_by(batch) {
         let items = first..count.min(first + batch);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::layers::SOFTMAX;
 use super::{Architecture, Block, Conditions, Graph, Layer, Network, Parameters, Pass, Tensor};
 use crate::compute::{Op, Program, Shape};
 
@@ -20,6 +21,25 @@ pub struct Anatomy {
     /// The last gives the output.
     pub blocks: Vec<Block>,
     pub parameters: Parameters,
+}
+
+/// Where the pixels of an attention block look.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AttentionMap {
+    /// The layer whose result holds the probabilities.
+    pub layer: usize,
+    pub heads: usize,
+    pub height: usize,
+    pub width: usize,
+}
+
+impl AttentionMap {
+    /// The probability that `pixel` gives each pixel in this head, out of that layer's result for one item.
+    pub fn row<'a>(&self, values: &'a [f32], head: usize, pixel: usize) -> &'a [f32] {
+        let pixels = self.height * self.width;
+        let padded = pixels.next_multiple_of(4);
+        &values[(head * padded + pixel) * padded..][..pixels]
+    }
 }
 
 impl Anatomy {
@@ -79,11 +99,18 @@ impl Anatomy {
         (0..block).filter(move |&earlier| self.carries_x(earlier) && is_read(earlier))
     }
 
-    /// The layer that stands for a block: the first trained one on the way to its result, or else its last.
+    pub fn attention(&self, block: usize) -> Option<AttentionMap> {
+        let layer = self.blocks[block].layers.clone().find(|&layer| std::ptr::eq(self.layers[layer].kind, &SOFTMAX))?;
+        let Shape { height, width, .. } = self.shape(block);
+        Some(AttentionMap { layer, heads: self.layers[layer].result.shape.height, height, width })
+    }
+
+    /// The layer that stands for a block: the first with a matrix of weights on the way to its result, or else its last.
     pub fn main_layer(&self, block: usize) -> usize {
         let is_main = |&index: &usize| {
             let layer = &self.layers[index];
-            !layer.parameters.is_empty() && layer.depends_on_x == self.carries_x(block)
+            let has_matrix = layer.parameters.first().is_some_and(|&id| self.parameters.get(id).shape.len() > 1);
+            has_matrix && layer.depends_on_x == self.carries_x(block)
         };
         self.blocks[block].layers.clone().find(is_main).unwrap_or(self.blocks[block].result)
     }

@@ -20,7 +20,7 @@ impl Tensor {
 /// What a network is told besides xₜ.
 #[derive(Clone, Copy)]
 pub struct Conditions {
-    /// From [`time_table`].
+    /// From [`super::Architecture::time_table`].
     pub time_table: BufferView,
     /// Each item's row in that table. Without it, all share the row that the uniforms name.
     pub times: Option<BufferView>,
@@ -30,7 +30,7 @@ pub struct Conditions {
 
 /// A row for each of `times`: its sines, then its cosines, at 16 frequencies. A table, because WGSL's own are
 /// imprecise at such large angles.
-pub fn time_table(times: &[f64]) -> BufferContents {
+pub(super) fn time_table(times: &[f64]) -> BufferContents {
     const WAVES: usize = TIME_FEATURES / 2;
     let frequencies: [f64; WAVES] = std::array::from_fn(|i| 10_000_f64.powf(-(i as f64) / WAVES as f64));
     let row = |time: f64| [f64::sin, f64::cos].map(|wave| frequencies.map(|frequency| wave(time * frequency) as f32));
@@ -74,7 +74,7 @@ impl<'a> Graph<'a> {
 
     /// Records `op` with a new tensor as its operand `name`.
     pub fn emit_as(&mut self, name: Operand, op: Op, shape: Shape) -> Tensor {
-        let view = self.program.batch(shape.len());
+        let view = self.program.buffer(BufferContents::Temporary(self.program.items * shape.len()));
         self.program.push(op.writes(name, view));
         Tensor { view, shape }
     }

@@ -6,12 +6,22 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use super::parameters::Parameters;
 use super::{Architecture, muon};
 use crate::compute::constants::ADAM_BETAS;
-use crate::compute::{BufferContents, BufferView, Kernel, Op, Operand, Program, TrainingUniforms, Verdict};
+use crate::compute::{
+    ALIGNMENT, BufferContents, BufferView, Kernel, MAX_BINDING_WORDS, Op, Operand, Program, TrainingUniforms, Verdict,
+};
 use crate::diffusion::TimeDraw;
 use crate::error::{Result, check_range};
 
 /// The device keeps the losses of this many steps.
 pub const LOG_LEN: usize = 1024;
+
+/// One op takes at most this many weights, so that what undoes their update and their average's can be bound together.
+const WEIGHTS_IN_OP: usize = MAX_BINDING_WORDS / 2;
+
+/// The start and the length of each op's part of `len` weights.
+fn pieces(len: usize) -> impl ExactSizeIterator<Item = (usize, usize)> {
+    (0..len).step_by(WEIGHTS_IN_OP).map(move |start| (start, WEIGHTS_IN_OP.min(len - start)))
+}
 
 /// The rule that turns gradients into steps.
 #[derive(
@@ -135,43 +145,55 @@ impl Optimiser {
         average: &Arc<[f32]>,
         state: &OptimiserState,
     ) -> OptimiserViews {
-        let len = weights.len;
-        let BufferContents::Reals(start) = &program.buffers[weights.buffer] else { unreachable!("weights are given") };
-        let undo = program.buffer(BufferContents::Reals([&start[..], average].concat().into()));
-        let average = program.buffer(BufferContents::Reals(average.clone()));
-        let first = program.buffer(BufferContents::Reals(state.first.clone()));
-        let second = program.buffer(BufferContents::Reals(state.second.clone()));
-        let squares = program.zeros(2);
-        let verdict = program.zeros(Verdict::LEN);
-        let log = program.zeros(LOG_LEN);
-
-        program.push(Op::new(Kernel::SumSquares { len }).reads(Operand::X, gradient).writes(Operand::Total, squares));
+        let BufferContents::Reals(first_weights) = program.buffers[weights.buffer].clone() else {
+            unreachable!("weights are given")
+        };
+        let views = OptimiserViews {
+            average: program.buffer(BufferContents::Reals(average.clone())),
+            first: program.buffer(BufferContents::Reals(state.first.clone())),
+            second: program.buffer(BufferContents::Reals(state.second.clone())),
+            verdict: program.zeros(Verdict::LEN),
+            log: program.zeros(LOG_LEN),
+        };
+        let squares = program.zeros((pieces(weights.len).len() - 1) * ALIGNMENT + 2);
+        for (number, (start, len)) in pieces(weights.len).enumerate() {
+            let op = Op::new(Kernel::SumSquares { len }).reads(Operand::X, gradient.slice(start, len));
+            program.push(op.writes(Operand::Total, squares.slice(number * ALIGNMENT, 2)));
+        }
         program.push(
             Op::new(Kernel::Supervise)
                 .reads(Operand::Loss, loss)
                 .reads(Operand::GradientSquares, squares)
-                .writes(Operand::Verdict, verdict)
-                .writes(Operand::Log, log),
+                .writes(Operand::Verdict, views.verdict)
+                .writes(Operand::Log, views.log),
         );
         let direction = (self.kind == OptimiserKind::Muon).then(|| {
-            let len = parameters.hidden_len();
-            let momentum = program.zeros(len);
-            let op = Op::new(Kernel::Momentum { len })
-                .reads(Operand::Gradient, gradient.slice(0, len))
-                .reads(Operand::Verdict, verdict);
-            program.push(op.writes(Operand::First, first.slice(0, len)).writes(Operand::Y, momentum));
+            let momentum = program.zeros(parameters.hidden_len());
+            for (start, len) in pieces(momentum.len) {
+                let op = Op::new(Kernel::Momentum { len })
+                    .reads(Operand::Gradient, gradient.slice(start, len))
+                    .reads(Operand::Verdict, views.verdict)
+                    .writes(Operand::First, views.first.slice(start, len));
+                program.push(op.writes(Operand::Y, momentum.slice(start, len)));
+            }
             muon::record(program, parameters, momentum)
         });
-        let update = Op::new(Kernel::Update { len, orthogonal: direction.map_or(0, |view| view.len) })
-            .reads(Operand::Gradient, gradient)
-            .reads(Operand::Verdict, verdict)
-            .reads(Operand::Direction, direction)
-            .writes(Operand::Weights, weights)
-            .writes(Operand::Average, average)
-            .writes(Operand::First, first)
-            .writes(Operand::Second, second)
-            .writes(Operand::Undo, undo);
-        program.push(update);
-        OptimiserViews { average, first, second, verdict, log }
+        for (start, len) in pieces(weights.len) {
+            let undone = first_weights[start..][..len].iter().chain(&average[start..][..len]);
+            let undo = program.buffer(BufferContents::Reals(undone.copied().collect()));
+            let direction =
+                direction.filter(|all| start < all.len).map(|all| all.slice(start, len.min(all.len - start)));
+            let update = Op::new(Kernel::Update { len, orthogonal: direction.map_or(0, |view| view.len) })
+                .reads(Operand::Gradient, gradient.slice(start, len))
+                .reads(Operand::Verdict, views.verdict)
+                .reads(Operand::Direction, direction)
+                .writes(Operand::Weights, weights.slice(start, len))
+                .writes(Operand::Average, views.average.slice(start, len))
+                .writes(Operand::First, views.first.slice(start, len))
+                .writes(Operand::Second, views.second.slice(start, len))
+                .writes(Operand::Undo, undo);
+            program.push(update);
+        }
+        views
     }
 }

@@ -1,13 +1,17 @@
 //! Where each named tensor lives in the flat parameter buffer.
 
+use std::sync::Arc;
+
 use rand::RngExt as _;
 
 use crate::compute::random::{Purpose, Stream};
 use crate::compute::{ALIGNMENT, BufferView};
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Init {
     Zero,
+    One,
     /// Uniform within ±1/√`fan_in`, as PyTorch's layers start.
     Uniform {
         fan_in: usize,
@@ -101,7 +105,9 @@ impl Parameters {
     pub fn positions(&self, id: ParameterId) -> Vec<usize> {
         let Parameter { shape, strides, .. } = &self.tensors[id.0];
         shape.iter().zip(strides).fold(vec![self.offset(id)], |outer, (&len, &stride)| {
-            outer.into_iter().flat_map(|start| (0..len).map(move |i| start + i * stride)).collect()
+            let mut inner = Vec::with_capacity(outer.len() * len);
+            outer.into_iter().for_each(|start| inner.extend((0..len).map(|i| start + i * stride)));
+            inner
         })
     }
 
@@ -112,6 +118,17 @@ impl Parameters {
     /// The parameter's values in a buffer that is laid out like the weights, in PyTorch's order.
     pub fn values(&self, id: ParameterId, buffer: &[f32]) -> Vec<f32> {
         self.positions(id).into_iter().map(|position| buffer[position]).collect()
+    }
+
+    /// The reverse: a buffer from each parameter's values. It is filled in place, since a copy may not fit beside it.
+    pub fn assemble(&self, mut values: impl FnMut(&Parameter) -> Result<Vec<f32>>) -> Result<Arc<[f32]>> {
+        let mut buffer: Arc<[f32]> = std::iter::repeat_n(0.0, self.buffer_len()).collect();
+        let slots = Arc::make_mut(&mut buffer);
+        for (id, parameter) in self.iter() {
+            let values = values(parameter)?;
+            self.positions(id).into_iter().zip(values).for_each(|(position, value)| slots[position] = value);
+        }
+        Ok(buffer)
     }
 
     /// Each layer that is trained: its name, and its weight and any bias.
@@ -125,7 +142,11 @@ impl Parameters {
 
     /// Weights with no layer at zero, so that every gradient depends on every op. For checks.
     pub fn scrambled(&self, seed: u32) -> Vec<f32> {
-        self.drawn(seed, |init| if matches!(init, Init::Zero) { Init::Uniform { fan_in: 200 } } else { init })
+        self.drawn(seed, |init| match init {
+            Init::Zero => Init::Uniform { fan_in: 200 },
+            Init::One => Init::Normal { deviation: 1.0 },
+            other => other,
+        })
     }
 
     fn drawn(&self, seed: u32, choose: impl Fn(Init) -> Init) -> Vec<f32> {
@@ -135,6 +156,7 @@ impl Parameters {
             for position in self.positions(id) {
                 weights[position] = match choose(parameter.init) {
                     Init::Zero => 0.0,
+                    Init::One => 1.0,
                     Init::Uniform { fan_in } => (2.0 * random.random::<f64>() - 1.0) / (fan_in as f64).sqrt(),
                     Init::Normal { deviation } => deviation * random.normal_pair()[0],
                 } as f32;

@@ -17,7 +17,7 @@ fn check_gradients(architecture: Architecture) {
     let [times, labels] =
         [[1, 417, 1000], [0, 1, 2]].map(|values| Some(program.buffer(BufferContents::Words(values.into()))));
     let given = Conditions {
-        time_table: program.buffer(time_table(&Vec::from_iter((0..=1000).map(f64::from)))),
+        time_table: program.buffer(architecture.time_table(&Vec::from_iter((0..=1000).map(f64::from)))),
         times,
         labels,
     };

@@ -1,6 +1,7 @@
 //! The hot ops in f32, each as matrix [`Product`]s.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use super::layers::transposed;
 use super::product::{Product, strided};
@@ -10,6 +11,8 @@ use crate::compute::{ConvShape, MatMul};
 
 /// About this many pixels are convolved at once: enough to repay the packing of the weights.
 const CONV_PIXELS: usize = 200;
+/// A larger image is cut into bands of this many, so that one alone still spreads over threads.
+const BAND_PIXELS: usize = 256;
 /// About this many are added into a weight gradient at once: few enough to stay in the first cache.
 const GRADIENT_PIXELS: usize = 128;
 const MAX_SPLITS: usize = 8;
@@ -20,6 +23,10 @@ impl Real for f32 {
     #[inline(always)]
     fn of(value: impl Into<f64>) -> Self {
         value.into() as f32
+    }
+
+    fn all_of(values: &Arc<[f32]>) -> Arc<[Self]> {
+        values.clone()
     }
 
     /// 2ⁿ times a Taylor series of the remainder, which vectorises where `exp` does not.
@@ -74,15 +81,16 @@ impl Patches {
         if size == 1 {
             return work(x, corners);
         }
-        PADDED.with_borrow_mut(|padded| {
-            let line = (width + 2) * inputs;
-            padded.clear();
-            padded.resize(corners.len() / self.conv.pixels() * (height + 2) * line, 0.0);
-            for (row, corner) in x.chunks_exact(width * inputs).zip(corners.iter().step_by(width)) {
-                padded[corner + line + inputs..][..row.len()].copy_from_slice(row);
-            }
-            work(padded, corners);
-        });
+        // Taken, not borrowed: a waiting thread may pick up another chunk.
+        let mut padded = PADDED.take();
+        let line = (width + 2) * inputs;
+        padded.clear();
+        padded.resize(corners.len() / self.conv.pixels() * (height + 2) * line, 0.0);
+        for (row, corner) in x.chunks_exact(width * inputs).zip(corners.iter().step_by(width)) {
+            padded[corner + line + inputs..][..row.len()].copy_from_slice(row);
+        }
+        work(&padded, corners);
+        PADDED.set(padded);
     }
 }
 
@@ -99,7 +107,12 @@ impl Arithmetic for Fast {
                     Some(bias) => y.chunks_exact_mut(conv.outputs).for_each(|pixel| pixel.copy_from_slice(bias)),
                     None => y.fill(0.0),
                 }
-                patches.with(x, |a, rows| Product { a, rows, terms: &patches.offsets, b: weight }.add_to(y));
+                patches.with(x, |a, rows| {
+                    let bands = rows.chunks(BAND_PIXELS).zip(y.chunks_mut(BAND_PIXELS * conv.outputs));
+                    in_parallel(bands.collect(), |(rows, y)| {
+                        Product { a, rows, terms: &patches.offsets, b: weight }.add_to(y);
+                    });
+                });
             });
         });
     }

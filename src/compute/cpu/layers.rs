@@ -125,7 +125,7 @@ pub fn sum_rows<T: Real>(matrix: &[T], sums: &mut [T]) {
 }
 
 /// For each channel, the sum over an item's pixels of `term(a, b)`.
-fn channel_sums<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
+pub fn channel_sums<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
     let mut sums = vec![T::zero(); shape.channels];
     for (a, b) in a.chunks_exact(shape.channels).zip(b.chunks_exact(shape.channels)) {
         sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (&a, &b))| *sum += term(a, b));
@@ -143,7 +143,7 @@ fn group_means<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T
 }
 
 /// Calls `change(value, a, factor)` on each of an item's values, with its channel's factor.
-fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn(T, T, T) -> T) {
+pub fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn(T, T, T) -> T) {
     for (pixel, a) in values.chunks_exact_mut(factors.len()).zip(a.chunks_exact(factors.len())) {
         pixel
             .iter_mut()
@@ -217,6 +217,18 @@ pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut W
         d_gains.copy_from_slice(&channel_sums(shape, dy, x, |dy, x| dy * x));
         sum_rows(dy, d_shifts);
     });
+}
+
+pub fn shift<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
+    let x = reads.reals(Operand::X).chunks_exact(shape.len());
+    let biases = reads.reals(Operand::Bias).chunks_exact(shape.channels);
+    let items = x.zip(biases).zip(Epilogue::new(reads, writes).split(shape.len()));
+    in_parallel(items.collect(), |((x, biases), out)| out.finish(|y| by_channel(y, x, biases, |_, x, bias| x + bias)));
+}
+
+pub fn sum_pixels<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {
+    let x = reads.reals(Operand::X).chunks_exact(shape.len());
+    x.zip(writes.reals(Operand::Y).chunks_exact_mut(shape.channels)).for_each(|(x, y)| sum_rows(x, y));
 }
 
 /// Calls `rearrange` on each two rows of pixels, and their place in the result.

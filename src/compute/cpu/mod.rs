@@ -1,6 +1,8 @@
 //! The CPU executor. In f64 with plain loops it is the reference that WGSL is tested against;
 //! [`Fast`] runs the same code in f32 with the hot ops replaced.
 
+mod affine_norm;
+mod attention;
 mod bound;
 mod chain;
 mod fast;
@@ -8,6 +10,7 @@ mod layers;
 mod operands;
 mod optimiser;
 mod product;
+mod rearrange;
 mod reference;
 mod threads;
 mod training;
@@ -29,6 +32,10 @@ use crate::compute::Operand;
 
 pub trait Real: Float + NumAssign + std::iter::Sum + AsPrimitive<f32> + Default + Send + Sync {
     fn of(value: impl Into<f64>) -> Self;
+
+    fn all_of(values: &Arc<[f32]>) -> Arc<[Self]> {
+        values.iter().map(|&value| Self::of(value)).collect()
+    }
 
     /// eˣ for x in [−60, 60].
     fn bounded_exp(self) -> Self;
@@ -65,8 +72,10 @@ pub struct CpuProgram<A: Arithmetic> {
 impl<A: Arithmetic> CpuProgram<A> {
     pub fn new(program: &Program) -> Self {
         let buffers = program.buffers.iter().map(|contents| match contents {
-            BufferContents::Zeros(len) => Buffer::Reals(vec![A::Real::default(); *len]),
-            BufferContents::Reals(values) => Buffer::Reals(values.iter().map(|&value| Real::of(value)).collect()),
+            BufferContents::Zeros(len) | BufferContents::Temporary(len) => {
+                Buffer::Reals(std::iter::repeat_n(A::Real::default(), *len).collect())
+            }
+            BufferContents::Reals(values) => Buffer::Reals(Real::all_of(values)),
             BufferContents::Words(words) => Buffer::Words(words.clone()),
         });
         let uniforms = Uniforms { items: program.items as u32, ..Uniforms::default() };
@@ -87,7 +96,7 @@ impl<A: Arithmetic> LoadedProgram for CpuProgram<A> {
         let range = view.slice(0, values.len()).range();
         match &mut self.buffers[view.buffer] {
             Buffer::Reals(reals) => {
-                reals[range].iter_mut().zip(values).for_each(|(slot, &value)| *slot = Real::of(value))
+                Arc::make_mut(reals)[range].iter_mut().zip(values).for_each(|(slot, &value)| *slot = Real::of(value))
             }
             Buffer::Words(words) => {
                 Arc::make_mut(words)[range].iter_mut().zip(values).for_each(|(slot, &value)| *slot = value as u32)
@@ -159,11 +168,26 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::Fold(shape) => layers::fold(shape, reads, writes),
         Kernel::Unfold(shape) => layers::unfold(shape, reads, writes),
         Kernel::Resize { old, new } => layers::resize(old, new, reads, writes),
+        Kernel::TimeFeatures { len } => rearrange::time_features(len, uniforms, reads, writes),
+        Kernel::Moments(norm) => affine_norm::moments(norm, reads, writes),
+        Kernel::Normalise(norm) => affine_norm::normalise(norm, reads, writes),
+        Kernel::NormSums(norm) => affine_norm::sums(norm, reads, writes),
+        Kernel::NormInputGradient(norm) => affine_norm::input_gradient(norm, reads, writes),
+        Kernel::NormWeightGradient { stored } => affine_norm::weight_gradient(stored, reads, writes),
+        Kernel::Shift(shape) => layers::shift(shape, reads, writes),
+        Kernel::SumPixels(shape) => layers::sum_pixels(shape, reads, writes),
+        Kernel::JoinChannels { a, b, stored, .. } => rearrange::join_channels([a, b], stored, reads, writes),
+        Kernel::Halve { shape, corner } => rearrange::halve(shape, corner, reads, writes),
+        Kernel::Double { shape, corner } => rearrange::double(shape, corner, reads, writes),
+        Kernel::SplitHeads(heads) => attention::split_heads(heads, reads, writes),
+        Kernel::MergeHeads(heads) => attention::merge_heads(heads, reads, writes),
+        Kernel::Softmax { len, .. } => attention::softmax(len, reads, writes),
+        Kernel::SoftmaxBackward { len, .. } => attention::softmax_backward(len, reads, writes),
         Kernel::SumSquares { .. } => writes.reals(Operand::Total)[0] = optimiser::sum_squares(reads.reals(Operand::X)),
         Kernel::Supervise => optimiser::supervise(uniforms, reads, writes),
         Kernel::Momentum { .. } => optimiser::momentum(uniforms, reads, writes),
         Kernel::NormaliseGram { rank, .. } => optimiser::normalise_gram(rank, reads, writes),
-        Kernel::MatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
+        Kernel::MatMul(shape) | Kernel::ItemMatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
         Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, uniforms, reads, writes),
         Kernel::Noise { len } => chain::noise(len, uniforms, writes),
         Kernel::ChainStep { len } => chain::step(len, &uniforms.step, reads, writes),

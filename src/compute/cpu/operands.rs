@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use crate::compute::{Op, Operand};
 
+/// Shared with the program until written, since the weights and the data set are among these.
 pub enum Buffer<T> {
-    Reals(Vec<T>),
-    /// Shared with the program until written, since the data set is among these.
+    Reals(Arc<[T]>),
     Words(Arc<[u32]>),
 }
 
-impl<T> Buffer<T> {
+impl<T: Clone> Buffer<T> {
     pub fn reals_mut(&mut self) -> &mut [T] {
         match self {
-            Self::Reals(values) => values,
+            Self::Reals(values) => Arc::make_mut(values),
             Self::Words(_) => panic!("the buffer holds integers"),
         }
     }
@@ -29,7 +29,7 @@ pub struct Writes<'a, T> {
     words: Vec<(Operand, &'a mut [u32])>,
 }
 
-pub fn borrow<'a, T>(op: &Op, buffers: &'a mut [Buffer<T>]) -> (Reads<'a, T>, Writes<'a, T>) {
+pub fn borrow<'a, T: Clone>(op: &Op, buffers: &'a mut [Buffer<T>]) -> (Reads<'a, T>, Writes<'a, T>) {
     let mut reads = Reads { reals: Vec::new(), words: Vec::new() };
     let mut writes = Writes { reals: Vec::new(), words: Vec::new() };
     for (index, buffer) in buffers.iter_mut().enumerate() {
@@ -47,7 +47,7 @@ pub fn borrow<'a, T>(op: &Op, buffers: &'a mut [Buffer<T>]) -> (Reads<'a, T>, Wr
             Buffer::Words(words) => writes.words.push((written[0].0, &mut Arc::make_mut(words)[written[0].1.range()])),
             Buffer::Reals(values) => {
                 written.sort_by_key(|(_, view)| std::cmp::Reverse(view.offset));
-                let mut rest = values.as_mut_slice();
+                let mut rest = Arc::make_mut(values);
                 for &(name, view) in written {
                     let (before, from_view) = rest.split_at_mut(view.offset);
                     writes.reals.push((name, &mut from_view[..view.len]));

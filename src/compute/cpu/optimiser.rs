@@ -3,7 +3,7 @@
 use super::threads::{TASK_LEN, in_parallel, vectorised};
 use super::{Arithmetic, Reads, Real, Writes};
 use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON};
-use crate::compute::{MatMul, Operand, Uniforms, Verdict};
+use crate::compute::{ALIGNMENT, MatMul, Operand, Uniforms, Verdict};
 
 /// The sum of `term` over pairs, in independent lanes so that it vectorises.
 #[inline(always)]
@@ -30,7 +30,7 @@ fn halted<T: Real>(verdict: &[T]) -> bool {
 
 pub fn supervise<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {
     let loss = reads.reals(Operand::Loss);
-    let squares = reads.reals(Operand::GradientSquares)[0];
+    let squares: T = reads.reals(Operand::GradientSquares).iter().step_by(ALIGNMENT).copied().sum();
     let verdict = writes.reals(Operand::Verdict);
     let log = writes.reals(Operand::Log);
     if !halted(verdict) && loss[1] <= T::of(uniforms.training.error_limit) && squares <= T::of(1e36) {

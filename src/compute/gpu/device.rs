@@ -7,6 +7,7 @@ use futures::FutureExt as _;
 use futures::channel::oneshot;
 use futures::future::join_all;
 
+use super::buffer::Owned;
 use super::launch::Launch;
 use super::shaders::Templates;
 use crate::compute::Pending;
@@ -18,6 +19,9 @@ pub struct Gpu(Rc<Shared>);
 
 /// The layout is kept beside it, since the page's pipelines cannot be asked for theirs while they compile.
 type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
+
+/// Values that no op writes, and their one copy on the device.
+type Constants = (Arc<[f32]>, Rc<Owned>);
 
 struct Shared {
     device: wgpu::Device,
@@ -31,6 +35,7 @@ struct Shared {
     /// Made on first use. One pair serves every timing, since each is resolved before the next begins.
     timestamps: OnceCell<wgpu::QuerySet>,
     pipelines: RefCell<HashMap<String, Pipeline>>,
+    constants: RefCell<Vec<Constants>>,
     #[cfg(test)]
     submits: std::cell::Cell<usize>,
     #[cfg(not(target_arch = "wasm32"))]
@@ -76,6 +81,7 @@ impl Gpu {
             templates: Templates::new(),
             timestamps: OnceCell::new(),
             pipelines: RefCell::default(),
+            constants: RefCell::default(),
             #[cfg(test)]
             submits: Default::default(),
         })))
@@ -108,6 +114,26 @@ impl Gpu {
 
     pub(super) fn queue(&self) -> &wgpu::Queue {
         &self.0.queue
+    }
+
+    /// The buffer that `upload` made for these very values, which lasts for as long as their owner keeps them.
+    pub(super) fn constants(&self, values: &Arc<[f32]>, upload: impl FnOnce() -> Rc<Owned>) -> Rc<Owned> {
+        let mut constants = self.0.constants.borrow_mut();
+        let known = constants.iter().position(|(known, _)| Arc::ptr_eq(known, values));
+        let place = known.unwrap_or_else(|| {
+            constants.push((values.clone(), upload()));
+            constants.len() - 1
+        });
+        constants[place].1.clone()
+    }
+
+    pub(super) fn forget_unowned_constants(&self) {
+        self.0.constants.borrow_mut().retain(|(values, _)| Arc::strong_count(values) > 1);
+    }
+
+    #[cfg(test)]
+    pub fn constants_count(&self) -> usize {
+        self.0.constants.borrow().len()
     }
 
     pub(super) fn timestamps(&self) -> Option<wgpu::QuerySet> {

@@ -10,7 +10,9 @@ use crate::compute::constants::{
     NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
-use crate::compute::{BufferView, ConvShape, Kernel, MatMul, Op, Operand, Program, Shape};
+use crate::compute::{
+    ALIGNMENT, BufferView, ConvShape, HeadShape, Kernel, MatMul, NormShape, Op, Operand, Program, Shape,
+};
 
 #[derive(Clone, Copy)]
 pub enum BindingSource {
@@ -94,6 +96,11 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
     let folding = |shape: Shape, forward: bool| {
         Launch::new("fold", context! { forward, ..Value::from_serialize(shape) }, workgroup, items * shape.len() / 4)
     };
+    let norming =
+        |norm: NormShape, threads: usize| plain(context! { team, ..Value::from_serialize(norm) }, items * threads);
+    let heads = |shape: HeadShape, split: bool, len: usize| {
+        Launch::new("heads", context! { split, ..Value::from_serialize(shape) }, workgroup, items * len)
+    };
 
     let launch = match op.kernel {
         Kernel::Conv(conv) => tiles.conv(conv, items, false),
@@ -126,14 +133,37 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
         Kernel::Fold(shape) => folding(shape, true),
         Kernel::Unfold(shape) => folding(shape, false),
         Kernel::Resize { old, new } => plain(context! { old, new }, items * new),
-        Kernel::Supervise => plain(context! {}, 1),
+        Kernel::TimeFeatures { len } => plain(context! { len }, items * len / 4),
+        Kernel::Moments(norm) => norming(norm, norm.groups * team),
+        Kernel::Normalise(norm) => norming(norm, norm.pixels * norm.stored / 4),
+        Kernel::NormSums(norm) | Kernel::NormInputGradient(norm) => norming(norm, norm.stored / 4 * team),
+        Kernel::NormWeightGradient { stored } => plain(context! { stored }, stored / 4),
+        Kernel::Shift(shape) => plain(Value::from_serialize(shape), items * shape.len() / 4),
+        Kernel::SumPixels(shape) => in_teams(shape, shape.channels / 4),
+        Kernel::JoinChannels { pixels, a, b, stored } => {
+            plain(context! { pixels, a, b, stored }, items * pixels * stored)
+        }
+        Kernel::Halve { shape, corner } => {
+            plain(context! { corner, ..Value::from_serialize(shape) }, items * shape.len() / 4)
+        }
+        Kernel::Double { shape, corner } => {
+            plain(context! { corner, ..Value::from_serialize(shape) }, items * shape.len())
+        }
+        Kernel::SplitHeads(shape) => heads(shape, true, shape.split().len()),
+        Kernel::MergeHeads(shape) => heads(shape, false, shape.pixels * shape.stored),
+        Kernel::Softmax { rows, len } | Kernel::SoftmaxBackward { rows, len } => {
+            plain(context! { rows, len }, items * rows)
+        }
+        Kernel::Supervise => plain(context! { alignment => ALIGNMENT }, 1),
         Kernel::Momentum { len } => plain(context! { len }, len / 4),
         Kernel::NormaliseGram { batch, rank } => plain(context! { batch, rank, epsilon => MUON_EPSILON }, batch * rank),
-        Kernel::MatMul(m) => {
+        Kernel::MatMul(m) | Kernel::ItemMatMul(m) => {
+            let per_item = matches!(op.kernel, Kernel::ItemMatMul(_));
             let MatMul { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal } = m;
             let tile = tiles.matmul_tile(&m);
-            let values = context! { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal, tile, square => m.is_square() };
-            Launch::new("matmul", values, tiles.tiled_workgroup(), batch * rows * columns / (16 * tile * tile))
+            let values = context! { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal, tile, per_item, square => m.is_square() };
+            let matrices = if per_item { items * batch } else { batch };
+            Launch::new("matmul", values, tiles.tiled_workgroup(), matrices * rows * columns / (16 * tile * tile))
         }
         Kernel::Update { len, orthogonal } => {
             let [beta_1, beta_2] = ADAM_BETAS;

@@ -11,13 +11,16 @@ use super::launch::{BindingSource, Launch, launches, scratch_len};
 use super::{Gpu, Tiles};
 use crate::compute::{BufferContents, BufferView, LoadedProgram, Pending, Program, Uniforms};
 
+/// Programs share a buffer of this many reals or more, if none of their ops writes it. Nor may the host write it.
+const LEAST_SHARED_WORDS: usize = 4_000_000;
+
 /// Everything is allocated and bound here once, so running an op only encodes its dispatches.
 pub struct GpuProgram {
     gpu: Gpu,
     queue: Rc<RefCell<CommandQueue>>,
     items: u32,
     uniforms: Owned,
-    buffers: Vec<Owned>,
+    buffers: Vec<Rc<Owned>>,
     holds_integers: Vec<bool>,
     /// Partial sums, between the two dispatches of a split op.
     scratch: Owned,
@@ -34,14 +37,22 @@ impl GpuProgram {
     }
 
     fn allocate(gpu: &Gpu, tiles: Tiles, program: &Program, queue: Rc<RefCell<CommandQueue>>) -> Self {
-        let buffers = program.buffers.iter().map(|contents| {
+        gpu.forget_unowned_constants();
+        let upload = |contents: &BufferContents| {
             let buffer = Owned::new(gpu, contents.len(), BufferUsages::STORAGE | BufferUsages::COPY_SRC);
             match contents {
-                BufferContents::Zeros(_) => {}
+                BufferContents::Zeros(_) | BufferContents::Temporary(_) => {}
                 BufferContents::Reals(values) => gpu.queue().write_buffer(&buffer.0, 0, bytemuck::cast_slice(values)),
                 BufferContents::Words(words) => gpu.queue().write_buffer(&buffer.0, 0, bytemuck::cast_slice(words)),
             }
-            buffer
+            Rc::new(buffer)
+        };
+        let is_written = |index| program.ops.iter().flat_map(|op| &op.writes).any(|(_, view)| view.buffer == index);
+        let buffers = program.buffers.iter().enumerate().map(|(index, contents)| match contents {
+            BufferContents::Reals(values) if values.len() >= LEAST_SHARED_WORDS && !is_written(index) => {
+                gpu.constants(values, || upload(contents))
+            }
+            _ => upload(contents),
         });
         let mut loaded = Self {
             gpu: gpu.clone(),

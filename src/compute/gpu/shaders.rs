@@ -17,7 +17,7 @@ pub struct Templates(Environment<'static>);
 impl Templates {
     pub fn new() -> Self {
         let includes = sources!("include/":
-            "conv_partials", "conv_patch", "conv_shape", "conv_weights", "data", "epilogue", "exact", "prelude",
+            "conv_partials", "conv_patch", "conv_shape", "conv_weights", "data", "epilogue", "exact", "norm", "prelude",
             "random", "team", "time_row", "uniforms", "verdict",
         );
         let kernels = sources!("":
@@ -26,6 +26,8 @@ impl Templates {
             "modulate_backward", "momentum", "noise", "noising", "normalise_gram", "one_hot", "pointwise", "resize",
             "sum_shares", "sum_splits", "sum_squares", "supervise", "update", "weight_gradient_register",
             "weight_gradient_workgroup",
+            "double", "halve", "heads", "join_channels", "moments", "norm_input_gradient", "norm_sums", "norm_weight_gradient",
+            "normalise", "shift", "softmax", "softmax_backward", "sum_pixels", "time_features",
         );
         let mut environment = Environment::new();
         environment.set_trim_blocks(true);

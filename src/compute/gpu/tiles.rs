@@ -10,6 +10,8 @@ use crate::compute::{ConvShape, MatMul};
 /// How much of a sum is in workgroup memory at a time. A browser zeroes that memory, and Firefox on Windows is slow to
 /// compile the zeroing of a large array.
 const STAGED_VECTORS: usize = 4;
+/// Past this product of its weights and an item's pixels, a convolution's gradient is summed in longer splits.
+const LARGEST_SPLIT_LAYER: u64 = 1 << 26;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
@@ -57,6 +59,12 @@ impl Tiles {
         } else {
             &[Self::SmallWorkgroup, Self::LargeWorkgroup, Self::SmallRegister]
         }
+    }
+
+    /// The most words that each item adds to the partial sums of such a convolution's gradient, with any set.
+    pub fn most_partials(weights: u64, pixels: u64) -> u64 {
+        // A split has 64 pixels or more, and holds the bias's gradient too.
+        (weights * pixels).min(LARGEST_SPLIT_LAYER) / 60 + 1
     }
 
     pub(super) fn workgroup(self) -> usize {
@@ -114,6 +122,8 @@ impl Tiles {
         let inputs = conv.inputs / 4;
         let outputs = conv.outputs / 4;
         let workgroup = self.tiled_workgroup();
+        // Each split has its own copy of the gradient, so a large layer takes fewer.
+        let longer = (conv.weight_len() as u64 * conv.pixels() as u64).div_ceil(LARGEST_SPLIT_LAYER) as usize;
         let [depth, vectors, longest_run, pixels_in_split] = match self {
             Self::LargeRegister if conv.size == 1 => [dividing(inputs, 4), dividing(outputs, 4), 8, 512],
             Self::LargeRegister => [dividing(inputs, 2), dividing(outputs, 2), 16, 1568],
@@ -121,7 +131,7 @@ impl Tiles {
             Self::SmallRegister => [1, 1, 4, 128],
             Self::SmallWorkgroup | Self::LargeWorkgroup => {
                 let vectors = dividing(outputs, 8);
-                let pixels_in_split = if self == Self::SmallWorkgroup { 128 } else { 256 };
+                let pixels_in_split = longer * if self == Self::SmallWorkgroup { 128 } else { 256 };
                 let cut = Cut { units_in_item: conv.pixels(), units_in_split: pixels_in_split };
                 let tiles = (conv.patch_len() / 4).div_ceil(workgroup / vectors) * outputs / vectors;
                 let stage = if vectors == 1 { STAGED_VECTORS } else { 2 * STAGED_VECTORS };
@@ -133,7 +143,7 @@ impl Tiles {
             }
         };
         let run = if conv.size == 1 { longest_run } else { even_piece(conv.width, longest_run) };
-        let runs_in_split = pixels_in_split / run;
+        let runs_in_split = longer * pixels_in_split / run;
         let cut = match conv.size {
             1 => Cut { units_in_item: conv.pixels(), units_in_split: runs_in_split * run },
             _ => Cut { units_in_item: conv.height * conv.width.div_ceil(run), units_in_split: runs_in_split },

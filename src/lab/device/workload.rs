@@ -1,7 +1,9 @@
 //! How much of each job is done at a time. An image costs about a thousand times as much as a point.
 
 use crate::compute::Shape;
+use crate::nn::Architecture;
 
+#[derive(Clone, Copy)]
 pub struct Workload {
     /// The steps that the screen trains for before it stops by itself, and that each extension adds.
     pub training_budget: u32,
@@ -97,7 +99,48 @@ const IMAGES: Workload = Workload {
     evaluated_items: 32,
 };
 
+/// One call of a large network costs as much as hundreds of our own.
+const LARGE_NETWORK: Workload = Workload {
+    stage_samples: 1,
+    futures: 4,
+    preview_samples: 1,
+    scoring_batch: 4,
+    quality_samples: 4,
+    sampling_batch: 8,
+    race_samples: 2,
+    race_calls: 16,
+    inverted_items: 1,
+    inversion_steps: 10,
+    straightness_samples: 1,
+    straightness_steps: 10,
+    #[cfg(not(target_arch = "wasm32"))]
+    evaluated_items: 2,
+    ..IMAGES
+};
+
 impl Workload {
+    /// With no more items at a time than the network should take.
+    pub fn of_network(architecture: &Architecture) -> Self {
+        let mut workload = if architecture.is_large() { LARGE_NETWORK } else { *Self::of(architecture.shape) };
+        let most = architecture.most_at_once();
+        let Self {
+            stage_samples,
+            futures,
+            preview_samples,
+            scoring_batch,
+            sampling_batch,
+            race_samples,
+            straightness_samples,
+            ..
+        } = &mut workload;
+        for count in
+            [stage_samples, futures, preview_samples, scoring_batch, sampling_batch, race_samples, straightness_samples]
+        {
+            *count = most.min(*count);
+        }
+        workload
+    }
+
     pub fn of(shape: Shape) -> &'static Self {
         if shape.is_image() { &IMAGES } else { &POINTS }
     }

@@ -4,8 +4,8 @@ use super::eval_flag::EvalFlag;
 use crate::data::{Dataset, Items};
 use crate::diffusion::Variance;
 use crate::error::{Error, Result};
-use crate::lab::device::Device;
 use crate::lab::device::timer::Timer;
+use crate::lab::device::{Device, Workload};
 use crate::lab::model::abilities::{Abilities, Task};
 use crate::lab::model::{Frozen, Model};
 use crate::lab::sampling::{ChainContext, Denoiser};
@@ -63,6 +63,10 @@ impl<'a> MeasureContext<'a> {
             }
         };
         M::measure(settings, self, &mut now_and_then).await
+    }
+
+    pub fn workload(self) -> Workload {
+        self.denoiser.workload(self.chain.data.shape)
     }
 
     /// The held-out items, or the training items if none is held out.

@@ -21,7 +21,7 @@ impl Measure for Gradient {
     /// Whose loss it is.
     type Settings = Box<Experiment>;
 
-    const TASK: Task = Task { name: "the gradient", needs: &[Need::Data] };
+    const TASK: Task = Task { name: "the gradient", needs: &[Need::Data, Need::SmallNetwork] };
 
     async fn measure(
         experiment: &Self::Settings,

@@ -128,7 +128,7 @@ impl Measure for GradientCheck {
     /// Whose loss it is.
     type Settings = Box<Experiment>;
 
-    const TASK: Task = Task { name: "the check of the gradient", needs: &[Need::Data] };
+    const TASK: Task = Task { name: "the check of the gradient", needs: &[Need::Data, Need::SmallNetwork] };
 
     async fn measure(
         experiment: &Self::Settings,

@@ -8,7 +8,7 @@ use super::eval_flag::{EvalFlag, Flag, Takes};
 use crate::data::{Classes, Items};
 use crate::diffusion::{Level, Sampler, SamplerKind, ode};
 use crate::error::Result;
-use crate::lab::device::{Device, Workload};
+use crate::lab::device::Device;
 use crate::lab::model::abilities::{Need, Task};
 use crate::lab::sampling::inspection::{combine, root_mean_square_gap};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
@@ -44,7 +44,7 @@ pub enum InvertedItems {
 impl Measure for Inversion {
     type Settings = InvertedItems;
 
-    const TASK: Task = Task { name: "inversion", needs: &[Need::Data] };
+    const TASK: Task = Task { name: "inversion", needs: &[Need::Items] };
 
     const FLAG: Option<EvalFlag<Self::Settings, Self>> = Some(EvalFlag {
         flag: Flag {
@@ -60,9 +60,7 @@ impl Measure for Inversion {
     async fn measure(items: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
         let items = match *items {
             InvertedItems::Spread(count) => context.unseen().spread(count),
-            InvertedItems::From(first) => {
-                context.unseen_from(first, Workload::of(context.data.info.shape).inverted_items)
-            }
+            InvertedItems::From(first) => context.unseen_from(first, context.workload().inverted_items),
         };
         Self::of(context.device, context.denoiser, context.chain, &items).await
     }
@@ -72,12 +70,13 @@ impl Inversion {
     /// By Heun's method, with no class given.
     async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
         let len = items.shape.len();
-        let steps = Workload::of(items.shape).inversion_steps;
+        let workload = denoiser.workload(items.shape);
+        let steps = workload.inversion_steps;
         let rising = ode::rising_levels(context.schedule, steps);
         let falling = Vec::from_iter(rising.iter().rev().copied().chain([Level::DATA]));
         let follow = async |x: &[f32], levels: &[Level]| -> Result<Vec<f32>> {
             let mut ends = Vec::new();
-            for x in x.chunks(len * Workload::of(items.shape).sampling_batch) {
+            for x in x.chunks(len * workload.sampling_batch) {
                 let labels = context.data.labels(0..x.len() / len, Classes::None);
                 let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(context.schedule, None, levels);
                 let request = ChainRequest::from_states(denoiser.clone(), context.data, x.into(), labels, plan);

@@ -8,7 +8,6 @@ use crate::data::{DataInfo, Items};
 use crate::diffusion::Schedule;
 use crate::diffusion::bound::{Decoder, log_gaussian};
 use crate::error::Result;
-use crate::lab::device::Workload;
 use crate::lab::model::abilities::{Need, Task};
 use crate::lab::training::scorer::{ModelSteps, ScoredRow, Scorer, Subject};
 use crate::lab::training::scores::unit_cost;
@@ -27,7 +26,7 @@ impl Measure for LogWeights {
     type Settings = LikelihoodSettings;
 
     const TASK: Task =
-        Task { name: "the likelihood of the stochastic chain", needs: &[Need::IndependentNoise, Need::Data] };
+        Task { name: "the likelihood of the stochastic chain", needs: &[Need::IndependentNoise, Need::Items] };
 
     async fn measure(
         settings: &Self::Settings,
@@ -70,7 +69,7 @@ pub async fn log_weights(
 ) -> Result<()> {
     let schedule = subject.schedule;
     let len = data.shape.len();
-    let usual = Workload::of(item.shape).scoring_batch;
+    let usual = subject.denoiser.workload(item.shape).scoring_batch;
     let last = schedule.timesteps();
     let clean: Vec<f64> = item.item(0).into_iter().map(f64::from).collect();
     let group = (usual / last).max(1);

@@ -38,7 +38,7 @@ impl PassRequest {
         let mut program = Program::new(self.x.len() / shape.len());
         let x = Tensor { view: program.buffer(BufferContents::Reals(self.x.as_slice().into())), shape };
         let labels = program.buffer(BufferContents::Words(vec![self.label; program.items].into()));
-        let time_table = program.buffer(frozen.time_input.table(&[self.level]));
+        let time_table = program.buffer(frozen.time_input.table(&frozen.architecture, &[self.level]));
         let weights = program.buffer(BufferContents::Reals(frozen.weights().clone()));
         let gradients = self.target.as_ref().map(|_| program.zeros(weights.len));
 

@@ -28,7 +28,7 @@ impl Profile {
 impl Measure for Profile {
     type Settings = ();
 
-    const TASK: Task = Task { name: "the loss at each t", needs: &[Need::IndependentNoise, Need::Data] };
+    const TASK: Task = Task { name: "the loss at each t", needs: &[Need::IndependentNoise, Need::Items] };
 
     const PROGRESS_INTERVAL: f64 = 0.25;
 

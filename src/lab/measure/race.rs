@@ -82,7 +82,7 @@ impl Measure for Race {
         progress: &mut dyn FnMut(&Self),
     ) -> Result<Self> {
         let MeasureContext { device, denoiser, chain, data, abilities, seed, .. } = context;
-        let Workload { race_samples, race_calls, .. } = *Workload::of(data.info.shape);
+        let Workload { race_samples, race_calls, .. } = context.workload();
         let host = device.host.as_ref();
         let request = |sampler: Sampler| ChainRequest {
             seed,

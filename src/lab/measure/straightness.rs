@@ -54,7 +54,7 @@ impl Measure for Straightness {
 impl Straightness {
     pub async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, seed: u32) -> Result<Self> {
         let shape = context.data.shape;
-        let Workload { straightness_samples, straightness_steps, .. } = *Workload::of(shape);
+        let Workload { straightness_samples, straightness_steps, .. } = denoiser.workload(shape);
         let request = |steps: usize| {
             let sampler = Sampler::even_euler(steps, true);
             let plan = sampler.plan(context.schedule);

@@ -4,6 +4,7 @@ use crate::compute::Shape;
 use crate::data::Dataset;
 use crate::diffusion::{Coupling, Sampler, SamplerKind};
 use crate::error::{Error, Result};
+use crate::nn::Unet2d;
 
 /// Something that not every model has.
 #[derive(Clone, Copy)]
@@ -14,6 +15,10 @@ pub enum Need {
     Data,
     /// The same, unless it trains on a teacher's samples.
     DataOrTeacher,
+    /// Those items or, for a model that came without data, any that stand in for them.
+    Items,
+    /// The screen has room for the many copies of its weights that training takes.
+    SmallNetwork,
     /// Training hid the class of some items.
     HiddenLabels,
     /// Its items are points, which is needed for this reason.
@@ -29,12 +34,12 @@ pub struct Task {
 }
 
 impl Task {
-    pub const TRAINING: Self = Self { name: "training", needs: &[Need::DataOrTeacher] };
+    pub const TRAINING: Self = Self { name: "training", needs: &[Need::DataOrTeacher, Need::SmallNetwork] };
     pub const NO_CLASS: Self = Self { name: "sampling without a class", needs: &[Need::HiddenLabels] };
     pub const BOUND: Self = Self::on_independent_data("the bound");
     pub const BOUND_IN_DETAIL: Self = Self::on_independent_data("the bound, with all that is measured beside it,");
     pub const STEP_COSTS: Self = Self::on_independent_data("each step's cost in the bound");
-    pub const EXACT_DENOISER: Self = Self::on_independent_data("the exact denoiser");
+    pub const EXACT_DENOISER: Self = Self { name: "the exact denoiser", needs: &[Need::IndependentNoise, Need::Data] };
     pub const LEARNED_SCHEDULE: Self = Self::independent("the bound, which a learned schedule is trained on,");
     pub const LEARNED_VARIANCE: Self = Self::independent("the bound, which a learned variance is trained on,");
     pub const SCORE: Self = Self::independent("each of the true density, the score, the exact field and the true step");
@@ -49,7 +54,7 @@ impl Task {
     }
 
     const fn on_independent_data(name: &'static str) -> Self {
-        Self { name, needs: &[Need::IndependentNoise, Need::Data] }
+        Self { name, needs: &[Need::IndependentNoise, Need::Items] }
     }
 }
 
@@ -60,24 +65,45 @@ pub struct Abilities<'a> {
     data_name: &'a str,
     is_on_images: bool,
     lacks_data: bool,
+    lacks_items: bool,
+    unet2d: Option<&'a Unet2d>,
     always_had_labels: bool,
 }
 
 impl<'a> Abilities<'a> {
     pub fn new(coupling: Coupling, data_name: &'a str) -> Self {
-        Self { coupling, data_name, is_on_images: false, lacks_data: false, always_had_labels: false }
+        Self {
+            coupling,
+            data_name,
+            is_on_images: false,
+            lacks_data: false,
+            lacks_items: false,
+            unet2d: None,
+            always_had_labels: false,
+        }
     }
 
     pub(super) fn with_label_dropout(self, share: f64) -> Self {
         Self { always_had_labels: share == 0.0, ..self }
     }
 
+    pub(super) fn with_unet2d(self, unet2d: Option<&'a Unet2d>) -> Self {
+        Self { unet2d, ..self }
+    }
+
+    pub(super) fn came_without_data(self) -> bool {
+        self.unet2d.is_some() && self.data_name.is_empty()
+    }
+
     pub fn on_shape(self, shape: Shape) -> Self {
         Self { is_on_images: shape.is_image(), ..self }
     }
 
+    /// Items that only stand in for the data are all held out.
     pub fn with_data(self, data: &Dataset) -> Self {
-        Self { lacks_data: data.training.count() + data.held_out.count() == 0, ..self.on_shape(data.info.shape) }
+        let lacks_items = data.training.count() + data.held_out.count() == 0;
+        let lacks_data = if self.came_without_data() { data.training.count() == 0 } else { lacks_items };
+        Self { lacks_data, lacks_items, ..self.on_shape(data.info.shape) }
     }
 
     pub fn can(self, task: Task) -> bool {
@@ -104,20 +130,34 @@ impl<'a> Abilities<'a> {
                 "{task} assumes that noise and data are independent, and in this model {method} has paired them"
             )))
         };
+        let missing = |what| {
+            Err(Error::Data(match self.came_without_data() {
+                true => format!("this model came without data, and {task} needs {what}"),
+                false => format!("this needs the data that the model was trained on: open {}", self.data_name),
+            }))
+        };
         match (need, self.coupling) {
             (Need::IndependentNoise, Coupling::OptimalTransport) => paired_by("optimal transport"),
             (Need::IndependentNoise, Coupling::Reflow) => paired_by("reflow"),
             (Need::IndependentNoise, Coupling::Independent) | (Need::DataOrTeacher, Coupling::Reflow) => Ok(()),
-            (Need::Data | Need::DataOrTeacher, _) if self.lacks_data => {
-                Err(Error::Data(format!("this needs the data that the model was trained on: open {}", self.data_name)))
-            }
+            (Need::DataOrTeacher, _) if self.came_without_data() => Err(Error::Data(
+                "this model came without data. To fine-tune it on yours, run backstep train --resume MODEL --data DATA \
+                 --new-data"
+                    .into(),
+            )),
+            (Need::Data | Need::DataOrTeacher, _) if self.lacks_data => missing("a set of real images"),
+            (Need::Items, _) if self.lacks_items => missing("some images, which may be its own samples"),
+            (Need::SmallNetwork, _) if self.unet2d.is_some_and(Unet2d::is_large) => Err(Error::Setting(format!(
+                "{task} takes several copies of the weights, and this network is too large for that here. The command \
+                 line trains it"
+            ))),
             (Need::Points(reason), _) if self.is_on_images => {
                 Err(Error::Setting(format!("{task} is for points only: {reason}")))
             }
             (Need::HiddenLabels, _) if self.always_had_labels => Err(Error::Setting(format!(
                 "{task} needs a label dropout above 0, and this model was always told the class"
             ))),
-            (Need::Data | Need::DataOrTeacher | Need::HiddenLabels | Need::Points(_), _) => Ok(()),
+            (Need::Data | Need::DataOrTeacher | Need::Items | Need::SmallNetwork | Need::HiddenLabels | Need::Points(_), _) => Ok(()),
         }
     }
 }

@@ -1,19 +1,19 @@
 //! A model as one safetensors file. `docs/formats.md` describes it.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::collections::HashMap;
 
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::{Dtype, SafeTensors, View};
 use serde::{Deserialize, Serialize};
 
+use super::diffusers::Source;
 use super::teacher::{PairPlan, Teacher};
 use super::{Experiment, Model};
 use crate::compute::gpu::Tiles;
 use crate::data::{DataInfo, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
-use crate::nn::{Network, OptimiserState};
+use crate::nn::{Network, OptimiserState, ParameterId, Parameters};
 
 const FORMAT: u64 = 1;
 /// One key holds all the metadata, because safetensors writes several in random order.
@@ -42,6 +42,8 @@ struct Header {
     tiles: Option<Tiles>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     teacher: Option<TeacherHeader>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    source: Option<Source>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,11 +71,47 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 /// The CRC-32 of the other tensors' bytes, in the order of their names, as an I64's bytes.
-fn checksum(tensors: &[(String, TensorView)]) -> [u8; 8] {
-    let by_name = BTreeMap::from_iter(tensors.iter().map(|(name, view)| (name.as_str(), view.data())));
+fn checksum(tensors: &[(String, impl View)]) -> [u8; 8] {
+    let mut by_name = Vec::from_iter(tensors.iter().filter(|(name, _)| name != CHECKSUM));
+    by_name.sort_by_key(|(name, _)| name);
     let mut crc = flate2::Crc::new();
-    by_name.into_iter().filter(|&(name, _)| name != CHECKSUM).for_each(|(_, bytes)| crc.update(bytes));
+    by_name.into_iter().for_each(|(_, tensor)| crc.update(&tensor.data()));
     i64::from(crc.sum()).to_le_bytes()
+}
+
+/// A tensor to write. A parameter's values are gathered only then, since a copy of them all may not fit.
+enum Stored<'a> {
+    Parameter(&'a Parameters, ParameterId, &'a [f32]),
+    Losses(&'a [f32], [usize; 1]),
+    Checksum([u8; 8]),
+}
+
+impl View for Stored<'_> {
+    fn dtype(&self) -> Dtype {
+        if matches!(self, Self::Checksum(_)) { Dtype::I64 } else { Dtype::F32 }
+    }
+
+    fn shape(&self) -> &[usize] {
+        match self {
+            Self::Parameter(parameters, id, _) => &parameters.get(*id).shape,
+            Self::Losses(_, shape) => shape,
+            Self::Checksum(_) => &[],
+        }
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        match self {
+            Self::Parameter(parameters, id, flat) => {
+                bytemuck::cast_slice(&parameters.values(*id, flat)).to_vec().into()
+            }
+            Self::Losses(losses, _) => bytemuck::cast_slice(losses).into(),
+            Self::Checksum(bytes) => bytes.into(),
+        }
+    }
+
+    fn data_len(&self) -> usize {
+        self.shape().iter().product::<usize>() * self.dtype().bitsize() / 8
+    }
 }
 
 fn write(model: &Model) -> Vec<u8> {
@@ -84,12 +122,10 @@ fn write(model: &Model) -> Vec<u8> {
     }
     let teacher = model.teacher.as_ref();
     groups.extend(teacher.map(|teacher| ("teacher", &teacher.average)));
-    let mut tensors = vec![("losses".to_owned(), vec![model.losses.len()], model.losses.clone())];
+    let mut tensors = vec![("losses".to_owned(), Stored::Losses(&model.losses, [model.losses.len()]))];
     for (group, flat) in groups {
-        tensors.extend(parameters.iter().map(|(id, parameter)| {
-            let values = parameters.values(id, flat);
-            (format!("{group}.{}", parameter.name), parameter.shape.clone(), values)
-        }));
+        let each = parameters.iter();
+        tensors.extend(each.map(|(id, it)| (format!("{group}.{}", it.name), Stored::Parameter(&parameters, id, flat))));
     }
     let header = Header {
         format: FORMAT,
@@ -107,17 +143,12 @@ fn write(model: &Model) -> Vec<u8> {
             samples_seen: teacher.samples_seen,
             pairs: Some(teacher.pairs),
         }),
+        source: model.source.clone(),
     };
     let metadata =
         HashMap::from([(METADATA_KEY.into(), serde_json::to_string(&header).expect("a header is plain data"))]);
-    let view = |dtype, shape, bytes| TensorView::new(dtype, shape, bytes).expect("a tensor fills its shape");
-    let views =
-        Vec::from_iter(tensors.iter().map(|(name, shape, values)| {
-            (name.clone(), view(Dtype::F32, shape.clone(), bytemuck::cast_slice(values)))
-        }));
-    let sum = checksum(&views);
-    let views = views.into_iter().chain([(CHECKSUM.to_owned(), view(Dtype::I64, Vec::new(), &sum))]);
-    safetensors::serialize(views, Some(metadata)).expect("the tensors are sound")
+    tensors.push((CHECKSUM.into(), Stored::Checksum(checksum(&tensors))));
+    safetensors::serialize(tensors, Some(metadata)).expect("the tensors are sound")
 }
 
 fn read(bytes: &[u8]) -> Result<Model> {
@@ -137,14 +168,7 @@ fn read(bytes: &[u8]) -> Result<Model> {
     }
 
     let parameters = Network::new(&header.experiment.architecture(&header.data)).parameters;
-    let group = |group: &str| -> Result<Arc<[f32]>> {
-        let mut flat = vec![0.0; parameters.buffer_len()];
-        for (id, parameter) in parameters.iter() {
-            let values = read_tensor(&file, &format!("{group}.{}", parameter.name), &parameter.shape)?;
-            parameters.positions(id).into_iter().zip(values).for_each(|(position, value)| flat[position] = value);
-        }
-        Ok(flat.into())
-    };
+    let group = |group: &str| parameters.assemble(|it| read_tensor(&file, &format!("{group}.{}", it.name), &it.shape));
     let average = group("average")?;
     let (weights, optimiser) = match header.optimiser_updates {
         Some(updates) => (
@@ -154,7 +178,7 @@ fn read(bytes: &[u8]) -> Result<Model> {
         None => (average.clone(), None),
     };
     let losses = read_tensor(&file, "losses", &[header.step as usize])?;
-    let Header { experiment, data, drawing, samples_seen, new_data_step, tiles, teacher, .. } = header;
+    let Header { experiment, data, drawing, samples_seen, new_data_step, tiles, teacher, source, .. } = header;
     let mut model = Model {
         experiment,
         data,
@@ -167,6 +191,7 @@ fn read(bytes: &[u8]) -> Result<Model> {
         optimiser,
         tiles,
         teacher: None,
+        source,
     };
     if let Some(TeacherHeader { experiment, step, samples_seen, pairs }) = teacher {
         let pairs = pairs.unwrap_or(PairPlan::usual(model.data.shape));

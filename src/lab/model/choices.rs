@@ -11,6 +11,7 @@ use crate::diffusion::{Coupling, Output, Sampler, ScheduleKind, TimeDraw, Varian
 #[cfg(not(target_arch = "wasm32"))]
 use crate::diffusion::{SamplerKind, Spacing};
 use crate::error::Result;
+use crate::nn::Unet2d;
 
 /// The lengths of chain that are tried, for a schedule that is not the recipe's.
 const TIMESTEPS: [usize; 3] = [1000, 2000, 4000];
@@ -75,6 +76,14 @@ impl ExperimentChoices {
 
     /// The settings that the weights depend on. None follows from one that may change during training.
     fn fit_network(&self, experiment: &mut Experiment, usual: &Experiment) -> Result<()> {
+        if let Some(unet) = experiment.unet2d {
+            if self.is_open(Name::Width) {
+                experiment.width = unet.width();
+            } else if experiment.width != unet.width() {
+                experiment.unet2d = Some(Unet2d::small(experiment.width));
+            }
+            experiment.mixer &= !self.is_open(Name::Mixer);
+        }
         if self.is_open(Name::Skip) {
             experiment.objective.skip = experiment.named_output().is_some_and(Output::needs_skip);
         }

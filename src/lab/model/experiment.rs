@@ -4,9 +4,11 @@ use super::abilities::{Abilities, Task};
 use super::time_input::TimeInput;
 use crate::compute::Shape;
 use crate::data::{DataInfo, Dataset};
-use crate::diffusion::{Coupling, Objective, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeSlots, Variance};
+use crate::diffusion::{
+    Coupling, Objective, Output, Sampler, Schedule, ScheduleKind, ScheduleSettings, TimeSlots, Variance,
+};
 use crate::error::{Error, Result};
-use crate::nn::{Architecture, Optimiser};
+use crate::nn::{Architecture, Optimiser, Unet2d};
 
 /// Past this, a loss weight or a conversion to x̂₀ overflows f32 once it is squared.
 const LARGEST_FACTOR: f64 = 1e17;
@@ -15,7 +17,7 @@ const LARGEST_FACTOR: f64 = 1e17;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Experiment {
-    /// A built-in set's name, or the path of a data file or folder.
+    /// A built-in set's name, or the path of a data file or folder. Empty for a model that came without data.
     pub data: String,
     /// Trains on only this many items, spread over the classes.
     pub training_items: Option<usize>,
@@ -34,6 +36,9 @@ pub struct Experiment {
     /// Gives a U-Net a block that is dense over the whole image. Points have no use for it.
     #[serde(default)]
     pub mixer: bool,
+    /// With this, the network is diffusers' `UNet2DModel`.
+    #[serde(default)]
+    pub(crate) unet2d: Option<Unet2d>,
     /// Keeps t from the network, to show why it needs it.
     #[serde(default)]
     pub hide_time: bool,
@@ -94,7 +99,13 @@ impl Experiment {
 
     /// What these settings allow a model to do.
     pub(crate) fn abilities(&self) -> Abilities<'_> {
-        Abilities::new(self.coupling, &self.data).with_label_dropout(self.optimiser.label_dropout)
+        Abilities::new(self.coupling, &self.data)
+            .with_label_dropout(self.optimiser.label_dropout)
+            .with_unet2d(self.unet2d.as_ref())
+    }
+
+    pub(crate) fn came_without_data(&self) -> bool {
+        self.abilities().came_without_data()
     }
 
     pub(crate) fn learns_schedule(&self) -> bool {
@@ -130,7 +141,12 @@ impl Experiment {
 
     pub(crate) fn architecture(&self, data: &DataInfo) -> Architecture {
         let plain = Architecture::new(data.shape, data.classes.len(), self.width);
-        Architecture { learned_variance: self.objective.learned_variance, mixer: self.mixer, ..plain }
+        Architecture {
+            learned_variance: self.objective.learned_variance,
+            mixer: self.mixer,
+            unet2d: self.unet2d,
+            ..plain
+        }
     }
 
     pub(crate) fn time_slots(&self, schedule: &Schedule) -> TimeSlots {
@@ -154,11 +170,35 @@ impl Experiment {
         schedule.warning().into_iter().chain(self.objective.warning(schedule, self.sampler.variance))
     }
 
+    /// Diffusers can run every model with its network, so such a model has nothing that diffusers lacks.
+    fn check_unet2d(&self, unet: &Unet2d) -> Result<()> {
+        let output = self.objective.raw_output();
+        let lacking = [
+            (self.mixer, "a mixer"),
+            (self.hide_time, "a hidden time"),
+            (self.learns_schedule(), "a learned schedule"),
+            (self.objective.learned_variance, "a learned variance"),
+            (output.formula().or(self.objective.noising).is_some(), "a typed target or noising"),
+            (output == Output::Flow, "output flow"),
+            (output == Output::Mean, "output mean without the skip connection"),
+            (self.width != unet.width(), "another width than its first level's"),
+            (
+                self.optimiser.label_dropout > 0.0 && !unet.learns_no_class,
+                "label dropout without an embedding for no class",
+            ),
+        ];
+        match lacking.into_iter().find(|&(is_asked, _)| is_asked) {
+            Some((_, what)) => Err(Error::Setting(format!("the unet2d network cannot have {what}"))),
+            None => Ok(()),
+        }
+    }
+
     /// Checks every setting for data of this shape, and returns the schedule.
     pub(crate) fn validate(&self, shape: Shape) -> Result<Schedule> {
         let schedule = self.build_schedule()?;
-        let architecture = Architecture::new(shape, 0, self.width);
+        let architecture = Architecture { unet2d: self.unet2d, ..Architecture::new(shape, 0, self.width) };
         architecture.validate()?;
+        self.unet2d.iter().try_for_each(|unet| self.check_unet2d(unet))?;
         if self.mixer && !Architecture::takes_mixer(shape) {
             return Err(Error::Setting("the mixer is for images only".into()));
         }

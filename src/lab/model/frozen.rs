@@ -70,6 +70,17 @@ impl Frozen {
         kind(self) == kind(other)
     }
 
+    /// A large network's weights stay in the lab, which puts them back into each request by [`Frozen::restored`].
+    pub fn for_screen(self) -> Arc<Self> {
+        Arc::new(if self.architecture.is_large() { Self { weights: [].into(), ..self } } else { self })
+    }
+
+    /// With the weights that it left behind, if it did. The lab trains no large network, so they are still `average`.
+    pub fn restored(self: &Arc<Self>, average: &Arc<[f32]>) -> Arc<Self> {
+        if self.weights.is_empty() { Arc::new(Self { weights: average.clone(), ..**self }) } else { self.clone() }
+    }
+
+    /// Empty on the screen, if the network is large.
     pub fn weights(&self) -> &Arc<[f32]> {
         &self.weights
     }
@@ -79,7 +90,7 @@ impl Frozen {
     pub fn record(&self, program: &mut Program, inputs: Inputs) -> (Vec<Outputs>, Option<BufferView>) {
         let network = Network::new(&self.architecture);
         let weights = program.buffer(BufferContents::Reals(self.weights.clone()));
-        let time_table = program.buffer(self.time_input.table(inputs.levels));
+        let time_table = program.buffer(self.time_input.table(&self.architecture, inputs.levels));
         let mut graph = Graph::new(program, &network.parameters, weights, None);
         let x = Tensor { view: inputs.x, shape: self.architecture.shape };
         let pass = |&labels| network.forward(&mut graph, x, Conditions { time_table, times: inputs.time_rows, labels });

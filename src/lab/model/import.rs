@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::diffusers::{self, Layout, Source};
 use super::{Experiment, Model};
 use crate::data::files::{File, Kind, ReadReport, Reading};
 use crate::data::{DataInfo, Dataset, Drawing, Items, files};
@@ -24,6 +25,16 @@ pub enum FileContents {
     /// Under this key in the blob store.
     Stored(String),
     Inline(Vec<u8>),
+}
+
+impl Input {
+    pub async fn load(self, host: &dyn Host) -> Result<File> {
+        let bytes = match self.contents {
+            FileContents::Stored(key) => host.fetch(&key).await?,
+            FileContents::Inline(bytes) => bytes,
+        };
+        Ok(File { name: self.name, bytes })
+    }
 }
 
 /// Files for the lab to read, and how.
@@ -53,6 +64,7 @@ pub struct ModelPreview {
     pub data: DataInfo,
     pub drawing: Option<Drawing>,
     pub step: u32,
+    pub source: Option<Source>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -74,6 +86,10 @@ fn homework_text(file: &File) -> Option<String> {
 
 /// A model may have been trained on only some of the items.
 fn is_part_of(known: &DataInfo, whole: &Dataset) -> bool {
+    // One that came without data takes any of its shape.
+    if known.count == 0 {
+        return whole.info.shape == known.shape;
+    }
     whole.info == *known
         || whole.holding_out_a_tenth().info == *known
         || whole.limited(Some(known.count)).is_ok_and(|part| part.info == *known)
@@ -84,6 +100,14 @@ fn read_as_before(files: &[File], reading: &Reading, known: &DataInfo) -> Option
     let mut report = ReadReport::default();
     let data = files::read(files, &reading.or(&Reading::of(known)), &mut report).ok()?;
     is_part_of(known, &data).then_some((data, report))
+}
+
+/// Drops all but the files of a model in diffusers' layout, if one is there. Its folder may hold far more than is read.
+pub fn keep_diffusers_files<T>(files: &mut Vec<T>, name: impl Fn(&T) -> &str) -> Result<Option<Layout>> {
+    let names = Vec::from_iter(files.iter().map(&name));
+    let layout = Layout::is_among(&names).then(|| Layout::find(&names)).transpose()?;
+    layout.iter().for_each(|layout| files.retain(|file| layout.names().contains(&name(file))));
+    Ok(layout)
 }
 
 /// At least one of the two comes back. `wanted` is the data that an open model lacks.
@@ -97,8 +121,13 @@ pub fn read_files(
     let is_stored = |file: &File| {
         file.kind() == Kind::Safetensors || (file.kind() == Kind::Other && file.name.ends_with(".safetensors"))
     };
-    let (stored, others): (Vec<File>, Vec<File>) =
-        files::unpack(files).map_err(Error::Data)?.into_iter().partition(is_stored);
+    let first_name = files.first().map(|file| file.name.clone()).unwrap_or_default();
+    let mut files = files::unpack(files).map_err(Error::Data)?;
+    if let Some(layout) = keep_diffusers_files(&mut files, |file| &file.name)? {
+        let name = layout.folder().or(first_name.strip_suffix(".zip")).unwrap_or("model").into();
+        return Ok((Some(diffusers::read(&files, Source { name, revision: None })?), None));
+    }
+    let (stored, others): (Vec<File>, Vec<File>) = files.into_iter().partition(is_stored);
     let (sets, models): (Vec<&File>, Vec<&File>) = stored.iter().partition(|file| Dataset::is_stored_in(&file.bytes));
     let model = match models[..] {
         [] => None,
@@ -147,20 +176,12 @@ impl Preview {
     }
 
     async fn read(&mut self, host: &dyn Host, id: u32, request: ReadRequest) -> Result<()> {
-        let ReadRequest { inputs, reading, wanted } = request;
+        let ReadRequest { mut inputs, reading, wanted } = request;
+        keep_diffusers_files(&mut inputs, |input| &input.name)?;
         files::check_sizes(inputs.iter().map(|input| (input.name.as_str(), input.size))).map_err(Error::File)?;
-        let load = async |Input { name, contents, .. }| {
-            let bytes = match contents {
-                FileContents::Stored(key) => host.fetch(&key).await?,
-                FileContents::Inline(bytes) => bytes,
-            };
-            Ok(File { name, bytes })
-        };
         let mut loaded = Vec::new();
         for some in inputs.chunks(64) {
-            loaded.extend(
-                futures::future::try_join_all(some.iter().cloned().map(load)).await.map_err(|error: Error| error)?,
-            );
+            loaded.extend(futures::future::try_join_all(some.iter().map(|input| input.clone().load(host))).await?);
         }
         if let [file] = &loaded[..]
             && let Some(text) = homework_text(file)
@@ -180,8 +201,8 @@ impl Preview {
             let key = format!("model-{id}");
             host.store(&key, model.to_bytes());
             let step = model.step();
-            let Model { experiment, data, drawing, .. } = model;
-            self.model = Some(ModelPreview { key, experiment, data, drawing, step });
+            let Model { experiment, data, drawing, source, .. } = model;
+            self.model = Some(ModelPreview { key, experiment, data, drawing, step, source });
         }
         Ok(())
     }

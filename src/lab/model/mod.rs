@@ -3,6 +3,7 @@
 pub mod abilities;
 mod checkpoint;
 pub mod choices;
+pub mod diffusers;
 pub mod experiment;
 pub mod export;
 pub mod frozen;
@@ -17,11 +18,12 @@ pub mod time_input;
 use std::sync::Arc;
 
 use crate::compute::gpu::Tiles;
-use crate::data::{Classes, DataInfo, Drawing};
+use crate::data::{Classes, DataInfo, Dataset, Drawing};
 use crate::diffusion::Coupling;
 use crate::error::{Error, Result};
 use crate::nn::{Architecture, Network, OptimiserState};
 pub use choices::ExperimentChoices;
+use diffusers::Source;
 pub use experiment::Experiment;
 pub use frozen::Frozen;
 pub use recipe::Recipe;
@@ -49,6 +51,8 @@ pub struct Model {
     pub(crate) tiles: Option<Tiles>,
     /// Of a reflowed model. A slim checkpoint leaves it out.
     pub(crate) teacher: Option<Teacher>,
+    /// Of a model that began in diffusers' layout.
+    pub(crate) source: Option<Source>,
 }
 
 impl Model {
@@ -59,7 +63,12 @@ impl Model {
         }
         let weights: Arc<[f32]> =
             Network::new(&experiment.architecture(&data)).parameters.initial(experiment.seed).into();
-        Ok(Self {
+        Ok(Self::with_weights(experiment, data, weights))
+    }
+
+    /// One that has taken no step here.
+    fn with_weights(experiment: Experiment, data: DataInfo, weights: Arc<[f32]>) -> Self {
+        Self {
             experiment,
             data,
             drawing: None,
@@ -71,7 +80,8 @@ impl Model {
             optimiser: None,
             tiles: None,
             teacher: None,
-        })
+            source: None,
+        }
     }
 
     /// Changes settings that keep the weights.
@@ -101,6 +111,16 @@ impl Model {
         } else {
             self.data = DataInfo { class_counts: self.data.class_counts.clone(), ..data };
         }
+    }
+
+    /// A model that was made elsewhere without classes is fine-tuned on the images alone.
+    pub(crate) fn ignores_labels(&self) -> bool {
+        self.source.is_some() && self.data.classes.is_empty()
+    }
+
+    pub(crate) fn without_unused_labels(&self, data: Dataset) -> Dataset {
+        let has_unused = self.ignores_labels() && !data.info.classes.is_empty();
+        has_unused.then(|| data.expressed_for(&self.data).ok()).flatten().unwrap_or(data)
     }
 
     /// The name of each of `count` samples' classes, which come in the data's shares. Empty without classes.
@@ -154,6 +174,7 @@ impl Model {
             optimiser: None,
             tiles: None,
             teacher: None,
+            source: self.source.clone(),
         })
     }
 }

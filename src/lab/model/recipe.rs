@@ -144,6 +144,7 @@ impl Recipe {
             curve: Vec::new(),
             width: tuning.width,
             mixer: tuning.mixer,
+            unet2d: None,
             hide_time: false,
             coupling: Coupling::Independent,
             objective: Objective { skip: output.needs_skip(), weighting, ..Objective::plain(output) },

@@ -7,13 +7,14 @@ use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{
     BetaRange, Coupling, Output, SamplerKind, ScheduleKind, Spacing, TimeDraw, Variance, Weighting,
 };
-use crate::nn::OptimiserKind;
+use crate::nn::{OptimiserKind, Unet2d};
 
 /// Gives each setting's type and its place in an experiment once.
 macro_rules! settings {
     ($experiment:ident: $($name:ident($type:ty) = $place:expr,)*) => {
         #[derive(Clone, Debug, PartialEq, EnumDiscriminants)]
         #[strum_discriminants(name(SettingName))]
+        #[allow(clippy::large_enum_variant, reason = "there are only ever a few dozen")]
         pub enum Setting {
             $($name($type),)*
         }
@@ -41,6 +42,7 @@ settings! {
     TrainingItems(Option<usize>) = it.training_items,
     HoldOut(bool) = it.hold_out,
     Seed(u32) = it.seed,
+    Unet2d(Option<Unet2d>) = it.unet2d,
     Width(usize) = it.width,
     Mixer(bool) = it.mixer,
     HideTime(bool) = it.hide_time,

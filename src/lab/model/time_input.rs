@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compute::BufferContents;
 use crate::diffusion::Level;
-use crate::nn::time_table;
+use crate::nn::Architecture;
 
 /// What a network is told about the noise level.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,12 +16,12 @@ pub enum TimeInput {
 
 impl TimeInput {
     /// The features of each level.
-    pub fn table(self, levels: &[Level]) -> BufferContents {
+    pub fn table(self, architecture: &Architecture, levels: &[Level]) -> BufferContents {
         let time = |level: &Level| match self {
             Self::Step => level.time,
             Self::LogSnr => (500.0 - 35.0 * level.log_snr()).clamp(0.0, 1000.0),
             Self::Hidden => 0.0,
         };
-        time_table(&Vec::from_iter(levels.iter().map(time)))
+        architecture.time_table(&Vec::from_iter(levels.iter().map(time)))
     }
 }

@@ -85,7 +85,9 @@ impl<'a> ChainProgram<'a> {
                 .reads(Operand::Mask, program.buffer(BufferContents::Reals(mask)));
         }
         program.push(update.writes(Operand::X, x).writes(Operand::Estimate, estimate));
-        Self { request, context, program: program.fused(&outputs), x, estimate, z, output, unconditional, logits, pull }
+        let kept = Vec::from_iter(outputs.iter().copied().chain(unconditional).chain(logits).chain(d_x));
+        let program = program.fused(&outputs).planned(&kept);
+        Self { request, context, program, x, estimate, z, output, unconditional, logits, pull }
     }
 
     fn random(&self, purpose: Purpose, draw: usize) -> RandomUniforms {

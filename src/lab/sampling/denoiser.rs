@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::compute::{ALIGNMENT, BufferContents, BufferView, Kernel, Op, Operand, Program, Shape};
 use crate::data::Items;
 use crate::diffusion::Output;
+use crate::lab::device::Workload;
 use crate::lab::model::frozen::{Frozen, Inputs};
 
 /// One op of the exact denoiser compares at most this many pairs of points, or of images' values. A system resets a GPU
@@ -37,6 +38,11 @@ pub struct DenoiserOutputs {
 impl Denoiser {
     pub fn frozen(&self) -> Option<&Arc<Frozen>> {
         if let Self::Network(frozen) = self { Some(frozen) } else { None }
+    }
+
+    /// On items of this shape.
+    pub fn workload(&self, shape: Shape) -> Workload {
+        self.frozen().map_or(*Workload::of(shape), |frozen| Workload::of_network(&frozen.architecture))
     }
 
     pub fn output(&self) -> Output {

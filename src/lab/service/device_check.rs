@@ -3,21 +3,25 @@
 
 use std::sync::Arc;
 
+use futures::future::try_join_all;
+
 use crate::compute::{BufferView, Executor, LoadedProgram, Program, Shape, Uniforms};
 use crate::data::{Classes, DataInfo, Items};
 use crate::diffusion::{Region, Sampler, Schedule, Steering, Target};
 use crate::error::{Error, Result};
 use crate::lab::device::Device;
-use crate::lab::model::{Experiment, Model, Recipe};
+use crate::lab::model::{Experiment, Frozen, Model, Recipe};
 use crate::lab::sampling::chain::ChainProgram;
 use crate::lab::sampling::denoiser::data_in_op;
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Inpainting};
 use crate::lab::training::program::TrainingProgram;
-use crate::nn::{Architecture, Network, OptimiserKind, OptimiserState};
+use crate::nn::{Architecture, Network, OptimiserKind, OptimiserState, Unet2d, UnetLevel};
 
 /// Sound executors differ by about 1e-6, or 1e-3 where sin and cos are as rough as WGSL allows.
 pub const CHECK_TOLERANCE: f32 = 5e-3;
 const CHECK_BATCH: usize = 3;
+/// A system resets a GPU that spends seconds on one submit, so a longer check is paced.
+const MOST_FLOP_IN_SUBMIT: f64 = 2e9;
 const CLASSES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,17 +46,36 @@ pub struct Trial {
     inputs: Vec<(BufferView, Vec<f32>)>,
     /// What is compared, by name.
     results: Vec<(String, BufferView)>,
+    /// A result counts as no smaller than this share of the largest one.
+    least_share: f32,
+}
+
+/// One that needs few shaders, and yet every kernel of its kind.
+pub fn smallest_unet2d() -> Architecture {
+    let level = UnetLevel { channels: 8, ..UnetLevel::default() };
+    let unet = Unet2d { levels: vec![level; 2].try_into().expect("two levels are allowed"), ..Unet2d::small(8) };
+    Architecture { unet2d: Some(unet), ..Architecture::new(Shape { height: 4, width: 4, channels: 1 }, 0, 8) }
+}
+
+fn check_batch(architecture: &Architecture) -> usize {
+    if architecture.is_large() { 1 } else { CHECK_BATCH.min(architecture.max_batch()) }
+}
+
+fn synthetic_settings(architecture: Architecture, batch: usize) -> (Experiment, DataInfo) {
+    let Architecture { shape, classes, width, learned_variance, mixer, unet2d } = architecture;
+    let mut experiment = Experiment { width, mixer, unet2d, ..Experiment::new("", Recipe::Fast) };
+    experiment.optimiser.batch = batch;
+    experiment.objective.learned_variance = learned_variance;
+    if unet2d.is_some_and(|unet| !unet.learns_no_class) {
+        experiment.optimiser.label_dropout = 0.0;
+    }
+    (experiment, DataInfo::new(shape, 16, (0..classes).map(|class| class.to_string()).collect(), None, 0))
 }
 
 /// A model with no layer at zero, and a few items of its shape to train on.
 pub fn synthetic_model(architecture: Architecture, batch: usize) -> (Model, Items) {
-    let items = Items::patterned(architecture.shape, 16, architecture.classes);
-    let mut experiment = Experiment { width: architecture.width, ..Experiment::new("", Recipe::Fast) };
-    experiment.mixer = architecture.mixer;
-    experiment.optimiser.batch = batch;
-    experiment.objective.learned_variance = architecture.learned_variance;
-    let classes = (0..architecture.classes).map(|class| class.to_string()).collect();
-    let data = DataInfo::new(architecture.shape, items.count(), classes, None, 0);
+    let (experiment, data) = synthetic_settings(architecture, batch);
+    let items = Items::patterned(architecture.shape, data.count, architecture.classes);
     let mut model = Model::untrained(experiment, data).expect("the recipe suits any valid architecture");
     model.weights = Network::new(&architecture).parameters.scrambled(1).into();
     (model, items)
@@ -60,11 +83,17 @@ pub fn synthetic_model(architecture: Architecture, batch: usize) -> (Model, Item
 
 /// The largest difference, as a share of the largest expected value. Infinite if a value is not a number.
 pub fn relative_error(actual: &[f32], expected: &[f32]) -> f32 {
-    // The distance to another class stands for infinity, and would hide every other value.
-    let sizes = expected.iter().map(|value| value.abs()).filter(|&size| size < 1e29);
+    largest_gap(actual, expected) / largest(expected)
+}
+
+fn largest_gap(actual: &[f32], expected: &[f32]) -> f32 {
     let gaps = actual.iter().zip(expected).map(|(actual, expected)| (actual - expected).abs());
-    let gap = gaps.map(|gap| if gap.is_nan() { f32::INFINITY } else { gap }).fold(0.0, f32::max);
-    gap / sizes.fold(f32::MIN_POSITIVE, f32::max)
+    gaps.map(|gap| if gap.is_nan() { f32::INFINITY } else { gap }).fold(0.0, f32::max)
+}
+
+fn largest(values: &[f32]) -> f32 {
+    // The distance to another class stands for infinity, and would hide every other value.
+    values.iter().map(|value| value.abs()).filter(|&size| size < 1e29).fold(f32::MIN_POSITIVE, f32::max)
 }
 
 impl Check {
@@ -72,45 +101,38 @@ impl Check {
         Self::Training(model.architecture(), model.experiment.optimiser.kind)
     }
 
-    /// A network must take its gradient correctly too, since measurements need those kernels. Its usual optimiser is
-    /// included, so that training then has nothing left to compile.
-    pub fn network(architecture: Architecture) -> [Self; 2] {
-        let usual = Experiment::for_shape("", architecture.shape, Recipe::Fast).optimiser.kind;
-        [Self::Training(architecture, usual), Self::Sampling(architecture)]
-    }
-
-    pub fn trial(self) -> Result<Trial> {
+    /// A network that samples has made-up weights, unless it is given some.
+    pub fn trial(self, weights: Option<&Arc<Frozen>>) -> Result<Trial> {
+        let plain = |shape, classes| Architecture::new(shape, classes, 8);
         match self {
             Self::Training(architecture, optimiser) => Trial::training(architecture, optimiser),
             Self::Sampling(architecture) | Self::Steering(architecture) => {
-                let (mut model, _) = synthetic_model(architecture, CHECK_BATCH);
-                model.average = model.weights.clone();
-                Trial::chain_step(
-                    &model,
-                    Denoiser::Network(Arc::new(model.frozen())),
-                    None,
-                    matches!(self, Self::Steering(_)),
-                )
+                let frozen = weights.cloned().unwrap_or_else(|| {
+                    let (experiment, data) = synthetic_settings(architecture, 1);
+                    Frozen::new(&experiment, &data, 0, Network::new(&architecture).parameters.scrambled(1).into())
+                        .into()
+                });
+                Trial::chain_step(architecture, Denoiser::Network(frozen), None, matches!(self, Self::Steering(_)))
             }
             Self::Exact(shape) => {
-                let (model, _) = synthetic_model(Architecture::new(shape, CLASSES, 8), CHECK_BATCH);
                 // The last op's part is large enough to move the average.
                 let data = Items::patterned(shape, data_in_op(shape, CHECK_BATCH) * 9 / 8, CLASSES);
-                Trial::chain_step(&model, Denoiser::Exact, Some(&data), false)
+                Trial::chain_step(plain(shape, CLASSES), Denoiser::Exact, Some(&data), false)
             }
             Self::Known(shape) => {
-                let (model, items) = synthetic_model(Architecture::new(shape, 0, 8), CHECK_BATCH);
-                Trial::chain_step(&model, Denoiser::Known(items.values(0..CHECK_BATCH).into()), None, false)
+                let clean = Items::patterned(shape, CHECK_BATCH, 0).values(0..CHECK_BATCH);
+                Trial::chain_step(plain(shape, 0), Denoiser::Known(clean.into()), None, false)
             }
         }
     }
 
-    pub async fn run(self, device: &Device) -> Result<()> {
-        let trial = self.trial()?;
+    pub async fn run(self, device: &Device, weights: Option<&Arc<Frozen>>) -> Result<()> {
+        let trial = self.trial(weights)?;
         let theirs = trial.changes(device).await?;
         let ours = trial.changes(&Device::prompt(device.host.clone(), Executor::Cpu)).await?;
+        let least = trial.least_share * ours.iter().map(|values| largest(values)).fold(0.0, f32::max);
         for (((name, _), theirs), ours) in trial.results.iter().zip(&theirs).zip(&ours) {
-            if relative_error(theirs, ours) > CHECK_TOLERANCE {
+            if largest_gap(theirs, ours) / largest(ours).max(least) > CHECK_TOLERANCE {
                 return Err(Error::Device(format!("its {name} differs from the CPU's")));
             }
         }
@@ -120,7 +142,7 @@ impl Check {
 
 impl Trial {
     fn training(architecture: Architecture, optimiser: OptimiserKind) -> Result<Self> {
-        let (mut model, items) = synthetic_model(architecture, CHECK_BATCH);
+        let (mut model, items) = synthetic_model(architecture, check_batch(&architecture));
         let parameters = Network::new(&architecture).parameters;
         model.experiment.optimiser.kind = optimiser;
         // From no moments, either optimiser would blow up the rounding in a gradient that is nearly zero.
@@ -135,18 +157,26 @@ impl Trial {
             let each = parameters.iter().map(|(id, it)| (format!("{what} of {}", it.name), parameters.view(id, all)));
             results.extend(each);
         }
-        Ok(Self { program: step.program, uniforms, inputs: Vec::new(), results })
+        // Some of its gradients are only rounding, such as that of the keys' bias, which a softmax cancels.
+        let least_share = if architecture.unet2d.is_some() { 1e-3 } else { 0.0 };
+        Ok(Self { program: step.program, uniforms, inputs: Vec::new(), results, least_share })
     }
 
     /// A step from the middle of a chain, where the signal and the noise both count.
-    fn chain_step(model: &Model, denoiser: Denoiser, training: Option<&Items>, steered: bool) -> Result<Self> {
-        let Model { experiment, data, .. } = model;
+    fn chain_step(
+        architecture: Architecture,
+        denoiser: Denoiser,
+        training: Option<&Items>,
+        steered: bool,
+    ) -> Result<Self> {
+        let batch = check_batch(&architecture);
+        let (experiment, data) = &synthetic_settings(architecture, batch);
         let schedule = Schedule::new(&experiment.schedule)?;
         let sampler = Sampler { guidance: 2.0, ..experiment.sampler };
         let mut plan = sampler.plan(&schedule);
         plan.transitions = vec![plan.transitions[plan.transitions.len() / 2]];
-        let mut request = ChainRequest::new(denoiser, data, &sampler, plan, 0..CHECK_BATCH, Classes::Shares);
-        let x = Items::patterned(data.shape, CHECK_BATCH, 0).values(0..CHECK_BATCH);
+        let mut request = ChainRequest::new(denoiser, data, &sampler, plan, 0..batch, Classes::Shares);
+        let x = Items::patterned(data.shape, batch, 0).values(0..batch);
         let len = data.shape.len();
         request.inpainting =
             training.map(|_| Inpainting { known: x[..len].into(), mask: (0..len).map(|at| (at % 2) as f32).collect() });
@@ -163,6 +193,7 @@ impl Trial {
             inputs,
             results: results.into_iter().map(|(name, view)| (name.into(), view)).collect(),
             program: chain.program,
+            least_share: 0.0,
         })
     }
 
@@ -174,13 +205,22 @@ impl Trial {
     /// How far the program moves each result.
     async fn changes(&self, device: &Device) -> Result<Vec<Vec<f32>>> {
         let views = Vec::from_iter(self.results.iter().map(|&(_, view)| view));
-        let mut loaded = device.executor.load(&self.program)?;
+        // Gradients and updates together may be more than one read holds.
+        let read = |loaded: &mut dyn LoadedProgram| {
+            try_join_all(Vec::from_iter(views.chunk_by(|a, b| a.buffer == b.buffer).map(|views| loaded.read(views))))
+        };
+        let (mut loaded, mut pacer) = device.load(&self.program)?;
         device.host.compiled().await;
         self.prepare(loaded.as_mut());
-        let before = loaded.read(&views);
-        loaded.run(0..self.program.ops.len());
-        let mut after = loaded.read(&views).await?;
-        after.iter_mut().flatten().zip(before.await?.concat()).for_each(|(after, before)| *after -= before);
+        let before = read(loaded.as_mut());
+        if self.program.flop() > MOST_FLOP_IN_SUBMIT {
+            pacer.run(loaded.as_mut()).await?;
+        } else {
+            loaded.run(0..self.program.ops.len());
+        }
+        let mut after = Vec::from_iter(read(loaded.as_mut()).await?.into_iter().flatten());
+        let before = before.await?.into_iter().flatten().flatten();
+        after.iter_mut().flatten().zip(before).for_each(|(after, before)| *after -= before);
         Ok(after)
     }
 }

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::DeviceSelector;
 use super::bench::Benchmark;
-use super::device_check::{CHECK_TOLERANCE, Check};
+use super::device_check::{CHECK_TOLERANCE, Check, smallest_unet2d};
 use super::kernel_errors::KernelErrors;
 use crate::compute::gpu::Gpu;
 use crate::compute::{Executor, Shape};
 use crate::error::Result;
 use crate::lab::device::{Device, usual_tiles};
-use crate::nn::Architecture;
+use crate::nn::{Architecture, OptimiserKind};
 
 /// The length of each of a training rate's three windows.
 const WINDOW_SECONDS: f64 = 0.5;
@@ -73,10 +73,11 @@ pub async fn write(selector: &DeviceSelector, progress: impl Fn(DeviceReport)) -
 }
 
 /// Between them they hold every kernel, with the default networks' shapes.
-fn checks(point: &Benchmark, image: &Benchmark) -> [(&'static str, Check); 8] {
+fn checks(point: &Benchmark, image: &Benchmark) -> [(&'static str, Check); 9] {
     let points = point.model.architecture();
     let images = image.model.architecture();
     let learned = Architecture { learned_variance: true, ..points };
+    let attending = smallest_unet2d();
     [
         ("training on points", Check::Training(learned, point.model.experiment.optimiser.kind)),
         ("sampling points", Check::Sampling(points)),
@@ -86,6 +87,7 @@ fn checks(point: &Benchmark, image: &Benchmark) -> [(&'static str, Check); 8] {
         ("training on images", Check::training(&image.model)),
         ("sampling images", Check::Sampling(images)),
         ("steering images", Check::Steering(images)),
+        ("training with attention", Check::Training(attending, OptimiserKind::Adam)),
     ]
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures::lock::Mutex;
 
@@ -10,6 +11,7 @@ use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
 use crate::error::{Error, Result};
 use crate::lab::device::{Backend, BackendSettings, Device, Host, open_ranked};
+use crate::lab::model::Frozen;
 use crate::lab::sampling::Denoiser;
 
 /// The devices on offer, best first.
@@ -111,7 +113,9 @@ impl DeviceSelector {
     /// The best device that runs this denoiser, on items of this shape, as the CPU does.
     pub async fn device_to_denoise(&self, denoiser: &Denoiser, shape: Shape) -> Result<Device> {
         match denoiser {
-            Denoiser::Network(frozen) => self.device_passing(&Check::network(frozen.architecture)).await,
+            Denoiser::Network(frozen) => {
+                self.device_passing_with(&[Check::Sampling(frozen.architecture)], Some(frozen)).await
+            }
             Denoiser::Exact => self.device_passing(&[Check::Exact(shape)]).await,
             Denoiser::Known(_) => self.device_passing(&[Check::Known(shape)]).await,
         }
@@ -125,12 +129,18 @@ impl DeviceSelector {
 
     /// The best device that passes these checks. Hardware can expose races that the software adapters of our tests cannot.
     pub async fn device_passing(&self, checks: &[Check]) -> Result<Device> {
+        self.device_passing_with(checks, None).await
+    }
+
+    /// The same. A large network is checked with these weights, since there may be no room for made-up ones.
+    pub async fn device_passing_with(&self, checks: &[Check], weights: Option<&Arc<Frozen>>) -> Result<Device> {
+        let weights = weights.filter(|frozen| frozen.architecture.is_large());
         let mut candidates = self.candidates.lock().await;
         loop {
             let device = candidates.best()?;
             let due = checks.iter().find(|check| !candidates.checked.contains(check));
             let Some(&check) = due.filter(|_| device.executor.tiles().is_some()) else { return Ok(device) };
-            let Err(cause) = check.run(&device).await else {
+            let Err(cause) = check.run(&device, weights).await else {
                 candidates.checked.push(check);
                 continue;
             };

@@ -19,7 +19,7 @@ impl KernelErrors {
 
     /// Runs the check's ops one by one. Each is given the reference's inputs, so a fault shows only in its own kernel.
     pub async fn measure(&mut self, device: &Device, check: Check) -> Result<()> {
-        let trial = check.trial()?;
+        let trial = check.trial(None)?;
         let mut loaded = device.executor.load(&trial.program)?;
         let mut reference = CpuProgram::<Reference>::new(&trial.program);
         device.host.compiled().await;

@@ -1,5 +1,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::future::try_join_all;
 
 use super::DeviceSelector;
 use super::context::RunContext;
@@ -8,10 +11,10 @@ use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, MeasurementReques
 use crate::data::{Dataset, built_in_names};
 use crate::error::Result;
 use crate::lab::device::{Device, Host};
-use crate::lab::measure::{MeasureContext, MeasurementResult};
-use crate::lab::model::Model;
+use crate::lab::measure::{MeasureContext, MeasurementKind, MeasurementResult};
 use crate::lab::model::abilities::Task;
 use crate::lab::model::shipped::{ShippedModel, load_built_in, load_pretrained};
+use crate::lab::model::{Frozen, Model, diffusers};
 use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, Frame, Precision, Quantised, run_chain};
 
 /// What every run and job shares: the devices, the data last loaded, and the way back to the screen.
@@ -84,6 +87,11 @@ impl Lab {
         let built_in = built_in_names().contains(&name.as_str());
         let whole =
             if built_in || key.is_some() { Some(self.dataset(name, key.filter(|_| !built_in)).await?) } else { None };
+        if let Some(whole) = whole.as_ref().filter(|_| model.experiment.came_without_data()) {
+            let data = whole.expressed_for(&model.data)?;
+            return Ok((model, data));
+        }
+        let whole = whole.map(|whole| model.without_unused_labels(whole));
         let candidates =
             whole.iter().flat_map(|whole| model.experiment.divide(whole).into_iter().chain([whole.clone()]));
         let data = candidates.into_iter().find(|data| {
@@ -111,6 +119,12 @@ impl Lab {
             }
             ModelSource::Stored(model) => self.with_data(stored(&model).await?, key).await?,
             ModelSource::Reflow(model) => self.with_data(stored(&model).await?.reflowed()?, key).await?,
+            ModelSource::Diffusers { inputs, source } => {
+                let files = try_join_all(inputs.into_iter().map(|input| input.load(host))).await?;
+                let model = diffusers::read(&files, source)?;
+                drop(files);
+                self.with_data(model, key).await?
+            }
             ModelSource::Teacher(student) => {
                 let student = stored(&student).await?;
                 self.with_data(student.before_reflow().unwrap_or(student), key).await?
@@ -125,12 +139,14 @@ impl Lab {
             schedule: Rc::new(model.experiment.build_schedule()?).into(),
             shipped,
             data,
+            // A large model's weights never change here.
+            snapshots: origin.snapshots && !model.architecture().is_large(),
             model,
-            snapshots: origin.snapshots,
         }))
     }
 
-    pub async fn job(&self, context: &RunContext, job: Job, report: impl Fn(JobEvent)) -> Result<()> {
+    pub async fn job(&self, context: &RunContext, mut job: Job, report: impl Fn(JobEvent)) -> Result<()> {
+        weights_in(&mut job).for_each(|frozen| *frozen = frozen.restored(&context.model.average));
         match job {
             Job::Chain { request, frames } => {
                 self.chain(context, &request, &frames, |frame| report(JobEvent::Frame(frame))).await
@@ -148,6 +164,13 @@ impl Lab {
         report: impl Fn(MeasurementResult),
     ) -> Result<()> {
         let RunContext { data, model, .. } = context;
+        let stand_in = request.items.clone().map(|held_out| Dataset { held_out, ..data.clone() });
+        let data = stand_in.as_ref().unwrap_or(data);
+        if matches!(request.kind, MeasurementKind::Gradient(_) | MeasurementKind::GradientCheck(_))
+            && context.abilities().can(Task::TRAINING)
+        {
+            self.device_passing(&[Check::training(model)]).await?;
+        }
         let device = &self.device_to_denoise(&request.denoiser, context).await?;
         let schedule = &*context.schedule();
         let context = MeasureContext {
@@ -177,7 +200,9 @@ impl Lab {
         }
         if let Some(frozen) = request.denoiser.frozen().filter(|_| request.steering.is_some()) {
             context.abilities().check(Task::LOSS_GUIDANCE)?;
-            self.device_passing(&[Check::Steering(frozen.architecture)]).await?;
+            self.announce(
+                self.selector.device_passing_with(&[Check::Steering(frozen.architecture)], Some(frozen)).await?,
+            );
         }
         let data = &context.data;
         let schedule = &*context.schedule();
@@ -196,4 +221,17 @@ impl Lab {
         let context = ChainContext { schedule, data: &data.info, training: Some(&data.training) };
         run_chain(&device, request, context, |index| frames.binary_search(&index).is_ok(), quantise).await
     }
+}
+
+/// Every copy of a network's weights that a job names.
+fn weights_in(job: &mut Job) -> impl Iterator<Item = &mut Arc<Frozen>> {
+    let (denoiser, guide) = match job {
+        Job::Chain { request, .. } => (&mut request.denoiser, request.guide.as_mut()),
+        Job::Measurement(MeasurementRequest { denoiser, kind: MeasurementKind::Quality(quality), .. }) => {
+            (denoiser, quality.guide.as_mut())
+        }
+        Job::Measurement(request) => (&mut request.denoiser, None),
+    };
+    let own = if let Denoiser::Network(frozen) = denoiser { Some(frozen) } else { None };
+    own.into_iter().chain(guide)
 }

@@ -96,7 +96,7 @@ fn preview_sampler(experiment: &Experiment, workload: &Workload) -> Sampler {
 
 fn request(context: &RunContext, seed: u32, sampler: &Sampler, frozen: Frozen, classes: Classes) -> ChainRequest {
     let data = &context.model.data;
-    let workload = Workload::of(data.shape);
+    let workload = Workload::of_network(&frozen.architecture);
     let denoiser = Denoiser::Network(Arc::new(frozen));
     let plan = sampler.plan(&context.schedule());
     ChainRequest { seed, ..ChainRequest::new(denoiser, data, sampler, plan, 0..workload.preview_samples, classes) }

@@ -10,7 +10,8 @@ use crate::data::{Classes, DataInfo, Drawing, Items};
 use crate::diffusion::{Level, Sampler, Variance};
 use crate::lab::device::BackendSettings;
 use crate::lab::measure::{MeasurementKind, MeasurementResult};
-use crate::lab::model::import::{Preview, ReadRequest};
+use crate::lab::model::diffusers::Source;
+use crate::lab::model::import::{FileContents, Input, Preview, ReadRequest};
 use crate::lab::model::{Experiment, Frozen};
 use crate::lab::sampling::{ChainRequest, Denoiser, Frame, Quantised};
 use crate::lab::training::Example;
@@ -62,6 +63,11 @@ pub enum ModelSource {
     Reflow(String),
     /// The teacher of the same.
     Teacher(String),
+    /// Files in diffusers' layout. Only the weights are in the blob store.
+    Diffusers {
+        inputs: Vec<Input>,
+        source: Source,
+    },
 }
 
 impl ModelSource {
@@ -69,6 +75,10 @@ impl ModelSource {
     pub fn key(&self) -> Option<&String> {
         match self {
             Self::Stored(key) | Self::Reflow(key) | Self::Teacher(key) => Some(key),
+            Self::Diffusers { inputs, .. } => inputs.iter().find_map(|input| match &input.contents {
+                FileContents::Stored(key) => Some(key),
+                FileContents::Inline(_) => None,
+            }),
             Self::Untrained(_) | Self::Pretrained(_) => None,
         }
     }
@@ -120,6 +130,8 @@ pub struct MeasurementRequest {
     pub denoiser: Denoiser,
     pub variance: Variance,
     pub kind: MeasurementKind,
+    /// For a model that came without data: its own samples or the user's images, to measure on.
+    pub items: Option<Items>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -182,6 +194,7 @@ pub struct Opened {
     pub held_out: usize,
     /// For a reflowed model, the settings and weights that it began with.
     pub teacher: Option<(Experiment, Arc<Frozen>)>,
+    pub source: Option<Source>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -90,7 +90,10 @@ impl<'a> Run<'a> {
             parameters: Network::new(&model.architecture()).parameters.count(),
             shown: data.training.to_draw(Workload::of(data.info.shape).shown_items),
             held_out: data.held_out.count(),
-            teacher: teacher.map(|teacher| (teacher.experiment.clone(), teacher.frozen().into())),
+            teacher: teacher
+                .filter(|_| !model.architecture().is_large())
+                .map(|teacher| (teacher.experiment.clone(), teacher.frozen().into())),
+            source: model.source.clone(),
         })));
         self.report_progress(model, None);
         self.store_snapshot(model);
@@ -115,7 +118,7 @@ impl<'a> Run<'a> {
                 self.preview(self.model.frozen()).await?;
             }
             RunCommand::Save(saving) => self.save(&self.model, saving),
-            RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, Arc::new(self.model.frozen()))),
+            RunCommand::Freeze(job) => self.emit(RunEvent::Frozen(job, self.model.frozen().for_screen())),
         }
         Ok(())
     }
@@ -216,10 +219,13 @@ impl<'a> Run<'a> {
         Pin::new(&mut self.commands).peek().now_or_never().is_some()
     }
 
-    /// Any command cuts it short.
+    /// Any command cuts it short. A large network has none, since its chains are too slow to run unasked.
     async fn preview(&mut self, frozen: Frozen) -> Result<()> {
+        if frozen.architecture.is_large() {
+            return Ok(());
+        }
         // The device's check comes first, so that a command cannot cut it short or its time count as a preview's.
-        self.lab.device_passing(&Check::network(self.model.architecture())).await?;
+        self.lab.device_passing(&[Check::Sampling(frozen.architecture)]).await?;
         let preview = pin!(self.previews.run(self.lab, self.context, &self.model.experiment, frozen));
         if let Either::Right((event, _)) = select(Pin::new(&mut self.commands).peek(), preview).await {
             self.owes_preview = false;

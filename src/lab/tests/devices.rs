@@ -34,10 +34,15 @@ fn choose_by(
     (block_on(pick(&selector)).map(|device| device.executor), notices.take())
 }
 
-/// The same for a network's chains.
+/// The same for a network that is trained with the usual optimiser, and then sampled.
 fn choose(executors: &[Executor], architecture: Architecture) -> (Result<Executor>, Vec<String>) {
-    let denoiser = Denoiser::Network(synthetic_model(architecture, 1).0.frozen().into());
-    choose_by(executors, async |selector| selector.device_to_denoise(&denoiser, architecture.shape).await)
+    let (mut model, _) = synthetic_model(architecture, 1);
+    model.experiment.optimiser.kind = Experiment::for_shape("", architecture.shape, Recipe::Fast).optimiser.kind;
+    let denoiser = Denoiser::Network(model.frozen().into());
+    choose_by(executors, async |selector| {
+        selector.device_to_train(&model).await?;
+        selector.device_to_denoise(&denoiser, architecture.shape).await
+    })
 }
 
 /// WGSL with a fault in one file, and then the CPU.
@@ -138,6 +143,18 @@ fn a_sound_device_passes_the_exact_check_from_points_to_the_largest_images() {
 }
 
 #[test]
+fn sampling_compiles_and_checks_nothing_of_training() {
+    let (model, _) = synthetic_model(Architecture::new(Shape::POINT, 0, 8), 1);
+    let gpu = gpu();
+    let executors = [Executor::Gpu(gpu.clone(), Tiles::SmallRegister)];
+    sample(&executors[0], &model, 0..4, 0).unwrap();
+    let needed = gpu.pipeline_count();
+    let denoiser = Denoiser::Network(model.frozen().into());
+    assert_eq!(choose_by(&executors, async |it| it.device_to_denoise(&denoiser, Shape::POINT).await).1, [""; 0]);
+    assert_eq!(gpu.pipeline_count(), needed);
+}
+
+#[test]
 fn the_checks_compile_nothing_that_the_work_would_not() {
     let (model, items) = synthetic_model(Architecture::new(Shape::POINT, 0, 8), 16);
     let gpu = gpu();
@@ -190,7 +207,8 @@ fn the_report_holds_every_kernel_and_names_the_one_that_cost_a_device_its_place(
     let executors = faulty("update.wgsl", "* first[at]", "* g");
     let devices = executors.map(|executor| Device::prompt(host.clone(), executor));
     let selector = DeviceSelector::with_devices(host, devices.into(), false, drop);
-    block_on(selector.device_passing(&Check::network(Architecture::new(Shape::POINT, 0, 128)))).unwrap();
+    block_on(selector.device_passing(&[Check::Training(Architecture::new(Shape::POINT, 0, 128), OptimiserKind::Adam)]))
+        .unwrap();
     let shares = RefCell::new(Vec::new());
     let report = block_on(device_report::write(&selector, |report| shares.borrow_mut().push(report.share)));
 

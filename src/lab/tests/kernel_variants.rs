@@ -13,7 +13,7 @@ use crate::compute::{Program, Shape, Term, gpu};
 use crate::data::{Classes, ImageSet};
 use crate::diffusion::{Region, Steering, Target};
 use crate::lab::sampling::chain::ChainProgram;
-use crate::lab::service::device_check::synthetic_model;
+use crate::lab::service::device_check::{smallest_unet2d, synthetic_model};
 use crate::lab::training::loss::bound_terms;
 use crate::lab::training::pairs::Pairs;
 use crate::lab::training::program::TrainingProgram;
@@ -79,6 +79,8 @@ fn the_variants_cover_every_shader_file() {
             ..Architecture::new(shape, 10, width)
         }));
     }
+    all.extend(programs(smallest_unet2d()));
+    all.extend(programs(unet2d::fixture("odd").architecture()));
     let variants = gpu::variants(&all);
 
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders");

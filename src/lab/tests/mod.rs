@@ -17,6 +17,7 @@ mod shards;
 mod timings;
 mod training;
 mod twin;
+mod unet2d;
 
 use futures::executor::block_on;
 

@@ -3,7 +3,7 @@ use strum::VariantArray as _;
 use super::*;
 use crate::compute::gpu::Tiles;
 use crate::compute::testing::{assert_close, both_executors, gpu};
-use crate::compute::{MAX_BUFFER_WORDS, Shape};
+use crate::compute::{MAX_BINDING_WORDS, Shape};
 use crate::diffusion::{BetaRange, TimeDraw, Weighting};
 use crate::lab::training::program::TrainingProgram;
 use crate::nn::{Architecture, LOG_LEN};
@@ -161,10 +161,10 @@ fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
         let program = TrainingProgram::new(&model, &items).unwrap().fused().program;
         let lens = || program.buffers.iter().map(crate::compute::BufferContents::len);
         assert!(
-            lens().all(|len| len <= MAX_BUFFER_WORDS) && lens().sum::<usize>() < 8 * MAX_BUFFER_WORDS,
+            lens().all(|len| len <= MAX_BINDING_WORDS) && lens().sum::<usize>() < 8 * MAX_BINDING_WORDS,
             "{architecture:?}"
         );
-        assert!(Tiles::scratch_len(&program) <= MAX_BUFFER_WORDS, "{architecture:?}");
+        assert!(Tiles::scratch_len(&program) <= MAX_BINDING_WORDS, "{architecture:?}");
         model.experiment.optimiser.batch += 1;
         assert!(
             model

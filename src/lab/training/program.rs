@@ -44,7 +44,7 @@ impl TrainingProgram {
         let targets = time_rows(&experiment.objective, &schedule, weight);
         let (pairs, labels) = Pairs::drawn(&mut program, data, targets, &slots);
 
-        let time_table = program.buffer(experiment.time_input().table(&schedule.levels()));
+        let time_table = program.buffer(experiment.time_input().table(&model.architecture(), &schedule.levels()));
         let conditions = Conditions { time_table, times: Some(pairs.times), labels };
         let graph = &mut Graph::new(&mut program, &network.parameters, weights, Some(gradients));
         let pass = network.forward(graph, Tensor { view: pairs.noisy, shape: data.shape }, conditions);
@@ -80,6 +80,12 @@ impl TrainingProgram {
 
     pub fn fused(self) -> Self {
         Self { program: self.program.fused(&[self.views.output]), ..self }
+    }
+
+    /// Fused, and with no intermediate value but the output left to read.
+    pub fn planned(self) -> Self {
+        let kept = [self.views.output];
+        Self { program: self.program.fused(&kept).planned(&kept), ..self }
     }
 
     /// The uniforms of the step that comes `ahead` steps after the model's next.

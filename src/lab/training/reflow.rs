@@ -42,7 +42,7 @@ impl Experiment {
 impl Model {
     /// A copy that is set to train on this model's pairs. Its steps count on from this one's.
     pub(crate) fn reflowed(&self) -> Result<Self> {
-        if self.step() == 0 {
+        if self.step() == 0 && self.source.is_none() {
             return Err(Error::Setting("reflow needs a trained model, and this one has taken no steps".into()));
         }
         let experiment = self.experiment.reflowed(self.data.shape)?;

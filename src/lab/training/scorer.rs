@@ -79,7 +79,8 @@ impl<'a> Scorer<'a> {
         answers.logits.take_if(|_| subject.variance != Variance::Learned);
         let terms = program.batch(Term::LEN);
         program.push(bound_terms(&pairs, answers.outputs[0], answers.logits, terms));
-        let (loaded, pacer) = subject.device.load(&program.fused(&[]))?;
+        let kept = Vec::from_iter(answers.outputs.iter().copied().chain(answers.logits));
+        let (loaded, pacer) = subject.device.load(&program.fused(&[]).planned(&kept))?;
         Ok(Self { subject, items, loaded, pacer, rows, pairs, labels, answers, terms, batches: 0 })
     }
 

@@ -11,7 +11,6 @@ use crate::data::{DataInfo, Items};
 use crate::diffusion::bound::prior_term;
 use crate::diffusion::{Mean, Schedule};
 use crate::error::{Error, Result};
-use crate::lab::device::Workload;
 use crate::lab::device::pacer::arrived;
 use crate::lab::sampling::Denoiser;
 
@@ -118,7 +117,7 @@ pub async fn score(
     batching: Batching,
     mut report: impl FnMut(&Scores),
 ) -> Result<Scores> {
-    let usual = Workload::of(items.shape).scoring_batch;
+    let usual = subject.denoiser.workload(items.shape).scoring_batch;
     let (group, span) = if batching == Batching::TimeByTime || *subject.denoiser == Denoiser::Exact {
         (usual.min(250), 1)
     } else {

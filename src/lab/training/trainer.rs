@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 
 use futures::FutureExt as _;
+use futures::future::try_join_all;
 
 use super::coupled_pairs::CoupledPairs;
 use super::program::TrainingProgram;
@@ -66,7 +67,7 @@ impl Trainer {
         let data = stand_in.as_ref().unwrap_or(data);
         let coupled =
             (!model.experiment.coupling.is_independent()).then(|| CoupledPairs::new(&model, data)).transpose()?;
-        let step = TrainingProgram::new(&model, data)?.fused();
+        let step = TrainingProgram::new(&model, data)?.planned();
         let (loaded, pacer) = device.load(&step.program)?;
         let first_step = model.step();
         let report_timer = Timer::new(REPORT_INTERVAL, device.host.now());
@@ -256,8 +257,9 @@ impl Trainer {
 
     async fn read_model(&mut self) -> Result<Model> {
         let views = self.step.views;
-        let state =
-            self.loaded.read(&[views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second]);
+        // One at a time, since together they may be more than a buffer holds.
+        let parts = [views.weights, views.optimiser.average, views.optimiser.first, views.optimiser.second];
+        let state = try_join_all(parts.map(|view| self.loaded.read(&[view]).map(|read| Ok(read?.remove(0)))));
         self.settle().await?;
         let [weights, average, first, second] =
             <[Vec<f32>; 4]>::try_from(state.await?).expect("four views were read").map(Into::into);

@@ -26,7 +26,7 @@ pub enum WeightRole {
     ZeroHidden,
 }
 
-/// A convolution. A dense layer is the 1×1 case on a single pixel.
+/// A convolution. A dense layer is the 1×1 case. Channels are padded to a multiple of 4, with weights that stay zero.
 #[derive(Clone, Copy)]
 pub struct Conv {
     kind: &'static LayerKind,
@@ -43,7 +43,6 @@ impl Conv {
         Self::with_filter(parameters, name, &[size, size], channels, role)
     }
 
-    /// Outputs are padded to a multiple of 4 with weights that stay zero.
     pub fn dense(parameters: &mut Parameters, name: &str, channels: [usize; 2], role: WeightRole) -> Self {
         Self::with_filter(parameters, name, &[], channels, role)
     }
@@ -58,6 +57,8 @@ impl Conv {
         let size = filter.first().copied().unwrap_or(1);
         let fan_in = size * size * inputs;
         let padded = outputs.next_multiple_of(4);
+        let padded_inputs = inputs.next_multiple_of(4);
+        let stored = [size * size * padded_inputs, padded];
         let init = if matches!(role, WeightRole::ZeroOuter | WeightRole::ZeroHidden) {
             Init::Zero
         } else {
@@ -66,10 +67,12 @@ impl Conv {
         let weight = parameters.add(Parameter {
             name: format!("{name}.weight"),
             shape: [&[outputs, inputs], filter].concat(),
-            strides: [1, padded, size * inputs * padded, inputs * padded][..2 + filter.len()].to_vec(),
-            stored: [fan_in, padded],
+            strides: [1, padded, size * padded_inputs * padded, padded_inputs * padded][..2 + filter.len()].to_vec(),
+            stored,
             init,
-            hidden: matches!(role, WeightRole::Hidden | WeightRole::ZeroHidden),
+            // Muon's batches of matrices must be aligned.
+            hidden: matches!(role, WeightRole::Hidden | WeightRole::ZeroHidden)
+                && stored.iter().all(|side| side % 8 == 0),
         });
         let bias = Parameter {
             name: format!("{name}.bias"),
@@ -132,17 +135,29 @@ pub struct ClassEmbedding {
 
 impl ClassEmbedding {
     pub fn new(parameters: &mut Parameters, classes: usize, outputs: usize) -> Option<Self> {
+        Self::named(parameters, "classes", classes, true, outputs)
+    }
+
+    /// Without `learns_no_class`, that vector is padding.
+    pub fn named(
+        parameters: &mut Parameters,
+        name: &str,
+        classes: usize,
+        learns_no_class: bool,
+        len: usize,
+    ) -> Option<Self> {
         let rows = (classes + 1).next_multiple_of(4);
+        let outputs = len.next_multiple_of(4);
         (classes > 0).then(|| {
             let weight = parameters.add(Parameter {
-                name: "classes.weight".into(),
-                shape: vec![classes + 1, outputs],
+                name: format!("{name}.weight"),
+                shape: vec![classes + usize::from(learns_no_class), len],
                 strides: vec![outputs, 1],
                 stored: [rows, outputs],
                 init: Init::Normal { deviation: 1.0 },
                 hidden: false,
             });
-            let number = parameters.add_layer("classes", vec![weight]);
+            let number = parameters.add_layer(name, vec![weight]);
             Self { rows, table: Conv { kind: &TABLE, number, size: 1, outputs, weight, bias: None } }
         })
     }

@@ -21,6 +21,18 @@ pub fn time_features(g: &mut Graph, given: Conditions) -> Tensor {
     g.layer(&FEATURES, y, |_, _| ())
 }
 
+static POSITIONAL: LayerKind = LayerKind {
+    name: "features",
+    forward: r"y = \text{the sines and cosines of }\omega_j (t-1)",
+    backward: NO_BACKWARD_PASS,
+};
+
+/// From a table whose rows have `len` values.
+pub fn positional_features(g: &mut Graph, given: Conditions, len: usize) -> Tensor {
+    let y = g.emit(Op { kernel: Kernel::TimeFeatures { len }, ..of_time(given) }, Shape::vector(len));
+    g.layer(&POSITIONAL, y, |_, _| ())
+}
+
 /// Those of a point and of t together.
 pub struct PointFeatures {
     /// Random and fixed: they get no gradient.

@@ -42,3 +42,18 @@ pub fn modulate(g: &mut Graph, x: Tensor, modulation: Tensor) -> Tensor {
         back.add_to(modulation, |_| d_modulation);
     })
 }
+
+static SHIFT: LayerKind = LayerKind {
+    name: "shift",
+    forward: r"y_{p,i} = x_{p,i} + h_i\text{, with }h\text{ from }t\text{ and the class}",
+    backward: r"\bar x = \bar y,\quad \bar h_i = \textstyle\sum_p \bar y_{p,i}",
+};
+
+pub fn shift(g: &mut Graph, x: Tensor, shifts: Tensor) -> Tensor {
+    let y =
+        g.emit(Op::new(Kernel::Shift(x.shape)).reads(Operand::X, x.view).reads(Operand::Bias, shifts.view), x.shape);
+    g.layer(&SHIFT, y, move |back, dy| {
+        back.add_to(shifts, |g| g.emit(Op::new(Kernel::SumPixels(x.shape)).reads(Operand::X, dy.view), shifts.shape));
+        back.add_to(x, |_| dy);
+    })
+}

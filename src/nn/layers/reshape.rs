@@ -40,7 +40,13 @@ pub fn crop(g: &mut Graph, x: Tensor) -> Tensor {
     moved(g, &CROP, kernels, x, Shape::POINT)
 }
 
-fn moved(g: &mut Graph, kind: &'static LayerKind, [there, back_again]: [Kernel; 2], x: Tensor, shape: Shape) -> Tensor {
+pub(super) fn moved(
+    g: &mut Graph,
+    kind: &'static LayerKind,
+    [there, back_again]: [Kernel; 2],
+    x: Tensor,
+    shape: Shape,
+) -> Tensor {
     let y = g.emit(Op::new(there).reads(Operand::X, x.view), shape);
     g.layer(kind, y, move |back, dy| {
         back.add_to(x, |g| g.emit(Op::new(back_again).reads(Operand::X, dy.view), x.shape))

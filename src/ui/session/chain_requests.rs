@@ -282,6 +282,7 @@ impl ChainRequests<'_> {
             denoiser: reverse.request.denoiser.clone(),
             variance: self.training.experiment.bound_variance(),
             kind: MeasurementKind::Neighbours(samples.x.clone()),
+            items: None,
         })
     }
 }

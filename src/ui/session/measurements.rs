@@ -44,7 +44,7 @@ impl Measurements<'_> {
 
     /// A request about the newest weights, once the screen has them.
     pub fn request(&self, variance: Variance, kind: MeasurementKind) -> Option<MeasurementRequest> {
-        Some(MeasurementRequest { denoiser: self.network()?, variance, kind })
+        Some(MeasurementRequest { denoiser: self.network()?, variance, kind, items: None })
     }
 
     /// Starts a measurement in place of any other on this topic.
@@ -92,6 +92,7 @@ impl Measurements<'_> {
             denoiser: Denoiser::Exact,
             variance: Variance::Beta,
             kind: MeasurementKind::LossFloor(experiment),
+            items: None,
         };
         Some(self.keep(Topic::of::<LossFloor>(), request)?.found::<LossFloor>()?.0)
     }
@@ -104,7 +105,12 @@ impl Measurements<'_> {
         let denoiser = Denoiser::Network(self.training.before()?.clone());
         self.keep(
             Topic::second::<Straightness>(),
-            MeasurementRequest { denoiser, variance: Variance::Beta, kind: MeasurementKind::Straightness(()) },
+            MeasurementRequest {
+                denoiser,
+                variance: Variance::Beta,
+                kind: MeasurementKind::Straightness(()),
+                items: None,
+            },
         )
     }
 
@@ -121,6 +127,7 @@ impl Measurements<'_> {
             denoiser: Denoiser::Exact,
             variance: Variance::Beta,
             kind: MeasurementKind::Profile(()),
+            items: None,
         };
         self.keep(Topic::second::<Profile>(), request)
     }

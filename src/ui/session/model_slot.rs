@@ -262,5 +262,6 @@ fn foresee(session: &Session, spec: &ModelSpec) -> Option<Opened> {
         shown: data.shown.clone(),
         held_out: data.held_out,
         teacher: None,
+        source: None,
     })
 }

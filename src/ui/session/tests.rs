@@ -49,6 +49,7 @@ fn request(item: usize) -> Option<MeasurementRequest> {
         denoiser: Denoiser::Exact,
         variance: Variance::Beta,
         kind: MeasurementKind::Decoding(item),
+        items: None,
     })
 }
 

@@ -12,7 +12,7 @@ use super::eval_flag::{EvalFlag, Flag, Takes};
 use crate::data::{Classes, Dataset, Items};
 use crate::diffusion::Sampler;
 use crate::error::{Error, Result};
-use crate::lab::device::{Host, Workload};
+use crate::lab::device::Host;
 use crate::lab::model::Frozen;
 use crate::lab::model::abilities::{Need, Task};
 use crate::lab::sampling::{ChainRequest, last_frame};
@@ -77,7 +77,7 @@ impl Measure for Quality {
         let MeasureContext { device, denoiser, chain, data, seed, .. } = context;
         let QualityRequest { sampler, count, classes, .. } = *settings;
         let plan = sampler.plan(chain.schedule);
-        let batch = Workload::of(data.info.shape).sampling_batch;
+        let batch = context.workload().sampling_batch;
         let mut samples = Vec::new();
         for first in (0..count).step_by(batch) {
             let items = first..count.min(first + batch);

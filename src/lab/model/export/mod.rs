@@ -8,7 +8,8 @@ use std::io::{self, Cursor, Write};
 
 use strum::{EnumString, IntoStaticStr};
 
-use super::Model;
+use super::{Model, diffusers};
+use crate::data::files::File;
 use crate::data::{DataInfo, Dataset};
 
 pub use gif_writer::GifWriter;
@@ -87,17 +88,26 @@ fn write_table(values: &[f64], data: &DataInfo, labels: &[u32], file: &mut dyn W
     write_csv(std::iter::once(header).chain(rows), file)
 }
 
-/// A zip of the checkpoint, its data and the script that trains it further.
+/// A zip of the checkpoint, its data and the script that trains it further. That script has only our own networks, so
+/// diffusers' goes in diffusers' layout.
 pub fn for_pytorch(model: &Model, data: &Dataset) -> Vec<u8> {
+    if let Ok(files) = diffusers::write(model) {
+        return zipped(files);
+    }
     let mut files = vec![
+        ("README.md", include_bytes!("pytorch_readme.md").to_vec()),
         ("backstep_torch.py", include_bytes!("../../../../examples/pytorch/backstep_torch.py").to_vec()),
         ("requirements.txt", include_bytes!("../../../../examples/pytorch/requirements.txt").to_vec()),
         ("model.safetensors", model.to_bytes()),
     ];
     files.extend((data.training.count() > 0).then(|| ("data.safetensors", data.to_bytes())));
+    zipped(files.into_iter().map(|(name, bytes)| File { name: name.into(), bytes }).collect())
+}
+
+fn zipped(files: Vec<File>) -> Vec<u8> {
     let write = || {
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, bytes) in files {
+        for File { name, bytes } in files {
             zip.start_file(
                 name,
                 zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
