@@ -38,6 +38,7 @@ fn phrase(setting: &Setting) -> String {
         Setting::TrainingItems(None) => "all the training items".into(),
         Setting::HoldOut(holds) => with(holds, "held-out set"),
         Setting::Seed(seed) => format!("seed {seed}"),
+        Setting::Unet2d(unet) => if unet.is_some() { "diffusers' network" } else { "our own network" }.into(),
         Setting::Width(width) => format!("a network {width} wide"),
         Setting::Mixer(has) => with(has, "mixer"),
         Setting::HideTime(hides) => format!("a network that is {}told t", if hides { "not " } else { "" }),
