@@ -16,6 +16,7 @@ and when Ctrl-C, SIGTERM or SIGHUP stops it.
 from __future__ import annotations
 
 import argparse
+import ast
 import contextlib
 import copy
 import gzip
@@ -24,15 +25,17 @@ import itertools
 import json
 import math
 import os
+import re
 import shutil
 import sys
 import tempfile
 import threading
 import time
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from signal import SIG_IGN, Signals, getsignal
 from signal import signal as on_signal
@@ -56,7 +59,40 @@ WORKING_OVERSHOOT = 1.4
 SMALL_OVERSHOOT = 1.12
 RECIPE_INTERVAL = [1.5, 6.0]  # That of the Fast recipe, which goes with its own guidance alone.
 LINEAR = {"kind": "linear", "timesteps": 1000, "beta_range": "scaled"}
+# A typed formula's names, by how they are spelled once Greek letters are written out and subscripts are run on.
+ALPHA_BAR = "(abar|alphabars?|alphasbar|alphas?cumprod)"
+SYMBOLS = {
+    "x": "xt?",
+    "x0": "x0|x0hat|xhat0|x0pred|predx0|xstart",
+    "eps": "(eps(ilon)?(hat|theta)?|epspred)t?",
+    "z": "zt?",
+    "alpha": "alphas?t?",
+    "beta": "betas?t?",
+    "abar": f"{ALPHA_BAR}t?",
+    "abar_prev": f"{ALPHA_BAR}(t-1|tm1|t?prev)",
+}
+SPELLED_OUT = {0x3B1: "alpha", 0x3B2: "beta", 0x3B5: "eps", 0x3B8: "theta", 0x3C0: "pi", 0x2212: "-"}
+SPELLED_OUT |= {0x302: "hat", 0x304: "bar", 0x305: "bar"} | dict.fromkeys(map(ord, "_{}[]() "), "")
+# A root sign binds as Python's ~ does.
+OPERATORS = {0x5E: "**", 0xD7: "*", 0xB7: "*", 0x22C5: "*", 0xF7: "/", 0x2212: "-", 0x2013: "-", 0x221A: "~"}
+OPERATORS |= {0xB2: ".pow(2)", 0xB3: ".pow(3)"}
+TOKEN = re.compile(
+    r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?:(?:torch|numpy|np|math)\.)?"
+    r"(?P<name>[^\W\d\xb2\xb3](?:_\{[^}]*\}|_\([^)]*\)|\[[^]]*\]|[^\W\xb2\xb3]|[\u0300-\u036f\u208a\u208b])*)"
+    r"|\*\*|\S"
+)
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    # Rounding can leave a little less than 0.
+    "sqrt": lambda value: np.sqrt(np.where((value >= -1e-15) & (value < 0), 0, value)),
+    "pow": np.power,
+    **{name: getattr(np, name) for name in ("exp", "log", "sin", "cos", "minimum", "maximum", "clip")},
+    **{"ln": np.log, "min": np.minimum, "max": np.maximum, "clamp": np.clip},
+}
 Settings = dict[str, Any]
+# A named choice, or a typed formula under its one key.
+Rule = Any
+# The factor on each tensor, or a plain number under "".
+Terms = dict[str, Any]
 Call = Callable[[Tensor, float], tuple[Tensor, Tensor, Tensor]]
 
 
@@ -91,6 +127,77 @@ def normal_like(x: Tensor, seed: int, purpose: int, counter: int) -> Tensor:
     return values.reshape(x.movedim(1, -1).shape).movedim(-1, 1).to(x)
 
 
+def text_of(rule: Rule) -> str | None:
+    return str(next(iter(rule.values()))) if isinstance(rule, dict) else None
+
+
+@cache
+def parsed(text: str) -> ast.expr:
+    """A typed formula as a tree of Python's, which is only ever walked."""
+
+    def in_python(token: re.Match[str]) -> str:
+        if token["number"]:
+            return f"({float(token['number'])!r})"
+        if not token["name"]:
+            return token[0].translate(OPERATORS)
+        plain = unicodedata.normalize("NFKD", token["name"]).translate(SPELLED_OUT)
+        return next((name for name, spellings in SYMBOLS.items() if re.fullmatch(spellings, plain)), plain)
+
+    return ast.parse(" ".join(map(in_python, TOKEN.finditer(text))), mode="eval").body
+
+
+def reduced(node: ast.expr, names: dict[str, Terms]) -> Terms:
+    def numbers(*nodes: ast.expr) -> list[Any]:
+        found = [reduced(each, names) for each in nodes]
+        if any(terms.keys() != {""} for terms in found):
+            raise ValueError("it is not linear in the tensors")
+        return [terms[""] for terms in found]
+
+    if isinstance(node, ast.Constant):
+        return {"": np.array(node.value, float)}
+    if isinstance(node, ast.Name):
+        return names[node.id]
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+        return {"": FUNCTIONS[node.func.id](*numbers(*node.args))}
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        return {"": FUNCTIONS[node.func.attr](*numbers(node.func.value, *node.args))}
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert):
+        return {"": FUNCTIONS["sqrt"](*numbers(node.operand))}
+    if isinstance(node, ast.UnaryOp):
+        sign = -1 if isinstance(node.op, ast.USub) else 1
+        return {name: sign * factor for name, factor in reduced(node.operand, names).items()}
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+        base, power = numbers(node.left, node.right)
+        return {"": np.where(power == 0.5, FUNCTIONS["sqrt"](base), base**power)}
+    if isinstance(node, ast.BinOp):
+        left, right = reduced(node.left, names), reduced(node.right, names)
+        if isinstance(node.op, (ast.Add, ast.Sub)):
+            sign = -1 if isinstance(node.op, ast.Sub) else 1
+            total = {name: left.get(name, 0) + sign * right.get(name, 0) for name in left | right}
+            # The only number that may be added to a tensor is 0.
+            if len(total) == 1 or not np.any(total.pop("", 0)):
+                return total
+        elif isinstance(node.op, ast.Mult) and left.keys() == {""}:
+            return {name: left[""] * factor for name, factor in right.items()}
+        elif isinstance(node.op, (ast.Mult, ast.Div)) and right.keys() == {""}:
+            scale = np.multiply if isinstance(node.op, ast.Mult) else np.divide
+            return {name: scale(factor, right[""]) for name, factor in left.items()}
+    raise ValueError("it is not linear in the tensors")
+
+
+def coefficients(text: str, t: np.ndarray, last: int, a: Any = 1, before: Any = 1) -> Terms:
+    """A typed formula on the steps from alpha bar `a` at `t` to `before`. A term that it lacks is 0."""
+    scalars = {"t": t, "T": last, "alpha": a / before, "beta": 1 - a / before, "abar": a, "abar_prev": before}
+    names: dict[str, Terms] = {name: {"": np.array(value, float)} for name, value in (scalars | {"pi": np.pi}).items()}
+    names |= {name: {name: np.array(1.0)} for name in ("x", "x0", "eps", "z")}
+    try:
+        with np.errstate(all="ignore"):
+            terms = reduced(parsed(text), names)
+    except (KeyError, RecursionError, SyntaxError, TypeError, ValueError) as error:
+        raise SystemExit(f"cannot read the formula {text} ({error!r}); backstep check says more") from None
+    return {name: terms.get(name, 0) + np.zeros(t.shape) for name in ("", "x", "x0", "eps", "z")}
+
+
 def family_betas(settings: Settings) -> np.ndarray:
     last, scaled = settings["timesteps"], settings["beta_range"] == "scaled"
     start, end = (0.1 / last, 20 / last) if scaled else map(settings["beta_range"]["given"].get, ("start", "end"))
@@ -109,6 +216,11 @@ def betas_of(settings: Settings, curve: list[float]) -> np.ndarray:
     """`curve` is the log SNR of a custom or learned schedule, at evenly spaced times."""
     kind, last = settings["kind"], settings["timesteps"]
     t = np.arange(1, last + 1)
+    if text := text_of(kind):
+        values = coefficients(text, t, last)[""]
+        betas = values if "beta" in kind else 1 - values / np.r_[1, values[:-1]]
+        # A last step that would leave no signal is capped.
+        return np.r_[betas[:-1], 0.999 if betas[-1] >= 1 - 1e-7 else betas[-1]]
     if kind == "geometric":
         sigma = np.geomspace(settings["sigma_range"][0], settings["sigma_range"][1], last)
     elif kind == "flow":
@@ -159,9 +271,16 @@ class Schedule:
             sigma = shift * tau / (1 - tau)
         return [*np.interp(2 * np.log(sigma), -self.log_snr, np.arange(1, last + 1)).round(9), 0]
 
-    def goal(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def typed(self, text: str, t: np.ndarray) -> Terms:
+        """A typed formula on the single steps that leave these times."""
+        return coefficients(text, t, self.timesteps, self.at(t), self.at(t - 1))
+
+    def goal(self, output: Rule, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The right output, as factors on the clean data and on the noise."""
         a, before = self.at(t), self.at(t - 1)
+        if text := text_of(output):
+            terms = self.typed(text, t)
+            return terms["x0"] + terms["x"] * a**0.5, terms["eps"] + terms["x"] * (1 - a) ** 0.5
         return {
             "epsilon": (0 * a, 1 + 0 * a),
             "v": (-((1 - a) ** 0.5), a**0.5),
@@ -172,15 +291,32 @@ class Schedule:
             "flow": (-1 + 0 * a, 1 + 0 * a),
         }[output]
 
-    def to_estimate(self, output: str, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def to_estimate(self, output: Rule, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The clean data, as factors on the noisy data and on the output."""
         from_clean, from_noise = self.goal(output, t)
         signal, spread = self.at(t) ** 0.5, (1 - self.at(t)) ** 0.5
         determinant = signal * from_noise - spread * from_clean
         return from_noise / determinant, -spread / determinant
 
-    def weights(self, weighting: str, variance: str) -> np.ndarray:
+    def pairs(self, objective: Settings) -> tuple[np.ndarray, np.ndarray]:
+        """For t = 1..T, training's noisy data and the last layer's goal, each as factors on the data and the noise."""
+        t, a, output = np.arange(1, self.timesteps + 1), self.alpha_bar[1:], objective["output"]
+        if not objective.get("noising"):
+            return np.stack([a**0.5, (1 - a) ** 0.5]), np.stack(self.goal(raw_output(objective), t))
+        terms = self.typed(objective["noising"], t)
+        noisy, goal = np.stack([terms["x0"], terms["eps"]]), np.stack(self.goal(output, t))
+        if text := text_of(output):
+            terms = self.typed(text, t)
+            goal = np.stack([terms["x0"], terms["eps"]]) + terms["x"] * noisy
+        if raw_output(objective) == output:
+            return noisy, goal
+        from_noisy, from_output = self.to_estimate(output, t)
+        return noisy, (a**0.5 * noisy - (from_noisy * noisy + from_output * goal)) / (1 - a) ** 0.5
+
+    def weights(self, weighting: Rule, variance: str) -> np.ndarray:
         """The weight on the squared error of the noise, for t = 1..T."""
+        if text := text_of(weighting):
+            return self.typed(text, np.arange(1, self.timesteps + 1))[""]
         beta, alpha_bar = self.beta[1:], self.alpha_bar[1:]
         sigma2 = beta if variance == "beta" else self.posterior[1:]
         mean_error = beta**2 / ((1 - beta) * (1 - alpha_bar))
@@ -195,24 +331,25 @@ class Schedule:
         }[weighting]
 
 
-def raw_output(objective: Settings) -> str:
+def raw_output(objective: Settings) -> Rule:
     """What the last layer gives. Under a skip connection, that is v."""
     keys = {"epsilon": "skip", "score": "skip", "x0": "x0_or_mean_skip", "mean": "x0_or_mean_skip"}
-    return "v" if objective.get(keys.get(objective["output"], "")) else str(objective["output"])
+    output = objective["output"]
+    return "v" if objective.get("skip" if text_of(output) else keys.get(output, "")) else output
 
 
 def time_slots(optimiser: Settings, schedule: Schedule, weight: np.ndarray) -> np.ndarray:
     """How many of the equally likely slots each of t = 1..T has, given the weights on the output's error."""
     last, draw = len(weight), optimiser.get("times", "uniform")
     if draw == "importance":
-        shares = weight**0.5
+        shares = abs(weight) ** 0.5
     elif draw == "log-normal":
         mean, deviation = optimiser["log_sigma"]
         edges = -schedule.log_snr_at(np.arange(last + 1) + 0.5) / 2
         shares = torch.special.ndtr(torch.from_numpy((edges - mean) / deviation)).diff().numpy()
     else:
         return -(-32 * np.arange(1, last + 1) // last) if draw == "rising" else np.ones(last, int)
-    return np.floor(16 * last * shares / shares.sum() + 0.5).clip(min=1).astype(int)
+    return np.floor(16 * last * shares / max(shares.sum(), 1e-150) + 0.5).clip(min=1).astype(int)
 
 
 def moves_of(sampler: Settings) -> int:
@@ -224,7 +361,7 @@ def moves_of(sampler: Settings) -> int:
 def calls_of(sampler: Settings) -> int:
     steps, moves = int(sampler["steps"]), moves_of(sampler)
     others = {"heun": 2 * steps - 1, "langevin": steps * moves + 1, "pc": steps + (steps - 1) * moves}
-    return others.get(sampler["kind"], steps)
+    return others.get(str(sampler["kind"]), steps)
 
 
 def is_deterministic(sampler: Settings) -> bool:
@@ -410,6 +547,7 @@ class Model:
         self.header, self.experiment = header, header["experiment"]
         self.schedule = Schedule(self.experiment["schedule"], self.experiment.get("curve", []))
         self.output = raw_output(self.experiment["objective"])
+        self.noising, self.goal = self.schedule.pairs(self.experiment["objective"])
         self.no_class = len(header["data"]["classes"])
         self.network = new_network(header).to(like)
         self.network.load_state_dict(group("weights") or group("average"))
@@ -507,19 +645,25 @@ class Model:
         noise, own = normal_like(clean, seed, TRAINING_NOISE, step), slice(self.rank, None, self.processes)
         clean, noise, t, labels = clean[own], noise[own], t[own], labels[own]
 
-        alpha_bar = self.schedule.alpha_bar[t]
-        noisy = per_item(alpha_bar**0.5, clean) * clean + per_item((1 - alpha_bar) ** 0.5, clean) * noise
-        output, logits = self.run(self.trained, noisy, t, labels)
-        from_clean, from_noise = (per_item(factor, clean) for factor in self.schedule.goal(self.output, t))
+        def mixed(from_clean: np.ndarray, from_noise: np.ndarray) -> Tensor:
+            return per_item(from_clean, clean) * clean + per_item(from_noise, clean) * noise
+
+        output, logits = self.run(self.trained, mixed(*self.noising[:, t - 1]), t, labels)
+        miss = output - mixed(*self.goal[:, t - 1])
         weight = weight[t - 1]
         # The processes' gradients are averaged, and their shares may differ in size.
         scale = self.processes * len(t) / len(items)
-        errors = (output - from_clean * clean - from_noise * noise) ** 2
+        errors = miss**2
         loss = scale * (per_item(weight, clean) * errors).mean()
         # The penalty keeps a logit from sticking where the sigmoid is flat.
         penalty = 1e-3 / 2 * F.softshrink(logits, 4) ** 2
         share = logits.sigmoid()
-        bound = (self.terms(clean, noisy, t, output.detach(), share) + penalty).mean() if share.numel() else 0
+        bound: Tensor | float = 0
+        if share.numel():
+            # The bound sees the same miss on the forward jump, whatever noising was typed.
+            jumped = mixed(self.schedule.alpha_bar[t] ** 0.5, (1 - self.schedule.alpha_bar[t]) ** 0.5)
+            missed = mixed(*self.schedule.goal(self.output, t)) + miss.detach()
+            bound = (self.terms(clean, jumped, t, missed, share) + penalty).mean()
         self.network.zero_grad()
         (loss + scale * last / 1000 * bound).backward()
         return torch.stack([loss, scale * errors.mean()]).detach(), output
@@ -533,7 +677,8 @@ class Model:
         """Leaves the next batch's clipped gradient in place. Returns its loss, or None if the weights have diverged."""
         loss, error = self.mean_over_processes(self.backward(data)[0])
         length = nn.utils.clip_grad_norm_(self.network.parameters(), self.experiment["optimiser"]["gradient_limit"])
-        return loss if error <= data.error_limit and length <= 1e18 else None
+        largest = max(1, abs(self.noising).max(), abs(self.goal).max())
+        return loss if error <= data.error_limit * largest**2 and length <= 1e18 else None
 
     def train_step(self, data: Data) -> None:
         if (loss := self.take_gradient(data)) is None:
@@ -595,6 +740,8 @@ class Model:
         yield from self.steps(x, sampler, call)
 
     def steps(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
+        if text_of(sampler["kind"]):
+            return self.typed_steps(x, sampler, call)
         rule = self.steps_in_x if sampler["kind"] in ("ddpm", "ddim", "dpm++") else self.steps_in_y
         return rule(x, sampler, call)
 
@@ -621,6 +768,16 @@ class Model:
         power = 0.32 if sampler["kind"] == "langevin" else 1
         widths = (self.widths(sampler, deviation) for deviation in (0.1, 1, 4))
         return max(max(widest**power, end) for widest, end in widths)
+
+    def typed_steps(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
+        for t, s in pairwise(self.schedule.times(sampler)):
+            a, a_next = self.schedule.at(np.array([t, s])).tolist()
+            terms = coefficients(sampler["kind"]["typed"], np.array(t), self.schedule.timesteps, a, a_next)
+            clean, _, z = call(x, t)
+            tensors = {"x": x, "x0": clean, "eps": (x - a**0.5 * clean) / (1 - a) ** 0.5} | ({"z": z} if s > 0 else {})
+            if terms[""] or not all(np.isfinite(terms[name]) for name in tensors):
+                raise SystemExit(f"the update is no finite sum of tensors at t = {t:g}")
+            yield (x := torch.stack([float(terms[name]) * value for name, value in tensors.items()]).sum(0)), a_next
 
     def steps_in_x(self, x: Tensor, sampler: Settings, call: Call) -> Iterator[tuple[Tensor, float]]:
         before: tuple[Tensor, float] | None = None
@@ -941,10 +1098,12 @@ def chosen_sampler(model: Model, arguments: argparse.Namespace) -> Settings:
         return next((sampler for sampler in tried if model.overshoot(sampler) <= limit), None)
 
     asked = varied()
-    if not is_deterministic(asked):
-        model.need_independence(f"the stochastic sampler {asked['kind']}")
     if not 1 <= asked["steps"] <= most:
         raise SystemExit(f"sampling steps must be from 1 to {most}")
+    if text_of(asked["kind"]):
+        return asked
+    if not is_deterministic(asked):
+        model.need_independence(f"the stochastic sampler {asked['kind']}")
     strides = named.keys() & {"kind", "steps", "spacing"}
     is_own = (asked["kind"], asked["spacing"]) == (own["kind"], own["spacing"])
     if not strides or (is_own and model.overshoot(asked) <= WORKING_OVERSHOOT):
@@ -988,7 +1147,7 @@ def sample(arguments: argparse.Namespace) -> None:
             raise SystemExit(f"the chain diverged: its samples are over {DIVERGED:.0f} times the data's spread")
         # A trace is in the coordinates that the model was trained in.
         units = {"score": a**0.5, "edm": a**0.5, "flow": a**0.5 + (1 - a) ** 0.5}
-        values = frame.cpu().numpy() / units.get(model.experiment["objective"]["output"], 1)
+        values = frame.cpu().numpy() / units.get(str(model.experiment["objective"]["output"]), 1)
         values = values * scaling["deviation"] + scaling["mean"] if scaling else values
         frames = [*(frames if arguments.trace else []), values.astype(np.float32)]
     frames[-1] = frames[-1] if scaling else frames[-1].clip(-1, 1)
@@ -1029,7 +1188,9 @@ def main() -> None:
     sampling.add_argument("--out", type=npy_path, required=True)
     sampling.add_argument("--count", type=at_least(1), required=True)
     sampling.add_argument("--steps", type=int)
-    sampling.add_argument("--sampler", dest="kind", choices=SAMPLERS)
+    rule = sampling.add_mutually_exclusive_group()
+    rule.add_argument("--sampler", dest="kind", choices=SAMPLERS)
+    rule.add_argument("--update", dest="kind", type=lambda text: {"typed": text}, help="a formula for the next x")
     sampling.add_argument("--spacing", choices=SPACINGS)
     sampling.add_argument("--shift", type=float)
     sampling.add_argument("--langevin-steps", type=int)

@@ -62,7 +62,7 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         trace.iter().chain(&report).chain([&out]).try_for_each(|output| spare_data_of(model, output))?;
     }
 
-    let frames = block_on(async {
+    let (frames, divergence) = block_on(async {
         let selector = open_devices(arguments.backend.settings()).await?;
         let bar = progress_bar(0);
         let progress = |done, all| {
@@ -81,7 +81,8 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         request.classes,
     )
     .guided_from(request.guide.clone(), &request.sampler);
-    let levels = chain.plan.state_levels();
+    let mut levels = chain.plan.state_levels();
+    levels.truncate(if divergence.is_some() { frames.shape[0] } else { levels.len() });
     if let Some(trace) = trace {
         let mut traced = Cow::Borrowed(&frames);
         if source.coordinates() != Coordinates::Preserving {
@@ -99,7 +100,11 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         let contents = json!({ "sigma": sigma, "network_calls": chain.network_calls(), "sampler": request.sampler, "classes": classes });
         report.write(format!("{contents:#}\n").as_bytes())?;
     }
-    out.write_with(|file| format.write(&frames, data, &labels, file))
+    // A chain that has diverged has frames, but no samples.
+    if divergence.is_none() || (format.shows_chain() && levels.len() > 1) {
+        out.write_with(|file| format.write(&frames, data, &labels, file))?;
+    }
+    divergence.map_or(Ok(()), Err)
 }
 
 fn format_of(path: &Path) -> Result<Format> {

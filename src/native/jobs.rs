@@ -12,8 +12,8 @@ use crate::diffusion::{Coordinates, Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frozen, Model,
-    Trainer, run_chain,
+    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frame, Frozen,
+    Model, Trainer, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -55,7 +55,7 @@ pub fn sample(model: &Model, sampler: &Sampler, count: usize, seed: u32, backend
     let source = DenoiserSource::Network(model);
     let request = SampleRequest { sampler: *sampler, count, classes: Classes::Shares, guide: None, seed, trace: false };
     request.validate(&source)?;
-    let frames = block_on(async {
+    let (frames, _) = block_on(async {
         sample_with(&open_devices(BackendSettings { backend, tiles: None }).await?, &source, &request, |_, _| ()).await
     })?;
     Ok(frames.into_only_frame())
@@ -136,13 +136,13 @@ impl SampleRequest {
 }
 
 /// Returns frames × samples, for a request that has been validated. `progress` is told how many of how many frames
-/// have been queued.
+/// have been queued. If the traced chain of a typed update diverges, these are its frames until then, beside the error.
 pub async fn sample_with(
     selector: &DeviceSelector,
     source: &DenoiserSource<'_>,
     request: &SampleRequest,
     progress: impl Fn(usize, usize),
-) -> Result<Samples> {
+) -> Result<(Samples, Option<Error>)> {
     let SampleRequest { sampler, count, classes, seed, trace, .. } = *request;
     let data = source.data();
     let schedule = source.schedule()?;
@@ -152,6 +152,7 @@ pub async fn sample_with(
     let visits = plan.visits();
     let batch = denoiser.workload(data.shape).sampling_batch;
     let mut samples = Samples::blank(data, request.frames(&schedule), count)?;
+    let mut sound = usize::MAX;
     for first in (0..count).step_by(batch) {
         let items = first..count.min(first + batch);
         let chain = ChainRequest {
@@ -165,11 +166,21 @@ pub async fn sample_with(
             if trace { !visits[index].predicted } else { index + 1 == visits.len() }
         };
         let mut filled = 0;
-        run_chain(&device, &chain, context, wanted, |frame| {
+        let fill = |frame: Frame| {
             samples.fill(data, filled, first, frame.level, &frame.x);
             filled += 1;
-        })
-        .await?;
+        };
+        match run_chain(&device, &chain, context, wanted, fill).await {
+            Err(Error::Diverged(_)) if sampler.kind.formula().is_some() && trace => sound = sound.min(filled),
+            Err(Error::Diverged(_)) if sampler.kind.formula().is_some() => {
+                return Err(Error::Diverged("the typed chain diverged. --trace keeps its frames until it does".into()));
+            }
+            outcome => outcome?,
+        }
     }
-    Ok(samples)
+    let divergence = visits.get(sound).map(|visit| {
+        samples.keep_frames(sound);
+        Error::Diverged(format!("the typed chain diverged by t = {}; its first {sound} frames are kept", visit.level))
+    });
+    Ok((samples, divergence))
 }

@@ -1,14 +1,16 @@
 //! Which part of the product is on the screen, and each choice there that belongs to no one model. A model's are its
 //! [`ModelView`](crate::ui::session::ModelView). A link holds both whole, and no panel keeps a choice of its own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 use crate::diffusion::Gaussian;
+use crate::diffusion::formula::Line;
 use crate::ui::figure::chart::Scales;
+use crate::ui::figure::formula_field::MOST_IN_FIELD;
 use crate::ui::packed::is_default;
 use crate::ui::session::Slip;
 
@@ -180,6 +182,10 @@ impl Default for GaussianPair {
     }
 }
 
+/// What the user has typed in Break it. A line that is absent is the paper's, an empty one is a blank, and ᾱₜ stands in
+/// the place of βₜ.
+pub type Lines = BTreeMap<Line, String>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub tab: Tab,
@@ -188,6 +194,11 @@ pub struct View {
     pub flows: FlowsPage,
     pub lesson: LessonId,
     pub slip: Option<Slip>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lines: Lines,
+    /// The user's lines from before some were last replaced, for Undo.
+    #[serde(skip)]
+    pub replaced_lines: Option<Lines>,
     /// Whether the lesson's prediction has been tried.
     #[serde(default)]
     pub tried: bool,
@@ -219,8 +230,20 @@ pub struct View {
 impl View {
     /// Takes on every choice of `other`. How the user likes the page, and the lessons done, stay.
     pub fn replace_with(&mut self, other: Self) {
-        let Self { lessons_done, embedded, large, dark, reduced_motion, .. } = std::mem::take(self);
-        *self = Self { lessons_done, embedded, large, dark, reduced_motion, ..other };
+        self.replace_lines(other.lines.clone());
+        let Self { replaced_lines, lessons_done, embedded, large, dark, reduced_motion, .. } = std::mem::take(self);
+        *self = Self { replaced_lines, lessons_done, embedded, large, dark, reduced_motion, ..other };
+    }
+
+    /// In a way that can be undone, if any of the user's own text goes.
+    pub fn replace_lines(&mut self, lines: Lines) {
+        let earlier = std::mem::replace(&mut self.lines, lines);
+        let is_lost = |(line, text): (&Line, &String)| {
+            !["", line.usual()].contains(&text.trim()) && self.lines.get(line) != Some(text)
+        };
+        if earlier.iter().any(is_lost) {
+            self.replaced_lines = Some(earlier);
+        }
     }
 
     /// Whether the screen's own controls could have set it.
@@ -228,7 +251,15 @@ impl View {
         let is_drawable = |Gaussian { mean, variance }: &Gaussian| {
             GaussianPair::MEANS.contains(mean) && GaussianPair::DEVIATIONS.contains(&variance.sqrt())
         };
-        (0.0..=1.0).contains(&self.compare.depth) && self.gaussians.0.iter().all(is_drawable)
+        let fits_its_field = |text: &String| text.chars().count() <= MOST_IN_FIELD;
+        self.lines.values().all(fits_its_field)
+            && (0.0..=1.0).contains(&self.compare.depth)
+            && self.gaussians.0.iter().all(is_drawable)
+    }
+
+    /// Whether Break it waits for a prediction.
+    pub fn is_outcome_hidden(&self) -> bool {
+        self.predicting && self.slip.is_some()
     }
 
     pub fn shows(&self, region: Region) -> bool {

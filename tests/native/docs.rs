@@ -123,7 +123,7 @@ fn has_flag(help: &str, flag: &str, next: Option<&str>) -> bool {
 #[test]
 fn every_flag_that_the_manual_shows_is_there() {
     let folder = Folder::new();
-    let commands = ["schedule", "train", "sample", "eval", "sweep", "inspect", "export", "bench"];
+    let commands = ["schedule", "train", "sample", "eval", "check", "sweep", "inspect", "export", "bench"];
     let helps = BTreeMap::from(commands.map(|name| (name, folder.succeed(&format!("{name} --help")))));
     assert!(has_flag(&helps["sample"], "backend", Some("cpu")));
     assert!(!has_flag(&helps["sample"], "backend", Some("abacus")) && !has_flag(&helps["sample"], "back", None));

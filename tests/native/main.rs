@@ -7,6 +7,7 @@ mod docs;
 mod experiments;
 mod flows;
 mod folder;
+mod formulas;
 #[cfg(unix)]
 mod interruptions;
 mod last_update;

@@ -6,11 +6,13 @@ use super::Line;
 use super::parser::parse;
 use super::postfix::Postfix;
 use super::table::{Row, Steps};
+use crate::diffusion::{Sampler, SamplerKind, Variance};
 
 const POSTERIOR_VARIANCE: &str = "((1 - abar_prev) / (1 - abar) * beta)";
 const NOISE_MEAN: &str = "(x - beta / sqrt(1 - abar) * eps) / sqrt(alpha)";
 const POSTERIOR_MEAN: &str =
     "sqrt(abar_prev) * beta / (1 - abar) * x0 + sqrt(alpha) * (1 - abar_prev) / (1 - abar) * x";
+const REVERSE_SDE: &str = "(x - beta / sqrt(1 - abar) * eps + sqrt(beta) * z) / sqrt(alpha)";
 const ESTIMATE: &str = "(x - sqrt(1 - abar) * eps) / sqrt(abar)";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +21,8 @@ pub struct KnownRule {
     pub name: String,
     /// As a sentence would have it.
     pub title: String,
+    /// For an update, the built-in sampler, of one step.
+    pub sampler: Option<Sampler>,
 }
 
 impl Serialize for KnownRule {
@@ -39,7 +43,13 @@ pub struct Reference {
 impl Reference {
     fn new(line: Line, name: &str, title: &str, texts: &[impl AsRef<str>]) -> Self {
         let writings = texts.iter().map(|text| parse(line, text.as_ref()).expect("our formulas parse")).collect();
-        Self { rule: KnownRule { name: name.into(), title: title.into() }, line, writings }
+        Self { rule: KnownRule { name: name.into(), title: title.into(), sampler: None }, line, writings }
+    }
+
+    fn of_sampler(sampler: Sampler, name: &str, title: &str, texts: &[impl AsRef<str>]) -> Self {
+        let mut reference = Self::new(Line::Update, name, title, texts);
+        reference.rule.sampler = Some(sampler);
+        reference
     }
 
     pub fn table(&self, steps: &Steps) -> Vec<Row> {
@@ -117,9 +127,15 @@ fn eta_of(steps: &Steps, table: &[Row]) -> f64 {
 }
 
 fn updates(fitted_eta: f64) -> Vec<Reference> {
-    let ddpm = |name, title, variance: &str| {
-        let texts = [NOISE_MEAN, POSTERIOR_MEAN].map(|mean| format!("{mean} + sqrt({variance}) * z"));
-        Reference::new(Line::Update, name, title, &texts)
+    let ddpm = |variance, symbol: &str, text: &str| {
+        let texts = [NOISE_MEAN, POSTERIOR_MEAN].map(|mean| format!("{mean} + sqrt({text}) * z"));
+        let sampler = Sampler { variance, ..Sampler::plain(SamplerKind::Ddpm, 1) };
+        Reference::of_sampler(
+            sampler,
+            &format!("ddpm, variance {variance}"),
+            &format!("DDPM with σₜ² = {symbol}"),
+            &texts,
+        )
     };
     let ddim = |eta: f64| {
         let rest = match eta {
@@ -129,13 +145,15 @@ fn updates(fitted_eta: f64) -> Vec<Reference> {
             ),
         };
         let texts = ["x0", ESTIMATE].map(|estimate| format!("sqrt(abar_prev) * {estimate} + {rest}"));
-        Reference::new(Line::Update, &format!("ddim, eta {eta}"), &format!("DDIM with η = {eta}"), &texts)
+        let sampler = Sampler { eta, ..Sampler::plain(SamplerKind::Ddim, 1) };
+        Reference::of_sampler(sampler, &format!("ddim, eta {eta}"), &format!("DDIM with η = {eta}"), &texts)
     };
     let mut all = vec![
-        ddpm("ddpm, variance beta", "DDPM with σₜ² = βₜ", "beta"),
-        ddpm("ddpm, variance posterior", "DDPM with σₜ² = β̃ₜ", POSTERIOR_VARIANCE),
+        ddpm(Variance::Beta, "βₜ", "beta"),
+        ddpm(Variance::Posterior, "β̃ₜ", POSTERIOR_VARIANCE),
         ddim(0.0),
         ddim(1.0),
+        Reference::of_sampler(Sampler::plain(SamplerKind::Sde, 1), "sde", "the reverse SDE's step", &[REVERSE_SDE]),
     ];
     all.extend((0.0 < fitted_eta && fitted_eta < 1.0).then(|| ddim(fitted_eta)));
     all

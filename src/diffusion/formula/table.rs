@@ -69,24 +69,25 @@ pub struct Basis {
 }
 
 impl Basis {
-    /// The paper's own comes first.
-    pub fn all_for(line: Line) -> Vec<Self> {
+    /// The one in which the reference is usually written comes first.
+    pub fn all_for(line: Line, is_ddim: bool) -> Vec<Self> {
         let plain = |terms| Self { terms, split: |row, _| row };
         match line {
             Line::Beta | Line::AlphaBar => vec![plain(&["beta"][..])],
             Line::Weight => vec![plain(&["weight"])],
             Line::Noising | Line::Target => vec![plain(&["x0", "eps"])],
-            Line::Update => vec![
-                Self {
+            Line::Update => {
+                let ddpms = Self {
                     terms: &["x", "eps", "z"],
                     split: |[x0, eps, z], level| [x0 / level.signal(), eps - x0 * level.sigma(), z],
-                },
-                plain(&["x0", "eps", "z"]),
-                Self {
+                };
+                let ddims = plain(&["x0", "eps", "z"]);
+                let posteriors = Self {
                     terms: &["x", "x0", "z"],
                     split: |[x0, eps, z], level| [eps / level.noise(), x0 - eps / level.sigma(), z],
-                },
-            ],
+                };
+                if is_ddim { vec![ddims, ddpms, posteriors] } else { vec![ddpms, ddims, posteriors] }
+            }
         }
     }
 }

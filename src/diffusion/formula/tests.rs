@@ -67,8 +67,8 @@ fn numbers_and_operators_mean_what_they_do_in_python() {
 fn a_symbol_has_its_usual_spellings() {
     let spellings = [
         (Symbol::X, "x x_t xt xₜ x[t] x_{t}"),
-        (Symbol::X0, "x0 x_0 x₀ x̂₀ x_{0} pred_x0"),
-        (Symbol::Eps, "eps epsilon ε ϵ ε̂ ε_θ eps_theta"),
+        (Symbol::X0, "x0 x_0 x₀ x̂₀ x_{0} x0_hat pred_x0 x_start"),
+        (Symbol::Eps, "eps epsilon ε ϵ ε̂ ε_θ eps_theta eps_pred"),
         (Symbol::Alpha, "alpha α αₜ alpha_t alphas[t]"),
         (Symbol::Beta, "beta β β_t betas[t]"),
         (Symbol::AlphaBar, "abar alpha_bar alpha_bar_t ᾱ ᾱₜ α\u{304} alphas_cumprod[t] α_bar"),
@@ -143,12 +143,15 @@ fn typed_ddpm_and_ddim_have_the_built_in_plans() {
     let pairs = [
         (Line::Update.usual().into(), built_in(SamplerKind::Ddpm, Variance::Beta, 0.0)),
         (format!("{MEAN} + sqrt({TILDE})*z"), built_in(SamplerKind::Ddpm, Variance::Posterior, 0.0)),
+        (format!("{MEAN} + sqrt(beta/alpha)*z"), built_in(SamplerKind::Sde, Variance::Beta, 0.0)),
         (ddim(0.0), built_in(SamplerKind::Ddim, Variance::Beta, 0.0)),
         (ddim(0.4), built_in(SamplerKind::Ddim, Variance::Beta, 0.4)),
     ];
     for kind in [ScheduleKind::Linear, ScheduleKind::Cosine, ScheduleKind::Geometric] {
         let schedule = schedule(kind, 200);
         for (text, sampler) in &pairs {
+            let known = verdict(Line::Update, text).reference.sampler.unwrap();
+            assert_eq!(Sampler { steps: 9, ..known }.plan(&schedule), Sampler { steps: 9, ..*sampler }.plan(&schedule));
             for (steps, spacing) in [(200, Spacing::Even), (13, Spacing::Quadratic), (9, Spacing::Karras)] {
                 let theirs = Sampler { steps, spacing, ..*sampler };
                 let ours = Sampler { kind: SamplerKind::Typed(typed(Line::Update, text)), ..theirs };

@@ -6,8 +6,8 @@ use super::effect::{Effect, rounded, with_digits};
 use super::known::{KnownRule, Reference, references};
 use super::slips::{self, Slip};
 use super::table::{Basis, Row, Steps, rows_are_alike};
-use super::{FormulaError, Line, TypedFormula};
-use crate::diffusion::Schedule;
+use super::{FormulaError, Line, TypedFormula, usual_schedule};
+use crate::diffusion::{SamplerKind, Schedule};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Verdict {
@@ -72,7 +72,7 @@ impl Verdict {
         let subject = Subject::new(line, formula, schedule)?;
         let answer = Subject::new(line, reference, schedule)
             .map_err(|_| formula.fault("cannot be checked, since the answer itself is not sound"))?;
-        let rule = KnownRule { name: "answer".into(), title: "the answer".into() };
+        let rule = KnownRule { name: "answer".into(), title: "the answer".into(), sampler: None };
         let own = Reference { rule: rule.clone(), line, writings: vec![reference.postfix().clone()] };
         let equal = answer.known().into_iter().filter(|known| known.gives(&answer.steps, &answer.table));
         let others = equal.map(|known| Reference { rule: rule.clone(), ..known });
@@ -108,6 +108,16 @@ impl Verdict {
     }
 }
 
+impl TypedFormula {
+    /// Whether it is the paper's line, however it is written.
+    pub(crate) fn means_the_usual(self, line: Line) -> bool {
+        let steps = Steps::of(&usual_schedule());
+        let papers = if line.is_schedule() { Line::Beta } else { line };
+        let usual = Self::parse(papers, papers.usual()).expect("our formulas parse");
+        (line, self) == (papers, usual) || steps.gives(line, self.postfix(), &steps.table(papers, usual.postfix()))
+    }
+}
+
 impl Subject {
     fn new(line: Line, formula: TypedFormula, schedule: &Schedule) -> Result<Self, FormulaError> {
         let steps = Steps::of(schedule);
@@ -137,7 +147,7 @@ impl Subject {
             .or_else(|| slips::find(references, steps, table))
             .unwrap_or_else(|| (self.nearest(references), Vec::new()));
         let right = reference.table(steps);
-        let curves = self.curves(&right);
+        let curves = self.curves(&reference.rule, &right);
         let first = table.iter().zip(&right).position(|(&ours, &theirs)| !rows_are_alike(*line, ours, theirs));
         let difference = first.map(|index| {
             let gap = |curve: &&Curve| (curve.typed[index] - curve.reference[index]).abs();
@@ -174,7 +184,7 @@ impl Subject {
     }
 
     /// In the terms in which fewest differ.
-    fn curves(&self, right: &[Row]) -> Vec<Curve> {
+    fn curves(&self, rule: &KnownRule, right: &[Row]) -> Vec<Curve> {
         let in_basis = |basis: Basis| {
             let column = |table: &[Row], term: usize| {
                 table.iter().zip(&self.steps.0).map(|(&row, &(level, _))| (basis.split)(row, level)[term]).collect()
@@ -186,7 +196,8 @@ impl Subject {
         let differs = |curve: &&Curve| {
             curve.typed.iter().zip(&curve.reference).any(|(&ours, &theirs)| !self.line.finds_alike(ours, theirs))
         };
-        let all = Basis::all_for(self.line).into_iter().map(in_basis);
+        let is_ddim = rule.sampler.is_some_and(|sampler| sampler.kind == SamplerKind::Ddim);
+        let all = Basis::all_for(self.line, is_ddim).into_iter().map(in_basis);
         all.min_by_key(|curves| curves.iter().filter(differs).count()).expect("each line has a basis")
     }
 }

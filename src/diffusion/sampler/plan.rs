@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diffusion::{Level, Schedule, Stride};
+use crate::diffusion::{Level, Schedule};
 
 /// What a transition is to the sampler's step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,14 +68,6 @@ impl Transition {
 
     pub fn end(&self) -> Visit {
         Visit { level: self.to, predicted: self.role == Role::Predictor }
-    }
-
-    /// A DDPM step with a known slip: the mean is (xₜ + β ε̂ / √(1 − ᾱₜ)) / √α, where the sign should be a minus.
-    pub fn with_plus_sign(self) -> Self {
-        let beta = Stride::between(self.from, self.to).beta;
-        let gain = 1.0 / (1.0 - beta).sqrt();
-        let share = beta / self.from.noise_variance();
-        Self { from_x: gain * (1.0 + share), from_estimate: -gain * share * self.from.signal(), ..self }
     }
 }
 

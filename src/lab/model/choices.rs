@@ -4,6 +4,7 @@ use strum::VariantArray as _;
 
 use super::experiment::Experiment;
 use super::recipe::Recipe;
+use super::sampler_choice::STRIDES;
 use super::setting::{Chosen, Setting, SettingName as Name};
 use crate::compute::Shape;
 use crate::diffusion::formula::usual_schedule;
@@ -15,8 +16,6 @@ use crate::nn::Unet2d;
 
 /// The lengths of chain that are tried, for a schedule that is not the recipe's.
 const TIMESTEPS: [usize; 3] = [1000, 2000, 4000];
-/// Those that the sampler is searched over.
-const STRIDES: [Name; 3] = [Name::Sampler, Name::Steps, Name::Spacing];
 /// A sampler that keeps less of the widest data's deviation than this draws too few of the unusual items.
 #[cfg(not(target_arch = "wasm32"))]
 const LEAST_KEPT_DEVIATION: f64 = 0.85;

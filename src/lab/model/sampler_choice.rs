@@ -6,6 +6,8 @@ use super::setting::{Chosen, SettingName as Name};
 use crate::diffusion::{Sampler, SamplerKind, Schedule, Spacing};
 use crate::error::{Error, Result};
 
+/// The settings that the sampler is searched over.
+pub(super) const STRIDES: [Name; 3] = [Name::Sampler, Name::Steps, Name::Spacing];
 /// In the order in which they are tried, after the model's own.
 const SPACINGS: [Spacing; 4] = [Spacing::Karras, Spacing::Quadratic, Spacing::Even, Spacing::Flow];
 const STEP_COUNTS: [usize; 9] = [25, 50, 100, 150, 200, 300, 400, 600, 1000];
@@ -55,7 +57,6 @@ impl<'a> Search<'a> {
     fn advice(&self) -> String {
         match self.fewest() {
             Some(Sampler { steps, spacing, .. }) => format!("It needs at least {steps} steps, with spacing {spacing}"),
-            None if self.spacings.len() == 1 => "It needs another spacing".into(),
             None => format!("Not even {} steps are enough, so choose a sampler such as ddpm or euler", self.most_steps),
         }
     }
@@ -65,11 +66,7 @@ impl Experiment {
     /// Its sampler with the chosen settings, and with steps and a spacing that work where those are left open.
     /// A stored model's sampler stays as it is until one of the three is chosen.
     pub(crate) fn sampler_with(&self, chosen: &Chosen) -> Result<Sampler> {
-        if chosen.has_any(&[Name::Sampler, Name::Steps, Name::Spacing]) {
-            self.working_sampler(chosen)
-        } else {
-            Ok(self.asked_sampler(chosen))
-        }
+        if chosen.has_any(&STRIDES) { self.working_sampler(chosen) } else { Ok(self.asked_sampler(chosen)) }
     }
 
     /// The same for a sampler that may not suit this schedule or coupling.
@@ -88,7 +85,7 @@ impl Experiment {
         is_allowed?;
 
         let is_own = (asked.kind, asked.spacing) == (self.sampler.kind, self.sampler.spacing);
-        let is_all_chosen = [Name::Sampler, Name::Steps, Name::Spacing].iter().all(|&name| chosen.has(name));
+        let is_all_chosen = STRIDES.iter().all(|&name| chosen.has(name));
         if is_all_chosen || (is_own && asked.works_on(&schedule)) {
             return Ok(asked);
         }

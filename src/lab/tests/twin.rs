@@ -101,3 +101,9 @@ fn score_matching_edm_flows_and_their_samplers_match_pytorch() {
     check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_flow.safetensors"));
     check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_learned.safetensors"));
 }
+
+#[test]
+fn a_model_whose_every_line_is_typed_matches_pytorch() {
+    check(&usual_executors(), include_bytes!("../../../tests/fixtures/twin_point_typed.safetensors"));
+    check(&[Executor::Cpu], include_bytes!("../../../tests/fixtures/twin_point_typed_skip.safetensors"));
+}

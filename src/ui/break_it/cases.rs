@@ -2,14 +2,29 @@
 
 use egui::Color32;
 
+use crate::diffusion::formula::Line;
 use crate::ui::figure::formula::tinted;
-use crate::ui::session::Slip;
+use crate::ui::session::{ModelSpec, Slip};
+use crate::ui::view::Lines;
+
+#[derive(Clone, Copy)]
+pub enum Mistake {
+    /// This text in this line of the algorithms.
+    Written(Line, &'static str),
+    /// One that no line can hold, since it is in T, in the network or in the order of the levels.
+    Elsewhere {
+        /// With `#` around what is wrong.
+        tex: &'static str,
+        /// The correct one and the broken one.
+        models: fn() -> [ModelSpec; 2],
+        steps: usize,
+    },
+}
 
 pub struct Case {
     pub name: &'static str,
     pub change: &'static str,
-    /// The mistake as a formula, with `#` around what is wrong.
-    tex: &'static str,
+    pub mistake: Mistake,
     pub question: &'static str,
     pub answers: [&'static str; 3],
     pub right_answer: usize,
@@ -22,7 +37,7 @@ impl Case {
             Slip::NoNoise => Self {
                 name: "No fresh noise",
                 change: "Leave σₜz out of each step.",
-                tex: r"x_{t-1} = \mu_\theta(x_t, t) + #0\cdot\sigma_t z#",
+                mistake: Mistake::Written(Line::Update, "(x - beta / sqrt(1 - abar) * eps) / sqrt(alpha)"),
                 question: "Each step now goes straight to its mean. Where do the samples end?",
                 answers: ["On a thinner, cleaner spiral", "All in one small place", "In the noise that they began as"],
                 right_answer: 1,
@@ -31,7 +46,10 @@ impl Case {
             Slip::PlusSign => Self {
                 name: "A plus sign",
                 change: "Add the predicted noise instead of taking it away.",
-                tex: r"\mu_\theta = \big(x_t \;#+#\; \beta_t\,\varepsilon_\theta / \sqrt{1-\bar\alpha_t}\,\big) / \sqrt{\alpha_t}",
+                mistake: Mistake::Written(
+                    Line::Update,
+                    "(x + beta / sqrt(1 - abar) * eps) / sqrt(alpha) + sqrt(beta) * z",
+                ),
                 question: "Each step is now wrong by only a few percent. Where do the samples end?",
                 answers: [
                     "On the spiral, turned half a circle",
@@ -44,7 +62,11 @@ impl Case {
             Slip::ShortChain => Self {
                 name: "A short chain",
                 change: "Use T = 50 with the β range that suits T = 1000.",
-                tex: r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
+                mistake: Mistake::Elsewhere {
+                    tex: r"T = #50#,\quad \beta_t \text{ from } 10^{-4} \text{ to } 0.02",
+                    models: || ["mnist", "mnist-short"].map(ModelSpec::pretrained),
+                    steps: 25,
+                },
                 question: "The network is well trained on its fifty steps, and sampling starts from pure noise. What comes out?",
                 answers: ["Tangles of too many strokes", "Good digits, twenty times sooner", "Blank, black images"],
                 right_answer: 0,
@@ -53,7 +75,11 @@ impl Case {
             Slip::NoAnnealing => Self {
                 name: "No annealing",
                 change: "Run Langevin dynamics at the least noise from the start.",
-                tex: r"y' = y + a\,\text{score}(y, #\sigma_{\text{min}}#) + \sqrt{2a}\,z",
+                mistake: Mistake::Elsewhere {
+                    tex: r"y' = y + a\,\text{score}(y, #\sigma_{\text{min}}#) + \sqrt{2a}\,z",
+                    models: || [ModelSpec::two_modes(), ModelSpec::two_modes()],
+                    steps: 10,
+                },
                 question: "The score is exact, and one cluster holds four fifths of the data. How do the samples divide?",
                 answers: ["Four to one, as the data does", "About evenly", "All go to the heavy cluster"],
                 right_answer: 1,
@@ -62,7 +88,11 @@ impl Case {
             Slip::NoTime => Self {
                 name: "No t",
                 change: "Train a network that is not told t.",
-                tex: r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
+                mistake: Mistake::Elsewhere {
+                    tex: r"\varepsilon_\theta(#x_t#) \text{ in place of } \varepsilon_\theta(x_t, t)",
+                    models: || ["spiral-ddpm", "spiral-untimed"].map(ModelSpec::pretrained),
+                    steps: 200,
+                },
                 question: "The network must tell from xₜ alone how noisy it is. Where do the samples end?",
                 answers: [
                     "On the spiral, as before",
@@ -75,10 +105,18 @@ impl Case {
         }
     }
 
+    /// The lines that a slip presets, or without one the user's own. Some slips have none.
+    pub fn lines(slip: Option<Slip>, own: &Lines) -> Option<Lines> {
+        match slip.map(|slip| Self::of(slip).mistake) {
+            None => Some(own.clone()),
+            Some(Mistake::Written(line, text)) => Some(Lines::from([(line, text.into())])),
+            Some(Mistake::Elsewhere { .. }) => None,
+        }
+    }
+
     /// With what is wrong in this colour.
-    pub fn formula(&self, colour: Color32) -> String {
-        self.tex
-            .split('#')
+    pub fn marked(tex: &str, colour: Color32) -> String {
+        tex.split('#')
             .enumerate()
             .map(|(index, part)| if index == 1 { tinted(colour, part) } else { part.into() })
             .collect()

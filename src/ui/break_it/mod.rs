@@ -1,11 +1,13 @@
-//! The Break it tab: a known mistake, beside the correct computation from the same noise.
+//! The Break it tab: the user's own formulas or a known mistake, beside the correct computation from the same noise.
 
-mod cards;
+mod algorithms;
 mod cases;
 mod clusters;
+mod coefficients;
 mod demo;
 mod figures;
 mod tab;
+mod writing;
 
 pub use demo::{ChainPair, OpenDemo, SlipDemo};
 pub use tab::BreakItTab;

@@ -5,7 +5,6 @@ pub mod canvas;
 pub mod chart;
 pub mod export;
 pub mod formula;
-#[allow(dead_code)]
 pub mod formula_field;
 pub mod items;
 pub mod numbers;

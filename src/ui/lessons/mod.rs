@@ -10,6 +10,7 @@ pub mod prose;
 pub mod shares;
 mod tab;
 pub mod text;
+pub mod write_it;
 
 pub use demo::{DemoId, LessonDemo};
 pub use list::{LESSONS, place_of};

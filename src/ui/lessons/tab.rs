@@ -7,7 +7,7 @@ use super::contents::{self, source};
 
 use super::list::DemoKind;
 use super::text::title;
-use super::{DemoId, LESSONS, LessonDemo, figures, gaussians, place_of, prose, shares};
+use super::{DemoId, LESSONS, LessonDemo, figures, gaussians, place_of, prose, shares, write_it};
 use crate::ui::explore::{ExploreTab, transport, true_step_figure};
 use crate::ui::flows::{FlowsTab, before_and_after, orders};
 use crate::ui::{banner, objective};
@@ -77,6 +77,7 @@ impl LessonsTab {
 
     /// What follows the text, or in a column the demo.
     pub fn ending(&self, ui: &mut Ui, view: &mut View, address: Option<&str>) {
+        write_it::offer(ui, view);
         onward(ui, view, address);
         prose::papers(ui, source(view.lesson));
     }

@@ -17,15 +17,10 @@ pub enum Slip {
 }
 
 impl Slip {
-    /// Makes the mistake in each step, if it is one of sampling.
+    /// Makes the one mistake that is in neither a formula nor a model.
     pub fn apply_to(self, plan: &mut Plan, schedule: &Schedule) {
-        for (index, step) in plan.transitions.iter_mut().enumerate() {
-            match self {
-                Self::NoNoise => step.sigma = 0.0,
-                Self::PlusSign => *step = step.with_plus_sign(),
-                Self::NoAnnealing => *step = step.without_annealing(schedule.least_noisy(), index == 0),
-                Self::ShortChain | Self::NoTime => {}
-            }
+        for (index, step) in plan.transitions.iter_mut().enumerate().filter(|_| self == Self::NoAnnealing) {
+            *step = step.without_annealing(schedule.least_noisy(), index == 0);
         }
     }
 }

@@ -202,10 +202,11 @@ impl Workspace {
         if lesson != self.lesson_demo.as_ref().map(|demo| demo.id) {
             self.lesson_demo = lesson.and_then(|id| LessonDemo::open(client, id, linked.clone(), view.reduced_motion));
         }
-        let slip = view.slip.filter(|_| view.tab == Tab::BreakIt);
+        let slip = (view.tab == Tab::BreakIt).then_some(view.slip);
         if slip != self.slip_demo.as_ref().map(|demo| demo.slip) {
             self.slip_demo = slip.map(|slip| SlipDemo::open(client, slip, linked, view.reduced_motion));
         }
+        self.slip_demo.iter_mut().for_each(|demo| demo.follow(&view.lines));
         if view.tab == Tab::Compare {
             self.open_comparison();
         }

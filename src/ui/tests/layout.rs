@@ -42,7 +42,7 @@ fn on_a_laptop_the_data_fills_a_tall_stage_and_no_tab_scrolls_for_its_picture() 
     for (labels, figure) in [
         (&["Network"][..], "Network picture"),
         (&["Compare"], "Comparison"),
-        (&["Break it"], "No t"),
+        (&["Break it"], "Broken chain"),
         (&["No t", "Just show me"], "Broken chain"),
         (&["Lessons"], "Gaussians"),
         (&["Lesson 3"], "True step"),

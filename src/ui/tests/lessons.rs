@@ -7,6 +7,7 @@ use super::plain_page::check_figure;
 use super::tabs::number_after;
 use super::*;
 use crate::diffusion::bound::likelihood_estimate;
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::diffusion::{BetaRange, Mixture, Sampler, Schedule, ScheduleKind, ScheduleSettings, Variance, Weighting};
 use crate::lab::Recipe;
 use crate::lab::measure::decoding::Decoding;
@@ -274,8 +275,9 @@ fn the_quoted_numbers_are_right() {
     let sampler = Sampler { steps: 1000, ..Experiment::new("moons", Recipe::Ddpm).sampler };
     let chain = sampler.plan(&linear).transitions;
     let x = 0.3 * linear.level(500).signal() - 1.2 * linear.level(500).noise();
-    let [right, wrong] =
-        [chain[500], chain[500].with_plus_sign()].map(|step| -(step.from_x * x + step.from_estimate * 0.3));
+    let plus_sign = TypedFormula::parse(Line::Update, "(x + beta/sqrt(1-abar)*eps)/sqrt(alpha)").unwrap();
+    let slipped = Sampler { kind: crate::SamplerKind::Typed(plus_sign), ..sampler }.plan(&linear).transitions;
+    let [right, wrong] = [chain[500], slipped[500]].map(|step| -(step.from_x * x + step.from_estimate * 0.3));
     // For N(0.5, 0.5²) the exact x̂₀ is linear in xₜ, so each step only scales the variance and adds to it.
     let [quiet, noisy] = [0.0, 1.0].map(|noise| {
         let slope =

@@ -7,6 +7,7 @@ mod device_check;
 mod explore;
 mod files;
 mod flows;
+mod formulas;
 mod homework;
 mod host;
 mod kept_weights;

@@ -66,6 +66,12 @@ impl Samples {
         }
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn keep_frames(&mut self, count: usize) {
+        self.values.truncate(self.values.len() / self.shape[0] * count);
+        self.shape[0] = count;
+    }
+
     pub(super) fn frame(&self, index: usize) -> &[f64] {
         let len = self.values.len() / self.shape[0];
         &self.values[index * len..][..len]

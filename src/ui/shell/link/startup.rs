@@ -1,10 +1,14 @@
 //! How the screen starts, as its address says.
 
+use strum::VariantArray as _;
+
 use super::fragment::Fragment;
 use super::parameters::{ParameterReader, names};
 use crate::data::built_in_names;
+use crate::diffusion::formula::Line;
 use crate::lab::{BackendSettings, ShippedModel};
 use crate::ui::compare::Pairing;
+use crate::ui::figure::formula_field::MOST_IN_FIELD;
 use crate::ui::files::{Importer, LinkedRun};
 use crate::ui::homework::{ProblemSet, SHIPPED};
 use crate::ui::session::{Action, DemoView, ModelSlot, ModelSpec, ModelView};
@@ -142,6 +146,14 @@ fn read_view(parameters: &mut ParameterReader, view: &mut View) {
     if let Some(page) = parameters.choice("flows") {
         view.tab = Tab::Flows;
         view.flows = page;
+    }
+    for &line in Line::VARIANTS {
+        let fits = |text: &str| (text.chars().count() <= MOST_IN_FIELD).then(|| text.to_owned());
+        if let Some(text) = parameters.parse(&line.to_string(), "a shorter formula", fits) {
+            view.tab = Tab::BreakIt;
+            view.slip = None;
+            view.lines.insert(line, text);
+        }
     }
     if let Some(slip) = parameters.choice("slip") {
         view.tab = Tab::BreakIt;

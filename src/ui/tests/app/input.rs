@@ -187,6 +187,33 @@ impl TestApp {
         self.act([Event::Text(text.into())]);
     }
 
+    /// Presses Tab until this control has the focus.
+    #[track_caller]
+    pub fn tab_to(&mut self, label: &str) {
+        for _ in 0..60 {
+            self.refresh();
+            if self.node(label).is_some_and(|node| node.is_focused()) {
+                return;
+            }
+            self.press(Key::Tab);
+        }
+        panic!("Tab does not reach {label:?}");
+    }
+
+    /// Over all that the field with the focus holds.
+    pub fn type_over(&mut self, text: &str) {
+        self.refresh();
+        let select_all =
+            Event::Key { key: Key::A, physical_key: None, pressed: true, repeat: false, modifiers: Modifiers::COMMAND };
+        self.act([select_all, Event::Text(text.into())]);
+    }
+
+    #[track_caller]
+    pub fn retype(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.type_over(text);
+    }
+
     /// Types into a number field.
     #[track_caller]
     pub fn enter(&mut self, label: &str, text: &str) {
