@@ -65,7 +65,7 @@
   }
 
   /** The fragment holds what these do, and they would win over it. */
-  const REPLACED_PARAMETERS = ["data", "pretrained", "seed", "t", "view", "page", "lesson", "slip", "flows", "homework", "beta", "alpha-bar", "noising", "target", "weight", "update"];
+  const REPLACED_PARAMETERS = ["data", "pretrained", "hub", "seed", "t", "view", "page", "lesson", "slip", "flows", "homework", "beta", "alpha-bar", "noising", "target", "weight", "update"];
   /** Browsers limit how often the address may change: older Safari to 100 times in 30 s. */
   const ADDRESS_INTERVAL_MS = 400;
   /** The fragment that the address has yet to show. @type {string | undefined} */

@@ -72,6 +72,11 @@ interface Window {
     choose(folder: boolean): void;
     download(name: string, contents: string | Uint8Array<ArrayBuffer>): void;
   };
+  backstepHub: {
+    host(): string;
+    /** Takes the screen's `HubRequest` as JSON, and ends the one before it. Its answers carry this number. */
+    ask(number: number, request: string): void;
+  };
   backstepAutosave: {
     list(): Promise<string[]>;
     store(run: string, modelKey: string, dataKey?: string): void;

@@ -86,4 +86,7 @@ async function answer(request) {
 scope.oninstall = (/** @type {any} */ event) => event.waitUntil(install());
 scope.onactivate = (/** @type {any} */ event) => event.waitUntil(dropOlderBuilds());
 scope.onmessage = (/** @type {any} */ event) => event.waitUntil(event.data ? keepAssets(event.data) : keepAll(event.ports[0]));
-scope.onfetch = (/** @type {any} */ event) => event.request.method === "GET" && event.respondWith(answer(event.request));
+scope.onfetch = (/** @type {any} */ event) => {
+  // A download from the Hub would outlast its Cancel if it came through here.
+  if (event.request.method === "GET" && new URL(event.request.url).origin === location.origin) event.respondWith(answer(event.request));
+};

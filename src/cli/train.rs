@@ -86,18 +86,8 @@ impl Arguments {
         };
         model.experiment = self.experiment.for_fine_tuning(&model.experiment)?;
         model.experiment.validate(model.data.shape)?;
-        let data = model.experiment.divide(&self.reading.load_for(&model, Some(name))?)?;
-        // Its classes have only numbers, so they take the data's names in order.
-        let [theirs, ours] = [&data.info, &model.data].map(|info| (info.shape, info.classes.len()));
-        if theirs != ours {
-            return Err(Error::Data(format!(
-                "cannot fine-tune on {name}: it holds {} in {} classes, and the model is for {} in {}",
-                theirs.0, theirs.1, ours.0, ours.1
-            )));
-        }
-        model.experiment.data = name.into();
-        model.set_data(data.info.clone());
-        Ok((model, data))
+        let whole = self.reading.load_for(&model, Some(name))?;
+        model.with_first_data(name, &whole)
     }
 
     fn resumed(&self, mut model: Model) -> Result<(Model, Dataset)> {

@@ -10,7 +10,7 @@ use super::host::BlobStore;
 use super::lab_thread::Wake;
 use crate::error::Result;
 use crate::lab::model::import::{FileContents, Input};
-use crate::ui::{FileEvent, FileHost};
+use crate::ui::{FileEvent, FileHost, HubEvent, HubRequest};
 
 pub struct NativeFileHost {
     blobs: BlobStore,
@@ -82,6 +82,21 @@ impl FileHost for NativeFileHost {
 
     fn forget(&self, key: &str) {
         self.blobs.forget(key);
+    }
+
+    fn ask_hub(&self, number: u32, request: HubRequest) {
+        let event = match request {
+            HubRequest::FindKept(_) => HubEvent::Kept(None),
+            HubRequest::List(_) => {
+                HubEvent::Failed("the window cannot download a model yet. Drop its folder here".into())
+            }
+            _ => return,
+        };
+        self.in_background(async move { Ok(Some(FileEvent::Hub(number, event))) });
+    }
+
+    fn hub_name(&self) -> String {
+        "huggingface.co".into()
     }
 
     fn next_event(&self) -> Option<FileEvent> {

@@ -42,7 +42,7 @@ const IMAGES: ItemOptions = ItemOptions {
     plural: "images",
     benchmarked: "MNIST-sized images",
     lie_on_a_plane: false,
-    sample_counts: &[(4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")],
+    sample_counts: &[(1, "1", ""), (4, "4", ""), (16, "16", ""), (36, "36", ""), (64, "64", "")],
     can_clip: true,
     telling_noise: 1.0,
     picker_items: 1,

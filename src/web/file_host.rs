@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::lab::model::import::FileContents;
-use crate::ui::{FileEvent, FileHost, SavedRun};
+use crate::ui::{FileEvent, FileHost, HubRequest, SavedRun};
 
 // These are in `web/file-host.js`.
 #[wasm_bindgen(js_namespace = backstepFiles)]
@@ -40,6 +40,15 @@ extern "C" {
     fn keep_homework(text: &str) -> bool;
 }
 
+// These are in `web/hub.js`.
+#[wasm_bindgen(js_namespace = backstepHub)]
+extern "C" {
+    #[wasm_bindgen(js_name = host)]
+    fn hub_host() -> String;
+    #[wasm_bindgen(js_name = ask)]
+    fn ask_hub(number: u32, request: &str);
+}
+
 pub struct WebFileHost;
 
 impl WebFileHost {
@@ -72,6 +81,14 @@ impl FileHost for WebFileHost {
     fn next_event(&self) -> Option<FileEvent> {
         let unreadable = |error| FileEvent::Notice(format!("that could not be opened ({error})"));
         next_file_event().map(|event| serde_json::from_str(&event).unwrap_or_else(unreadable))
+    }
+
+    fn ask_hub(&self, number: u32, request: HubRequest) {
+        ask_hub(number, &serde_json::to_string(&request).expect("a request is plain data"));
+    }
+
+    fn hub_name(&self) -> String {
+        hub_host()
     }
 
     fn address(&self) -> Option<String> {

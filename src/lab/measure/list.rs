@@ -30,6 +30,12 @@ macro_rules! measurements {
         })*
 
         impl MeasurementKind {
+            pub fn task(&self) -> crate::lab::model::abilities::Task {
+                match self {
+                    $(Self::$name(_) => <$module::$name as Measure>::TASK,)*
+                }
+            }
+
             /// See [`MeasureContext::measure`].
             pub async fn measure(
                 &self,

@@ -22,6 +22,7 @@ pub mod profile;
 pub mod quality;
 pub mod race;
 pub mod straightness;
+pub mod weight_corner;
 
 pub use context::{Measure, MeasureContext};
 
@@ -34,6 +35,7 @@ list::measurements! {
     density::Density,
     floor::LossFloor,
     passes::Passes,
+    weight_corner::WeightCorner,
     gradient::Gradient,
     gradient_check::GradientCheck,
     nearest::Neighbours,

@@ -1,13 +1,14 @@
 //! Every layer's result on the way through the network, and its gradient on the way back.
 //!
-//! These run on the CPU on any device: they are small, and keeping every value would need shaders of their own.
+//! A small network's run on the CPU on any device, since keeping every value would need shaders of their own.
 
 use serde::{Deserialize, Serialize};
 
 use super::context::{Measure, MeasureContext};
-use crate::compute::{BufferContents, BufferView, Executor, Program};
+use crate::compute::{BufferContents, Executor, Program};
 use crate::diffusion::Level;
 use crate::error::Result;
+use crate::lab::device::Device;
 use crate::lab::model::Frozen;
 use crate::lab::model::abilities::Task;
 use crate::nn::{Conditions, Graph, Network, Outputs, Tensor};
@@ -20,8 +21,10 @@ pub struct PassRequest {
     pub label: u32,
     /// What the last layer should give. With it, the mean squared error is carried back.
     pub target: Option<Vec<f32>>,
-    /// Whether to report only the result of each block.
-    pub blocks_only: bool,
+    /// The layers to report, if not all of them.
+    pub layers: Option<Vec<usize>>,
+    /// A layer whose weights to report.
+    pub weighed: Option<usize>,
 }
 
 /// By layer of the network. What was not asked for, or does not exist, is empty.
@@ -29,10 +32,12 @@ pub struct PassRequest {
 pub struct Passes {
     pub activations: Vec<Vec<f32>>,
     pub gradients: Vec<Vec<f32>>,
+    /// Each of the weighed layer's.
+    pub parameters: Vec<Vec<f32>>,
 }
 
 impl PassRequest {
-    pub async fn measure(&self, frozen: &Frozen) -> Result<Passes> {
+    pub async fn measure(&self, device: &Device, frozen: &Frozen) -> Result<Passes> {
         let shape = frozen.architecture.shape;
         let network = Network::new(&frozen.architecture);
         let mut program = Program::new(self.x.len() / shape.len());
@@ -40,7 +45,9 @@ impl PassRequest {
         let labels = program.buffer(BufferContents::Words(vec![self.label; program.items].into()));
         let time_table = program.buffer(frozen.time_input.table(&frozen.architecture, &[self.level]));
         let weights = program.buffer(BufferContents::Reals(frozen.weights().clone()));
-        let gradients = self.target.as_ref().map(|_| program.zeros(weights.len));
+        // A large network has no room for its weights' gradients, so its backward pass leaves them out.
+        let is_large = frozen.architecture.is_large();
+        let gradients = (self.target.is_some() && !is_large).then(|| program.zeros(weights.len));
 
         let graph = &mut Graph::new(&mut program, &network.parameters, weights, gradients);
         let pass = network.forward(graph, x, Conditions { time_table, times: None, labels: Some(labels) });
@@ -52,19 +59,25 @@ impl PassRequest {
             let layers = pass.backward(graph, Outputs { output, logits: None }).layers;
             gradient_views = layers.into_iter().map(|layer| layer.map_or(nothing, |layer| layer.dy)).collect();
         }
-        let is_wanted = |layer| !self.blocks_only || pass.blocks.iter().any(|block| block.result == layer);
-        let views: Vec<BufferView> = (0..)
-            .zip(&pass.layers)
-            .map(|(index, layer)| if is_wanted(index) { layer.result.view } else { nothing })
-            .collect();
+        let wanted = |(index, view)| {
+            if self.layers.as_ref().is_none_or(|layers| layers.contains(&index)) { view } else { nothing }
+        };
+        let views = Vec::from_iter(pass.layers.iter().map(|layer| layer.result.view).enumerate().map(wanted));
+        let gradient_views = Vec::from_iter(gradient_views.into_iter().enumerate().map(wanted));
+        let kept = [&views[..], &gradient_views].concat();
+        let weighed = self.weighed.iter().flat_map(|&layer| &pass.layers[layer].parameters);
+        let parameters = weighed.map(|&id| network.parameters.values(id, frozen.weights())).collect();
 
-        let mut loaded = Executor::Cpu.load(&program)?;
-        loaded.run(0..program.ops.len());
-        let activations = loaded.read(&views).await?;
-        let mut gradients = loaded.read(&gradient_views).await?;
+        let cpu = device.with_executor(Executor::Cpu);
+        let (device, program) = if is_large { (device, program.fused(&kept)) } else { (&cpu, program) };
+        let (mut loaded, mut pacer) = device.load(&program.planned(&kept))?;
+        device.host.compiled().await;
+        pacer.run(loaded.as_mut()).await?;
+        let mut activations = loaded.read(&kept).await?;
+        let mut gradients = activations.split_off(views.len());
         // The backward pass is linear, so the mean square's factor can come last.
         gradients.iter_mut().flatten().for_each(|value| *value *= 2.0 / shape.len() as f32);
-        Ok(Passes { activations, gradients })
+        Ok(Passes { activations, gradients, parameters })
     }
 }
 
@@ -75,6 +88,6 @@ impl Measure for Passes {
 
     async fn measure(request: &Self::Settings, context: MeasureContext<'_>, _: &mut dyn FnMut(&Self)) -> Result<Self> {
         let (_, frozen) = context.network()?;
-        request.measure(frozen).await
+        request.measure(context.device, frozen).await
     }
 }

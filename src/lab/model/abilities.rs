@@ -34,7 +34,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub const TRAINING: Self = Self { name: "training", needs: &[Need::DataOrTeacher, Need::SmallNetwork] };
+    pub const TRAINING: Self = Self { name: "training", needs: &[Need::SmallNetwork, Need::DataOrTeacher] };
     pub const NO_CLASS: Self = Self { name: "sampling without a class", needs: &[Need::HiddenLabels] };
     pub const BOUND: Self = Self::on_independent_data("the bound");
     pub const BOUND_IN_DETAIL: Self = Self::on_independent_data("the bound, with all that is measured beside it,");
@@ -48,6 +48,11 @@ impl Task {
     pub const NOISING: Self = Self::independent("noising an item afresh");
     pub const EXAMPLE: Self = Self::independent("a training example from this picture");
     pub const TRAINING_LINES: Self = Self::independent("this picture of the training pairs");
+
+    /// Whether a model's own samples would be of use to it.
+    pub fn needs_items(self) -> bool {
+        self.needs.iter().any(|need| matches!(need, Need::Items))
+    }
 
     const fn independent(name: &'static str) -> Self {
         Self { name, needs: &[Need::IndependentNoise] }
@@ -88,7 +93,8 @@ impl<'a> Abilities<'a> {
     }
 
     pub(super) fn with_unet2d(self, unet2d: Option<&'a Unet2d>) -> Self {
-        Self { unet2d, ..self }
+        let told = Self { unet2d, ..self };
+        Self { lacks_data: told.came_without_data(), ..told }
     }
 
     pub(super) fn came_without_data(self) -> bool {
@@ -141,15 +147,15 @@ impl<'a> Abilities<'a> {
             (Need::IndependentNoise, Coupling::Reflow) => paired_by("reflow"),
             (Need::IndependentNoise, Coupling::Independent) | (Need::DataOrTeacher, Coupling::Reflow) => Ok(()),
             (Need::DataOrTeacher, _) if self.came_without_data() => Err(Error::Data(
-                "this model came without data. To fine-tune it on yours, run backstep train --resume MODEL --data DATA \
-                 --new-data"
+                "this model came without data. To fine-tune it, open your images, or run backstep train --resume MODEL \
+                 --data DATA --new-data"
                     .into(),
             )),
             (Need::Data | Need::DataOrTeacher, _) if self.lacks_data => missing("a set of real images"),
             (Need::Items, _) if self.lacks_items => missing("some images, which may be its own samples"),
             (Need::SmallNetwork, _) if self.unet2d.is_some_and(Unet2d::is_large) => Err(Error::Setting(format!(
-                "{task} takes several copies of the weights, and this network is too large for that here. The command \
-                 line trains it"
+                "{task} takes several copies of the weights, and this network is too large for that here. To fine-tune \
+                 it, run backstep train --resume MODEL --data DATA --new-data"
             ))),
             (Need::Points(reason), _) if self.is_on_images => {
                 Err(Error::Setting(format!("{task} is for points only: {reason}")))

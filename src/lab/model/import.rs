@@ -28,6 +28,11 @@ pub enum FileContents {
 }
 
 impl Input {
+    /// Its key in the blob store, if it is there.
+    pub fn key(&self) -> Option<&String> {
+        if let FileContents::Stored(key) = &self.contents { Some(key) } else { None }
+    }
+
     pub async fn load(self, host: &dyn Host) -> Result<File> {
         let bytes = match self.contents {
             FileContents::Stored(key) => host.fetch(&key).await?,
@@ -86,9 +91,9 @@ fn homework_text(file: &File) -> Option<String> {
 
 /// A model may have been trained on only some of the items.
 fn is_part_of(known: &DataInfo, whole: &Dataset) -> bool {
-    // One that came without data takes any of its shape.
+    // One that came without data takes any of its shape, with as many classes if it has any.
     if known.count == 0 {
-        return whole.info.shape == known.shape;
+        return whole.info.shape == known.shape && [0, whole.info.classes.len()].contains(&known.classes.len());
     }
     whole.info == *known
         || whole.holding_out_a_tenth().info == *known

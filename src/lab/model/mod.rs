@@ -67,7 +67,7 @@ impl Model {
     }
 
     /// One that has taken no step here.
-    fn with_weights(experiment: Experiment, data: DataInfo, weights: Arc<[f32]>) -> Self {
+    pub(crate) fn with_weights(experiment: Experiment, data: DataInfo, weights: Arc<[f32]>) -> Self {
         Self {
             experiment,
             data,
@@ -101,7 +101,6 @@ impl Model {
     }
 
     /// Goes on with these items. If they are others, neither the average nor the optimiser may hold on to the old ones.
-    #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn set_data(&mut self, data: DataInfo) {
         if data != self.data {
             self.drawing = None;
@@ -111,6 +110,22 @@ impl Model {
         } else {
             self.data = DataInfo { class_counts: self.data.class_counts.clone(), ..data };
         }
+    }
+
+    /// Gives a model that came without data a set to be fine-tuned on. Returns it with the items that it will use.
+    pub(crate) fn with_first_data(mut self, name: &str, whole: &Dataset) -> Result<(Self, Dataset)> {
+        let data = self.experiment.divide(&self.without_unused_labels(whole.clone()))?;
+        // Its classes have only numbers, so they take the data's names in order.
+        let [theirs, ours] = [&data.info, &self.data].map(|info| (info.shape, info.classes.len()));
+        if theirs != ours {
+            return Err(Error::Data(format!(
+                "cannot fine-tune on {name}: it holds {} in {} classes, and the model is for {} in {}",
+                theirs.0, theirs.1, ours.0, ours.1
+            )));
+        }
+        self.experiment.data = name.into();
+        self.set_data(data.info.clone());
+        Ok((self, data))
     }
 
     /// A model that was made elsewhere without classes is fine-tuned on the images alone.

@@ -8,6 +8,7 @@ use super::DeviceSelector;
 use super::context::RunContext;
 use super::device_check::Check;
 use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, MeasurementRequest, ModelSource, Origin, ShownFrame};
+use crate::compute::Executor;
 use crate::data::{Dataset, built_in_names};
 use crate::error::Result;
 use crate::lab::device::{Device, Host};
@@ -60,6 +61,7 @@ impl Lab {
                 backend: device.executor.name().into(),
                 description,
                 tiles: device.executor.tiles(),
+                is_hardware_gpu: matches!(&device.executor, Executor::Gpu(gpu, _) if !gpu.is_software()),
                 lacks_webgpu: self.selector.lacks_webgpu,
             });
         }
@@ -81,15 +83,16 @@ impl Lab {
         Ok(data)
     }
 
-    /// The model with its data, or without if what is at hand is not what it was trained on.
-    async fn with_data(&self, model: Model, key: Option<&str>) -> Result<(Model, Dataset)> {
+    /// The model with its data, or without if what is at hand is not what it was trained on. `own` is the key and
+    /// the name of any data of the user's.
+    async fn with_data(&self, model: Model, own: Option<(&str, &str)>) -> Result<(Model, Dataset)> {
+        let (key, new_name) = own.unzip();
         let name = &model.experiment.data;
         let built_in = built_in_names().contains(&name.as_str());
         let whole =
             if built_in || key.is_some() { Some(self.dataset(name, key.filter(|_| !built_in)).await?) } else { None };
-        if let Some(whole) = whole.as_ref().filter(|_| model.experiment.came_without_data()) {
-            let data = whole.expressed_for(&model.data)?;
-            return Ok((model, data));
+        if let Some((whole, name)) = whole.as_ref().zip(new_name.filter(|_| model.experiment.came_without_data())) {
+            return model.with_first_data(name, whole);
         }
         let whole = whole.map(|whole| model.without_unused_labels(whole));
         let candidates =
@@ -106,6 +109,7 @@ impl Lab {
     pub async fn open(self: Rc<Self>, origin: Origin) -> Result<Rc<RunContext>> {
         let host = self.host();
         let key = origin.data.as_deref();
+        let own = key.zip(Some(origin.data_name.as_str()));
         let stored = async |key: &str| Model::from_bytes(&host.fetch(key).await?);
         let mut shipped = None;
         let (mut model, data) = match origin.model {
@@ -117,17 +121,17 @@ impl Lab {
                 shipped = ShippedModel::named(&name);
                 self.with_data(load_pretrained(host, &name).await?, None).await?
             }
-            ModelSource::Stored(model) => self.with_data(stored(&model).await?, key).await?,
-            ModelSource::Reflow(model) => self.with_data(stored(&model).await?.reflowed()?, key).await?,
+            ModelSource::Stored(model) => self.with_data(stored(&model).await?, own).await?,
+            ModelSource::Reflow(model) => self.with_data(stored(&model).await?.reflowed()?, own).await?,
             ModelSource::Diffusers { inputs, source } => {
                 let files = try_join_all(inputs.into_iter().map(|input| input.load(host))).await?;
                 let model = diffusers::read(&files, source)?;
                 drop(files);
-                self.with_data(model, key).await?
+                self.with_data(model, own).await?
             }
             ModelSource::Teacher(student) => {
                 let student = stored(&student).await?;
-                self.with_data(student.before_reflow().unwrap_or(student), key).await?
+                self.with_data(student.before_reflow().unwrap_or(student), own).await?
             }
         };
         if data.training.count() > 0 {

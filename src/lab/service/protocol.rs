@@ -11,7 +11,7 @@ use crate::diffusion::{Level, Sampler, Variance};
 use crate::lab::device::BackendSettings;
 use crate::lab::measure::{MeasurementKind, MeasurementResult};
 use crate::lab::model::diffusers::Source;
-use crate::lab::model::import::{FileContents, Input, Preview, ReadRequest};
+use crate::lab::model::import::{Input, Preview, ReadRequest};
 use crate::lab::model::{Experiment, Frozen};
 use crate::lab::sampling::{ChainRequest, Denoiser, Frame, Quantised};
 use crate::lab::training::Example;
@@ -47,6 +47,8 @@ pub struct Origin {
     pub model: ModelSource,
     /// The blob store's key for a user's own data.
     pub data: Option<String>,
+    /// Its name, which a model that came without data takes on.
+    pub data_name: String,
     /// What that data was made from, if it was drawn.
     pub drawing: Option<Drawing>,
     /// Whether snapshots go in the blob store, under [`snapshot_key`].
@@ -75,10 +77,7 @@ impl ModelSource {
     pub fn key(&self) -> Option<&String> {
         match self {
             Self::Stored(key) | Self::Reflow(key) | Self::Teacher(key) => Some(key),
-            Self::Diffusers { inputs, .. } => inputs.iter().find_map(|input| match &input.contents {
-                FileContents::Stored(key) => Some(key),
-                FileContents::Inline(_) => None,
-            }),
+            Self::Diffusers { inputs, .. } => inputs.iter().find_map(Input::key),
             Self::Untrained(_) | Self::Pretrained(_) => None,
         }
     }
@@ -141,6 +140,7 @@ pub enum Event {
         backend: String,
         description: String,
         tiles: Option<Tiles>,
+        is_hardware_gpu: bool,
         lacks_webgpu: bool,
     },
     /// Something the user should know, though work goes on.

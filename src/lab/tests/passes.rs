@@ -20,11 +20,16 @@ fn each_layers_gradient_matches_finite_differences_and_each_block_has_one() {
             level,
             label: 1,
             target: Some(target.clone()),
-            blocks_only: false,
+            layers: None,
+            weighed: None,
         };
         let weights = anatomy.parameters.scrambled(0);
         let passes = |weights: &[f32]| {
-            block_on(request.measure(&Model { average: weights.into(), ..model.clone() }.frozen())).unwrap()
+            block_on(request.measure(
+                &Device::prompt(NativeHost::shared(), Executor::Cpu),
+                &Model { average: weights.into(), ..model.clone() }.frozen(),
+            ))
+            .unwrap()
         };
         let output = anatomy.blocks.last().unwrap().result;
         let gradients = passes(&weights).gradients;

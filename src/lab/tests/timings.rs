@@ -29,8 +29,13 @@ fn lab_interrupted_by(during_check: Command) -> (UnboundedSender<Command>, Recei
         block_on(serve_on(selector, inbox, Rc::new(move |event| drop(outbox.send(event)))));
     });
     let experiment = Experiment { width: 8, ..Experiment::new("moons", Recipe::Fast) };
-    let origin =
-        Origin { model: ModelSource::Untrained(experiment.into()), data: None, drawing: None, snapshots: false };
+    let origin = Origin {
+        model: ModelSource::Untrained(experiment.into()),
+        data: None,
+        data_name: String::new(),
+        drawing: None,
+        snapshots: false,
+    };
     commands.unbounded_send(Command::Open(1, origin)).unwrap();
     (commands, events)
 }

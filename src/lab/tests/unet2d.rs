@@ -189,9 +189,11 @@ fn attention_shows_where_each_pixel_looks() {
         level: model.experiment.build_schedule().unwrap().level(30),
         label: 0,
         target: None,
-        blocks_only: false,
+        layers: None,
+        weighed: None,
     };
-    let passes = block_on(request.measure(&model.frozen())).unwrap();
+    let passes =
+        block_on(request.measure(&Device::prompt(NativeHost::shared(), Executor::Cpu), &model.frozen())).unwrap();
     for map in maps {
         let row = map.row(&passes.activations[map.layer], 1, 5);
         assert!((row.iter().sum::<f32>() - 1.0).abs() < 1e-5 && row[0] != row[1], "{row:?}");

@@ -47,7 +47,7 @@ fn learning(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
 fn forward(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
     if let Some((example, step)) = session.stage().example() {
         title(ui, "This step, as an example", &format!("0 → {}", example.t));
-        note(ui, format!("Purple is the network's guess at the noise, at step {}.", count(step)));
+        note(ui, format!("Purple is the network's guess at the noise{}.", session.training.at_step(step)));
         inside_example(ui, session, details, &example);
     } else {
         title(ui, "This step", &format!("0 → {}", session.stage().level()));
@@ -75,7 +75,7 @@ fn inside_example(ui: &mut Ui, session: &Session, details: &dyn ItemDetails, exa
     forward_formula::show(ui, session, level, Some((example, picked_index(session))));
     details.example_figure(ui, session, example);
     let quantities = [
-        Quantity::item("x_0", palette.estimate, &example.clean, "The clean training item."),
+        Quantity::item("x_0", palette.estimate, &example.clean, "The clean item."),
         Quantity::noise(r"\varepsilon", palette.noise, &example.noise, "The noise that was drawn."),
         Quantity::item(
             "x_t",

@@ -15,7 +15,7 @@ const DECADES: [i32; 2] = [-4, 0];
 pub fn summary(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
     let Some(neighbours) = session.stage().neighbours() else {
         let waiting = "The nearest training items are searched for once the chain is complete…";
-        note(ui, if session.data.is_absent() { "The nearest training items need the model's data." } else { waiting });
+        note(ui, if !session.data.is_real() { "The nearest training items need the model's data." } else { waiting });
         return;
     };
     note(

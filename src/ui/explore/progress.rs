@@ -52,7 +52,7 @@ fn smoothed(losses: &[f32]) -> Vec<[f64; 2]> {
 
 fn loss(ui: &mut Ui, session: &Session) {
     let palette = Palette::of(ui);
-    let has_floor = !session.data.is_absent() && session.training.experiment.abilities().can(Task::EXACT_DENOISER);
+    let has_floor = session.data.is_real() && session.training.experiment.abilities().can(Task::EXACT_DENOISER);
     let floor = (has_floor && session.training.step() > 0).then(|| session.measurements().loss_floor()).flatten();
     let training = &session.training;
     let x_span = [1.0, training.log.losses.len().max(10) as f64];

@@ -132,7 +132,8 @@ fn weights(ui: &mut Ui, session: &Session) {
     let help = "The weight on ‖ε − ε̂‖² at each t, whatever the network outputs. The other weightings are in grey.";
     let symbol = &tinted(palette.mean, "w_t");
     let remark = &format!(
-        ": {}{}",
+        "{}: {}{}",
+        if session.training.source.is_some() { " in fine-tuning" } else { "" },
         label_of(&WEIGHTINGS, &experiment.objective.weighting),
         if is_uneven { format!(", {}", experiment.optimiser.times) } else { String::new() }
     );

@@ -11,7 +11,7 @@ use crate::diffusion::{Coordinates, Coupling, Spacing};
 use crate::lab::ChainRequest;
 use crate::lab::model::abilities::Task;
 use crate::ui::figure::numbers::{count, steps};
-use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Shown};
+use crate::ui::session::{Action, Choices, Denoisers, Direction, Provenance, Session, Shown};
 use crate::ui::settings::model::RECIPES;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::reading_order::left_to_right;
@@ -80,6 +80,7 @@ pub fn subtitle(session: &Session) -> String {
         .find(|(recipe, ..)| *recipe == experiment.recipe(training.origin.shape))
         .map(|(_, name, _)| name);
     let recipe = match known {
+        _ if let Some(source) = &training.source => source.name.clone(),
         _ if experiment.coupling == Coupling::Reflow => "Reflowed".into(),
         _ if experiment.coupling == Coupling::OptimalTransport => "Paired by optimal transport".into(),
         Some(name) if training.is_as_shipped() => format!("Pretrained {name}"),
@@ -87,13 +88,18 @@ pub fn subtitle(session: &Session) -> String {
         _ => format!("{} recipe", known.unwrap_or(&"Custom")),
     };
     if session.choices.direction == Direction::Forward {
-        return format!("{recipe} · {} schedule · T = {}", experiment.schedule.kind, experiment.schedule.timesteps);
+        let items = if session.data.provenance == Provenance::OwnSamples { " · from its own samples" } else { "" };
+        return format!(
+            "{recipe} · {} schedule · T = {}{items}",
+            experiment.schedule.kind, experiment.schedule.timesteps
+        );
     }
     let model = match session.stage().chain().map(|chain| chain.training_step()) {
         _ if session.choices.denoisers == Denoisers::Exact => "exact denoiser".into(),
-        Some(Some(0)) => "untrained weights".into(),
-        Some(Some(step)) => format!("weights of step {}", count(step)),
-        _ if training.running && training.step() == 0 => "starting from random weights".into(),
+        Some(Some(step)) => training.first_weights(step).map_or(format!("weights of step {}", count(step)), Into::into),
+        _ if training.running && training.step() == 0 && training.source.is_none() => {
+            "starting from random weights".into()
+        }
         _ => "fetching the weights".to_owned(),
     };
     let previewed = training.previews.shown_sampler().filter(|_| session.stage().is_live());
@@ -141,7 +147,7 @@ fn menus(ui: &mut Ui, session: &Session, items: &dyn ItemPane, dialog: &mut Opti
 }
 
 fn overlays(ui: &mut Ui, session: &Session, choices: &mut Choices, items: &dyn ItemPane) {
-    if session.data.is_absent() {
+    if session.data.is_absent() && !session.data.awaits_samples() {
         note(ui, "Only trails and the learned field can be drawn without the model's data.");
     }
     items.overlay_menu(ui, choices, session.training.experiment.abilities());
@@ -170,6 +176,7 @@ fn interventions(ui: &mut Ui, session: &Session, dialog: &mut Option<DialogKind>
     let offer = |ui: &mut Ui, label, help: &str, task| {
         let obstacle =
             session.training.experiment.abilities().check(task).err().map(|error| sentence(&error.to_string()));
+        let obstacle = obstacle.or(session.data.awaits_samples().then(|| session.data.why_absent("This", "")));
         ui.add_enabled_ui(!session.data.is_absent() && obstacle.is_none(), |ui| {
             button(ui, label, obstacle.as_deref().unwrap_or(help))
         })

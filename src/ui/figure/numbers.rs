@@ -44,6 +44,12 @@ pub fn steps(count: usize) -> String {
     format!("{count} step{}", if count == 1 { "" } else { "s" })
 }
 
+/// In millions of bytes, as the Hub counts them.
+pub fn megabytes(bytes: u64) -> String {
+    let megabytes = bytes as f64 / 1e6;
+    format!("{} MB", if megabytes < 10.0 { number(megabytes, 2) } else { count(megabytes.round() as u64) })
+}
+
 pub fn duration(seconds: f64) -> String {
     match seconds {
         ..90.0 => format!("{seconds:.0} s"),

@@ -4,17 +4,21 @@ use super::FileHost;
 use crate::lab::model::export::{Format, Samples};
 use crate::lab::model::import::FileContents;
 use crate::lab::service::protocol::{SAVED_KEY, Saving};
-use crate::ui::session::{ChainFrames, Session};
+use crate::ui::session::{ChainFrames, ModelSlot, Session};
 
 pub struct ExportedFile {
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
-/// Hands the user the file that the lab has put in the blob store, of a model of this data.
-pub fn save_model_file(host: &dyn FileHost, data: &str, saving: Saving, step: u32) {
-    let ending = if saving == Saving::Checkpoint { ".safetensors" } else { "-pytorch.zip" };
-    host.save(&format!("{}-{step}{ending}", file_stem(data)), FileContents::Stored(SAVED_KEY.into()));
+/// Hands the user the file that the lab has put in the blob store, of this model.
+pub fn save_model_file(host: &dyn FileHost, model: &ModelSlot, saving: Saving, step: u32) {
+    let ending = match saving {
+        Saving::Checkpoint => ".safetensors",
+        Saving::ForPytorch if model.settings().is_some_and(|settings| settings.unet2d.is_some()) => "-diffusers.zip",
+        Saving::ForPytorch => "-pytorch.zip",
+    };
+    host.save(&format!("{}-{step}{ending}", file_stem(&model.origin().data)), FileContents::Stored(SAVED_KEY.into()));
 }
 
 fn file_stem(data: &str) -> String {
@@ -47,7 +51,7 @@ pub fn chain_file(session: &Session, format: Format) -> Option<ExportedFile> {
     }
     let name = format!(
         "{}-{}.{}",
-        file_stem(&session.training.experiment.data),
+        file_stem(&session.training.origin.data),
         if format.shows_chain() { "chain" } else { "samples" },
         <&str>::from(format)
     );

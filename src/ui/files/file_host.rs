@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::hub_protocol::{HubEvent, HubRequest};
 use crate::data::Drawing;
 use crate::lab::model::import::{FileContents, Input};
 use crate::ui::figure::numbers::count;
@@ -39,6 +40,8 @@ pub enum FileEvent {
     Files(Vec<Input>),
     /// The files of an autosave that was asked for.
     Restored(SavedRun, Vec<Input>),
+    /// An answer to the request of this number.
+    Hub(u32, HubEvent),
     Notice(String),
     /// By another tab.
     HomeworkKept,
@@ -56,6 +59,11 @@ pub trait FileHost {
     /// Takes something out of the blob store.
     fn forget(&self, key: &str);
     fn next_event(&self) -> Option<FileEvent>;
+
+    /// Its answers are [`FileEvent::Hub`], with this number.
+    fn ask_hub(&self, number: u32, request: HubRequest);
+    /// The host that it would ask.
+    fn hub_name(&self) -> String;
 
     /// The page's address, without parameters. A window has none.
     fn address(&self) -> Option<String> {

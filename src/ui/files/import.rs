@@ -95,7 +95,13 @@ impl Import {
     pub fn completes(&self, main: &ModelSlot) -> bool {
         let read = self.preview.as_ref().filter(|preview| preview.model.is_none()).and_then(|read| read.data.as_ref());
 
-        read.is_some_and(|read| read.is_wanted) && main.lacking_data() == self.source.wanted.as_ref()
+        read.is_some_and(|read| read.is_wanted) && main.wanted_data() == self.source.wanted
+    }
+
+    /// Whether it holds images for an open model that came without any.
+    pub fn is_for_imported_model(&self) -> bool {
+        let read = self.preview.as_ref().filter(|preview| preview.model.is_none()).and_then(|read| read.data.as_ref());
+        read.is_some_and(|read| read.is_wanted) && self.source.wanted.as_ref().is_some_and(|wanted| wanted.count == 0)
     }
 
     pub fn needs_a_decision(&self) -> bool {

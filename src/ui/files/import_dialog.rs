@@ -27,6 +27,9 @@ pub fn show(context: &Context, importer: &mut Importer) -> bool {
             Some(preview) => show_preview(ui, preview, &mut reading),
             None => drop(note(ui, "Reading…")),
         }
+        if import.is_for_imported_model() {
+            ui.label("The open model stays, with these images to be measured and fine-tuned on.");
+        }
         let sound = import.preview.as_ref().is_some_and(|preview| preview.failure.is_none());
         let buttons = ui.horizontal(|ui| {
             accepted = ui.add_enabled_ui(sound, |ui| primary_button(ui, "Use it", 84.0, "")).inner;
@@ -49,12 +52,11 @@ fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
     preview.failure.iter().for_each(|failure| warning(ui, failure));
     if let Some(model) = &preview.model {
         let experiment = &model.experiment;
-        ui.label(format!(
-            "A model for {}, trained for {} steps on {}.",
-            model.data.shape,
-            count(model.step),
-            experiment.data
-        ));
+        let shape = model.data.shape;
+        ui.label(match experiment.came_without_data() {
+            true => format!("A diffusers model for {shape}. It comes without data."),
+            false => format!("A model for {shape}, trained for {} steps on {}.", count(model.step), experiment.data),
+        });
         note(
             ui,
             format!(

@@ -6,7 +6,7 @@ use super::import::{Import, ImportPurpose, ImportSource};
 use super::{FileHost, SavedRun};
 use crate::data::files::File;
 use crate::data::{Drawing, Items, built_in_names};
-use crate::lab::model::import::{FileContents, Input};
+use crate::lab::model::import::{FileContents, Input, ModelPreview};
 use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, Recipe};
 use crate::ui::session::client::Client;
@@ -37,6 +37,8 @@ impl OwnData {
 pub struct LinkedRun {
     pub experiment: Experiment,
     pub view: Option<ModelView>,
+    /// Whether it waits for a model that was trained elsewhere, and not for data.
+    pub is_for_model: bool,
 }
 
 pub struct Importer {
@@ -58,7 +60,7 @@ impl Importer {
         let name = largest.and_then(|input| input.name.split('/').next()).unwrap_or("an empty folder");
         // A built-in name always means the built-in set.
         let name = if is_built_in(name) { format!("./{name}") } else { name.into() };
-        let wanted = main.lacking_data().cloned();
+        let wanted = main.wanted_data();
         self.start(ImportSource { name, inputs, drawing: None, wanted }, ImportPurpose::Offer);
     }
 
@@ -80,6 +82,11 @@ impl Importer {
     /// The name of the data that a link waits for the user to open.
     pub fn awaited_data(&self) -> Option<&str> {
         self.linked.as_ref().filter(|_| self.pending.is_none()).map(|linked| linked.experiment.data.as_str())
+    }
+
+    /// Whether that name is a model's.
+    pub fn awaits_model(&self) -> bool {
+        self.linked.as_ref().is_some_and(|linked| linked.is_for_model)
     }
 
     pub fn drop_link(&mut self) {
@@ -119,6 +126,11 @@ impl Importer {
         }
         let own = self.own_data.as_ref().map(OwnData::spec);
         let mut spec = match (preview.model, own) {
+            (Some(ModelPreview { key, experiment, data, source: Some(source), .. }), _)
+                if experiment.came_without_data() =>
+            {
+                ModelSpec::imported(ModelSource::Stored(key), source, data.shape)
+            }
             (Some(model), own) => {
                 let own = own.filter(|_| !is_built_in(&model.experiment.data));
                 ModelSpec {
@@ -135,13 +147,15 @@ impl Importer {
             ImportPurpose::Restore { .. } => self.awaited_data() == Some(&spec.data),
             ImportPurpose::Train => false,
         };
-        let linked =
-            self.linked.take().filter(|linked| may_be_linked && linked.experiment.validate(spec.shape).is_ok());
+        let suits = |linked: &LinkedRun| {
+            linked.experiment.validate(spec.shape).is_ok() && !(linked.is_for_model && spec.settings().is_some())
+        };
+        let linked = self.linked.take().filter(|linked| may_be_linked && suits(linked));
         if let (Some(linked), ModelSource::Untrained(_)) = (&linked, &spec.model) {
             spec = spec.with(Experiment { data: spec.data.clone(), ..linked.experiment.clone() });
         }
         if completes {
-            main.reopen_on(spec.own_data, spec.drawing);
+            main.reopen_on(&spec);
         } else {
             main.replace(spec);
         }
@@ -149,6 +163,9 @@ impl Importer {
             main.carry_out(Action::Train);
         }
         let Some(linked) = linked else { return false };
+        if linked.is_for_model {
+            main.carry_out(Action::Adopt(linked.experiment.into()));
+        }
         linked.view.into_iter().for_each(|view| main.carry_out(Action::Show(view.into())));
         true
     }

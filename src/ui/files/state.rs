@@ -6,7 +6,7 @@ use std::rc::Rc;
 use egui::Context;
 
 use super::import::{Import, ImportPurpose};
-use super::{Autosaves, DrawingPad, FileHost, Importer, SavedRun, import_dialog};
+use super::{Autosaves, DrawingPad, FileHost, Hub, HubEvent, Importer, SavedRun, hub_dialog, import_dialog};
 use crate::lab::model::import::Preview;
 use crate::lab::service::protocol::{JobId, RunId, snapshot_key};
 use crate::ui::figure::numbers::count;
@@ -18,6 +18,7 @@ use crate::ui::widgets::Question;
 pub struct Files {
     pub host: Rc<dyn FileHost>,
     pub importer: Importer,
+    pub hub: Hub,
     pub autosaves: Autosaves,
     pub drawing_pad: DrawingPad,
     /// The keys that are in the blob store, to be forgotten once nothing needs them.
@@ -28,6 +29,7 @@ impl Files {
     pub fn new(client: &Client, host: Rc<dyn FileHost>, saved: Vec<SavedRun>) -> Self {
         Self {
             importer: Importer::new(client.clone(), host.clone()),
+            hub: Hub::new(host.clone()),
             autosaves: Autosaves::new(host.clone(), saved),
             drawing_pad: DrawingPad::default(),
             host,
@@ -44,6 +46,10 @@ impl Files {
         if is_settled {
             self.accept_import(main, view);
         }
+    }
+
+    pub fn take_hub_event(&mut self, request: u32, event: HubEvent, main: &mut ModelSlot, view: &mut View) {
+        self.blobs.extend(self.hub.take(request, event, main, view));
     }
 
     /// Opens what has been read as the user's run, or asks first if that would lose any work.
@@ -84,6 +90,7 @@ impl Files {
             self.autosave(main);
         }
         self.autosaves.ask_before_deleting(context);
+        hub_dialog::show(context, &mut self.hub);
         let Some(import) = self.importer.pending.as_ref().filter(|import| import.awaits_answer) else {
             if import_dialog::show(context, &mut self.importer) {
                 self.accept_import(main, view);

@@ -38,7 +38,7 @@ const IMAGES: Style =
 
 pub fn show(ui: &mut Ui, session: &Session) {
     let shape = session.training.origin.shape;
-    let Workload { inverted_items, inversion_steps, .. } = *Workload::of(shape);
+    let Workload { inverted_items, inversion_steps, .. } = session.training.workload();
     let Style { text, shows_a_pair, draw } = if shape.is_image() { IMAGES } else { POINTS };
     paragraph(
         ui,

@@ -78,7 +78,7 @@ fn plots(ui: &mut Ui, session: &Session, measurement: Option<&Measurement>, is_s
     let race = race_of(measurement);
     let entries =
         Vec::from_iter(race.iter().flat_map(|race| &race.entries).filter(|entry| is_shown(entry.sampler)).copied());
-    let Workload { race_samples, race_calls, .. } = *Workload::of(session.training.origin.shape);
+    let Workload { race_samples, race_calls, .. } = session.training.workload();
     let diverged = if entries.iter().any(has_diverged) {
         " · a curve leaves out the numbers of calls at which its sampler diverges"
     } else {

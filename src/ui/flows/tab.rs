@@ -9,7 +9,7 @@ use crate::lab::measure::Measure as _;
 use crate::lab::measure::ode_likelihood::OdeLikelihood;
 use crate::lab::model::abilities::Task;
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{ModelSlot, Session};
+use crate::ui::session::{ModelSlot, Provenance, Session};
 use crate::ui::view::FlowsPage;
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::{Choice, Named as _};
@@ -49,11 +49,17 @@ fn obstacle(page: FlowsPage, session: &Session) -> Option<String> {
         FlowsPage::Density if let Err(error) = abilities.check(OdeLikelihood::TASK) => {
             Some(sentence(&error.to_string()))
         }
+        FlowsPage::Recipes if session.training.source.is_some() => Some(
+            "This model's files do not say how it was trained, so it has no recipe to set beside the others.".into(),
+        ),
+        FlowsPage::Schedule | FlowsPage::Straighten if session.training.source.is_some() => Some(
+            "This page trains a new model from the open one's recipe, and this model was trained elsewhere.".into(),
+        ),
         FlowsPage::Recipes | FlowsPage::Schedule | FlowsPage::Straighten | FlowsPage::Noise => None,
-        _ => session
-            .data
-            .is_absent()
-            .then(|| format!("This page needs the model's data: open {}.", session.training.experiment.data)),
+        FlowsPage::Solvers if session.data.provenance == Provenance::OwnSamples => {
+            Some("This page compares samples with real images, and this model came without data. Open some.".into())
+        }
+        _ => session.data.is_absent().then(|| session.data.why_absent("This page", &session.training.experiment.data)),
     }
 }
 

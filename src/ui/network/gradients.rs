@@ -4,11 +4,13 @@ use egui::{RichText, Ui};
 
 use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
+use crate::lab::measure::Measure as _;
 use crate::lab::measure::gradient_check::{GradientCheck, LayerCheck, TOLERANCE};
 use crate::nn::{Anatomy, Layer};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::session::{Measurement, Session, Topic};
+use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, note, primary_button};
 
@@ -34,7 +36,11 @@ pub fn sizes(ui: &mut Ui, session: &Session, anatomy: &Anatomy, chosen: &Layer) 
     series.sort_by_key(|series| series.colour != palette.state);
     let first = sizes.first().map_or(1, |(step, _)| *step);
     let x_span = [first, session.training.step().max(first + 9)].map(f64::from);
-    let remark = if sizes.is_empty() { ": press Train" } else { ", the chosen one in blue" };
+    let remark = match sizes.is_empty() {
+        true if session.training.source.is_some() => ", once it is fine-tuned",
+        true => ": press Train",
+        false => ", the chosen one in blue",
+    };
     let help = "The root mean square of each layer's weight gradient on one batch, before clipping.";
     Chart {
         title: "gradient size by layer",
@@ -71,6 +77,8 @@ fn check_button(ui: &mut Ui, session: &Session, is_running: bool) {
         if button(ui, "Cancel", "Stop the check.") {
             session.measurements().stop(Topic::of::<GradientCheck>());
         }
+    } else if let Err(obstacle) = session.training.experiment.abilities().check(GradientCheck::TASK) {
+        note(ui, sentence(&obstacle.to_string()));
     } else if primary_button(ui, "Check the backward pass", 176.0, help) {
         let kind = MeasurementKind::GradientCheck(Box::new(session.training.experiment.clone()));
         if let Some(request) = session.measurements().request(Variance::Beta, kind) {

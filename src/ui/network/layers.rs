@@ -36,8 +36,8 @@ pub fn show(ui: &mut Ui, anatomy: &Anatomy, chosen: &mut usize) {
 fn describe_layer(ui: &mut Ui, anatomy: &Anatomy, index: usize) {
     let layer = &anatomy.layers[index];
     let LayerKind { name: kind, forward, backward } = *layer.kind;
-    let is_padded =
-        layer.parameters.get(1).is_some_and(|&bias| anatomy.parameters.get(bias).len() < layer.result.shape.channels);
+    let biases = layer.parameters.get(1).map(|&bias| anatomy.parameters.get(bias).len());
+    let padding = biases.map_or(0, |biases| layer.result.shape.channels.saturating_sub(biases));
     let kind_if_named = if layer.name.is_some() { format!("{kind} · ") } else { String::new() };
     ui.horizontal_wrapped(|ui| {
         ui.label(RichText::new(layer.name.as_deref().unwrap_or(kind)).font(theme::bold(14.0)));
@@ -46,7 +46,7 @@ fn describe_layer(ui: &mut Ui, anatomy: &Anatomy, index: usize) {
             format!(
                 "{kind_if_named}{}{} · {} parameters",
                 extent(layer.result.shape),
-                if is_padded { ", the last two only padding" } else { "" },
+                if padding > 0 { format!(", the last {padding} only padding") } else { String::new() },
                 count(anatomy.parameter_count(layer) as u64)
             ),
         );

@@ -1,5 +1,6 @@
 //! The Network tab: a picture of the network at work, the layers of each block, and a check of their backward pass.
 
+mod attention;
 mod gradients;
 mod layers;
 mod mosaic;

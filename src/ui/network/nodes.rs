@@ -63,6 +63,19 @@ impl Scene<'_> {
         combine(&[(from_x, &self.request.x), (from_output, self.output())])
     }
 
+    /// x̂₀, clipped to the range of a pixel.
+    pub fn estimate(&self) -> Vec<f32> {
+        let [from_x, from_output] = self.frozen.output.to_estimate(self.schedule, self.request.level);
+        let estimate = combine(&[(from_x, &self.request.x), (from_output, self.output())]);
+        estimate.into_iter().map(|value| value.clamp(-1.0, 1.0)).collect()
+    }
+
+    /// The chosen pixel if the image has it, and otherwise the middle one.
+    pub fn pixel(&self, chosen: Option<usize>) -> usize {
+        let image = self.frozen.architecture.shape;
+        chosen.filter(|&pixel| pixel < image.pixels()).unwrap_or(image.height / 2 * image.width + image.width / 2)
+    }
+
     /// How ε̂ follows from the last layer's result, in TeX.
     pub fn noise_formula(&self) -> &'static str {
         match self.frozen.output {
@@ -100,7 +113,15 @@ impl Scene<'_> {
         }
         ui.painter().rect_stroke(rect, 1, (width, colour), StrokeKind::Outside);
         let words = if self.shows_gradient(index) { "gradient" } else { &size };
-        caption(ui, rect, &if rect.width() > 100.0 { format!("{title} · {words}") } else { title.clone() });
+        let first_word = title.split(' ').next().unwrap_or(title);
+        let captions = [format!("{title} · {words}"), title.clone(), first_word.into()];
+        let fits = |text: &&String| {
+            ui.painter().layout_no_wrap((*text).clone(), caption_font(rect), palette.text).size().x
+                < 1.22 * rect.width()
+        };
+        if let Some(text) = captions[usize::from(rect.width() <= 100.0)..].iter().find(fits) {
+            caption(ui, rect, text);
+        }
         let response = response.named(&format!("Open {title}"), "");
         if response.clicked() {
             *chosen = self.anatomy.main_layer(index);
@@ -117,8 +138,12 @@ pub fn extent(shape: Shape) -> String {
     }
 }
 
+fn caption_font(rect: Rect) -> FontId {
+    FontId::proportional(if rect.width() > 60.0 { 11.5 } else { 10.0 })
+}
+
 pub fn caption(ui: &Ui, rect: Rect, text: &str) {
-    let font = FontId::proportional(if rect.width() > 60.0 { 11.5 } else { 10.0 });
+    let font = caption_font(rect);
     ui.painter().text(rect.center_top() - vec2(0.0, 3.0), Align2::CENTER_BOTTOM, text, font, Palette::of(ui).text);
 }
 

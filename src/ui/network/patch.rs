@@ -29,13 +29,14 @@ impl Patch {
     /// Of the middle pixel, unless one is given.
     pub fn new(scene: &Scene, pixel: Option<usize>) -> Self {
         let image = scene.frozen.architecture.shape;
-        let pixel = pixel.unwrap_or(image.height / 2 * image.width + image.width / 2);
+        let pixel = scene.pixel(pixel);
         let layers = &scene.anatomy.layers;
         let head = &layers[scene.anatomy.main_layer(scene.last_block())];
-        let tensor = layers[head.inputs[0]].result.shape;
+        let stored = layers[head.inputs[0]].result.shape;
+        // Any further channels are padding, and have no weights.
+        let tensor = Shape { channels: scene.anatomy.parameters.get(head.parameters[0]).shape[1], ..stored };
         let activations = &scene.passes.activations[head.inputs[0]];
-        let [weight, bias] =
-            [0, 1].map(|index| scene.anatomy.parameters.values(head.parameters[index], scene.frozen.weights()));
+        let [weight, bias] = [0, 1].map(|index| &scene.passes.parameters[index]);
         // Each square of so many pixels a side is one pixel of the head, with a channel for each.
         let fold = image.width / tensor.width;
         let row = pixel / image.width;
@@ -46,7 +47,7 @@ impl Patch {
             let y = (row / fold + tap / SIZE).wrapping_sub(1);
             let x = (column / fold + tap % SIZE).wrapping_sub(1);
             if y < tensor.height && x < tensor.width {
-                activations[(y * tensor.width + x) * tensor.channels + channel]
+                activations[(y * tensor.width + x) * stored.channels + channel]
             } else {
                 0.0
             }
@@ -104,7 +105,11 @@ impl Patch {
             ),
         );
         let area = ui.available_rect_before_wrap();
-        let width = (area.width() - 48.0) / 3.0;
+        let is_column = area.height() > area.width();
+        let pitch =
+            if is_column { vec2(0.0, (area.height() + 18.0) / 3.0) } else { vec2((area.width() + 24.0) / 3.0, 0.0) };
+        let size =
+            if is_column { vec2(area.width(), pitch.y - 36.0) } else { vec2(pitch.x - 24.0, area.height() - 18.0) };
         let shape = Shape { height: SIZE, width: SIZE, ..self.tensor };
         let parts = [
             (&self.inputs, "its patches, after SiLU", "×"),
@@ -112,15 +117,12 @@ impl Patch {
             (&products, "their products", ""),
         ];
         for (place, (values, name, sign)) in parts.into_iter().enumerate() {
-            let room = Rect::from_min_size(
-                area.min + vec2(place as f32 * (width + 24.0), 0.0),
-                vec2(width, area.height() - 18.0),
-            );
+            let room = Rect::from_min_size(area.min + place as f32 * pitch, size);
             let mosaic = Mosaic::new(room, shape, usize::MAX);
             mosaic.paint(ui, values);
             pictures::caption(ui.painter(), mosaic.rect, name.into(), palette.muted);
             ui.painter().text(
-                room.right_center() + vec2(12.0, 0.0),
+                if is_column { room.center_bottom() + vec2(0.0, 26.0) } else { room.right_center() + vec2(12.0, 0.0) },
                 Align2::CENTER_CENTER,
                 sign,
                 theme::bold(15.0),

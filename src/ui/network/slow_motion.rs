@@ -20,7 +20,7 @@ pub struct SlowMotion {
 }
 
 impl SlowMotion {
-    /// The one that the user has chosen to see, on a training item noised to the cursor's level. It needs the data.
+    /// The one that the user has chosen to see, on one of the session's items, noised to the cursor's level.
     pub fn of(session: &Session, anatomy: &Anatomy) -> Option<Self> {
         let reached = session.choices.network.slow_motion.filter(|_| !session.data.is_absent())?;
         let shown = &session.data.shown;
@@ -39,10 +39,12 @@ impl SlowMotion {
             level,
             label: shown.labels.as_ref().map_or(0, |labels| labels[item]),
             target: Some(combine(&[(from_clean, &clean), (from_noise, &noise)])),
-            blocks_only: false,
+            layers: None,
+            weighed: None,
         };
         let blocks = 0..anatomy.blocks.len();
-        let has_gradient = |&block: &usize| anatomy.ops[anatomy.blocks[block].result].has_gradient;
+        let is_reached = |block: usize| anatomy.carries_x(block) || !session.training.is_large();
+        let has_gradient = |&block: &usize| anatomy.ops[anatomy.blocks[block].result].has_gradient && is_reached(block);
         let backward = blocks.clone().filter(has_gradient).rev().map(Phase::Backward);
         let phases: Vec<_> = blocks.map(Phase::Forward).chain([Phase::Loss]).chain(backward).collect();
         Some(Self { request, reached: reached.min(phases.len() - 1), phases })
@@ -81,7 +83,7 @@ impl SlowMotion {
 
     pub fn caption(&self, scene: &Scene) -> String {
         match self.phase() {
-Phase::Forward(block) => format!("Forward, to {}: a noised training item goes in, and each block works on what came before.", scene.anatomy.blocks[block].title),
+Phase::Forward(block) => format!("Forward, to {}: a noised item goes in, and each block works on what came before.", scene.anatomy.blocks[block].title),
 Phase::Loss => {
 let target = self.request.target.as_deref().unwrap_or_default();
 let squares: f32 = scene.output().iter().zip(target).map(|(output, target)| (output - target).powi(2)).sum();

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use egui::{Align, Layout, Ui};
 
 use super::nodes::Scene;
@@ -48,7 +50,7 @@ impl NetworkTab {
         with_train: bool,
         reduced_motion: bool,
     ) {
-        let architecture = session.training.experiment.architecture(&session.data.info);
+        let architecture = session.training.architecture;
         self.network.take_if(|network| network.architecture != architecture);
         let network = self.network.get_or_insert_with(|| ShownNetwork::new(architecture));
         let transport = Transport { directions: true, train: with_train };
@@ -63,7 +65,55 @@ impl ShownNetwork {
 
     fn layer(&self, choices: &NetworkChoices) -> usize {
         let chosen = choices.layer.filter(|&layer| layer < self.anatomy.layers.len());
-        chosen.unwrap_or_else(|| self.anatomy.main_layer(FIRST_OPEN_BLOCK))
+        let attention = || (0..self.anatomy.blocks.len()).find_map(|block| self.anatomy.attention(block));
+        chosen.or_else(|| Some(attention()?.layer)).unwrap_or_else(|| self.anatomy.main_layer(FIRST_OPEN_BLOCK))
+    }
+
+    fn block_results(&self) -> impl Iterator<Item = usize> {
+        self.anatomy.blocks.iter().map(|block| block.result)
+    }
+
+    /// One item's pass, and for points that of the whole plane.
+    fn measure(
+        &self,
+        session: &Session,
+        chosen: usize,
+        slow_motion: Option<&SlowMotion>,
+    ) -> [Option<Arc<Measurement>>; 2] {
+        let followed = session.stage().followed_state();
+        let followed = followed.map(|(x, level, label)| PassRequest {
+            x,
+            level,
+            label,
+            target: None,
+            layers: None,
+            weighed: None,
+        });
+        if let Some(mut request) = slow_motion.map(|slow| slow.request.clone()).or(followed) {
+            if shows_the_plane(session) {
+                let layers = Some(self.block_results().collect());
+                let plane = PassRequest { x: point_picture::grid(), target: None, layers, ..request };
+                session.measurements().follow(
+                    Topic::second::<Passes>(),
+                    Variance::Beta,
+                    MeasurementKind::Passes(plane),
+                );
+            } else {
+                let head = self.anatomy.main_layer(self.anatomy.blocks.len() - 1);
+                request.weighed = Some(head);
+                // All of diffusers' layers can come to 100 MB.
+                let open = self
+                    .anatomy
+                    .blocks
+                    .iter()
+                    .map(|block| block.layers.clone())
+                    .filter(|layers| layers.contains(&chosen));
+                let drawn = self.block_results().chain(open.flatten()).chain(self.anatomy.layers[head].inputs.clone());
+                request.layers = self.architecture.unet2d.map(|_| drawn.collect());
+            }
+            session.measurements().follow(Topic::of::<Passes>(), Variance::Beta, MeasurementKind::Passes(request));
+        }
+        [Topic::of::<Passes>(), Topic::second::<Passes>()].map(|topic| session.jobs.measurement(topic).cloned())
     }
 
     fn show(
@@ -77,7 +127,7 @@ impl ShownNetwork {
     ) {
         let slow_motion = SlowMotion::of(session, &self.anatomy);
         self.due.take_if(|_| slow_motion.is_none());
-        let [item, plane] = measure(session, slow_motion.as_ref());
+        let [item, plane] = self.measure(session, self.layer(choices), slow_motion.as_ref());
         self.picture(ui, session, choices, slow_motion.as_ref(), [item.as_deref(), plane.as_deref()], reduced_motion);
         ui.add_enabled_ui(slow_motion.is_none(), |ui| transport.show(ui, session));
         ui.separator();
@@ -109,7 +159,9 @@ impl ShownNetwork {
         let Self { anatomy, due, .. } = self;
         let [item, plane] = measurements.map(|measurement| {
             let (request, passes) = measurement?.passes()?;
-            let phase = slow_motion.filter(|slow| slow.request == *request).map(SlowMotion::phase);
+            let phase = slow_motion
+                .filter(|slow| slow.request.x == request.x && slow.request.target == request.target)
+                .map(SlowMotion::phase);
             let frozen = measurement?.request.denoiser.frozen()?;
             Some(Scene { anatomy, schedule: &session.training.schedule, frozen, request, passes, phase })
         });
@@ -117,10 +169,10 @@ impl ShownNetwork {
             Some(slow) => slow.caption(&scene),
             None => {
                 let parameters = count(anatomy.parameters.count() as u64);
-                let weights = if scene.frozen.step == 0 {
-                    "untrained".into()
-                } else {
-                    format!("at step {}", count(scene.frozen.step))
+                let weights = match (scene.frozen.step, &session.training.source) {
+                    (0, Some(_)) => "as imported".into(),
+                    (0, None) => "untrained".into(),
+                    (step, _) => format!("at step {}", count(step)),
                 };
                 format!(
                     "The network's {parameters} weights, {weights}, guess the noise in one sample at t = {}.",
@@ -133,7 +185,7 @@ impl ShownNetwork {
             paragraph(ui, &caption);
         }
         let help =
-            "Watch one training example go forward through the blocks, and its gradient come back. It needs the data.";
+            "Watch one example go forward through the blocks, and its gradient come back. It needs an item of data.";
         ui.horizontal(|ui| {
             ui.set_height(38.0 * f32::from(!is_narrow));
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -162,7 +214,7 @@ impl ShownNetwork {
         let mut layer = shown_layer;
         let mut unit = shown_unit;
         main_figure(ui, "Network picture", &caption, height, |ui| match (item, plane) {
-            (Some(item), _) if !shows_the_plane(session) => u_picture::show(ui, &item, &mut layer, &mut choices.pixel),
+            (Some(item), _) if !shows_the_plane(session) => u_picture::show(ui, &item, &mut layer, choices),
             (Some(item), Some(plane)) => {
                 point_picture::show(ui, &item, &plane, &session.data.shown, &mut layer, &mut unit)
             }
@@ -180,23 +232,4 @@ impl ShownNetwork {
 /// A point network is drawn by what each unit makes of the whole plane.
 fn shows_the_plane(session: &Session) -> bool {
     !session.training.origin.shape.is_image()
-}
-
-/// One item's pass, and for points that of the whole plane.
-fn measure(session: &Session, slow_motion: Option<&SlowMotion>) -> [Option<std::sync::Arc<Measurement>>; 2] {
-    let followed = session.stage().followed_state().map(|(x, level, label)| PassRequest {
-        x,
-        level,
-        label,
-        target: None,
-        blocks_only: false,
-    });
-    if let Some(request) = slow_motion.map(|slow| slow.request.clone()).or(followed) {
-        if shows_the_plane(session) {
-            let plane = PassRequest { x: point_picture::grid(), target: None, blocks_only: true, ..request };
-            session.measurements().follow(Topic::second::<Passes>(), Variance::Beta, MeasurementKind::Passes(plane));
-        }
-        session.measurements().follow(Topic::of::<Passes>(), Variance::Beta, MeasurementKind::Passes(request));
-    }
-    [Topic::of::<Passes>(), Topic::second::<Passes>()].map(|topic| session.jobs.measurement(topic).cloned())
 }

@@ -15,7 +15,7 @@ use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::{formula, tinted};
 
 use crate::ui::figure::panels::figures;
-use crate::ui::session::{Session, Topic};
+use crate::ui::session::{Provenance, Session, Topic};
 use crate::ui::widgets::layout::paragraph;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{note, theme};
@@ -38,6 +38,12 @@ pub fn show(ui: &mut Ui, session: &Session) {
         format!("{} of {count} {} items, each at every t", scores.bound.count, measured_split(&session.data));
     progress_note(ui, session, measurement.as_deref(), &progress);
     ui.horizontal_wrapped(|ui| totals(ui, scores));
+    if session.data.provenance == Provenance::OwnSamples {
+        note(
+            ui,
+            "These are the model's own samples, so this says nothing of how it fits real images. Open some to measure on those.",
+        );
+    }
     if let Some(text) = pages.bound_note {
         note(ui, text);
     }

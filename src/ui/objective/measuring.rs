@@ -9,7 +9,7 @@ use crate::lab::MeasurementKind;
 use crate::lab::training::scores::AtTime;
 use crate::ui::figure::chart::{Mark, Series};
 use crate::ui::figure::numbers::{count, number};
-use crate::ui::session::{Data, Measurement, Session, Topic};
+use crate::ui::session::{Data, Measurement, Provenance, Session, Topic};
 use crate::ui::settings::sampler::variances;
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{button, note, primary_button, segmented};
@@ -49,6 +49,9 @@ pub fn measure_button(
 ) -> Option<Arc<Measurement>> {
     let last = session.jobs.measurement(topic).cloned();
     let mut wanted = last.as_ref().is_none_or(|last| (last.request.variance, &last.request.kind) != (variance, &kind));
+    // These two call the network at every t, which takes a large one many minutes.
+    wanted &=
+        !(session.training.is_large() && matches!(kind, MeasurementKind::Scores(_) | MeasurementKind::LogWeights(_)));
     if !last.is_some_and(|last| last.is_running()) {
         wanted |= primary_button(ui, label, 116.0, "Measure again, on the newest weights.");
     } else if button(ui, "Cancel", "Stop, and keep what has been measured.") {
@@ -63,14 +66,14 @@ pub fn measure_button(
 /// Says how far a measurement has come and which weights it is of, or why it failed.
 pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measurement>, progress: &str) {
     let Some((measurement, step)) = measurement.and_then(|measurement| Some((measurement, measurement.step()?))) else {
-        note(ui, "Fetching the weights…");
+        note(ui, why_unmeasured(session));
         return;
     };
     if let Some(failure) = &measurement.failure {
         return warning(ui, failure);
     }
     let weights =
-        if step == 0 { "untrained weights".into() } else { format!("averaged weights of step {}", count(step)) };
+        session.training.first_weights(step).map_or(format!("averaged weights of step {}", count(step)), Into::into);
     let now = session.training.step();
     let since = if now == step { String::new() } else { format!(" (the model is now at step {})", count(now)) };
     let cancelled = if measurement.is_cancelled() { "Cancelled · " } else { "" };
@@ -78,9 +81,28 @@ pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measur
     note(ui, format!("{cancelled}{progress}{running} · {weights}{since}"));
 }
 
+fn why_unmeasured(session: &Session) -> String {
+    let training = &session.training;
+    if session.data.awaits_samples() {
+        session.data.why_absent("This", "")
+    } else if training.is_large() && training.newest.is_some() {
+        let calls = count(training.schedule.timesteps() as u64);
+        format!(
+            "Each image takes {calls} calls of this large network, as long as a chain of all T steps. So this waits for its button."
+        )
+    } else {
+        "Fetching the weights…".into()
+    }
+}
+
 /// Which items a measurement is made on.
 pub fn measured_split(data: &Data) -> &'static str {
-    if data.held_out > 0 { "held-out" } else { "training" }
+    match data.provenance {
+        Provenance::OwnSamples => "self-sampled",
+        _ if data.held_out > 0 => "held-out",
+        Provenance::Supplied => "supplied",
+        Provenance::Training => "training",
+    }
 }
 
 /// What the bound is on, in TeX. Items are scored with their true class given.

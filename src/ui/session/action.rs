@@ -14,7 +14,9 @@ pub enum Action {
     Edit(Box<Experiment>),
     /// The same for a few settings that the user has chosen, which the others follow.
     Choose(Chosen),
-    /// The same for a recipe, in place of the earlier choices.
+    /// Takes over those of these settings that keep the weights.
+    Adopt(Box<Experiment>),
+    /// Like `Choose`, for a recipe, in place of the earlier choices.
     ChooseRecipe(Recipe),
     /// Proposes a new model with these settings chosen, which trains once it is open.
     TrainWith(Chosen),

@@ -6,7 +6,7 @@ use crate::compute::Shape;
 use crate::diffusion::{Schedule, Transition};
 use crate::lab::sampling::inspection::root_mean_square_gap;
 use crate::lab::service::protocol::{Job, JobEvent, KEYFRAME_INTERVAL, ShownFrame};
-use crate::lab::{ChainRequest, Frame, Inspection, Quantised, Start};
+use crate::lab::{ChainRequest, Frame, Inspection, Precision, Quantised, Start};
 
 #[derive(Clone, Debug)]
 pub struct ChainFrames {
@@ -92,6 +92,11 @@ impl ChainFrames {
     /// The number of samples.
     pub fn count(&self) -> usize {
         self.request.items.len()
+    }
+
+    /// Whether every frame has all that the inspector shows.
+    pub(super) fn has_details(&self) -> bool {
+        self.request.precision == Precision::Details
     }
 
     pub fn is_complete(&self) -> bool {

@@ -55,6 +55,9 @@ impl ChainRequests<'_> {
             jobs.want(Slot::Reverse, self.denoiser().map(|denoiser| self.reverse(denoiser)));
             jobs.want(Slot::Beside, both.then(|| self.reverse(Denoiser::Exact)));
         }
+        let is_off_stage = self.choices.direction == Direction::Forward || self.choices.intervention.is_some();
+        let network = self.newest_network().filter(|_| self.data.awaits_samples() && is_off_stage);
+        jobs.want(Slot::OwnSamples, network.map(|network| self.first_samples(network)));
         let forward = jobs.chain(Slot::Forward).filter(|_| self.choices.direction == Direction::Forward);
         let reverse = jobs.chain(Slot::Reverse).filter(|_| self.choices.direction == Direction::Reverse);
         let example = if self.is_live {
@@ -62,7 +65,7 @@ impl ChainRequests<'_> {
         } else {
             forward.and_then(|chain| self.example(self.choices.followed_item(chain)?, self.level))
         };
-        let retrace = reverse.and_then(|chain| self.retrace(chain));
+        let retrace = reverse.filter(|chain| !chain.has_details()).and_then(|chain| self.retrace(chain));
         let neighbours = reverse.and_then(|chain| self.neighbours(chain));
         jobs.want(Slot::Retrace, retrace);
         jobs.follow(Slot::Example, example);
@@ -144,7 +147,7 @@ impl ChainRequests<'_> {
         let mut request = match &self.choices.intervention {
             None => self.request(denoiser, 0..self.choices.count, plan),
             Some(intervention) => {
-                let count = intervention.count(self.data.info.shape);
+                let count = intervention.count(self.training.workload());
                 let first = self.choices.first_future();
                 ChainRequest {
                     start: intervention.start.repeated(count),
@@ -160,12 +163,26 @@ impl ChainRequests<'_> {
         if let Some(slip) = self.slip {
             slip.apply_to(&mut request.plan, &self.training.schedule);
         }
+        // One sample is cheaper to report in full than to compute again for the inspector.
+        if request.items.len() == 1 {
+            request.precision = Precision::Details;
+        }
         let needs_network = request.steering.is_some() || request.guide.is_some();
         let mut chain = self.within_budget(ChainFrames::new(request));
         if needs_network && chain.request.denoiser == Denoiser::Exact {
             chain.refuse("autoguidance and guidance by a loss need a network, so the exact denoiser cannot run".into());
         }
+        let most = self.training.architecture.most_at_once();
+        if chain.count() > most && chain.request.denoiser != Denoiser::Exact {
+            chain.refuse(format!("this network has room for {most} samples at a time. Choose fewer"));
+        }
         chain
+    }
+
+    fn first_samples(&self, denoiser: Denoiser) -> ChainFrames {
+        let plan = self.training.experiment.sampler.plan(&self.training.schedule);
+        let ends = vec![0, plan.transitions.len()];
+        ChainFrames::only(self.request(denoiser, 0..self.training.usual_count(), plan), ends)
     }
 
     /// A few of Euler's steps from this noise, of which only the ends are kept.
@@ -276,7 +293,7 @@ impl ChainRequests<'_> {
     }
 
     fn neighbours(&self, reverse: &ChainFrames) -> Option<MeasurementRequest> {
-        let wanted = self.choices.overlays.neighbours && !self.data.is_absent();
+        let wanted = self.choices.overlays.neighbours && self.data.is_real();
         let samples = reverse.exact(reverse.timeline.last_index()).filter(|_| wanted)?;
         Some(MeasurementRequest {
             denoiser: reverse.request.denoiser.clone(),

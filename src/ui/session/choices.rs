@@ -130,8 +130,7 @@ impl Intervention {
     }
 
     /// How many samples it shows.
-    pub fn count(&self, shape: Shape) -> usize {
-        let workload = Workload::of(shape);
+    pub fn count(&self, workload: Workload) -> usize {
         if self.steering.is_some() { workload.stage_samples } else { workload.futures }
     }
 

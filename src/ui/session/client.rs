@@ -24,16 +24,18 @@ pub struct DeviceStatus {
     pub failed: bool,
 }
 
-/// A link, and the numbers for its runs and jobs. Every clone shares both.
+/// A link, and the numbers for its runs and jobs. Every clone shares them.
 #[derive(Clone)]
 pub struct Client {
     pub link: Rc<dyn LabLink>,
+    /// Whether the lab computes on a GPU that is not software.
+    pub has_hardware_gpu: Rc<Cell<bool>>,
     last_id: Rc<Cell<u32>>,
 }
 
 impl Client {
     pub fn new(link: Rc<dyn LabLink>) -> Self {
-        Self { link, last_id: Rc::default() }
+        Self { link, has_hardware_gpu: Rc::default(), last_id: Rc::default() }
     }
 
     pub fn last_id(&self) -> u32 {

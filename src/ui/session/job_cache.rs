@@ -19,6 +19,8 @@ pub enum Slot {
     Reverse,
     /// The exact denoiser's chain, or the forward chain step by step.
     Beside,
+    /// The first samples of a model that came without data, while the stage shows something else.
+    OwnSamples,
     /// The followed item again, in full detail, from the keyframe before the cursor.
     Retrace,
     /// The followed item as a training example.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::action::Outbox;
 use super::job_cache::{JobCache, JobRequest};
-use super::{Action, Measurement, Slot, Topic, Training};
+use super::{Action, Data, Measurement, Slot, Topic, Training};
 use crate::data::Classes;
 use crate::diffusion::{Sampler, Variance};
 use crate::lab::measure::floor::LossFloor;
@@ -12,10 +12,11 @@ use crate::lab::measure::profile::Profile;
 use crate::lab::measure::quality::{Quality, QualityRequest};
 use crate::lab::measure::straightness::Straightness;
 use crate::lab::training::scores::Scores;
-use crate::lab::{Denoiser, Frozen, MeasurementKind, MeasurementRequest, Workload};
+use crate::lab::{Denoiser, Frozen, MeasurementKind, MeasurementRequest};
 
 pub struct Measurements<'a> {
     pub(super) training: &'a Training,
+    pub(super) data: &'a Data,
     pub(super) jobs: &'a JobCache,
     pub(super) outbox: &'a Outbox,
     /// The weights that autoguidance leads away from.
@@ -44,7 +45,14 @@ impl Measurements<'_> {
 
     /// A request about the newest weights, once the screen has them.
     pub fn request(&self, variance: Variance, kind: MeasurementKind) -> Option<MeasurementRequest> {
-        Some(MeasurementRequest { denoiser: self.network()?, variance, kind, items: None })
+        let needs_items = kind.task().needs_items();
+        let denoiser = self.network().filter(|_| !(needs_items && self.data.awaits_samples()))?;
+        Some(MeasurementRequest {
+            denoiser,
+            variance,
+            kind,
+            items: self.data.own_samples().filter(|_| needs_items).cloned(),
+        })
     }
 
     /// Starts a measurement in place of any other on this topic.
@@ -73,7 +81,7 @@ impl Measurements<'_> {
     /// Of samples from the newest weights, with the sampler that is chosen.
     pub fn quality(&self) -> Option<Arc<Measurement>> {
         let sampler = self.training.experiment.sampler;
-        let count = Workload::of(self.training.origin.shape).quality_samples;
+        let count = self.training.workload().quality_samples;
         let kind = MeasurementKind::Quality(QualityRequest {
             guide: self.guide.clone(),
             sampler,

@@ -33,7 +33,7 @@ pub use chain_frames::ChainFrames;
 pub use chain_requests::FIELD_ROWS;
 pub use choices::{Choices, Denoisers, Direction, Field, Followed, Intervention, Overlays, Shown, Zoom};
 pub use client::{DeviceStatus, LabLink};
-pub use data::Data;
+pub use data::{Data, Provenance};
 pub use edited_item::{EditedItem, EditedItems};
 pub use job_cache::Slot;
 pub use measurement::{Measurement, Topic};

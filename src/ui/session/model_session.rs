@@ -61,8 +61,8 @@ impl Session {
     }
 
     pub fn measurements(&self) -> Measurements<'_> {
-        let Self { training, jobs, outbox, .. } = self;
-        Measurements { training, jobs, outbox, guide: self.choices.guide(training) }
+        let Self { training, data, jobs, outbox, .. } = self;
+        Measurements { training, data, jobs, outbox, guide: self.choices.guide(training) }
     }
 
     pub fn view(&self) -> ModelView {
@@ -75,8 +75,10 @@ impl Session {
 
     /// The view that it starts with: the data if it has learned nothing, and otherwise its samples.
     pub fn usual_view(&self) -> ModelView {
+        let is_untrained = self.training.step() == 0 && self.training.source.is_none();
         let choices = Choices {
-            direction: if self.training.step() == 0 { Direction::Forward } else { Direction::Reverse },
+            count: self.training.usual_count(),
+            direction: if is_untrained { Direction::Forward } else { Direction::Reverse },
             coordinates: self.training.experiment.objective.output.coordinates(),
             ..Choices::usual(self.training.origin.shape)
         };
@@ -145,6 +147,9 @@ impl Session {
         if !self.training.experiment.abilities().can(Task::SCORE) {
             self.choices.drop_what_needs_independence();
         }
+        for chain in [Slot::Reverse, Slot::OwnSamples].into_iter().filter_map(|slot| self.jobs.chain(slot)) {
+            self.data.take_samples(chain);
+        }
         if self.is_ready() {
             if self.stage().is_live() {
                 self.training.set_preview_classes(self.choices.classes());
@@ -162,7 +167,7 @@ impl Session {
 
     pub(super) fn take_run_event(&mut self, event: RunEvent) {
         match &event {
-            RunEvent::Opened(opened) => self.data = Data::of(opened),
+            RunEvent::Opened(opened) => self.data = Data::of(opened, &self.training.origin),
             RunEvent::Frozen(job, frozen) if matches!(self.weights, Weights::Awaited(awaited) if awaited == *job) => {
                 self.weights = Weights::Held(frozen.clone());
             }
@@ -180,8 +185,20 @@ impl Session {
 
     /// Returns the new model that the action needs, if any.
     pub(super) fn carry_out(&mut self, action: Action) -> Result<Option<ModelSpec>> {
+        if matches!(action, Action::Train | Action::TrainOwn | Action::Step) {
+            self.training.experiment.abilities().check(Task::TRAINING)?;
+        }
         match action {
             Action::Edit(experiment) => return self.edit(*experiment, None),
+            Action::Adopt(other) => {
+                let mut own = Experiment {
+                    sampler: other.sampler,
+                    optimiser: other.optimiser,
+                    ..self.training.experiment.clone()
+                };
+                own.objective.weighting = other.objective.weighting;
+                return self.edit(own, None);
+            }
             Action::Choose(chosen) => {
                 let (experiment, asked) = self.training.after_choosing(&chosen)?;
                 return self.edit(experiment, Some(asked));
@@ -248,6 +265,10 @@ impl Session {
 
     /// Applies edited settings if they keep the weights, and otherwise returns the new model that they need.
     fn edit(&mut self, experiment: Experiment, asked: Option<ExperimentChoices>) -> Result<Option<ModelSpec>> {
+        if self.training.source.is_some() && !self.training.experiment.keeps_weights(&experiment) {
+            let cause = "that needs a new model, and this one was trained elsewhere. Choose a data set first";
+            return Err(Error::Setting(cause.into()));
+        }
         experiment.validate(self.training.origin.shape)?;
         if !self.training.experiment.keeps_weights(&experiment) {
             return Ok(Some(ModelSpec { asked, ..self.training.origin.with(experiment) }));

@@ -2,8 +2,8 @@ use super::client::Client;
 use super::opening::{Handover, Opening};
 use super::run::Run;
 use super::training_log::TrainingLog;
-use super::{Action, Direction, ModelSpec, Session};
-use crate::data::{DataInfo, Drawing};
+use super::{Action, Direction, ModelSpec, Provenance, Session};
+use crate::data::DataInfo;
 use crate::lab::Experiment;
 use crate::lab::service::protocol::{Opened, RunEvent, RunId, snapshot_key};
 use crate::nn::Network;
@@ -55,7 +55,15 @@ impl ModelSlot {
 
     /// What the open model was trained on, if it was opened without that.
     pub fn lacking_data(&self) -> Option<&DataInfo> {
-        self.session().filter(|session| session.data.is_absent()).map(|session| &session.data.info)
+        let data = &self.session()?.data;
+        (data.is_absent() && data.provenance == Provenance::Training).then_some(&data.info)
+    }
+
+    /// The data that the user's files would be given to the open model as. One as it was imported takes any of its shape.
+    pub fn wanted_data(&self) -> Option<DataInfo> {
+        let imported = self.session().filter(|session| session.training.is_as_imported());
+        let any = |info: &DataInfo| DataInfo::new(info.shape, 0, info.classes.clone(), None, 0);
+        imported.map(|session| any(&session.data.info)).or_else(|| self.lacking_data().cloned())
     }
 
     fn run(&self) -> &Run {
@@ -162,12 +170,11 @@ impl ModelSlot {
 
     /// Opens the last snapshot again, on the same view, and trains on if it was training.
     pub fn reopen(&mut self) {
-        let ModelSpec { own_data, drawing, .. } = self.origin().clone();
-        self.reopen_on(own_data, drawing);
+        self.reopen_on(&self.origin().clone());
     }
 
-    /// The same, with this data.
-    pub fn reopen_on(&mut self, own_data: Option<String>, drawing: Option<Drawing>) {
+    /// The same, with the data of `other`.
+    pub fn reopen_on(&mut self, other: &ModelSpec) {
         let (spec, budget, actions) = match &mut self.state {
             State::Opening(opening) => (
                 ModelSpec { trains: false, ..opening.origin.clone() },
@@ -177,10 +184,14 @@ impl ModelSlot {
             State::Open(session) => {
                 let keeps_view = !session.stage().is_live() && !session.training.running;
                 let view = keeps_view.then(|| Action::Show(session.view().into()));
-                (session.training.last_snapshot(), session.training.budget, Vec::from_iter(view))
+                let training = &session.training;
+                let settings = training.is_as_imported().then(|| Action::Adopt(training.experiment.clone().into()));
+                (training.last_snapshot(), training.budget, Vec::from_iter(settings.into_iter().chain(view)))
             }
         };
-        let mut opening = self.next(ModelSpec { own_data, drawing, ..spec });
+        let data = if spec.source.is_some() { &other.data } else { &spec.data }.clone();
+        let mut opening =
+            self.next(ModelSpec { data, own_data: other.own_data.clone(), drawing: other.drawing.clone(), ..spec });
         opening.budget = budget;
         opening.actions.extend(actions);
         self.start(opening);
@@ -212,6 +223,11 @@ impl ModelSlot {
         if opening.origin.settings().is_none() && !actions.iter().any(sets_stage) {
             session.choices.direction = Direction::Reverse;
             actions.insert(0, if self.autoplay { Action::PlayFromStart } else { Action::HoldWeights });
+        }
+        actions.splice(0..0, session.training.short_chain().map(Action::Choose));
+        if session.training.is_large() {
+            // No preview will bring its weights.
+            session.training.run.freeze();
         }
         self.state = State::Open(session.into());
         // What was wrong with an address stays on show.
@@ -253,8 +269,10 @@ fn foresee(session: &Session, spec: &ModelSpec) -> Option<Opened> {
     let experiment = spec.settings()?;
     let Session { training, data, .. } = session;
     let split = |experiment: &Experiment| (experiment.training_items, experiment.hold_out);
-    let has_same_items =
-        spec.has_data_of(&training.origin) && split(experiment) == split(&training.experiment) && !data.is_absent();
+    let has_same_items = spec.has_data_of(&training.origin)
+        && split(experiment) == split(&training.experiment)
+        && data.is_real()
+        && training.source.is_none();
     has_same_items.then(|| Opened {
         experiment: experiment.clone(),
         data: data.info.clone(),

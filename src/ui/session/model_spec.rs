@@ -4,6 +4,7 @@ use crate::compute::Shape;
 use crate::data::Drawing;
 use crate::diffusion::{Coupling, ScheduleKind};
 use crate::error::Result;
+use crate::lab::model::diffusers::Source;
 use crate::lab::service::protocol::ModelSource;
 use crate::lab::{Experiment, ExperimentChoices, Frozen, Recipe, ShippedModel};
 
@@ -22,6 +23,8 @@ pub struct ModelSpec {
     pub drawing: Option<Drawing>,
     /// The name of the shipped model that it is.
     pub pretrained: Option<String>,
+    /// Where it is from, if it came without data and has taken no step here.
+    pub source: Option<Source>,
     /// The weights that it is to improve on.
     pub before: Option<Arc<Frozen>>,
     /// Whether it trains as soon as it is open.
@@ -38,6 +41,7 @@ impl ModelSpec {
             own_data: None,
             drawing: None,
             pretrained: None,
+            source: None,
             before: None,
             trains: false,
         }
@@ -66,6 +70,11 @@ impl ModelSpec {
         let data = ShippedModel::named(name).expect("the model is shipped").data;
         let spec = Self::new(ModelSource::Pretrained(name.into()), data.into(), Experiment::built_in_shape(data));
         Self { pretrained: Some(name.into()), ..spec }
+    }
+
+    /// A model that came without data. Until it is given some, it goes by its own name.
+    pub fn imported(model: ModelSource, source: Source, shape: Shape) -> Self {
+        Self { source: Some(source.clone()), ..Self::new(model, source.name, shape) }
     }
 
     /// Two modes of unequal weight, for the exact denoiser, so that no network can be blamed for what Langevin dynamics does.

@@ -6,7 +6,7 @@ use super::choices::MOST_INTERVENTIONS;
 use super::{Choices, Cursor, Followed, Intervention, Training, Zoom};
 use crate::data::DataInfo;
 use crate::diffusion::{Level, Sampler, Schedule, Weighting};
-use crate::lab::{Experiment, Start, Workload};
+use crate::lab::{Experiment, Start};
 use crate::ui::item_options::ItemOptions;
 
 /// Far beyond any sound sample or view, in the model's units.
@@ -36,7 +36,7 @@ impl ModelView {
     pub(super) fn fit(&mut self, data: &DataInfo, training: &Training) -> Vec<&'static str> {
         let schedule = &training.schedule;
         let choices = &mut self.choices;
-        let usual_count = Workload::of(data.shape).stage_samples;
+        let usual_count = training.usual_count();
         // A link need not name a count.
         let has_odd_count = choices.count > 0 && !ItemOptions::of(data.shape).allows_count(choices.count);
         if has_odd_count || choices.count == 0 {

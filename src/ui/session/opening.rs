@@ -1,7 +1,7 @@
 use super::client::Client;
 use super::run::Run;
 use super::training_log::TrainingLog;
-use super::{Action, Choices, Cursor, Data, Direction, ModelSpec, Session, Training};
+use super::{Action, Choices, Cursor, Data, Denoisers, Direction, ModelSpec, Session, Training};
 use crate::diffusion::Coordinates;
 use crate::lab::Workload;
 use crate::lab::service::protocol::{ModelSource, Opened, RunEvent};
@@ -35,8 +35,12 @@ impl Handover {
     }
 
     pub fn of(session: &Session) -> Self {
+        let mut choices = session.choices.clone();
+        if session.training.is_large() {
+            choices.count = Choices::usual(session.training.origin.shape).count;
+        }
         Self {
-            choices: session.choices.clone(),
+            choices,
             cursor: session.stage().cursor(),
             own_coordinates: session.training.experiment.objective.output.coordinates(),
         }
@@ -72,7 +76,8 @@ impl Opening {
 
     /// Whether it is a checkpoint of the user's.
     pub fn holds_work(&self) -> bool {
-        self.origin.model.key().is_some() && self.origin.pretrained.is_none() && self.run.is_busy()
+        let ModelSpec { model, pretrained, source, .. } = &self.origin;
+        model.key().is_some() && pretrained.is_none() && source.is_none() && self.run.is_busy()
     }
 
     /// Returns the open model, once the lab has said all about it.
@@ -99,6 +104,13 @@ impl Opening {
             choices.coordinates = coordinates;
         }
         let training = Training::new(self.run.clone(), self.origin.clone(), opened, log, self.budget);
-        Session::new(training, Data::of(opened), choices, cursor)
+        if training.is_large() || choices.count > training.architecture.most_at_once() {
+            choices.count = training.usual_count();
+        }
+        let data = Data::of(opened, &self.origin);
+        if !data.is_real() && training.source.is_some() {
+            choices.denoisers = Denoisers::Network;
+        }
+        Session::new(training, data, choices, cursor)
     }
 }

@@ -89,9 +89,11 @@ impl FlowsChoices {
 pub struct NetworkChoices {
     /// The index of the layer on show.
     pub layer: Option<usize>,
-    /// The output pixel of an image, and the block and unit of a point network, that were last under the pointer.
+    /// The pixel of an image, and the block and unit of a point network, that were last under the pointer.
     pub pixel: Option<usize>,
     pub unit: Option<[usize; 2]>,
+    /// The head whose attention is shown.
+    pub head: usize,
     /// How many phases of a training step in slow motion have passed, while one is on show.
     pub slow_motion: Option<usize>,
 }

@@ -26,8 +26,8 @@ enum State {
 impl Run {
     pub(super) fn open(client: &Client, spec: &ModelSpec, snapshots: bool) -> Self {
         let id = client.fresh_id();
-        let ModelSpec { model, own_data, drawing, .. } = spec.clone();
-        client.link.send(Command::Open(id, Origin { model, data: own_data, drawing, snapshots }));
+        let ModelSpec { model, data: data_name, own_data, drawing, .. } = spec.clone();
+        client.link.send(Command::Open(id, Origin { model, data: own_data, data_name, drawing, snapshots }));
         Self {
             client: client.clone(),
             id,

@@ -64,6 +64,9 @@ impl<'a> Stage<'a> {
     /// What to say in place of the first frame.
     pub fn why_no_frames(self) -> &'static str {
         match self.chain() {
+            None if self.data.awaits_samples() && self.choices.direction == Direction::Forward => {
+                "This model came without data, so it is making a sample to start from…"
+            }
             None if self.data.is_absent() && self.choices.direction == Direction::Forward => {
                 "The forward chain needs the model's data."
             }
@@ -122,9 +125,15 @@ impl<'a> Stage<'a> {
         self.choices.followed_item(self.chain()?)
     }
 
+    /// The chain that has the followed sample in full detail.
+    fn detailed(self) -> Option<&'a ChainFrames> {
+        let own = self.chain().filter(|chain| chain.has_details() && self.followed_item().is_some());
+        own.or(self.jobs.chain(Slot::Retrace))
+    }
+
     /// The label of whatever is followed in the reverse chain, if the data has classes.
     pub fn followed_label(self) -> Option<u32> {
-        self.jobs.chain(Slot::Retrace)?.request.labels.first().copied()
+        self.detailed()?.request.labels.first().copied()
     }
 
     /// The state, level and label of whatever is followed, or else of the first sample.
@@ -143,10 +152,11 @@ impl<'a> Stage<'a> {
 
     /// The reverse transition at the cursor, for whatever is followed.
     pub fn inspection(self) -> Option<Inspection> {
-        let retrace = self.jobs.chain(Slot::Retrace).filter(|_| self.choices.direction == Direction::Reverse)?;
+        let retrace = self.detailed().filter(|_| self.choices.direction == Direction::Reverse)?;
         let timeline = self.timeline();
         let index = timeline.transition_of(self.playhead.cursor);
         let index = match self.choices.followed? {
+            Followed::Item(_) if self.chain().is_some_and(ChainFrames::has_details) => index,
             Followed::Item(_) => index % KEYFRAME_INTERVAL,
             // A particle's chain starts later than the stage's, and they end together.
             Followed::Particle { .. } => (index + retrace.timeline.last_index()).checked_sub(timeline.last_index())?,
@@ -182,7 +192,7 @@ impl<'a> Stage<'a> {
             before: earlier.map(|visit| visit.level).filter(|_| step.from_previous != 0.0),
             label: self.followed_label(),
             steering: self.choices.steering().cloned(),
-            inpainting: self.jobs.chain(Slot::Retrace).and_then(|retrace| retrace.request.inpainting.clone()),
+            inpainting: self.detailed().and_then(|retrace| retrace.request.inpainting.clone()),
         })
     }
 }

@@ -7,11 +7,18 @@ use super::run::Run;
 use super::training_log::TrainingLog;
 use super::{ChainFrames, Data, ModelSpec};
 use crate::data::Classes;
-use crate::diffusion::{Coupling, Level, Sampler, Schedule};
+use crate::diffusion::{Coupling, Level, Sampler, Schedule, Spacing, Variance};
 use crate::error::{Error, Result};
+use crate::lab::model::diffusers::Source;
 use crate::lab::service::protocol::{JobEvent, ModelSource, Opened, RunCommand, RunEvent, ShownFrame, snapshot_key};
 use crate::lab::{ChainRequest, Chosen, Example, Experiment, ExperimentChoices, Frozen, Setting, Workload};
+use crate::nn::Architecture;
+use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
+
+/// The steps of a large network's first chain, without a hardware GPU and with one.
+const LARGE_STEPS: usize = 15;
+const LARGE_STEPS_ON_GPU: usize = 50;
 
 pub struct Training {
     pub run: Run,
@@ -21,7 +28,10 @@ pub struct Training {
     /// What a new model starts from. They give `experiment`, but for a reflow and a learned curve.
     pub asked: ExperimentChoices,
     pub schedule: Schedule,
+    pub architecture: Architecture,
     pub parameters: usize,
+    /// Where it is from, if it was first trained elsewhere.
+    pub source: Option<Source>,
     pub log: TrainingLog,
     /// The step of its snapshot in the blob store.
     pub snapshot_step: Option<u32>,
@@ -50,7 +60,9 @@ impl Training {
             asked: origin.asked.clone().unwrap_or_else(behind),
             experiment: opened.experiment.clone(),
             schedule: opened.experiment.build_schedule().expect("an open model's settings are valid"),
+            architecture: opened.experiment.architecture(&opened.data),
             parameters: opened.parameters,
+            source: opened.source.clone(),
             snapshot_step: None,
             budget,
             running: false,
@@ -76,6 +88,59 @@ impl Training {
 
     pub fn is_as_shipped(&self) -> bool {
         self.shipped().is_some()
+    }
+
+    /// Whether it came without data, and has none of the user's training.
+    pub fn is_as_imported(&self) -> bool {
+        self.origin.source.is_some() && !self.holds_work()
+    }
+
+    /// The name of its data. One that came without any goes by its own, with its revision.
+    pub fn title(&self) -> String {
+        let source = self.source.as_ref().filter(|_| self.experiment.came_without_data());
+        match source.and_then(Source::short_revision) {
+            Some(revision) => format!("{}@{revision}", self.origin.data),
+            None => self.origin.data.clone(),
+        }
+    }
+
+    /// Whether each call of its network is slow, and its weights stay in the lab.
+    pub fn is_large(&self) -> bool {
+        self.architecture.is_large()
+    }
+
+    pub fn workload(&self) -> Workload {
+        Workload::of_network(&self.architecture)
+    }
+
+    /// How many samples the stage starts with.
+    pub(super) fn usual_count(&self) -> usize {
+        let workload = self.workload();
+        let most = if self.is_large() && self.run.client.has_hardware_gpu.get() {
+            workload.futures
+        } else {
+            workload.stage_samples
+        };
+        let offered = ItemOptions::of(self.origin.shape).sample_counts.iter().map(|&(count, ..)| count);
+        offered.filter(|&count| count <= most).max().expect("one sample is offered wherever a network may take no more")
+    }
+
+    /// The few steps that a large network starts with. The larger variance, βₜ, would leave so short a chain grainy.
+    pub(super) fn short_chain(&self) -> Option<Chosen> {
+        let steps = if self.run.client.has_hardware_gpu.get() { LARGE_STEPS_ON_GPU } else { LARGE_STEPS };
+        let steps = Setting::Steps(steps.min(self.schedule.timesteps()));
+        let settings = [steps, Setting::Spacing(Spacing::Quadratic), Setting::Variance(Variance::Posterior)];
+        (self.is_large() && self.origin.source.is_some()).then(|| Chosen::from_iter(settings))
+    }
+
+    /// What to call the weights of a step that has no number of its own, if it is one.
+    pub fn first_weights(&self, step: u32) -> Option<&'static str> {
+        (step == 0).then_some(if self.source.is_some() { "imported weights" } else { "untrained weights" })
+    }
+
+    /// To end a sentence about the weights of this step. Those that were imported have no step of ours.
+    pub fn at_step(&self, step: u32) -> String {
+        if step == 0 && self.source.is_some() { String::new() } else { format!(", at step {}", count(step)) }
     }
 
     /// How many steps the user has trained it for.
@@ -115,8 +180,11 @@ impl Training {
         self.newest.as_ref().filter(|frozen| frozen.step == self.step())
     }
 
-    /// Random weights, with the same choices.
+    /// Random weights, with the same choices. A model that is as it was imported stays so.
     pub fn afresh(&self) -> ModelSpec {
+        if self.is_as_imported() {
+            return ModelSpec { trains: false, ..self.origin.clone() };
+        }
         // A reflow's own choices can have needed the settings that were taken out of them.
         let by_recipe = |_| self.origin.resolved(self.asked.by_recipe(self.asked.recipe));
         self.origin.resolved(self.asked.clone()).or_else(by_recipe).expect("a recipe suits any data")
@@ -131,7 +199,9 @@ impl Training {
     /// The settings after these choices, and all the choices then. Those made for a reflow alone do not outlast it.
     pub(super) fn after_choosing(&self, later: &Chosen) -> Result<(Experiment, ExperimentChoices)> {
         let written = later.written_to(self.experiment.clone());
-        if self.experiment.coupling == Coupling::Reflow && self.experiment.keeps_weights(&written) {
+        if self.source.is_some()
+            || (self.experiment.coupling == Coupling::Reflow && self.experiment.keeps_weights(&written))
+        {
             return Ok((Experiment { sampler: self.experiment.sampler_with(later)?, ..written }, self.asked.clone()));
         }
         let (asked, experiment) = self.asked.then(later, &self.origin.data, self.origin.shape)?;
@@ -180,7 +250,10 @@ impl Training {
 
     /// This model as of its last snapshot, which goes on training if this does.
     pub(super) fn last_snapshot(&self) -> ModelSpec {
-        let stored = self.snapshot_step.map(|_| ModelSource::Stored(snapshot_key(self.run.id)));
+        let stored = self
+            .snapshot_step
+            .filter(|_| !self.is_as_imported())
+            .map(|_| ModelSource::Stored(snapshot_key(self.run.id)));
         ModelSpec {
             model: stored.unwrap_or_else(|| self.origin.model.clone()),
             pretrained: self.shipped().map(Into::into),

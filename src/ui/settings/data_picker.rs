@@ -2,13 +2,14 @@
 
 use egui::{Role, Sense, Ui, Vec2, WidgetInfo};
 
+use super::imported;
 use crate::data::{IMAGE_SETS, ImageSet, Items, POINT_SETS, built_in_names};
 use crate::lab::{ExperimentChoices, Setting, SettingName};
 use crate::ui::figure::items::{class_colours, item_painter};
 use crate::ui::figure::numbers::count;
 use crate::ui::files::{Files, OwnData};
 use crate::ui::item_options::ItemOptions;
-use crate::ui::session::{ModelSlot, ModelSpec};
+use crate::ui::session::{ModelSlot, ModelSpec, Provenance};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, heading, note};
 
@@ -46,6 +47,7 @@ impl DataPicker {
         let name = &model.origin().data;
         let credit = ImageSet::named(name).map_or("", |set| set.credit);
         match model.session().map(|session| &session.data) {
+            Some(data) if data.provenance != Provenance::Training => imported::stand_in(ui, data, name),
             Some(data) => {
                 let plural = ItemOptions::of(data.info.shape).plural;
                 let is_own = !built_in_names().contains(&name.as_str());
@@ -56,12 +58,15 @@ impl DataPicker {
             }
             None => note(ui, format!("Loading {name}…")),
         };
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
+            imported::papers_model(ui, model, files);
             if button(ui, "Draw…", "Draw your own points, and train on them.") {
                 files.drawing_pad.is_open = true;
             }
             let help = "Your own points or images. You can also drop them here. Nothing is uploaded.";
-            if with_open && button(ui, "Open…", help) {
+            let takes_images = model.session().is_some_and(|session| session.training.is_as_imported());
+            let (label, help) = if takes_images { imported::USE_IMAGES } else { ("Open…", help) };
+            if (with_open || takes_images) && button(ui, label, help) {
                 files.host.choose(false);
             }
         });
@@ -104,7 +109,9 @@ fn thumbnail(ui: &mut Ui, name: &str, about: &str, items: &Items, chosen: bool) 
 
 /// Data of the same shape keeps the choices, and any other only the seed.
 fn with_held_choices(usual: ModelSpec, model: &ModelSlot) -> ModelSpec {
-    let Some(held) = model.settings() else { return usual };
+    // The settings of a model that was trained elsewhere are no choices of the user's.
+    let is_imported = model.session().is_some_and(|session| session.training.source.is_some());
+    let Some(held) = model.settings().filter(|_| !is_imported) else { return usual };
     let Some(session) = model.session().filter(|_| usual.shape == model.origin().shape) else {
         return usual.changed(|experiment| experiment.seed = held.seed);
     };

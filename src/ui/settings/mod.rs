@@ -2,6 +2,7 @@
 
 mod data_picker;
 mod draft;
+mod imported;
 pub mod model;
 mod panel;
 pub mod sampler;

@@ -9,7 +9,7 @@ use crate::diffusion::{
 };
 use crate::lab::{Experiment, Recipe, ShippedModel};
 use crate::nn::Architecture;
-use crate::nn::OptimiserKind;
+use crate::nn::{OptimiserKind, Unet2d};
 use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{Action, ModelSpec, Session};
 use crate::ui::widgets::layout::warning;
@@ -252,6 +252,9 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
     }
     number_row(ui, "Width", "The network's channels or hidden units: a multiple of 8.", &mut draft.width, 0.0);
     if Architecture::takes_mixer(shape) {
+        network_row(ui, draft);
+    }
+    if Architecture::takes_mixer(shape) && draft.unet2d.is_none() {
         let help = "A block that is dense over the whole image, which soon learns outlines.";
         row(ui, "Mixer", help, |ui| checkbox(ui, &mut draft.mixer, "add it", help));
     }
@@ -270,6 +273,17 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
         1.0,
     );
     number_row(ui, "Seed", "Decides the first weights and every random draw.", &mut draft.seed, 0.1);
+}
+
+fn network_row(ui: &mut Ui, draft: &mut Experiment) {
+    let networks = [
+        (false, "our U-Net", "Backstep's own, which learns quickest here."),
+        (true, "unet2d", "A small one of diffusers' UNet2DModel, with attention. It can be saved for diffusers."),
+    ];
+    let mut is_unet2d = draft.unet2d.is_some();
+    if menu_row(ui, "Layers", "Which network it trains.", &mut is_unet2d, &networks) {
+        draft.unet2d = is_unet2d.then(|| Unet2d::small(Unet2d::SMALL_WIDTH));
+    }
 }
 
 fn objective(ui: &mut Ui, draft: &mut Experiment) {

@@ -1,7 +1,7 @@
 use egui::Ui;
 
 use super::data_picker::DataPicker;
-use super::{Draft, model, sampler};
+use super::{Draft, imported, model, sampler};
 use crate::ui::files::Files;
 use crate::ui::session::{ModelSlot, ModelSpec, Session};
 use crate::ui::view::{Region, View};
@@ -36,14 +36,17 @@ impl SettingsPanel {
         let Some(session) = main.session() else { return chosen };
         self.draft.edit(ui, session, |ui, draft| {
             if view.shows(Region::Model) {
-                model::show(ui, session, draft);
+                match &session.training.source {
+                    Some(source) => imported::show(ui, session, source, draft),
+                    None => model::show(ui, session, draft),
+                }
             }
             let is_shipped = session.training.is_as_shipped();
             let training = |ui: &mut Ui| {
                 if is_shipped && view.shows(Region::Model) {
                     model::further_training(ui, session);
                 }
-                if view.shows(Region::Progress) {
+                if view.shows(Region::Progress) && !session.training.is_as_imported() {
                     progress(ui, session, height_in_view(ui) - SAMPLER_HEIGHT);
                 }
             };

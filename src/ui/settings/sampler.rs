@@ -224,7 +224,7 @@ fn settings(ui: &mut Ui, session: &Session, choices: &mut Choices, draft: &mut E
     let intervention = choices.intervention.as_ref().filter(|_| choices.direction == Direction::Reverse);
     let help = "How many samples go through the chain.";
     if let Some(intervention) = intervention {
-        row(ui, "Samples", help, |ui| ui.label(format!("{} futures", intervention.count(shape))));
+        row(ui, "Samples", help, |ui| ui.label(format!("{} futures", intervention.count(session.training.workload()))));
     } else {
         changed |= menu_row(ui, "Samples", help, &mut choices.count, ItemOptions::of(shape).sample_counts);
     }
@@ -237,8 +237,8 @@ fn settings(ui: &mut Ui, session: &Session, choices: &mut Choices, draft: &mut E
         ),
         (Denoisers::Both, "side by side", "The network and the exact denoiser, from the same noise."),
     ];
-    let obstacle =
-        |chosen| draft.abilities().check(Task::EXACT_DENOISER).err().filter(|_| chosen != Denoisers::Network);
+    let abilities = draft.abilities();
+    let obstacle = |chosen| abilities.check(Task::EXACT_DENOISER).err().filter(|_| chosen != Denoisers::Network);
     changed |= menu_row_unless(
         ui,
         ("Denoiser", "What estimates x₀ at each step."),

@@ -46,13 +46,15 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace) {
 /// A reload and a link look the same, so the words suit both.
 fn awaited_data(ui: &mut Ui, files: &mut Files) {
     let Some(data) = files.importer.awaited_data() else { return };
-    let text = format!("This address holds settings for {data}, but not the data. Open it, and they will apply.");
+    let awaits_model = files.importer.awaits_model();
+    let lacked = if awaits_model { "model" } else { "data" };
+    let text = format!("This address holds settings for {data}, but not the {lacked}. Open it, and they will apply.");
     message(ui, Palette::of(ui).kick, &text, |ui| {
         if button(ui, "Go on without it", "Drop those settings.") {
             files.importer.drop_link();
         }
-        if button(ui, "Open data…", "") {
-            files.host.choose(false);
+        if button(ui, &format!("Open {lacked}…"), "") {
+            files.host.choose(awaits_model);
         }
     });
 }

@@ -47,7 +47,7 @@ pub fn finish_pin(context: &Context, workspace: &mut Workspace) {
         return;
     };
     let view = &workspace.view;
-    let data = &main.training.experiment.data;
+    let data = main.training.title();
     let caption = match view.tab {
         Tab::Explore => format!("{data} · {}", subtitle(main)),
         Tab::Objective => format!("{data} · Objective, {}", view.page),

@@ -31,13 +31,14 @@ pub fn run_command(workspace: &mut Workspace, command: &str) {
 /// Whether commands would reach the run that the address asked for.
 pub fn is_ready(workspace: &Workspace) -> bool {
     let import = workspace.files.importer.pending.as_ref();
-    workspace.main.is_ready() && import.is_none_or(|import| import.needs_a_decision())
+    workspace.main.is_ready() && !workspace.files.hub.is_busy() && import.is_none_or(|import| import.needs_a_decision())
 }
 
 pub fn is_busy(workspace: &mut Workspace) -> bool {
     workspace.device_dialog.is_checking()
         || workspace.comparison.as_ref().is_some_and(|comparison| comparison.is_busy())
         || workspace.files.importer.pending.as_ref().is_some_and(|import| import.is_being_read())
+        || workspace.files.hub.is_busy()
         || workspace.models().any(|model| model.is_busy())
 }
 
@@ -96,6 +97,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "bound": measurement(Topic::of::<Scores>()).and_then(|measurement| Some(measurement.found::<Scores>()?.bound)),
         "checks": checks,
         "import": import.map(|preview| json!({ "failure": preview.failure, "skipped": preview.report.skipped })),
+        "hub": workspace.files.hub.failure(),
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
         "intro": workspace.is_on_opening_model(),
         "previews": session.map_or_else(Vec::new, |session| session.training.previews.steps()),

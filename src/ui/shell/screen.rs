@@ -163,6 +163,10 @@ impl Screen {
                 }
             }
             Tab::Flows => self.flows.show(ui, &workspace.main, &mut workspace.view.flows),
+            Tab::Compare if workspace.main.session().is_some_and(|main| main.training.source.is_some()) => {
+                let text = "Compare trains two new models on the open data, and this model was trained elsewhere. Choose a data set on the Explore tab.";
+                crate::ui::widgets::layout::paragraph(ui, text);
+            }
             Tab::Compare => {
                 if let Some((main, comparison)) =
                     banner::session_or_note(ui, &workspace.main).zip(workspace.comparison.as_mut())

@@ -24,7 +24,7 @@ pub fn show(
     if let Some(training) = training {
         parts.push(format!("{} parameters", count(training.parameters as u64)));
         parts.extend(training.log.rate.map(|rate| format!("{} samples/s", count(rate as u64))));
-        parts.push(format!("step {}", count(training.step())));
+        parts.extend((!training.is_as_imported()).then(|| format!("step {}", count(training.step()))));
     }
     ui.spacing_mut().interact_size.y = 14.0;
     ui.horizontal_wrapped(|ui| {

@@ -76,7 +76,7 @@ impl TitleBar {
         if ui.ctx().content_rect().width() >= ROOM_FOR_HOMEWORK {
             homework_button(ui, workspace);
         }
-        ui.menu_button("Open", |ui| open_menu(ui, &workspace.files))
+        ui.menu_button("Open", |ui| open_menu(ui, &mut workspace.files))
             .response
             .named("Open", "Your own data, or a saved model. You can also drop files here.");
         ui.add_enabled_ui(workspace.main.is_ready(), |ui| {
@@ -117,7 +117,7 @@ fn homework_button(ui: &mut Ui, workspace: &mut Workspace) {
     }
 }
 
-fn open_menu(ui: &mut Ui, files: &Files) {
+fn open_menu(ui: &mut Ui, files: &mut Files) {
     if button(
         ui,
         "Files…",
@@ -125,8 +125,11 @@ fn open_menu(ui: &mut Ui, files: &Files) {
     ) {
         files.host.choose(false);
     }
-    if button(ui, "A folder of images…", "Its subfolders are the classes.") {
+    if button(ui, "A folder…", "Images, whose subfolders are the classes, or a model in diffusers' layout.") {
         files.host.choose(true);
+    }
+    if button(ui, "A model from the Hub…", "A diffusers model of images, by its name on the Hugging Face Hub.") {
+        files.hub.ask_for_name();
     }
     egui::ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
         for (index, run) in files.autosaves.runs().iter().enumerate() {
@@ -142,11 +145,14 @@ fn save_menu(ui: &mut Ui, workspace: &Workspace) {
     if button(ui, "Checkpoint", "Your model, with all that it needs to train on, here or on the command line.") {
         session.send(Action::Save(Saving::Checkpoint));
     }
-    if button(
-        ui,
-        "For PyTorch",
-        "A zip of the checkpoint, its data, and a script that trains it further on one GPU or many.",
-    ) {
+    let (label, help) = match session.training.experiment.unet2d {
+        Some(_) => ("For diffusers", "A zip of the folder that DDPMPipeline.from_pretrained opens."),
+        None => (
+            "For PyTorch",
+            "A zip of the checkpoint, its data, and a script that trains it further on one GPU or many.",
+        ),
+    };
+    if button(ui, label, help) {
         session.send(Action::Save(Saving::ForPytorch));
     }
     ui.separator();

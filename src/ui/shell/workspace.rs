@@ -68,7 +68,7 @@ impl Workspace {
         let mut files = Files::new(&client, file_host, saved);
         let linked_pair = startup.compared();
         let linked_demo = startup.demo();
-        startup.apply_to(&mut main, &mut files.importer);
+        startup.apply_to(&mut main, &mut files);
         let mut workspace = Self {
             client,
             recovery,
@@ -160,7 +160,7 @@ impl Workspace {
             self.main = ModelSlot::new(&self.client, startup.model.clone(), true);
             self.linked_pair = pair;
             self.notice = None;
-            startup.apply_to(&mut self.main, &mut self.files.importer);
+            startup.apply_to(&mut self.main, &mut self.files);
         } else if shows_main {
             self.main.carry_out(Action::ShowUsual);
         }
@@ -214,7 +214,11 @@ impl Workspace {
 
     /// Until it has been trained, a comparison follows the user's data.
     fn open_comparison(&mut self) {
-        let main = self.main.session().filter(|main| !main.data.is_absent()).map(|main| &main.training);
+        let main = self
+            .main
+            .session()
+            .filter(|main| main.data.is_real() && main.training.source.is_none())
+            .map(|main| &main.training);
         let linked = self.linked_pair.take_if(|_| main.is_some() && !self.files.importer.holds_link());
         self.comparison
             .take_if(|pair| !pair.holds_work() && (linked.is_some() || !pair.is_on_data_of(self.main.origin())));
@@ -234,6 +238,7 @@ impl Workspace {
         match event {
             FileEvent::Files(inputs) => self.files.importer.open_files(inputs, &self.main),
             FileEvent::Restored(run, inputs) => self.files.importer.open_autosave(run, inputs),
+            FileEvent::Hub(request, event) => self.files.take_hub_event(request, event, &mut self.main, &mut self.view),
             FileEvent::HomeworkKept => self.homework.refresh(),
             FileEvent::Notice(notice) => self.notice = Some(notice),
             FileEvent::Copied => self.clipboard.has_copied = true,
@@ -244,7 +249,8 @@ impl Workspace {
     fn take_lab_event(&mut self, event: Event) {
         self.device_dialog.observe(&event);
         match event {
-            Event::Device { backend, description, tiles, lacks_webgpu } => {
+            Event::Device { backend, description, tiles, is_hardware_gpu, lacks_webgpu } => {
+                self.client.has_hardware_gpu.set(is_hardware_gpu);
                 let notices = std::mem::take(&mut self.device.notices);
                 self.device =
                     DeviceStatus { backend: Some(backend), description, tiles, lacks_webgpu, notices, failed: false };
@@ -287,7 +293,7 @@ impl Workspace {
 
     fn take_run_event(&mut self, run: RunId, event: RunEvent) {
         if let RunEvent::Saved(saving, step) = event {
-            export::save_model_file(&*self.files.host, &self.main.origin().data, saving, step);
+            export::save_model_file(&*self.files.host, &self.main, saving, step);
         }
         let is_snapshot = matches!(event, RunEvent::Stored(_));
         if let Some(model) = self.models().find(|model| model.run_id() == run) {

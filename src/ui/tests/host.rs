@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use super::stand_in_hub::StandInHub;
 use crate::lab::BackendSettings;
 use crate::lab::model::import::{FileContents, Input};
 use crate::lab::service::protocol::{Command, Event};
 use crate::native::{BlobStore, LabThread};
-use crate::ui::{FileEvent, FileHost, LabLink, SavedRun};
+use crate::ui::{FileEvent, FileHost, HubRequest, LabLink, SavedRun};
 
 pub const ADDRESS: &str = "https://example.org/backstep/";
 
@@ -42,6 +43,7 @@ pub struct TestHost {
     /// The fragment that the address was last given.
     pub followed: RefCell<Option<String>>,
     pub homework: RefCell<Option<String>>,
+    pub hub: RefCell<StandInHub>,
 }
 
 fn input((name, bytes): NamedFile) -> Input {
@@ -65,7 +67,12 @@ impl TestHost {
             own.run.slot = autosaves.first().map_or("0".into(), |newest| format!("{}+", newest.run.slot));
             autosaves.insert(0, own);
         }
-        Self { earlier_autosaves: autosaves.into(), homework: self.homework.clone(), ..Self::with_lab() }
+        Self {
+            earlier_autosaves: autosaves.into(),
+            homework: self.homework.clone(),
+            hub: self.hub.clone(),
+            ..Self::with_lab()
+        }
     }
 
     pub fn saved_runs(&self) -> Vec<SavedRun> {
@@ -73,7 +80,11 @@ impl TestHost {
     }
 
     pub fn deliver(&self, file: NamedFile) {
-        self.file_event.replace(Some(FileEvent::Files(vec![input(file)])));
+        self.deliver_folder(vec![file]);
+    }
+
+    pub fn deliver_folder(&self, files: Vec<NamedFile>) {
+        self.file_event.replace(Some(FileEvent::Files(files.into_iter().map(input).collect())));
     }
 }
 
@@ -117,6 +128,14 @@ impl FileHost for TestHost {
 
     fn next_event(&self) -> Option<FileEvent> {
         self.file_event.take()
+    }
+
+    fn ask_hub(&self, number: u32, request: HubRequest) {
+        self.file_event.replace(self.hub.borrow_mut().answer(request).map(|event| FileEvent::Hub(number, event)));
+    }
+
+    fn hub_name(&self) -> String {
+        "hub.example.org".into()
     }
 
     fn address(&self) -> Option<String> {

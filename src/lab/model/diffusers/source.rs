@@ -13,8 +13,15 @@ pub struct Source {
     pub revision: Option<String>,
 }
 
+impl Source {
+    /// The start of its commit, as Git shortens one.
+    pub fn short_revision(&self) -> Option<String> {
+        Some(self.revision.as_ref()?.chars().take(7).collect())
+    }
+}
+
 /// A model on the Hub, as OWNER/NAME or OWNER/NAME@REVISION. Each part is safe in an address and in a path.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct HubName {
     pub name: String,
     /// A branch, a tag or a commit.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::compute::Shape;
 use crate::data::{Drawing, built_in_names};
+use crate::lab::model::diffusers::{HubName, Source};
 use crate::lab::{Experiment, ShippedModel};
 
 use crate::ui::packed::{pack, unpack};
@@ -24,6 +25,9 @@ pub struct Fragment {
     pub shape: Shape,
     /// The shipped model that was open, untouched.
     pub pretrained: Option<String>,
+    /// Where the model is from, if it was first trained elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
     pub view: View,
     #[serde(rename = "cursor")]
     pub model_view: ModelView,
@@ -41,6 +45,12 @@ pub struct Fragment {
 impl Fragment {
     pub fn has_built_in_data(&self) -> bool {
         built_in_names().contains(&self.experiment.data.as_str())
+    }
+
+    /// The model on the Hub that it names, at its commit.
+    pub fn hub_name(&self) -> Option<HubName> {
+        let Source { name, revision } = self.source.as_ref()?;
+        format!("{name}@{}", revision.as_ref()?).parse().ok()
     }
 
     pub fn encode(&self) -> String {
@@ -76,6 +86,8 @@ impl Fragment {
         (!built_in || self.shape == Experiment::built_in_shape(data))
             && self.drawing.as_ref().is_none_or(drawing_fits)
             && self.pretrained.as_ref().is_none_or(model_fits)
+            && self.source.as_ref().is_none_or(|source| source.revision.is_none() || self.hub_name().is_some())
+            && (self.source.is_none() || self.pretrained.is_none())
             && self.view.is_sound()
     }
 }

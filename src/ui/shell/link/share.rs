@@ -30,7 +30,10 @@ impl ShareLink {
                 None => "Changes made mid-run: it holds the settings as they are now.".into(),
             });
         }
-        if fragment.drawing.is_none() && !fragment.has_built_in_data() {
+        if let Some(source) = fragment.source.as_ref().filter(|source| source.revision.is_none()) {
+            left_out.push(format!("The model, {}: send that separately.", source.name));
+        }
+        if fragment.drawing.is_none() && !fragment.has_built_in_data() && !fragment.experiment.came_without_data() {
             left_out.push(format!("The data, {}: send that separately.", training.experiment.data));
         }
         let tab_part = match workspace.view.tab {
@@ -64,7 +67,7 @@ impl AddressFollower {
         self.has_input |= context.input(|input| input.events.iter().any(is_act));
         let Some(session) = workspace.main.session().filter(|session| session.is_ready()) else { return };
         let is_playing = workspace.demo_session().into_iter().chain([session]).any(|shown| shown.stage().is_playing());
-        let is_at_rest = !is_playing && !workspace.files.importer.holds_link();
+        let is_at_rest = !is_playing && !workspace.files.importer.holds_link() && !workspace.files.hub.is_pending();
         if !self.has_input || !is_at_rest || workspace.view.embedded.is_some() {
             return;
         }
@@ -88,6 +91,7 @@ fn fragment_of(workspace: &Workspace, session: &Session) -> Fragment {
         experiment: training.unreflowed().filter(|_| !training.is_as_shipped()).unwrap_or(&training.experiment).clone(),
         shape: training.origin.shape,
         pretrained: training.shipped().map(Into::into),
+        source: training.source.clone(),
         view: workspace.view.clone(),
         model_view: session.view(),
         demo: workspace.demo_session().map(Session::demo_view),

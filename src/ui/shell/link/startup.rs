@@ -6,10 +6,11 @@ use super::fragment::Fragment;
 use super::parameters::{ParameterReader, names};
 use crate::data::built_in_names;
 use crate::diffusion::formula::Line;
-use crate::lab::{BackendSettings, ShippedModel};
+use crate::lab::model::diffusers::HubName;
+use crate::lab::{BackendSettings, Experiment, ShippedModel};
 use crate::ui::compare::Pairing;
 use crate::ui::figure::formula_field::MOST_IN_FIELD;
-use crate::ui::files::{Importer, LinkedRun};
+use crate::ui::files::{Files, LinkedRun};
 use crate::ui::homework::{ProblemSet, SHIPPED};
 use crate::ui::session::{Action, DemoView, ModelSlot, ModelSpec, ModelView};
 use crate::ui::view::{LessonId, Region, Tab, View};
@@ -18,6 +19,8 @@ pub struct Startup {
     pub backend: BackendSettings,
     pub view: View,
     pub model: ModelSpec,
+    /// A model on the Hub, which takes the place of that one once it has come.
+    hub: Option<HubName>,
     model_view: Option<ModelView>,
     /// Where the cursor goes, if the address has no whole view of the model.
     t: Option<usize>,
@@ -35,6 +38,7 @@ impl Default for Startup {
             backend: BackendSettings::default(),
             view: View::default(),
             model: ModelSpec::built_in("spiral"),
+            hub: None,
             model_view: None,
             t: None,
             is_plain: true,
@@ -70,7 +74,7 @@ impl Startup {
             None => {}
         }
         startup.errors = parameters.errors;
-        startup.is_plain = ["s", "data", "pretrained", "seed", "t"].iter().all(|name| get(name).is_none())
+        startup.is_plain = ["s", "data", "pretrained", "hub", "seed", "t"].iter().all(|name| get(name).is_none())
             && startup.errors.is_empty();
         startup
     }
@@ -90,29 +94,39 @@ impl Startup {
     }
 
     /// Sets up what a slot opened on [`Self::model`] still lacks.
-    pub fn apply_to(self, main: &mut ModelSlot, importer: &mut Importer) {
+    pub fn apply_to(self, main: &mut ModelSlot, files: &mut Files) {
         main.error = (!self.errors.is_empty()).then(|| self.errors.join("; "));
+        let view = self.model_view.clone().map(|view| Action::Show(view.into()));
+        let place = view.or(self.t.map(|t| Action::Seek(t as f64)));
+        if let Some(name) = &self.hub {
+            let settings = self.fragment.map(|fragment| Action::Adopt(fragment.experiment.into()));
+            return files.hub.open_link(name, settings.into_iter().chain(place).collect());
+        }
         match self.fragment {
-            // The settings and the view have to wait for their data.
-            Some(fragment) if !fragment.has_built_in_data() => {
-                importer
-                    .open_link(LinkedRun { experiment: fragment.experiment, view: self.model_view }, fragment.drawing);
+            // The settings and the view have to wait for their data, or for a model from the user's files.
+            Some(fragment) if !fragment.has_built_in_data() || fragment.source.is_some() => {
+                let is_for_model = fragment.source.is_some();
+                let data = fragment.source.map_or(fragment.experiment.data.clone(), |source| source.name);
+                let experiment = Experiment { data, ..fragment.experiment };
+                files
+                    .importer
+                    .open_link(LinkedRun { experiment, view: self.model_view, is_for_model }, fragment.drawing);
                 return;
             }
             Some(Fragment { pretrained: Some(_), experiment, .. }) => main.carry_out(Action::Edit(experiment.into())),
             _ => {}
         }
-        let view = self.model_view.map(|view| Action::Show(view.into()));
-        view.or(self.t.map(|t| Action::Seek(t as f64))).into_iter().for_each(|action| main.carry_out(action));
+        place.into_iter().for_each(|action| main.carry_out(action));
     }
 }
 
 fn take_fragment(startup: &mut Startup, fragment: Fragment) {
     startup.view = fragment.view.clone();
     startup.model_view = Some(fragment.model_view.clone());
+    startup.hub = fragment.hub_name();
     if let Some(name) = &fragment.pretrained {
         startup.model = ModelSpec::pretrained(name);
-    } else if fragment.has_built_in_data() {
+    } else if fragment.has_built_in_data() && fragment.source.is_none() {
         startup.model = ModelSpec::untrained(fragment.experiment.clone(), fragment.shape, None);
     }
     startup.fragment = Some(fragment);
@@ -124,6 +138,11 @@ fn read_run(parameters: &mut ParameterReader, startup: &mut Startup) {
     let pretrained = parameters.word("pretrained", &ShippedModel::offered_names());
     if let Some(model) = pretrained.map(ModelSpec::pretrained).or(data.map(ModelSpec::built_in)) {
         startup.model = model;
+        startup.hub = None;
+        startup.fragment = None;
+    }
+    if let Some(name) = parameters.parse("hub", "OWNER/NAME or OWNER/NAME@REVISION", |text| text.parse().ok()) {
+        startup.hub = Some(name);
         startup.fragment = None;
     }
     if let Some(seed) = parameters.number("seed", 0, u32::MAX).filter(|_| pretrained.is_none()) {

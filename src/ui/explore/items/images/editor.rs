@@ -43,7 +43,7 @@ impl ItemEditor for ImageEditor {
             for index in 0..data.shown.count().min(10) {
                 let (rect, response) = ui.allocate_exact_size(vec2(26.0, 26.0), Sense::click());
                 pictures::image(ui.painter(), rect, shape, &data.shown.item(index));
-                if response.on_hover_text("Start from this training image.").clicked() {
+                if response.on_hover_text("Start from this image.").clicked() {
                     item.copy_training_item(data, index);
                 }
             }
