@@ -12,9 +12,7 @@ use crate::nn::{OptimiserKind, Unet2d};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum NetworkName {
-    /// Our own, for points or images
     Backstep,
-    /// A small UNet2DModel of diffusers, with attention
     Unet2d,
 }
 
@@ -55,7 +53,7 @@ pub struct ExperimentFlags {
     /// The steps that the model samples in unless told otherwise
     #[arg(long)]
     sampling_steps: Option<usize>,
-    /// The kind of network [default: backstep]
+    /// unet2d is a small UNet2DModel of diffusers, with attention [default: backstep]
     #[arg(long)]
     network: Option<NetworkName>,
     /// Channels of the U-Net's upper level, or hidden units for points; a multiple of 8

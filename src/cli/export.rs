@@ -13,9 +13,7 @@ use crate::native::CommandFiles;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum ExportFormat {
-    /// A zip of the checkpoint, its data and a script. For a unet2d network, a zip of the folder below
     Pytorch,
-    /// A folder that DDPMPipeline.from_pretrained opens, for a unet2d network
     Diffusers,
 }
 
@@ -23,7 +21,7 @@ enum ExportFormat {
 pub struct Arguments {
     /// A checkpoint, pretrained:NAME or a model of diffusers
     model: PathBuf,
-    /// What to write
+    /// pytorch is a zip with the data and a script. diffusers is a folder for DDPMPipeline.from_pretrained, and needs a unet2d network
     #[arg(long, default_value = "pytorch")]
     format: ExportFormat,
     /// Where to write the zip or the folder

@@ -11,7 +11,7 @@ use crate::nn::Network;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A data file or folder, a checkpoint, a built-in set's name or pretrained:NAME
+    /// A data file or folder, a model's, a built-in set's name, pretrained:NAME or hub:OWNER/NAME
     file: String,
     #[command(flatten)]
     reading: DataFlags,
@@ -33,7 +33,8 @@ fn describe(model: &Model) -> serde_json::Value {
 
 pub fn run(Arguments { file, reading }: &Arguments) -> Result<()> {
     // A checkpoint may be larger than the files that the data's reader takes.
-    if file.starts_with("pretrained:") || (file.ends_with(".safetensors") && is_checkpoint(file.as_ref())) {
+    let is_named = file.starts_with("pretrained:") || file.starts_with("hub:");
+    if is_named || (file.ends_with(".safetensors") && is_checkpoint(file.as_ref())) {
         return print_json(&describe(&Model::open(file)?));
     }
     print_json(&match reading.open(file)? {

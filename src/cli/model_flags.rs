@@ -10,7 +10,7 @@ use crate::native::DenoiserSource;
 
 #[derive(Args)]
 pub struct ModelFlags {
-    /// A checkpoint, pretrained:NAME, a folder or zip in diffusers' layout, or exact:DATA for the exact denoiser of a data set
+    /// A checkpoint, pretrained:NAME, a folder or zip in diffusers' layout, hub:OWNER/NAME, or exact:DATA for the exact denoiser of a data set
     model: String,
     /// The recipe whose schedule to start from [default: fast]
     #[arg(long, value_parser = choice::<Recipe>(), help_heading = "For exact:DATA")]

@@ -1,21 +1,31 @@
 //! The desktop's file dialogs.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 
 use rfd::AsyncFileDialog;
 
 use super::atomic_file::AtomicFile;
 use super::host::BlobStore;
+use super::hub::HubSettings;
+use super::hub_answers::answer;
 use super::lab_thread::Wake;
 use crate::error::Result;
 use crate::lab::model::import::{FileContents, Input};
 use crate::ui::{FileEvent, FileHost, HubEvent, HubRequest};
 
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
 pub struct NativeFileHost {
     blobs: BlobStore,
     wake: Wake,
     events: (Sender<FileEvent>, Receiver<FileEvent>),
+    /// The number of the newest. A download for any other stops.
+    hub_request: Arc<AtomicU32>,
 }
 
 fn listed(paths: &[PathBuf]) -> Result<Option<FileEvent>> {
@@ -33,7 +43,7 @@ fn listed(paths: &[PathBuf]) -> Result<Option<FileEvent>> {
 
 impl NativeFileHost {
     pub fn new(blobs: BlobStore, wake: Wake) -> Self {
-        Self { blobs, wake, events: channel() }
+        Self { blobs, wake, events: channel(), hub_request: Arc::default() }
     }
 
     pub fn take_dropped(&self, paths: Vec<PathBuf>) {
@@ -85,18 +95,27 @@ impl FileHost for NativeFileHost {
     }
 
     fn ask_hub(&self, number: u32, request: HubRequest) {
-        let event = match request {
-            HubRequest::FindKept(_) => HubEvent::Kept(None),
-            HubRequest::List(_) => {
-                HubEvent::Failed("the window cannot download a model yet. Drop its folder here".into())
+        self.hub_request.store(number, Ordering::Relaxed);
+        let newest = self.hub_request.clone();
+        let events = self.events.0.clone();
+        let wake = self.wake.clone();
+        let mut reported = Instant::now();
+        let watch = move |received| {
+            if reported.elapsed() > PROGRESS_INTERVAL {
+                reported = Instant::now();
+                // The window may have closed.
+                let _ = events.send(FileEvent::Hub(number, HubEvent::Progress(received)));
+                wake();
             }
-            _ => return,
+            if newest.load(Ordering::Relaxed) == number { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        self.in_background(async move { Ok(Some(FileEvent::Hub(number, event))) });
+        self.in_background(async move {
+            Ok(answer(request, HubSettings::from_environment(), watch).map(|event| FileEvent::Hub(number, event)))
+        });
     }
 
     fn hub_name(&self) -> String {
-        "huggingface.co".into()
+        HubSettings::from_environment().host().into()
     }
 
     fn next_event(&self) -> Option<FileEvent> {

@@ -3,19 +3,14 @@ use std::path::{Path, PathBuf};
 use futures::executor::block_on;
 
 use super::NativeHost;
-use super::atomic_file::AtomicFile;
 use super::command_files::note_input;
-use crate::data::files::{File, Kind, ReadReport, Reading, check_sizes, is_stray};
+use crate::data::files::{File, ReadReport, Reading, check_sizes, is_stray};
 use crate::data::{Dataset, built_in_names};
 use crate::error::{Error, Result};
-use crate::lab::model::diffusers::{self, Layout, Source};
 use crate::lab::model::import::{keep_diffusers_files, read_files};
-use crate::lab::{Experiment, Model, load_built_in, load_pretrained};
+use crate::lab::{Experiment, Model, load_built_in};
 
-/// Five copies of the largest network's weights, and the losses of the longest run.
-const MOST_CHECKPOINT_BYTES: u64 = 1536 << 20;
-
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::File(format!("cannot read {}: {cause}", path.display()))
 }
 
@@ -26,21 +21,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).map_err(|error| unreadable(path, error))
 }
 
-/// Whether a whole checkpoint is there. Asking does not make it an input.
-pub fn is_checkpoint(path: &Path) -> bool {
-    path.is_file() && model_bytes(path).is_ok_and(|bytes| Model::from_bytes(&bytes).is_ok())
-}
-
-fn size(path: &Path) -> Result<u64> {
+pub(super) fn size(path: &Path) -> Result<u64> {
     Ok(path.metadata().map_err(|error| unreadable(path, error))?.len())
-}
-
-/// A checkpoint may be larger than any other file.
-fn model_bytes(path: &Path) -> Result<Vec<u8>> {
-    if size(path)? > MOST_CHECKPOINT_BYTES {
-        return Err(Error::File(format!("{} is over the limit of 1.5 GiB for a checkpoint", path.display())));
-    }
-    std::fs::read(path).map_err(|error| unreadable(path, error))
 }
 
 /// Each file at or under these paths: its name from there down, its size and its path.
@@ -102,32 +84,6 @@ pub fn open(name: &str, reading: &Reading, report: &mut ReadReport) -> Result<(O
     read_files(files, reading, None, report).map_err(unusable)
 }
 
-/// The settings are checked before the weights are read.
-fn open_model_folder(folder: &Path) -> Result<Model> {
-    let listed = list(&[folder.into()])?;
-    let layout = Layout::find(&Vec::from_iter(listed.iter().map(|(name, ..)| name.as_str())))?;
-    let file = |wanted: &str| {
-        let (name, _, path) = listed.iter().find(|(name, ..)| name == wanted).expect("the layout names listed files");
-        Ok(File { name: name.clone(), bytes: read(path)? })
-    };
-    let mut files = layout.configs().into_iter().map(file).collect::<Result<Vec<_>>>()?;
-    diffusers::describe(&layout, &files)?;
-    files.push(file(&layout.weights)?);
-    diffusers::read(&files, Source { name: layout.folder().unwrap_or("model").into(), revision: None })
-}
-
-fn model_in(file: File) -> Result<Model> {
-    // PyTorch's own files are zips too, so the name comes first.
-    if Layout::is_among(&[&file.name]) {
-        Layout::find(&[&file.name])?;
-    }
-    if file.kind() != Kind::Zip {
-        return Model::from_bytes(&file.bytes);
-    }
-    let (model, _) = read_files(vec![file], &Reading::default(), None, &mut ReadReport::default())?;
-    model.ok_or_else(|| Error::Checkpoint("it holds data, and no model".into()))
-}
-
 /// Refuses what [`open`] found if it has no data.
 pub fn only_data(name: &str, data: Option<Dataset>) -> Result<Dataset> {
     data.ok_or_else(|| Error::Data(format!("{name} is a model, not a data set")))
@@ -136,29 +92,4 @@ pub fn only_data(name: &str, data: Option<Dataset>) -> Result<Dataset> {
 pub fn load_data(experiment: &Experiment, reading: &Reading) -> Result<Dataset> {
     let (_, data) = open(&experiment.data, reading, &mut ReadReport::default())?;
     experiment.divide(&only_data(&experiment.data, data)?)
-}
-
-impl Model {
-    /// Opens a checkpoint, a folder or a zip in diffusers' layout, or `pretrained:NAME` for a shipped model such as
-    /// `spiral`, `mnist` or `fashion`.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let text = path.to_str().unwrap_or_default();
-        if let Some(name) = text.strip_prefix("pretrained:") {
-            return block_on(load_pretrained(NativeHost::shared().as_ref(), name));
-        }
-        let opened = if path.is_dir() {
-            open_model_folder(path)
-        } else {
-            note_input(path)?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-            model_in(File { name, bytes: model_bytes(path)? })
-        };
-        opened.map_err(|error| Error::Checkpoint(format!("cannot open {}: {error}", path.display())))
-    }
-
-    /// Writes a checkpoint. A file already there is replaced only once the new one is whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        AtomicFile::new(path.as_ref())?.write(&self.to_bytes())
-    }
 }

@@ -7,17 +7,22 @@ mod evaluation;
 mod file_host;
 mod files;
 mod host;
+mod hub;
+#[cfg(feature = "window")]
+mod hub_answers;
 mod jobs;
 #[cfg(feature = "window")]
 mod lab_thread;
+mod models;
 #[cfg(feature = "window")]
 mod window;
 
 pub use command_files::{CommandFiles, OutputFile};
 pub use evaluation::{Bound, bound_terms, evaluate, measure_with, quality_with, with_held_out};
-pub use files::{data_paths, is_checkpoint, load_data, only_data, open, read};
+pub use files::{data_paths, load_data, only_data, open, read};
 pub use host::{NativeHost, open_devices, tell};
 pub use jobs::{DenoiserSource, SampleRequest, sample, sample_with, train, train_with};
+pub use models::is_checkpoint;
 #[cfg(feature = "window")]
 pub use window::open_window;
 #[cfg(all(test, feature = "window"))]

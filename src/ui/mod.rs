@@ -26,11 +26,11 @@ mod widgets;
 #[cfg(test)]
 mod tests;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use files::HubEvent;
 #[cfg(any(test, target_arch = "wasm32"))]
 pub use files::SavedRun;
 pub use files::{FileEvent, FileHost, HubRequest};
-#[cfg(not(target_arch = "wasm32"))]
-pub use files::{HubEvent, HubFile, Listing};
 pub use session::LabLink;
 #[cfg(target_arch = "wasm32")]
 pub use shell::remote;

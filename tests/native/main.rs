@@ -3,11 +3,13 @@
 mod command_line;
 mod data_files;
 mod defaults;
+mod diffusers;
 mod docs;
 mod experiments;
 mod flows;
 mod folder;
 mod formulas;
+mod hub;
 #[cfg(unix)]
 mod interruptions;
 mod last_update;

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::FileHost;
-use super::hub_protocol::{HubEvent, HubRequest, Listing};
+use super::hub_protocol::{HubEvent, HubRequest};
 use crate::data::files::{self, File};
 use crate::error::{Error, Result};
-use crate::lab::model::diffusers::{self, Description, HubName, Layout, Source};
+use crate::lab::model::diffusers::{self, Description, HubName, Layout, Listing, Source};
 use crate::lab::model::import::{FileContents, Input};
 use crate::lab::service::protocol::ModelSource;
 use crate::ui::session::{Action, ModelSlot, ModelSpec};

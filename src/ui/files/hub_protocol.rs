@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::lab::model::diffusers::HubName;
+use crate::lab::model::diffusers::{HubName, Listing};
 use crate::lab::model::import::Input;
 
 /// A new request ends the one before it.
@@ -32,33 +32,4 @@ pub enum HubEvent {
     /// JSON files are inline, and the rest in the blob store.
     Fetched(Vec<Input>),
     Failed(String),
-}
-
-/// Files of a repository at one commit.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listing {
-    pub commit: String,
-    pub licence: Option<String>,
-    pub files: Vec<HubFile>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct HubFile {
-    pub path: String,
-    pub size: u64,
-}
-
-impl Listing {
-    pub fn paths(&self) -> Vec<&str> {
-        self.files.iter().map(|file| file.path.as_str()).collect()
-    }
-
-    pub fn only(&self, paths: &[&str]) -> Self {
-        let files = self.files.iter().filter(|file| paths.contains(&file.path.as_str())).cloned().collect();
-        Self { files, ..self.clone() }
-    }
-
-    pub fn size(&self) -> u64 {
-        self.files.iter().fold(0, |sum, file| sum.saturating_add(file.size))
-    }
 }

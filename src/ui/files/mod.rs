@@ -17,7 +17,5 @@ pub use drawing_pad::DrawingPad;
 pub use file_host::{FileEvent, FileHost, SavedRun};
 pub use hub::{Hub, PAPERS_MODEL};
 pub use hub_protocol::{HubEvent, HubRequest};
-#[cfg(not(target_arch = "wasm32"))]
-pub use hub_protocol::{HubFile, Listing};
 pub use importer::{Importer, LinkedRun, OwnData};
 pub use state::Files;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::host::NamedFile;
+use crate::lab::model::diffusers::{HubFile, Listing};
 use crate::lab::model::import::{FileContents, Input};
-use crate::ui::{HubEvent, HubFile, HubRequest, Listing};
+use crate::ui::{HubEvent, HubRequest};
 
 pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 

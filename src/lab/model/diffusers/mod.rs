@@ -2,6 +2,7 @@
 
 mod keys;
 mod layout;
+mod listing;
 mod network_config;
 mod pipeline;
 mod scheduler_config;
@@ -9,5 +10,8 @@ mod source;
 mod weights;
 
 pub use layout::Layout;
+#[cfg(not(target_arch = "wasm32"))]
+pub use listing::HubFile;
+pub use listing::Listing;
 pub use pipeline::{Description, describe, read, write};
 pub use source::{HubName, Source};
