@@ -136,6 +136,9 @@
       }
     },
 
+    // WebKit clears a site's storage after seven days without a visit, and a frame's may last only for the session.
+    mayDropHomework: () => window.top !== window || navigator.vendor.startsWith("Apple"),
+
     keepHomework(text) {
       try {
         localStorage.setItem(HOMEWORK, text);

@@ -83,6 +83,7 @@ interface Window {
     restore(slot: string): void;
     discard(slot?: string): void;
     keptHomework(): string | undefined;
+    mayDropHomework(): boolean;
     /** Returns whether the browser took it. */
     keepHomework(text: string): boolean;
   };

@@ -38,6 +38,8 @@ extern "C" {
     fn kept_homework() -> Option<String>;
     #[wasm_bindgen(js_name = keepHomework)]
     fn keep_homework(text: &str) -> bool;
+    #[wasm_bindgen(js_name = mayDropHomework)]
+    fn may_drop_homework() -> bool;
 }
 
 // These are in `web/hub.js`.
@@ -122,6 +124,10 @@ impl FileHost for WebFileHost {
 
     fn kept_homework(&self) -> Option<String> {
         kept_homework()
+    }
+
+    fn may_drop_homework(&self) -> bool {
+        may_drop_homework()
     }
 
     fn keep_homework(&self, text: &str) -> bool {

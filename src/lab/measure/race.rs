@@ -23,7 +23,7 @@ pub const RACERS: [SamplerKind; 7] = [
     SamplerKind::PredictorCorrector,
     SamplerKind::Langevin,
 ];
-const FEWEST_CALLS: usize = 4;
+pub const FEWEST_CALLS: usize = 4;
 const LANGEVIN_MOVES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,14 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::diffusers::{self, Layout, Source};
+use super::homework_file::HomeworkText;
 use super::{Experiment, Model};
 use crate::data::files::{File, Kind, ReadReport, Reading};
 use crate::data::{DataInfo, Dataset, Drawing, Items, files};
 use crate::error::{Error, Result};
 use crate::lab::device::{Host, Workload};
-
-pub const HOMEWORK_ENDING: &str = "homework.json";
-pub const MOST_HOMEWORK_BYTES: usize = 500_000;
 
 /// A file for the lab to read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,8 +54,8 @@ pub struct ReadRequest {
 pub struct Preview {
     pub model: Option<ModelPreview>,
     pub data: Option<DataPreview>,
-    /// The text of a problem set, if that is what the one file is.
-    pub homework: Option<String>,
+    /// If that is what the one file is.
+    pub homework: Option<HomeworkText>,
     pub report: ReadReport,
     pub failure: Option<String>,
 }
@@ -80,13 +78,6 @@ pub struct DataPreview {
     pub some: Items,
     /// Whether it is the data that the open model lacks.
     pub is_wanted: bool,
-}
-
-/// Its name says so, or the key with which it gives its format. Past its limit it is cut, for the screen to refuse.
-fn homework_text(file: &File) -> Option<String> {
-    let text = files::decode_text(&file.bytes[..file.bytes.len().min(2 * MOST_HOMEWORK_BYTES + 4)]);
-    let has_key = text.trim_start().starts_with('{') && text.contains("\"backstep_homework\"");
-    (has_key || file.name.ends_with(HOMEWORK_ENDING)).then(|| text.into_owned())
 }
 
 /// A model may have been trained on only some of the items.
@@ -188,10 +179,13 @@ impl Preview {
         for some in inputs.chunks(64) {
             loaded.extend(futures::future::try_join_all(some.iter().map(|input| input.clone().load(host))).await?);
         }
-        if let [file] = &loaded[..]
-            && let Some(text) = homework_text(file)
-        {
-            self.homework = Some(text);
+        if let Some(mut texts) = loaded.iter().map(HomeworkText::of).collect::<Option<Vec<_>>>() {
+            if texts.len() > 1 {
+                return Err(Error::File("these are several files of homework; open one at a time".into()));
+            }
+            self.homework = texts.pop();
+        }
+        if self.homework.is_some() {
             return Ok(());
         }
         let (model, data) = read_files(loaded, &reading, wanted.as_ref(), &mut self.report)?;

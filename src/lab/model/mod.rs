@@ -7,6 +7,7 @@ pub mod diffusers;
 pub mod experiment;
 pub mod export;
 pub mod frozen;
+pub mod homework_file;
 pub mod import;
 pub mod recipe;
 mod sampler_choice;

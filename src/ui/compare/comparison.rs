@@ -47,6 +47,8 @@ pub struct Comparison {
     pub proposed: Option<Pairing>,
     /// The step of the next snapshot.
     goal: u32,
+    /// The step up to which it trains again as a pin's runs did. That training is nobody's work.
+    replayed_step: Option<u32>,
 }
 
 /// Any closer, and the snapshots would take longer than the training between them.
@@ -113,7 +115,14 @@ impl Comparison {
         };
         let sides = pair(0);
         let repeats = if pairing.three_seeds { vec![pair(1), pair(2)] } else { Vec::new() };
-        Self { sides, repeats, names: pairing.names(main), pairing, running: false, proposed: None, goal: 0 }
+        let names = pairing.names(main);
+        Self { sides, repeats, names, pairing, running: false, proposed: None, goal: 0, replayed_step: None }
+    }
+
+    /// Trains up to the snapshot of this step, and pauses there.
+    pub fn replay(&mut self, step: u32) {
+        self.replayed_step = Some(step);
+        self.running = true;
     }
 
     /// The runs of one side, a seed each.
@@ -134,7 +143,8 @@ impl Comparison {
     }
 
     pub fn holds_work(&self) -> bool {
-        self.running || self.runs().any(|side| side.model.holds_work() || side.snapshots.len() > 1)
+        let is_replay = self.replayed_step.is_some_and(|step| self.runs().all(|side| side.model.step() <= step));
+        !is_replay && (self.running || self.runs().any(|side| side.model.holds_work() || side.snapshots.len() > 1))
     }
 
     pub fn is_on_data_of(&self, main: &ModelSpec) -> bool {
@@ -170,7 +180,6 @@ impl Comparison {
         self.errors().next().is_some() || self.steps().last() == Some(&self.last_step())
     }
 
-    #[cfg(any(test, target_arch = "wasm32"))]
     pub fn is_busy(&self) -> bool {
         !self.is_over() && (self.running || self.steps().is_empty())
     }
@@ -194,6 +203,7 @@ impl Comparison {
                 side.model.carry_out_sent();
             }
             if self.runs().all(|side| side.has_reached(self.goal)) {
+                self.running &= self.replayed_step != Some(self.goal);
                 self.goal = next_goal(self.goal, self.last_step());
             }
         }

@@ -8,7 +8,8 @@ mod pairing;
 mod preset;
 mod tab;
 
-pub use comparison::Comparison;
+pub use comparison::{Comparison, Snapshot};
+pub use figures::snapshot_index;
 pub use pairing::Pairing;
 pub use preset::Preset;
 pub use tab::CompareTab;

@@ -39,7 +39,6 @@ fn equation(palette: &Palette, line: Line, typed: Option<TypedFormula>) -> Strin
 }
 
 /// Text that is no formula is shown as it is.
-#[expect(dead_code)]
 pub fn typeset_line(ui: &mut Ui, line: Line, text: &str) {
     match TypedFormula::parse(line, text) {
         Err(_) if !text.trim().is_empty() => ui.add(Label::new(RichText::new(text).font(theme::code())).wrap()),

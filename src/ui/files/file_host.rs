@@ -93,6 +93,11 @@ pub trait FileHost {
         None
     }
 
+    /// Whether the browser is known to clear what it has kept, without a word.
+    fn may_drop_homework(&self) -> bool {
+        false
+    }
+
     /// Returns whether it will be there at the next visit.
     fn keep_homework(&self, _text: &str) -> bool {
         false

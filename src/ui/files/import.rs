@@ -1,10 +1,12 @@
 //! One set of files, from when the lab starts to read it until it is accepted or dropped.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::FileHost;
 use crate::data::files::Reading;
 use crate::data::{DataInfo, Drawing};
+use crate::lab::Frozen;
 use crate::lab::model::import::{FileContents, Input, Preview, ReadRequest};
 use crate::lab::service::protocol::{Command, JobId};
 use crate::ui::session::ModelSlot;
@@ -19,6 +21,8 @@ pub enum ImportPurpose {
     Train,
     /// A link's drawing.
     Link,
+    /// A pin's checkpoint, with the weights that it was to improve on.
+    Pin { before: Option<Arc<Frozen>> },
 }
 
 pub struct ImportSource {
@@ -71,6 +75,11 @@ impl Import {
 
     pub fn is_for(&self, job: JobId) -> bool {
         self.job == job
+    }
+
+    /// Whether a link asked for it, and not the user.
+    pub fn is_linked(&self) -> bool {
+        matches!(self.purpose, ImportPurpose::Link | ImportPurpose::Pin { .. })
     }
 
     pub fn is_being_read(&self) -> bool {

@@ -1,14 +1,15 @@
 //! Files and drawings on their way in. Nothing is replaced until they have been read and accepted.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::import::{Import, ImportPurpose, ImportSource};
 use super::{FileHost, SavedRun};
 use crate::data::files::File;
 use crate::data::{Drawing, Items, built_in_names};
 use crate::lab::model::import::{FileContents, Input, ModelPreview};
-use crate::lab::service::protocol::ModelSource;
-use crate::lab::{Experiment, Recipe};
+use crate::lab::service::protocol::{ModelSource, RunId};
+use crate::lab::{Experiment, Frozen, Recipe};
 use crate::ui::session::client::Client;
 use crate::ui::session::{Action, ModelSlot, ModelSpec, ModelView};
 
@@ -41,6 +42,14 @@ pub struct LinkedRun {
     pub is_for_model: bool,
 }
 
+/// The model that a pin carries beside its link.
+#[derive(Clone)]
+pub struct TrainedModel {
+    pub checkpoint: Vec<u8>,
+    /// The weights that it was to improve on.
+    pub before: Option<Arc<Frozen>>,
+}
+
 pub struct Importer {
     client: Client,
     host: Rc<dyn FileHost>,
@@ -48,11 +57,13 @@ pub struct Importer {
     pub own_data: Option<OwnData>,
     /// It waits for its data.
     linked: Option<LinkedRun>,
+    /// The run that a pin's model was last opened as, and its step.
+    pinned: Option<(RunId, u32)>,
 }
 
 impl Importer {
     pub fn new(client: Client, host: Rc<dyn FileHost>) -> Self {
-        Self { client, host, pending: None, own_data: None, linked: None }
+        Self { client, host, pending: None, own_data: None, linked: None, pinned: None }
     }
 
     pub fn open_files(&mut self, inputs: Vec<Input>, main: &ModelSlot) {
@@ -75,6 +86,29 @@ impl Importer {
         drawing.into_iter().for_each(|drawing| self.start(drawing_source(drawing), ImportPurpose::Link));
     }
 
+    /// The link's view applies to this model.
+    pub fn open_pin(&mut self, linked: LinkedRun, TrainedModel { checkpoint, before }: TrainedModel) {
+        let name = linked.experiment.data.clone();
+        let size = checkpoint.len() as u64;
+        let input = Input { name: "pin.safetensors".into(), size, contents: FileContents::Inline(checkpoint) };
+        self.linked = Some(linked);
+        self.start(
+            ImportSource { name, inputs: vec![input], drawing: None, wanted: None },
+            ImportPurpose::Pin { before },
+        );
+    }
+
+    /// Whether `main` is a pin's model, with no more training than the pin holds.
+    pub fn is_as_pinned(&self, main: &ModelSlot) -> bool {
+        self.pinned.is_some_and(|(run, step)| run == main.run_id() && main.step() <= step)
+    }
+
+    /// With whatever is being read for it.
+    pub fn drop_link(&mut self) {
+        self.linked = None;
+        self.pending.take_if(|import| import.is_linked()).iter().for_each(Import::cancel);
+    }
+
     pub fn holds_link(&self) -> bool {
         self.linked.is_some()
     }
@@ -87,10 +121,6 @@ impl Importer {
     /// Whether that name is a model's.
     pub fn awaits_model(&self) -> bool {
         self.linked.as_ref().is_some_and(|linked| linked.is_for_model)
-    }
-
-    pub fn drop_link(&mut self) {
-        self.linked = None;
     }
 
     pub fn train_on(&mut self, drawing: Drawing) {
@@ -124,6 +154,7 @@ impl Importer {
         if let Some(data) = preview.data {
             self.own_data = Some(OwnData { key: data.key, name, some: data.some, drawing });
         }
+        let step = preview.model.as_ref().map_or(0, |model| model.step);
         let own = self.own_data.as_ref().map(OwnData::spec);
         let mut spec = match (preview.model, own) {
             (Some(ModelPreview { key, experiment, data, source: Some(source), .. }), _)
@@ -143,7 +174,7 @@ impl Importer {
             (None, None) => return false,
         };
         let may_be_linked = match import.purpose {
-            ImportPurpose::Offer | ImportPurpose::Link => !completes,
+            ImportPurpose::Offer | ImportPurpose::Link | ImportPurpose::Pin { .. } => !completes,
             ImportPurpose::Restore { .. } => self.awaited_data() == Some(&spec.data),
             ImportPurpose::Train => false,
         };
@@ -156,6 +187,9 @@ impl Importer {
         }
         if completes {
             main.reopen_on(&spec);
+        } else if let ImportPurpose::Pin { before } = &import.purpose {
+            main.replace(ModelSpec { before: before.clone(), ..spec });
+            self.pinned = Some((main.run_id(), step));
         } else {
             main.replace(spec);
         }

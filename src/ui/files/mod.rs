@@ -17,5 +17,5 @@ pub use drawing_pad::DrawingPad;
 pub use file_host::{FileEvent, FileHost, SavedRun};
 pub use hub::{Hub, PAPERS_MODEL};
 pub use hub_protocol::{HubEvent, HubRequest};
-pub use importer::{Importer, LinkedRun, OwnData};
+pub use importer::{Importer, LinkedRun, OwnData, TrainedModel};
 pub use state::Files;

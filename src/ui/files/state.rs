@@ -71,7 +71,7 @@ impl Files {
             self.drawing_pad.is_open = sketch.is_some() && model.step == 0;
         }
         if let Some(sketch) = import.sketch() {
-            self.drawing_pad.replace(sketch.clone(), matches!(import.purpose, ImportPurpose::Link));
+            self.drawing_pad.replace(sketch.clone(), import.is_linked());
         }
         let resumes_here = matches!(import.purpose, ImportPurpose::Restore { .. }) && view.tab.shows_users_model();
         // A link says which tab to show.

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
-use crate::ui::figure::numbers::number;
-use egui::Ui;
+use egui::{Grid, RichText, ScrollArea, Ui};
 
 use crate::diffusion::{Sampler, SamplerKind};
-use crate::lab::measure::race::{RACERS, Race, RaceEntry};
+use crate::lab::measure::race::{FEWEST_CALLS, RACERS, Race, RaceEntry};
 use crate::lab::{MeasurementKind, Workload};
 use crate::ui::figure::chart::{Chart, Mark, Series};
+use crate::ui::figure::numbers::number;
 use crate::ui::figure::panels::figures;
 use crate::ui::objective::measuring::{measure_button, progress_note};
 use crate::ui::session::{Measurement, Session, Topic};
 use crate::ui::settings::sampler::SPACINGS;
 use crate::ui::widgets::layout::paragraph;
-use crate::ui::widgets::tabs;
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{folded, tabs};
 
 /// Beyond three deviations of the data, a point would only flatten the rest of the plot.
 fn has_diverged(entry: &RaceEntry) -> bool {
@@ -41,7 +41,47 @@ pub fn show(ui: &mut Ui, session: &Session) {
         session.choose(|choices| tabs(ui, &mut choices.flows.spacing, &SPACINGS));
         measurement
     });
+    let entries = race_of(controls.inner.as_deref()).map_or(&[][..], |race| &race.entries);
+    let is_solver = |kind: &SamplerKind| Sampler::plain(*kind, 1).is_deterministic();
+    digits(ui, session, "error", entries, RACERS.into_iter().filter(is_solver), |entry| entry.error);
+    folded(ui, "The distances in digits", "Every sampler's distance from real items.", |ui| {
+        digits(ui, session, "distance", entries, RACERS.into_iter(), |entry| entry.distance);
+    });
     plots(ui, session, controls.inner.as_deref(), |_| true);
+}
+
+/// A row for each sampler, and a column for each number of calls that it is allowed.
+fn digits(
+    ui: &mut Ui,
+    session: &Session,
+    title: &str,
+    entries: &[RaceEntry],
+    samplers: impl Iterator<Item = SamplerKind>,
+    value: fn(&RaceEntry) -> Option<f64>,
+) {
+    let most = Workload::of(session.training.origin.shape).race_calls;
+    let allowed =
+        Vec::from_iter(std::iter::successors(Some(FEWEST_CALLS), |&calls| (calls < most).then_some(2 * calls)));
+    let cell = |entry: &RaceEntry, allowed: usize| match value(entry) {
+        None => "diverges".into(),
+        Some(value) if entry.network_calls == allowed => number(value, 3),
+        Some(value) => format!("{} at {}", number(value, 3), entry.network_calls),
+    };
+    let rows = |ui: &mut Ui| {
+        ui.label(RichText::new(title).small().weak());
+        allowed.iter().for_each(|calls| drop(ui.label(RichText::new(format!("{calls} calls")).small().weak())));
+        for kind in samplers {
+            ui.end_row();
+            ui.label(RichText::new(kind.rule().label).small());
+            for &calls in &allowed {
+                let entry =
+                    entries.iter().find(|it| it.sampler == kind && it.network_calls.next_power_of_two() == calls);
+                ui.label(RichText::new(entry.map_or_else(String::new, |entry| cell(entry, calls))).small());
+            }
+        }
+    };
+    let grid = Grid::new(title).min_col_width(64.0).min_row_height(15.0).spacing([12.0, 1.0]);
+    ScrollArea::horizontal().id_salt(title).show(ui, |ui| grid.show(ui, rows));
 }
 
 /// Only the ODE's solvers, with Euler's errors in figures.

@@ -13,5 +13,5 @@ pub mod text;
 pub mod write_it;
 
 pub use demo::{DemoId, LessonDemo};
-pub use list::{LESSONS, place_of};
+pub use list::{DemoKind, LESSONS, place_of};
 pub use tab::LessonsTab;

@@ -101,7 +101,7 @@ pub fn diagnostics(workspace: &mut Workspace) -> Value {
         "saved": workspace.files.autosaves.runs().iter().map(|run| (&run.data, run.step)).collect::<Vec<_>>(),
         "intro": workspace.is_on_opening_model(),
         "previews": session.map_or_else(Vec::new, |session| session.training.previews.steps()),
-        "readings": session.map_or_else(Vec::new, |session| readings(session, &workspace.view)),
+        "readings": workspace.on_show().map_or_else(Vec::new, readings),
         "snapshots": workspace.comparison.as_ref().map(|comparison| comparison.steps().len()),
     })
 }

@@ -3,9 +3,10 @@
 use egui::scroll_area::{DragScroll, ScrollSource};
 use egui::{CentralPanel, Panel, ScrollArea, Ui};
 
+use super::homework::HomeworkTasks;
 use super::title_bar::TitleBar;
 use super::tour_bar::TourBar;
-use super::{Workspace, banners, homework, questions, status_bar};
+use super::{Workspace, banners, questions, status_bar};
 use crate::ui::break_it::BreakItTab;
 use crate::ui::compare::CompareTab;
 use crate::ui::explore::{ExploreTab, progress, transport};
@@ -31,6 +32,7 @@ const USUAL_SIZE: egui::Vec2 = egui::vec2(1440.0, 740.0);
 pub struct Screen {
     title_bar: TitleBar,
     tour_bar: TourBar,
+    homework: HomeworkTasks,
     break_it: BreakItTab,
     settings: SettingsPanel,
     explore: ExploreTab,
@@ -61,7 +63,7 @@ impl Screen {
                 )
             });
         }
-        let is_pinning = homework::show(ui, workspace);
+        self.homework.show(ui, workspace);
         let view = workspace.view.clone();
         chart::set_scales(ui.ctx(), view.log_scales.clone());
         let wide = ui.available_width() >= WIDE;
@@ -96,9 +98,7 @@ impl Screen {
         if let Some(session) = workspace.main.session().filter(|_| view.tab == Tab::Explore) {
             self.explore.dialogs(ui.ctx(), session, &mut workspace.edited_items);
         }
-        if is_pinning {
-            homework::finish_pin(ui.ctx(), workspace);
-        }
+        self.homework.finish(ui.ctx(), workspace);
         self.tour_bar.point(ui);
         workspace.device_dialog.show(ui.ctx(), &workspace.client);
         let Workspace { main, files, view, .. } = workspace;

@@ -6,13 +6,14 @@ use super::Startup;
 use super::clipboard::Clipboard;
 use super::device_dialog::DeviceDialog;
 use super::recovery::Recovery;
+use crate::lab::model::homework_file::HomeworkText;
 use crate::lab::service::protocol::{Event, JobId, RunEvent, RunId};
 use crate::lab::{Experiment, ShippedModel};
 use crate::ui::break_it::SlipDemo;
 use crate::ui::compare::{Comparison, Pairing, Preset};
 use crate::ui::explore::Tour;
 use crate::ui::files::{FileEvent, FileHost, Files, SavedRun, export};
-use crate::ui::homework::{HomeworkPanel, ProblemSet};
+use crate::ui::homework::{Destination, HomeworkPanel, OnShow};
 use crate::ui::lessons::{DemoId, LessonDemo};
 use crate::ui::session::client::Client;
 use crate::ui::session::{Action, DemoView, DeviceStatus, EditedItems, LabLink, ModelSlot, ModelSpec, Session};
@@ -35,6 +36,8 @@ pub struct Workspace {
     pub comparison: Option<Comparison>,
     /// The pair that a link asks to compare, until its data is open.
     linked_pair: Option<Pairing>,
+    /// The step to which a pin has that pair trained.
+    linked_step: Option<u32>,
     /// What a link shows of a lesson's or a slip's model, until that is opened.
     linked_demo: Option<DemoView>,
     pub slip_demo: Option<SlipDemo>,
@@ -42,7 +45,7 @@ pub struct Workspace {
     pub(super) clipboard: Clipboard,
     pub homework: HomeworkPanel,
     /// A view that would replace a trained model, until the user decides.
-    pub(super) proposed_view: Option<String>,
+    pub(super) proposed_view: Option<Destination>,
     /// What has happened that the user should know, until it is dismissed.
     pub notice: Option<String>,
     /// The last benchmark's report, as JSON.
@@ -83,6 +86,7 @@ impl Workspace {
             lesson_demo: None,
             comparison: None,
             linked_pair,
+            linked_step: None,
             linked_demo,
             edited_items: EditedItems::default(),
             slip_demo: None,
@@ -92,7 +96,7 @@ impl Workspace {
             bench: None,
         };
         if let Some(view) = set.map(|set| workspace.homework.open(set)).filter(|_| is_plain) {
-            workspace.open_view(&view, false);
+            workspace.open_view(view, false);
         }
         workspace
     }
@@ -115,6 +119,23 @@ impl Workspace {
         self.opening_run == Some(self.main.run_id()) && !self.main.holds_work()
     }
 
+    /// There is nothing until the user's model is open.
+    pub fn on_show(&self) -> Option<OnShow<'_>> {
+        Some(OnShow {
+            view: &self.view,
+            main: self.main.session()?,
+            demo: self.demo_session(),
+            break_it: self.slip_demo.as_ref().and_then(SlipDemo::opened),
+            lesson: self.lesson_demo.as_ref().map(|demo| demo.spec.kind),
+            comparison: self.comparison.as_ref(),
+        })
+    }
+
+    /// One that no pin holds.
+    pub(super) fn has_trained_model(&self) -> bool {
+        self.main.holds_work() && !self.files.importer.is_as_pinned(&self.main)
+    }
+
     /// No autosave holds one.
     pub fn has_trained_comparison(&self) -> bool {
         self.comparison.as_ref().is_some_and(Comparison::holds_work)
@@ -133,22 +154,28 @@ impl Workspace {
 
     /// Goes to an address's parameters or fragment, with no reload, in place of every earlier choice. Unless the user
     /// has `agreed`, it asks first if that would lose training.
-    pub(super) fn open_view(&mut self, address: &str, agreed: bool) {
+    pub(super) fn open_view(&mut self, destination: Destination, agreed: bool) {
+        let address = &destination.address;
         if address.is_empty() {
             return;
         }
         let pairs = || address.split('&').filter_map(|pair| pair.split_once('='));
-        let startup = Startup::from_address(&|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.into()));
+        let mut startup = Startup::from_address(&|name| pairs().find(|pair| pair.0 == name).map(|pair| pair.1.into()));
         if let Some(error) = startup.errors.first() {
             self.notice = Some(format!("that view cannot be opened: {error}"));
             return;
         }
+        // A question that names a mistake must not open on its outcome.
+        startup.view.predicting |= pairs().any(|(name, _)| name == "slip");
+        for (line, text) in startup.view.lines.iter_mut().filter(|(_, text)| text.trim().is_empty()) {
+            *text = destination.formulas.get(line).cloned().unwrap_or_default();
+        }
         let shows_main = startup.view.tab.shows_users_model();
         let has_model = shows_main && !startup.is_plain;
         let pair = startup.compared();
-        let loses_work = self.main.holds_work() || (pair.is_some() && self.has_trained_comparison());
+        let loses_work = self.has_trained_model() || (pair.is_some() && self.has_trained_comparison());
         if has_model && loses_work && !agreed {
-            self.proposed_view = Some(address.into());
+            self.proposed_view = Some(destination);
             return;
         }
         self.view.replace_with(startup.view.clone());
@@ -157,6 +184,10 @@ impl Workspace {
         self.linked_demo = startup.demo();
         self.comparison.take_if(|comparison| (has_model && pair.is_some()) || !comparison.holds_work());
         if has_model {
+            self.files.importer.drop_link();
+            self.files.hub.cancel();
+            startup.trained = destination.trained;
+            self.linked_step = destination.compared_step;
             self.main = ModelSlot::new(&self.client, startup.model.clone(), true);
             self.linked_pair = pair;
             self.notice = None;
@@ -230,8 +261,11 @@ impl Workspace {
                 ..pair
             })
             .filter(|pair| pair.experiments.iter().all(|experiment| experiment.validate(main.origin.shape).is_ok()));
-        self.comparison =
-            Some(Comparison::open(main, linked.unwrap_or_else(|| Pairing::once(Preset::Schedules.experiments(main)))));
+        let replayed_step = self.linked_step.take_if(|_| linked.is_some());
+        let mut comparison =
+            Comparison::open(main, linked.unwrap_or_else(|| Pairing::once(Preset::Schedules.experiments(main))));
+        replayed_step.into_iter().for_each(|step| comparison.replay(step));
+        self.comparison = Some(comparison);
     }
 
     fn take_file_event(&mut self, event: FileEvent) {
@@ -261,10 +295,10 @@ impl Workspace {
                 Ok(notice) => self.restart_lab(notice),
                 Err(error) => self.fail(error),
             },
-            Event::Read(job, preview) if preview.homework.is_some() => {
-                self.take_homework(job, &preview.homework.unwrap_or_default())
-            }
-            Event::Read(job, preview) => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
+            Event::Read(job, preview) => match &preview.homework {
+                Some(text) => self.take_homework(job, text),
+                None => self.files.take_preview(job, *preview, &mut self.main, &mut self.view),
+            },
             Event::Run(run, event) => self.take_run_event(run, event),
             Event::Job(job, event) => {
                 if let Some(session) =
@@ -278,15 +312,12 @@ impl Workspace {
         }
     }
 
-    fn take_homework(&mut self, job: JobId, text: &str) {
+    fn take_homework(&mut self, job: JobId, text: &HomeworkText) {
         if self.files.importer.pending.take_if(|import| import.is_for(job)).is_none() {
             return;
         }
-        match ProblemSet::from_file(text) {
-            Ok(set) => {
-                let view = self.homework.open(set);
-                self.open_view(&view, false);
-            }
+        match self.homework.open_file(text) {
+            Ok(view) => view.into_iter().for_each(|view| self.open_view(view, false)),
             Err(error) => self.notice = Some(error),
         }
     }

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use super::job_memo::Recorder;
 use super::stand_in_hub::StandInHub;
 use crate::lab::BackendSettings;
 use crate::lab::model::import::{FileContents, Input};
@@ -44,6 +45,8 @@ pub struct TestHost {
     pub followed: RefCell<Option<String>>,
     pub homework: RefCell<Option<String>>,
     pub hub: RefCell<StandInHub>,
+    pub may_drop_homework: Cell<bool>,
+    pub recorder: RefCell<Option<Recorder>>,
 }
 
 fn input((name, bytes): NamedFile) -> Input {
@@ -93,13 +96,17 @@ impl LabLink for TestHost {
         if let Command::Start(backend) = command {
             self.backend.set(Some(backend));
         }
-        if let Some(lab) = &self.lab {
+        let is_answered = self.recorder.borrow_mut().as_mut().is_some_and(|recorder| recorder.answers(&command));
+        if let Some(lab) = self.lab.as_ref().filter(|_| !is_answered) {
             lab.send(command);
         }
     }
 
     fn receive(&self) -> Option<Event> {
-        let event = self.staged_event.take().or_else(|| self.lab.as_ref()?.receive())?;
+        let recorder = &mut *self.recorder.borrow_mut();
+        let staged = self.staged_event.take().or_else(|| recorder.as_mut()?.replayed.pop_front());
+        let event = staged.or_else(|| self.lab.as_ref()?.receive())?;
+        recorder.iter_mut().for_each(|recorder| recorder.record(&event));
         self.events_taken.update(|count| count + 1);
         Some(event)
     }
@@ -155,6 +162,10 @@ impl FileHost for TestHost {
 
     fn kept_homework(&self) -> Option<String> {
         self.homework.borrow().clone()
+    }
+
+    fn may_drop_homework(&self) -> bool {
+        self.may_drop_homework.get()
     }
 
     fn keep_homework(&self, text: &str) -> bool {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use strum::VariantArray as _;
 
+use super::homework::{hand_in, pin};
 use super::host::{NamedFile, TestHost};
+use super::marking::mark;
 use super::stand_in_hub::COMMIT;
 use super::tabs::number_after;
 use super::*;
@@ -132,13 +134,22 @@ fn a_pin_names_the_revision_and_a_link_to_a_model_from_files_waits_for_them() {
         app.idle();
     }
     shorten(&mut app);
-    app.click("Pin this view");
-    app.settle();
+    pin(&mut app);
     app.assert_shows(&format!("Pin 1: {PAPERS_MODEL}@0123456"));
     app.click("moons");
     app.idle();
     app.click("Open pin 1");
     assert_eq!((app.idle().data, app.experiment().sampler.steps), (PAPERS_MODEL.into(), 4));
+
+    let page = hand_in(&mut app);
+    mark(&mut app, &page);
+    app.assert_shows("Pins that reproduce: 1 of 1.");
+    let mut marker = with_hub(fixture("paper"));
+    marker.drop_file("hand-in.html", page);
+    marker.settle();
+    marker.click("Cancel");
+    marker.wait(|marker| marker.shows("its model was not downloaded"));
+    assert!(contacts(&marker.host).is_empty());
 
     let mut app = dropped("odd");
     let (link, left_out) = app.share();

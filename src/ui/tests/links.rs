@@ -275,8 +275,10 @@ fn the_pins_and_addresses_of_a_release_open_on_their_numbers() {
     let mut app = TestApp::blank();
     for released in pins {
         app.open(&format!("homework=1&{}", released.link));
-        let pin = super::views::pin(&mut app);
-        assert_eq!((pin.caption, pin.numbers), (released.caption, released.numbers));
+        let pin = super::homework::pin(&mut app);
+        // A pin may have come to say more.
+        assert!(pin.caption.starts_with(&released.caption), "{}", pin.caption);
+        assert_eq!(pin.numbers[pin.numbers.len() - released.numbers.len()..], released.numbers);
         app.assert_shows(&released.shows);
         app.assert_complete();
     }

@@ -2,6 +2,7 @@
 
 mod app;
 mod calm;
+mod checked_answers;
 mod compare;
 mod device_check;
 mod explore;
@@ -11,6 +12,7 @@ mod formulas;
 mod homework;
 mod host;
 mod imported;
+mod job_memo;
 mod kept_weights;
 mod kept_work;
 mod later_lessons;
@@ -18,6 +20,7 @@ mod layout;
 mod learning;
 mod lessons;
 mod links;
+mod marking;
 mod network;
 mod parameters;
 mod pictures;
@@ -41,6 +44,7 @@ use egui::{Key, Vec2};
 use super::session::{Action, ChainFrames, Direction, Topic};
 use crate::lab::Experiment;
 use app::TestApp;
+use job_memo::JobMemo;
 
 const LAPTOP: Vec2 = Vec2::new(1280.0, 720.0);
 const DESKTOP: Vec2 = Vec2::new(1920.0, 1080.0);

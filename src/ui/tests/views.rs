@@ -2,9 +2,10 @@
 
 use strum::VariantArray as _;
 
+use super::homework::pin;
 use super::*;
 use crate::diffusion::Output;
-use crate::ui::homework::{Pin, readings};
+use crate::ui::homework::{caption, readings};
 use crate::ui::lessons::LESSONS;
 use crate::ui::view::{FlowsPage, Page, View};
 
@@ -42,6 +43,8 @@ const REGIONS: &str = "embed=caption,filmstrip,transport,step,plots";
 struct Sight {
     texts: Vec<String>,
     formulas: Vec<String>,
+    /// As a pin has them.
+    caption: String,
     numbers: Vec<(String, String)>,
     figure: Option<String>,
 }
@@ -51,8 +54,8 @@ impl Sight {
         app.settle();
         let figure = app.main_figure();
         app.settle();
-        let numbers = readings(&app.session(), &app.workspace().view);
-        Self { texts: app.texts(), formulas: app.formulas(), numbers, figure }
+        let (caption, numbers) = app.workspace().on_show().map(|shown| (caption(shown), readings(shown))).unwrap();
+        Self { texts: app.texts(), formulas: app.formulas(), caption, numbers, figure }
     }
 }
 
@@ -79,9 +82,12 @@ fn kind(name: &str) -> String {
 }
 
 impl Walk {
+    /// The two share the results of their jobs, so a link is right if it asks for the same work and draws it alike.
     fn new() -> Self {
+        let memo = JobMemo::default();
         let [app, fresh] = [(); 2].map(|()| {
             let mut app = TestApp::blank();
+            app.memo = Some(memo.clone());
             app.resize(TALL);
             app
         });
@@ -159,8 +165,8 @@ impl Walk {
             self.fresh.open(&format!("{}&{REGIONS}", self.app.share().0));
             let linked = Sight::of(&mut self.fresh);
             assert_eq!(
-                (&linked.texts, &linked.formulas, &linked.numbers),
-                (&now.texts, &now.formulas, &now.numbers),
+                (&linked.texts, &linked.formulas, &linked.caption, &linked.numbers),
+                (&now.texts, &now.formulas, &now.caption, &now.numbers),
                 "after {name}"
             );
             assert!(linked.figure == now.figure, "the link has another figure after {name}");
@@ -243,20 +249,11 @@ fn every_choice_on_the_tabs_with_models_of_their_own_comes_back_from_its_link() 
     ]);
 }
 
-/// Pins the view on show, in the first draft.
-pub fn pin(app: &mut TestApp) -> Pin {
-    app.settle();
-    app.click("Pin this view");
-    app.settle();
-    let mut kept: serde_json::Value = serde_json::from_str(app.host.homework.borrow().as_ref().unwrap()).unwrap();
-    let question = kept["drafts"][0]["question"].as_u64().unwrap() as usize;
-    serde_json::from_value(kept["drafts"][0]["answers"][question]["pins"].as_array_mut().unwrap().pop().unwrap())
-        .unwrap()
-}
-
 #[test]
 fn a_pin_opens_on_its_own_numbers_and_a_starting_view_on_none_of_the_students_choices() {
-    let mut app = TestApp::at("data=moons&homework=2");
+    let mut app = TestApp::blank();
+    app.memo = Some(JobMemo::default());
+    app.open("data=moons&homework=2");
     app.click("Question 4");
     app.click("Open its view");
     let start = pin(&mut app);
@@ -264,6 +261,11 @@ fn a_pin_opens_on_its_own_numbers_and_a_starting_view_on_none_of_the_students_ch
     app.click("log error against a many-step solution");
     let changed = pin(&mut app);
     assert!(changed.numbers != start.numbers && changed.left_out.is_empty(), "{:?}", changed.numbers);
+    assert!(changed.link != start.link && changed.caption != start.caption);
+    for (pin, error) in [(&start, "0.00126"), (&changed, "0.00769")] {
+        assert!(pin.numbers.contains(&("Heun's error, 127 calls".into(), error.into())), "{:?}", pin.numbers);
+    }
+    app.assert_shows("0.00769 at 127");
     app.click("Open its view");
     assert!(pin(&mut app) == start);
     app.click("Open pin 2");
@@ -275,6 +277,14 @@ fn a_pin_opens_on_its_own_numbers_and_a_starting_view_on_none_of_the_students_ch
     app.click("Try it");
     app.click("Open its view");
     assert!(pin(&mut app) == lesson);
+}
+
+#[test]
+fn a_question_that_asks_for_a_prediction_does_not_open_on_its_answer() {
+    let mut app = TestApp::at("data=moons&homework=1");
+    app.click("Question 4");
+    app.click("Open its view");
+    assert!(app.has("Just show me"));
 }
 
 #[test]

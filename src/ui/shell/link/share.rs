@@ -17,13 +17,22 @@ pub struct ShareLink {
 impl ShareLink {
     /// There is none until the user's model is open.
     pub fn of(workspace: &Workspace) -> Option<Self> {
+        Self::new(workspace, false)
+    }
+
+    /// For a pin, which carries any training beside it.
+    pub fn of_pin(workspace: &Workspace) -> Option<Self> {
+        Self::new(workspace, true)
+    }
+
+    fn new(workspace: &Workspace, is_beside_training: bool) -> Option<Self> {
         let session = workspace.main.session()?;
         let mut fragment = fragment_of(workspace, session);
         fragment.view.lessons_done.clear();
         let training = &session.training;
         let mut left_out = Vec::new();
         // The other tabs have models of their own.
-        if training.holds_work() && workspace.view.tab.shows_users_model() {
+        if training.holds_work() && !is_beside_training && workspace.view.tab.shows_users_model() {
             left_out.push("The trained weights: save a checkpoint for those.".into());
             left_out.push(match training.unreflowed() {
                 Some(_) => "The reflow: it holds the settings from before that.".into(),
@@ -37,6 +46,8 @@ impl ShareLink {
             left_out.push(format!("The data, {}: send that separately.", training.experiment.data));
         }
         let tab_part = match workspace.view.tab {
+            Tab::Explore if session.choices.guide.is_some() => Some("Autoguidance, which needs earlier weights."),
+            Tab::Compare if fragment.compared.is_some() && is_beside_training => None,
             Tab::Compare if fragment.compared.is_some() => Some("The training of the two runs: they open at step 0."),
             Tab::Compare => Some("The two runs, since they are on other data."),
             Tab::Network if session.jobs.measurement(Topic::of::<GradientCheck>()).is_some() => {

@@ -10,7 +10,7 @@ use crate::lab::model::diffusers::HubName;
 use crate::lab::{BackendSettings, Experiment, ShippedModel};
 use crate::ui::compare::Pairing;
 use crate::ui::figure::formula_field::MOST_IN_FIELD;
-use crate::ui::files::{Files, LinkedRun};
+use crate::ui::files::{Files, LinkedRun, TrainedModel};
 use crate::ui::homework::{ProblemSet, SHIPPED};
 use crate::ui::session::{Action, DemoView, ModelSlot, ModelSpec, ModelView};
 use crate::ui::view::{LessonId, Region, Tab, View};
@@ -30,6 +30,8 @@ pub struct Startup {
     /// What made no sense in the address.
     pub errors: Vec<String>,
     pub homework: Option<ProblemSet>,
+    /// What a pin carries in place of its link's model.
+    pub trained: Option<TrainedModel>,
 }
 
 impl Default for Startup {
@@ -45,6 +47,7 @@ impl Default for Startup {
             fragment: None,
             errors: Vec::new(),
             homework: None,
+            trained: None,
         }
     }
 }
@@ -96,6 +99,11 @@ impl Startup {
     /// Sets up what a slot opened on [`Self::model`] still lacks.
     pub fn apply_to(self, main: &mut ModelSlot, files: &mut Files) {
         main.error = (!self.errors.is_empty()).then(|| self.errors.join("; "));
+        if let Some((fragment, trained)) = self.fragment.as_ref().zip(self.trained) {
+            let linked =
+                LinkedRun { experiment: fragment.experiment.clone(), view: self.model_view, is_for_model: false };
+            return files.importer.open_pin(linked, trained);
+        }
         let view = self.model_view.clone().map(|view| Action::Show(view.into()));
         let place = view.or(self.t.map(|t| Action::Seek(t as f64)));
         if let Some(name) = &self.hub {

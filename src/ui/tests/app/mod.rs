@@ -12,6 +12,7 @@ use egui::Theme;
 use egui_kittest::Harness;
 
 use super::host::TestHost;
+use super::job_memo::{JobMemo, Recorder};
 use super::{LAPTOP, pictures, shrink};
 use crate::lab::{BackendSettings, Experiment};
 use crate::ui::{App, Startup, Workspace};
@@ -47,13 +48,15 @@ pub struct TestApp {
     /// Whether anything may have changed since the last frame.
     stale: bool,
     pub clipboard: String,
+    /// For the labs that it starts from now on.
+    pub memo: Option<JobMemo>,
 }
 
 impl TestApp {
     pub fn blank() -> Self {
         let builder = Harness::builder().with_size(LAPTOP).with_theme(Theme::Light).with_max_steps(0);
         let harness = builder.renderer(pictures::renderer()).build_eframe(|_| Window::default());
-        Self { harness, workspace: None, host: Rc::default(), stale: true, clipboard: String::new() }
+        Self { harness, workspace: None, host: Rc::default(), stale: true, clipboard: String::new(), memo: None }
     }
 
     /// At an address such as `data=moons&view=compare`, once the lab is idle. The backend is the CPU unless it says.
@@ -113,6 +116,7 @@ impl TestApp {
     }
 
     fn start(&mut self, startup: Startup, host: TestHost) {
+        host.recorder.replace(self.memo.clone().map(Recorder::new));
         self.host = Rc::new(host);
         let workspace = Workspace::new(self.host.clone(), self.host.clone(), startup, self.host.saved_runs());
         let workspace = Rc::new(RefCell::new(workspace));

@@ -46,12 +46,14 @@ impl TestApp {
 
     #[track_caller]
     pub fn wait(&mut self, mut reached: impl FnMut(&mut Self) -> bool) {
-        let deadline = Instant::now() + PATIENCE;
-        self.update();
+        let start = Instant::now();
+        let mut is_due = self.update();
         while !reached(self) {
-            assert!(Instant::now() < deadline, "stuck at {:?}", self.status());
-            std::thread::sleep(Duration::from_millis(2));
-            self.update();
+            assert!(start.elapsed() < PATIENCE, "stuck at {:?}", self.status());
+            // Each look costs time too, so a long wait for the lab has fewer.
+            let pause = if is_due { Duration::ZERO } else { start.elapsed() / 20 };
+            std::thread::sleep(pause.clamp(Duration::from_millis(2), Duration::from_millis(25)));
+            is_due = self.update();
         }
     }
 
