@@ -180,7 +180,7 @@ pub async fn sample_with(
     }
     let divergence = visits.get(sound).map(|visit| {
         samples.keep_frames(sound);
-        Error::Diverged(format!("the typed chain diverged by t = {}; its first {sound} frames are kept", visit.level))
+        Error::Diverged(format!("the typed chain diverged by t = {}, so its frames end there", visit.level))
     });
     Ok((samples, divergence))
 }

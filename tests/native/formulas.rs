@@ -23,7 +23,8 @@ fn assert_near(ours: &[f32], theirs: &[f32], tolerance: f32) {
 }
 
 fn losses(folder: &Folder, flags: &str) -> Vec<f32> {
-    folder.succeed(&format!("train --data moons --width 16 --steps 8 --backend cpu --out m.st --log log.csv {flags}"));
+    let arguments = format!("train --data moons --width 16 --steps 8 --backend cpu --out m.st --log log.csv {flags}");
+    folder.succeed(arguments.trim_end());
     let log = String::from_utf8(folder.read("log.csv")).unwrap();
     log.lines().skip(1).map(|row| row.split_once(',').unwrap().1.parse().unwrap()).collect()
 }
@@ -84,10 +85,13 @@ fn typed_lines_train_as_the_named_ones_do_and_a_checkpoint_keeps_their_text() {
 #[test]
 fn a_bad_formula_runs_as_written() {
     let folder = Folder::new();
-    // The first output is 0, so the first loss is the weight times the mean square of the target, as one of ε.
     let first = |flags: &str| losses(&folder, &format!("--recipe ddpm --skip false --times uniform {flags}"))[0];
     let usual = first("");
-    assert_near(&[first("--weight -3"), first("--target 500*eps")], &[-3.0 * usual, usual], 1e-4);
+    // With the target ε/u, the first loss is ‖u·output − ε‖², so three values of u fix the parabola.
+    let u = 1.0 / 500.0;
+    let on_parabola = usual * (u + 1.0) * (u - 0.5) + first("--target -eps") * (u - 1.0) * (u - 0.5) / 3.0
+        - first("--target 2*eps") * (u * u - 1.0) / 0.75;
+    assert_near(&[first("--weight -3"), first("--target 500*eps")], &[-3.0 * usual, on_parabola], 1e-4);
     assert_ne!(losses(&folder, "--noising x0")[1..], losses(&folder, "")[1..]);
     losses(&folder, "--beta 1e-4");
     assert_eq!(printed(&folder, "inspect m.st")["experiment"]["schedule"]["timesteps"], 1000);
@@ -96,7 +100,7 @@ fn a_bad_formula_runs_as_written() {
     let frames = trace(&folder, "pretrained:spiral-reflow --count 1 --steps 3 --backend cpu --update 3*x+z");
     assert_eq!(frames.len(), 4 * 2);
     let blowing_up = "sample exact:moons --count 2 --steps 20 --backend cpu --update 30*x --trace t.npy";
-    folder.refuse(&format!("{blowing_up} --out up.npy"), "diverged by t = 850; its first 3 frames are kept");
+    folder.refuse(&format!("{blowing_up} --out up.npy"), "diverged by t = 850, so its frames end there");
     assert!(read_npy(&folder.path("t.npy")).0 == [3, 2, 2] && !folder.path("up.npy").exists());
     folder.refuse(&format!("{blowing_up} --out up.strip.png"), "diverged");
     assert!(folder.path("up.strip.png").exists());

@@ -254,6 +254,12 @@ fn a_common_slip_is_named_with_its_term_and_its_first_t() {
 }
 
 #[test]
+fn a_weight_that_is_not_positive_is_not_passed_off_as_harmless() {
+    assert!(verdict(Line::Weight, "40 - t").words().ends_with("where the weight is 0 or less, as at t = 40."));
+    assert!(!verdict(Line::Weight, "t").words().contains("0 or less"));
+}
+
+#[test]
 fn a_formula_is_checked_against_one_answer() {
     let against = |text: &str, answer: &str| {
         let [text, answer] = [text, answer].map(|text| typed(Line::Update, text));

@@ -100,8 +100,12 @@ impl Verdict {
         let [typed, reference] = (3..8).map(shown).find(|[ours, theirs]| ours != theirs).unwrap_or_else(|| shown(8));
         let slips = Vec::from_iter(slips.iter().map(|slip| slip.words())).join(", and ");
         let slips = if slips.is_empty() { slips } else { format!(" It looks as if {slips}.") };
+        let mut weights = self.curves.iter().filter(|curve| curve.term == "weight").flat_map(|curve| &curve.typed);
+        let unlearned = weights.position(|&weight| weight <= 0.0).map_or_else(String::new, |index| {
+            format!(" But training does not lower the error where the weight is 0 or less, as at t = {}.", index + 1)
+        });
         format!(
-            "{known}It differs from {}, first at t = {t}, where {term} is {typed} in place of {reference}.{slips} {}",
+            "{known}It differs from {}, first at t = {t}, where {term} is {typed} in place of {reference}.{slips} {}{unlearned}",
             from.title,
             gaussian.typed.against(gaussian.reference)
         )

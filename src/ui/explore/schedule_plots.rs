@@ -7,7 +7,7 @@ use crate::diffusion::{Coordinates, Stride, TimeDraw};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::formula::tinted;
 use crate::ui::session::{Action, Direction, Session};
-use crate::ui::settings::model::{WEIGHTINGS, weightings};
+use crate::ui::settings::model::weightings;
 use crate::ui::widgets::label_of;
 use crate::ui::widgets::theme::Palette;
 
@@ -134,7 +134,7 @@ fn weights(ui: &mut Ui, session: &Session) {
     let remark = &format!(
         "{}: {}{}",
         if session.training.source.is_some() { " in fine-tuning" } else { "" },
-        label_of(&WEIGHTINGS, &experiment.objective.weighting),
+        label_of(&weightings(experiment), &experiment.objective.weighting),
         if is_uneven { format!(", {}", experiment.optimiser.times) } else { String::new() }
     );
     over_time(ui, session, Chart { title: "weight", symbol, remark, help, series, log: true, ..Chart::default() });

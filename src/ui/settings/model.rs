@@ -4,8 +4,9 @@ use egui::{ComboBox, Ui};
 
 use crate::compute::Shape;
 use crate::data::built_in_names;
+use crate::diffusion::formula::TypedFormula;
 use crate::diffusion::{
-    BetaRange, Coupling, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
+    BetaRange, Coupling, Objective, Output, ScheduleKind, ScheduleSettings, Spacing, TimeDraw, Variance, Weighting,
 };
 use crate::lab::{Experiment, Recipe, ShippedModel};
 use crate::nn::Architecture;
@@ -71,14 +72,25 @@ pub const WEIGHTINGS: [Choice<Weighting>; 6] = [
     (Weighting::FlowError, "flow error", "wₜ = (1 + σ)²: the squared error of a flow's velocity."),
 ];
 
+/// With the model's own choice after them, if that is a typed formula. Its help is the text.
+pub fn and_typed<T: Copy>(
+    choices: &[Choice<'static, T>],
+    own: T,
+    formula: Option<TypedFormula>,
+) -> Vec<Choice<'static, T>> {
+    choices.iter().copied().chain(formula.map(|formula| (own, "typed", formula.text()))).collect()
+}
+
 /// DDPM's outputs, and the model's own.
 pub fn outputs(experiment: &Experiment) -> Vec<Choice<'static, Output>> {
-    usual_and(&OUTPUTS, 4, experiment.objective.output)
+    let own = experiment.objective.output;
+    and_typed(&usual_and(&OUTPUTS, 4, own), own, own.formula())
 }
 
 /// DDPM's weightings, and the model's own.
 pub fn weightings(experiment: &Experiment) -> Vec<Choice<'static, Weighting>> {
-    usual_and(&WEIGHTINGS, 5, experiment.objective.weighting)
+    let own = experiment.objective.weighting;
+    and_typed(&usual_and(&WEIGHTINGS, 5, own), own, own.formula())
 }
 
 pub const TIME_DRAWS: [Choice<TimeDraw>; 4] = [
@@ -239,7 +251,8 @@ pub fn settings(ui: &mut Ui, draft: &mut Experiment, shape: Shape) {
         row(ui, "Hold out", help, |ui| checkbox(ui, &mut draft.hold_out, "a tenth", help));
     }
 
-    let kinds = usual_and(&SCHEDULES, 7, draft.schedule.kind);
+    let kind = draft.schedule.kind;
+    let kinds = and_typed(&usual_and(&SCHEDULES, 7, kind), kind, kind.formula());
     menu_row(ui, "Schedule", "How much noise each forward step adds.", &mut draft.schedule.kind, &kinds);
     schedule_numbers(ui, &mut draft.schedule);
     objective(ui, draft);
@@ -287,7 +300,14 @@ fn network_row(ui: &mut Ui, draft: &mut Experiment) {
 }
 
 fn objective(ui: &mut Ui, draft: &mut Experiment) {
-    menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &OUTPUTS);
+    let Objective { noising, output, weighting, .. } = draft.objective;
+    if noising.is_some() {
+        let choices = and_typed(&[(None, "forward jump", "xₜ = √ᾱₜ x₀ + √(1 − ᾱₜ) ε")], noising, noising);
+        let help = "The xₜ that the network trains on. The samplers and the figures assume the forward jump.";
+        menu_row(ui, "Noising", help, &mut draft.objective.noising, &choices);
+    }
+    let outputs = and_typed(&OUTPUTS, output, output.formula());
+    menu_row(ui, "Output", "What the network predicts.", &mut draft.objective.output, &outputs);
     if draft.objective.output.can_skip() {
         let help =
             "ε̂ = √(1 − ᾱₜ) xₜ + √ᾱₜ · network, and the output is formed from that, so the network need not copy xₜ.";
@@ -298,7 +318,7 @@ fn objective(ui: &mut Ui, draft: &mut Experiment) {
         "Weighting",
         "The weight wₜ of each t in the loss. It can change during training.",
         &mut draft.objective.weighting,
-        &WEIGHTINGS,
+        &and_typed(&WEIGHTINGS, weighting, weighting.formula()),
     );
     menu_row(ui, "Draw t", "How often each t is trained on.", &mut draft.optimiser.times, &TIME_DRAWS);
     if draft.optimiser.times == TimeDraw::LogNormal {

@@ -3,6 +3,7 @@
 use egui::Ui;
 use strum::VariantArray as _;
 
+use super::model::and_typed;
 use crate::data::{Classes, Dealing};
 use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::lab::Experiment;
@@ -97,6 +98,7 @@ fn steps(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     let sampler = &mut draft.sampler;
     let kinds = Vec::from_iter(SamplerKind::VARIANTS.iter().map(|&kind| (kind, kind.rule().label, kind.rule().about)));
     let own = *sampler;
+    let kinds = and_typed(&kinds, own.kind, own.kind.formula());
     let obstacle = |kind| abilities.check_sampler(&Sampler { kind, eta: 0.0, ..own }).err();
     menu_row_unless(ui, ("Sampler", "The rule for one reverse step."), &mut sampler.kind, &kinds, obstacle);
     number_row(ui, "Steps", "Steps from noise to data, from 1 to T.", &mut sampler.steps, 0.5);

@@ -46,6 +46,9 @@ fn a_typed_update_is_typeset_checked_and_run_beside_the_right_one() {
     app.retype("Update", "x + log(t - 9)*z");
     app.assert_shows("“log(t - 9)” is not finite at t = 2");
 
+    // Drawing fails on a letter that the fonts lack.
+    app.retype("Update", "√ᾱₜ₋₁ × x̂₀ + √(1 − ᾱₜ₋₁)·ε_θ + 0*(π² ÷ βₜ³)*ε̂");
+    app.assert_shows("This equals DDIM");
     app.retype("Update", DDIM);
     app.settle();
     app.assert_shows("This equals DDIM with η = 0 at every t.");
@@ -246,6 +249,25 @@ fn a_model_with_typed_lines_is_shown_as_such_and_comes_back_from_its_link() {
     app.send("sample");
     app.settle();
     app.assert_shows("Typed sampler");
+    app.assert_shows("weight: typed");
+    app.click("Settings");
+    app.click("Sampler settings");
+    for (menu, text) in [
+        ("Schedule", "0.9*t/T"),
+        ("Noising", "abar*x0 + eps"),
+        ("Output", "eps - 2*x0"),
+        ("Weighting", "t - 3"),
+        ("Sampler", "0.5*x0 + 0.25*x - 0.125*z"),
+    ] {
+        app.click(menu);
+        assert!(app.is_selected("typed"), "{menu}");
+        assert!(
+            app.controls(Role::Button).contains(&("typed".into(), text.into())),
+            "{:?}",
+            app.controls(Role::Button)
+        );
+        app.press(Key::Escape);
+    }
     assert!(app.formulas().iter().any(|tex| tex.contains("0.125")));
     for place in ["Objective", "Loss by t", "Weightings", "Outputs", "Network", "Flows", "Explore"] {
         app.click(place);

@@ -11,7 +11,7 @@ use crate::ui::view::{FlowsPage, Page, View};
 
 /// The starts of the names of controls that make no choice in the figure: they train, save, run a clock or belong to
 /// a lesson's text. A link says that it leaves training out.
-const OTHER_CONTROLS: [&str; 18] = [
+const OTHER_CONTROLS: [&str; 19] = [
     "Train",
     "Reflow",
     "Learn a schedule",
@@ -29,6 +29,7 @@ const OTHER_CONTROLS: [&str; 18] = [
     "First line",
     "All lines",
     "Try it",
+    "Six slips",
     "Back to the first",
 ];
 const MENUS: [&str; 1] = ["Overlays"];
