@@ -16,7 +16,7 @@ const PAPERS_MODEL: &str = "spiral-ddpm";
 /// Enough for the spiral to take shape.
 pub const TRAINING_STEPS: u32 = 2500;
 /// The strides of the user's own lines, which are few so that a change soon shows, and those of a mistake's.
-const OWN_STRIDES: (usize, Spacing) = (100, Spacing::Quadratic);
+const OWN_STRIDES: (usize, Spacing) = (50, Spacing::Quadratic);
 const PRESET_STRIDES: (usize, Spacing) = (200, Spacing::Even);
 
 #[derive(Clone, Copy, PartialEq)]
