@@ -23,6 +23,17 @@ interface GpuWaits {
   answers: number;
 }
 
+/** `Element` in `src/ui/shell/outline.rs`. */
+interface Outlined {
+  key: string;
+  tag: string;
+  attributes: Record<string, string>;
+  place: number[];
+  text: string;
+  table: string[][];
+  children: Outlined[];
+}
+
 interface Window {
   backstep: { status(): Status; send(name: string): void };
   /** Private: the module's side of the page. */
@@ -46,6 +57,16 @@ interface Window {
     publish(status: string, diagnostics: string): void;
     diagnostics(): Record<string, any>;
     repaint(): void;
+  };
+  backstepMirror: {
+    update(outline: string): void;
+    /** Whether keys go to the mirror. */
+    hasKeyboard(): boolean;
+    nextRequest(): string | undefined;
+    /** Has the next frame mirrored, however soon it comes. */
+    refresh(): void;
+    /** Whether the screen has taken every key and click. */
+    isSettled(): boolean;
   };
   backstepLab: {
     start(

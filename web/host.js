@@ -97,7 +97,7 @@
   function limitCanvas() {
     // One pixel is spared, since the browser rounds each edge.
     const limit = `${Math.floor((longestSide - 1) / devicePixelRatio)}px`;
-    Object.assign(element("screen").style, { maxWidth: limit, maxHeight: limit });
+    for (const id of ["screen", "mirror"]) Object.assign(element(id).style, { maxWidth: limit, maxHeight: limit });
   }
 
   // Zooming, or moving to another monitor, changes the ratio.
@@ -125,6 +125,8 @@
     prefersReducedMotion: () => matchMedia("(prefers-reduced-motion: reduce)").matches,
     newCanvas() {
       const canvas = Object.assign(document.createElement("canvas"), { id: "screen" });
+      // eframe takes the focus as it starts, even from a page that has this one in a frame.
+      element("display").inert = true;
       element("screen").replaceWith(canvas);
       canvasLost = new Promise((resolve) => canvas.addEventListener("webglcontextlost", () => resolve(null)));
       return canvas;
@@ -149,6 +151,10 @@
     keepAllOffline,
     started(repaint) {
       wake = repaint;
+      element("display").inert = false;
+      // Tab goes through the mirror instead.
+      for (const part of element("display").children) part.setAttribute("tabindex", "-1");
+      Object.assign(element("screen"), { role: "img", ariaLabel: "The screen, whose parts follow" });
       element("cover").hidden = !failed;
     },
     repaint: () => wake(),

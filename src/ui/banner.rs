@@ -5,7 +5,7 @@ use egui::{Align, Color32, Layout, RichText, Ui};
 use crate::ui::session::{ModelSlot, Session};
 use crate::ui::widgets::layout::{banner, sentence};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{button, note, theme};
+use crate::ui::widgets::{announce, button, note, theme};
 
 /// `buttons` adds the last one first.
 pub fn message(ui: &mut Ui, tint: Color32, text: &str, buttons: impl FnOnce(&mut Ui)) {
@@ -13,6 +13,7 @@ pub fn message(ui: &mut Ui, tint: Color32, text: &str, buttons: impl FnOnce(&mut
 }
 
 pub fn titled_message(ui: &mut Ui, tint: Color32, title: &str, text: &str, buttons: impl FnOnce(&mut Ui)) {
+    announce(ui.ctx(), &if title.is_empty() { text.into() } else { format!("{title}. {text}") });
     let words = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
         if !title.is_empty() {

@@ -32,8 +32,6 @@ pub use files::HubEvent;
 pub use files::SavedRun;
 pub use files::{FileEvent, FileHost, HubRequest};
 pub use session::LabLink;
-#[cfg(target_arch = "wasm32")]
-pub use shell::remote;
 pub use shell::{App, Startup, Workspace};
 #[cfg(target_arch = "wasm32")]
-pub use widgets::control_positions;
+pub use shell::{outline::Outline, remote};

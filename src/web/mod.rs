@@ -4,6 +4,7 @@
 mod file_host;
 mod helper;
 mod link;
+mod mirror;
 mod page;
 mod worker;
 

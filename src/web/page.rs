@@ -12,8 +12,9 @@ use web_sys::HtmlCanvasElement;
 use super::describe;
 use super::file_host::WebFileHost;
 use super::link::WorkerLink;
+use super::mirror::MirroredApp;
 use crate::lab::service::protocol::{Event, RunEvent};
-use crate::ui::{App, Startup, Workspace, control_positions, remote};
+use crate::ui::{App, Startup, Workspace, remote};
 
 /// Where the screen itself is drawn in software, each frame takes its time from training.
 const SOFTWARE_PROGRESS_INTERVAL: Duration = Duration::from_millis(1000);
@@ -67,7 +68,6 @@ fn serve_page(context: &egui::Context, workspace: &mut Workspace) {
         remote::run_command(workspace, &command);
     }
     let mut diagnostics = remote::diagnostics(workspace);
-    diagnostics["controls"] = serde_json::json!(control_positions(context));
     diagnostics["frame"] = context.cumulative_frame_nr().into();
     publish(&remote::status(workspace).to_string(), &diagnostics.to_string());
 }
@@ -83,7 +83,7 @@ async fn draw(
         display.context.replace(context.clone());
         let app = App::new(&context, workspace, Box::new(serve_page));
         started(Closure::<dyn Fn()>::new(move || context.request_repaint()).into_js_value());
-        Ok(Box::new(app) as _)
+        Ok(Box::new(MirroredApp::new(app)) as _)
     };
     let options = eframe::WebOptions { dithering: false, ..Default::default() };
     runner.start(new_canvas(), options, Box::new(create)).await

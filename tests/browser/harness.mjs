@@ -80,6 +80,16 @@ export function launch(webgpu, scale = 1) {
   return chromium.launch({ executablePath: findChromium(), args: [...QUIET, ...flags, `--force-device-scale-factor=${scale}`] });
 }
 
+/**
+ * In the page: the box of the element of this name. Of several, one in an open menu or else the last control.
+ * @param {string} name
+ */
+function boxOf(name) {
+  const named = Array.from(document.querySelectorAll("#mirror :not([data-menu])")).filter((element) => element.ariaLabel === name);
+  const box = (named.findLast((element) => element.closest("[data-menu]")) ?? named.findLast((element) => element.matches("[tabindex]")) ?? named.at(-1))?.getBoundingClientRect();
+  return box && [box.left, box.top, box.width, box.height];
+}
+
 /** @typedef {Status & Record<string, any>} State */
 
 export class Tab {
@@ -89,6 +99,8 @@ export class Tab {
   /** @param {import("playwright-core").Page} page */
   constructor(page) {
     this.page = page;
+    /** Where Backstep runs. @type {import("playwright-core").Page | import("playwright-core").Frame} */
+    this.frame = page;
     page.setDefaultTimeout(TIMEOUT_MS);
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
     page.on("pageerror", (error) => this.errors.push(error.message));
@@ -106,10 +118,19 @@ export class Tab {
     return tab;
   }
 
+  /**
+   * Backstep within another page. To be clicked, the frame must lie in that page's top left corner.
+   * @param {import("playwright-core").Page} page
+   * @param {import("playwright-core").Frame} frame
+   */
+  static inFrame(page, frame) {
+    return Object.assign(new Tab(page), { frame });
+  }
+
   /** @returns {Promise<State>} The public status, with the private diagnostics. */
   async state() {
     // As text, since Playwright is slow to pass a large object.
-    return JSON.parse(await this.page.evaluate(() => JSON.stringify({ ...window.backstepHost.diagnostics(), ...window.backstep.status() })));
+    return JSON.parse(await this.frame.evaluate(() => JSON.stringify({ ...window.backstepHost.diagnostics(), ...window.backstep.status() })));
   }
 
   /**
@@ -134,7 +155,7 @@ export class Tab {
       const state = await this.state();
       if (reached(state)) return state;
       if (state.error || Date.now() > deadline) {
-        throw Error(`never reached ${reached}: ${JSON.stringify({ ...state, controls: undefined })} ${this.errors}`);
+        throw Error(`never reached ${reached}: ${JSON.stringify(state)} ${this.errors}`);
       }
     }
   }
@@ -152,7 +173,7 @@ export class Tab {
       const { step, samples_seen: samples } = window.backstep.status();
       return step >= goal && { samples, at: performance.now() };
     };
-    const found = await this.page.waitForFunction(report, goal, { polling: 20 });
+    const found = await this.frame.waitForFunction(report, goal, { polling: 20 });
     return /** @type {{samples: number, at: number}} */ (await found.jsonValue());
   }
 
@@ -165,22 +186,29 @@ export class Tab {
   async rate(from, milliseconds) {
     const first = await this.reached(from);
     const isOver = (/** @type {number} */ end) => performance.now() > end || !window.backstep.status().training;
-    await this.page.waitForFunction(isOver, first.at + milliseconds, { polling: 20 });
-    const { step, training } = await this.page.evaluate(() => window.backstep.status());
+    await this.frame.waitForFunction(isOver, first.at + milliseconds, { polling: 20 });
+    const { step, training } = await this.frame.evaluate(() => window.backstep.status());
     const last = await this.reached(training ? step + 1 : step);
     return (1000 * (last.samples - first.samples)) / (last.at - first.at);
   }
 
   /** @param {string[]} names */
   send(...names) {
-    return this.page.evaluate((names) => names.forEach(window.backstep.send), names);
+    return this.frame.evaluate((names) => names.forEach(window.backstep.send), names);
   }
 
   /** Waits for `count` frames. After two, the screen has acted on any input and reported it. */
   async drawn(count = 2) {
     const { frame = 0 } = await this.state();
     const reached = (/** @type {number} */ goal) => window.backstepHost.diagnostics().frame >= goal || window.backstepHost.repaint();
-    await this.page.waitForFunction(reached, frame + count);
+    await this.frame.waitForFunction(reached, frame + count);
+  }
+
+  /** Waits until the screen has taken every key, and the page's elements show what came of it. */
+  async mirrored() {
+    await this.frame.waitForFunction(() => window.backstepMirror.isSettled());
+    await this.frame.evaluate(() => window.backstepMirror.refresh());
+    await this.frame.waitForFunction(() => window.backstepMirror.isSettled());
   }
 
   /**
@@ -192,8 +220,8 @@ export class Tab {
     // Menus and folds move as they open, so the control must hold still first.
     let last = "";
     for (let tries = 0; tries < 30; tries++) {
-      await this.drawn(1);
-      const box = (await this.state()).controls[name];
+      await this.mirrored();
+      const box = await this.frame.evaluate(boxOf, name);
       if (box && String(box) === last) {
         const x = box[0] + across * box[2];
         const y = box[1] + down * box[3];

@@ -107,7 +107,7 @@ function refuseStorage() {
   IDBFactory.prototype.open = () => {
     throw refusal();
   };
-  LockManager.prototype.request = LockManager.prototype.query = () => Promise.reject(refusal());
+  for (const method of ["request", "query"]) LockManager.prototype[method] = () => Promise.reject(refusal());
 }
 
 pageTest("in a frame of another origin it needs no storage, and shows what it may not copy", null, async (tab, context) => {

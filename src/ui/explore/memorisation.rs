@@ -4,10 +4,11 @@ use egui::{Align2, Sense, Ui, pos2, vec2};
 
 use super::items::ItemDetails;
 use crate::lab::measure::nearest::Neighbours;
+use crate::ui::figure::description;
 use crate::ui::figure::numbers::{number, power_of_ten};
 use crate::ui::session::Session;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{note, theme};
+use crate::ui::widgets::{Named as _, note, theme};
 
 /// The axis of distances, in powers of ten. Anything nearer sits at its left end.
 const DECADES: [i32; 2] = [-4, 0];
@@ -31,7 +32,8 @@ pub fn summary(ui: &mut Ui, session: &Session, details: &dyn ItemDetails) {
 /// A row of ticks for the samples' distances, and one for the held-out items'.
 fn distance_plot(ui: &mut Ui, neighbours: &Neighbours) {
     let palette = Palette::of(ui);
-    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 92.0), Sense::hover());
+    let area =
+        ui.allocate_response(vec2(ui.available_width(), 92.0), Sense::hover()).named("Nearest distances", "").rect;
     let [low, high] = DECADES.map(|power| power as f32);
     let x_of = |distance: f32| {
         egui::remap_clamp(distance.max(f32::MIN_POSITIVE).log10(), low..=high, area.left() + 18.0..=area.right() - 12.0)
@@ -51,6 +53,11 @@ fn distance_plot(ui: &mut Ui, neighbours: &Neighbours) {
     {
         distances.sort_by(f32::total_cmp);
         let Some(&median) = distances.get(distances.len() / 2) else { continue };
+        description::note(ui.painter(), area, || {
+            let [least, median, greatest] =
+                [distances[0], median, distances[distances.len() - 1]].map(|it| number(it.into(), 2));
+            format!("{name}: median {median}, from {least} to {greatest}.")
+        });
         let top = area.top() + 35.0 * row as f32;
         ui.painter().text(
             pos2(area.left(), top),

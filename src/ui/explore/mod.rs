@@ -1,6 +1,7 @@
 //! The Explore tab: the stage with all that belongs to it, for the user's run and for a lesson's. Whatever differs
 //! between points and images is in `items`.
 
+mod announcement;
 pub mod coordinates;
 mod dialogs;
 mod editor;

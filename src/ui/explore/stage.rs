@@ -5,11 +5,11 @@ use egui::{Align2, Pos2, Rect, Response, Ui, pos2, vec2};
 use super::coordinates;
 use super::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
 use crate::ui::figure::export::is_offscreen;
-use crate::ui::figure::formula;
+use crate::ui::figure::{description, formula};
 use crate::ui::session::{Action, ChainFrames, Denoisers, Direction, Session, Shown, Slot};
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, theme};
+use crate::ui::widgets::{Named as _, announce, theme};
 
 const PANE_GAP: f32 = 14.0;
 
@@ -90,6 +90,7 @@ fn show_pane(
 ) -> Option<PaneResponse> {
     let rect = response.rect;
     let failure = pane.chain.and_then(|chain| chain.failure.as_deref()).map(sentence);
+    failure.iter().for_each(|failure| announce(ui.ctx(), failure));
     let index = pane.chain.and_then(|chain| chain.computed_index(session.stage().cursor()));
     let Some((chain, index)) = pane.chain.zip(index) else {
         message(ui, rect, failure.as_deref().unwrap_or(session.stage().why_no_frames()));
@@ -105,6 +106,9 @@ fn show_pane(
         coordinates: session.choices.coordinates,
     };
     let shown = items.show(ui, response, session, &frame);
+    if !pane.name.is_empty() {
+        description::note(ui.painter(), rect, || format!("This pane: {}.", pane.name));
+    }
     title(ui, shown.title_at, pane, &coordinates::symbol(frame.coordinates, chain.timeline.visits[index]));
     if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.stage().cursor()) > index) {
         message(ui, rect, &failure);
@@ -138,6 +142,8 @@ fn title(ui: &Ui, at: Pos2, pane: &Pane, state: &str) {
 }
 
 pub fn message(ui: &Ui, rect: Rect, text: &str) {
+    ui.interact(rect, ui.scope_id().with(("message", rect.left() as i32)), egui::Sense::hover())
+        .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Label, true, text));
     let palette = Palette::of(ui);
     let galley = ui.painter().layout(
         text.into(),

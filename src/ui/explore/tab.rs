@@ -1,6 +1,6 @@
 //! Where the tab's panels go, on a wide screen and in one column.
 
-use egui::{Context, Frame, Margin, Panel, ScrollArea, Sense, Ui, vec2};
+use egui::{Context, Frame, Margin, Panel, Role, ScrollArea, Sense, Ui, vec2};
 
 use super::dialogs::Dialogs;
 use super::items::ItemViews;
@@ -88,7 +88,7 @@ impl ExploreTab {
             self.inspector_height = (room - height + overflow).ceil();
             ui.ctx().request_repaint();
         }
-        below.fill(ui, "plots", |ui| plots(ui, session, height - 6.0));
+        below.fill(ui, Role::Region, "The three plots", |ui| plots(ui, session, height - 6.0));
     }
 
     fn inspector(&mut self, ui: &mut Ui, session: &Session) {
@@ -160,7 +160,7 @@ impl ExploreTab {
         let room = |shown: bool, height: f32| if shown { height + ui.spacing().item_spacing.y } else { 0.0 };
         let below = room(strip, filmstrip::height(width)) + room(buttons, transport.height(width));
         let size = vec2(width, (bottom - ui.cursor().top() - below).max(80.0));
-        let caption = stage_bar::subtitle(session);
+        let caption = format!("t = {} · {}", session.stage().level(), stage_bar::subtitle(session));
         main_figure(ui, "Stage", &caption, size.y, |ui| stage::show(ui, session, items.pane));
         if strip {
             filmstrip::show(ui, session, items.pane);

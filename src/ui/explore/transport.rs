@@ -1,12 +1,14 @@
 //! Play, step and scrub. Right is always toward the data.
 
-use egui::{FocusDirection, Id, Key, Modifiers, Ui, WidgetInfo, pos2, vec2};
+use egui::{FocusDirection, Id, Key, Modifiers, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::diffusion::Level;
 use crate::ui::session::{Action, Direction, Session, Slot};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Icon, Named as _, button, figure_sense, icon_button, scrubbed_at, segmented, theme};
+use crate::ui::widgets::{
+    Icon, Named as _, button, figure_sense, icon_button, scrubbed_at, segmented, slider_range, theme,
+};
 
 const ROW: f32 = 26.0;
 /// Below this width the scrubber gets a row of its own.
@@ -27,15 +29,27 @@ enum Subject {
     Training,
 }
 
-/// Keys act on the chain unless a control has the keyboard.
+#[derive(Clone, Copy)]
+struct Scrubber {
+    id: Id,
+    /// The t that a screen reader was last given.
+    said: f64,
+}
+
+/// Keys act on the chain unless a control other than the scrubber has the keyboard.
 pub fn keys(ui: &Ui, session: &Session) {
-    if ui.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some()) || !session.is_ready() {
+    super::announcement::announce_step(ui, session);
+    let scrubber = ui.data(|data| data.get_temp(Id::NULL)).map(|scrubber: Scrubber| scrubber.id);
+    let is_taken = |memory: &egui::Memory| memory.focused().is_some_and(|id| Some(id) != scrubber);
+    if ui.memory(|memory| is_taken(memory) || memory.top_modal_layer().is_some()) || !session.is_ready() {
         return;
     }
     let presses = |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)).cast_signed();
     let frames = presses(Key::ArrowRight) - presses(Key::ArrowLeft)
         + (presses(Key::End) - presses(Key::Home)) * session.stage().timeline().visits.len().cast_signed();
     if frames != 0 {
+        // egui would also take an arrow to the next control.
+        ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
         session.send(Action::MoveBy(frames));
     }
     if presses(Key::Space) % 2 == 1 {
@@ -153,8 +167,14 @@ fn scrubber(ui: &mut Ui, session: &Session) {
     let t = session.stage().level();
     let computing = session.jobs.is_running(Slot::Reverse) || session.jobs.is_running(Slot::Beside);
     let (subject, label_width) = if session.stage().is_live() { ("samples at ", 104.0) } else { ("", 64.0) };
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width() - label_width, 24.0), figure_sense(ui));
-    response.widget_info(|| WidgetInfo::slider(true, t.time, "t"));
+    let size = vec2(ui.available_width() - label_width, 24.0);
+    let (rect, response) = ui.allocate_exact_size(size, figure_sense(ui) | Sense::FOCUSABLE);
+    // A screen reader says each new value of the slider that has the focus, so in playback that holds still.
+    let held = ui.data(|data| data.get_temp(Id::NULL)).filter(|_| session.stage().is_playing() && response.has_focus());
+    let said = held.map_or(t.time, |held: Scrubber| held.said);
+    response.widget_info(|| WidgetInfo::slider(true, said, "t"));
+    slider_range(&response, 0.0..=last.into());
+    ui.data_mut(|data| data.insert_temp(Id::NULL, Scrubber { id: response.id, said }));
     let rail = rect.left() + 12.0..=rect.right() - 10.0;
     let x_of = |level: Level| egui::remap(level.time as f32, last..=0.0, rail.clone());
     ui.painter().hline(rail.clone(), rect.center().y, (4.0, palette.control));
@@ -168,8 +188,8 @@ fn scrubber(ui: &mut Ui, session: &Session) {
         );
     }
     ui.painter().circle(pos2(x_of(t), rect.center().y), 7.0, palette.state, (1.5, palette.page));
-    let response = response.named("Scrubber", "Drag to move through the chain. The plots share this t.");
-    if let Some(pointer) = scrubbed_at(ui, &response) {
+    let help = "Drag, or press ← and →, to move through the chain. Space plays it, and F follows a sample.";
+    if let Some(pointer) = scrubbed_at(ui, &response.named("Scrubber", help)) {
         session.send(Action::Seek(egui::remap_clamp(pointer.x, rail, last..=0.0).into()));
     }
     if computing && session.stage().timeline().visits.len() > 200 {

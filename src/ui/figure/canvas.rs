@@ -1,8 +1,12 @@
 //! Two labelled axes with room between them, for figures that are more than curves.
 
-use egui::{Align2, FontId, Painter, Pos2, Rect, StrokeKind, Ui, pos2, vec2};
+use egui::{Align2, FontId, Painter, Pos2, Rect, Sense, StrokeKind, Ui, pos2, vec2};
 
 use super::axis::Axis;
+use super::description::{self, Part};
+use super::numbers::number;
+use super::summary::place;
+use crate::ui::widgets::Named as _;
 use crate::ui::widgets::theme::{self, Palette};
 
 pub struct Canvas {
@@ -19,6 +23,11 @@ impl Canvas {
         let palette = Palette::of(ui);
         let rect = Rect::from_min_max(area.min + vec2(30.0, 22.0), area.max - vec2(4.0, 32.0));
         let canvas = Self { painter: ui.painter_at(rect), rect, spans };
+        ui.interact(area, ui.scope_id().with(("canvas", title)), Sense::hover()).named(title, "");
+        description::note(ui.painter(), rect, || {
+            let [[left, right], [bottom, top]] = spans.map(|span| span.map(place));
+            format!("A plot against {x_label}, from {left} to {right} across and from {bottom} to {top} up.")
+        });
         let write =
             |at, anchor, text: &str, font, colour| ui.painter_at(area.expand(8.0)).text(at, anchor, text, font, colour);
         write(pos2(rect.left(), area.top()), Align2::LEFT_TOP, title, theme::bold(13.0), palette.text);
@@ -55,6 +64,14 @@ impl Canvas {
     }
 
     pub fn line(&self, points: impl Iterator<Item = [f64; 2]>, stroke: impl Into<egui::Stroke>) {
-        self.painter.line(points.map(|point| self.place(point)).filter(|at| at.is_finite()).collect(), stroke.into());
+        let points = Vec::from_iter(points.filter(|&point| self.place(point).is_finite()));
+        description::add(&self.painter, self.rect, || {
+            let [start, middle, end] =
+                [0, points.len() / 2, points.len().checked_sub(1)?].map(|index| points[index][1]);
+            let phrase = format!("from {} to {}", number(start, 3), number(end, 3));
+            let cells = vec![("first point", start), ("middle point", middle), ("last point", end)];
+            Some(Part::Set { name: "curve".into(), phrase, cells })
+        });
+        self.painter.line(points.into_iter().map(|point| self.place(point)).collect(), stroke.into());
     }
 }

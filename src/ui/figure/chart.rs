@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use egui::{Align, Color32, Context, Id, Layout, RichText, Sense, Ui, vec2};
+use egui::{Align, Color32, Context, Id, Layout, Rect, RichText, Sense, Ui, vec2};
 use egui_plot::{AxisHints, Bar, BarChart, Line, LineStyle, Plot, PlotUi, Points, VLine};
 
 use super::axis::Axis;
+use super::description::{self, Part};
 use super::export::{self, PictureFormat, is_offscreen};
 use super::formula::formula;
 use super::numbers::number;
+use super::summary::{self, course, nearest, place};
 use crate::lab::model::export::{csv, spreadsheet_text};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, button, figure_sense, offer_file, scrubbed_at, theme};
+use crate::ui::widgets::{Named as _, button, figure_sense, is_touch, offer_file, scrubbed_at, theme};
 
 /// A chart that is lower than this has the name of its x axis beside the first mark, and not in a row of its own.
 const COMPACT_HEIGHT: f32 = 170.0;
@@ -129,24 +131,38 @@ impl Chart<'_> {
     }
 
     fn describe(&self, x: f64) -> String {
-        let nearest = |series: &Series| {
-            series.points.iter().copied().min_by(|a, b| (a[0] - x).abs().total_cmp(&(b[0] - x).abs()))
-        };
-        let place = |x: f64| if x.fract() == 0.0 { x.to_string() } else { number(x, 4) };
         let line = |series: &Series| {
-            nearest(series).map(|[x, y]| format!("{}: {} at {}", series.name, number(y, 4), place(x)))
+            nearest(&series.points, x).map(|[x, y]| format!("{}: {} at {}", series.name, number(y, 4), place(x)))
         };
         let lines: Vec<String> =
             self.series.iter().filter(|series| !series.name.is_empty()).filter_map(line).take(8).collect();
         if lines.is_empty() { "Nothing yet.".into() } else { lines.join("\n") }
     }
 
+    /// A sentence for each curve, and their table. The spread about a curve is left out.
+    fn parts(&self, x: Axis) -> Vec<Part> {
+        let is_curve = |series: &&Series| !series.name.is_empty() || series.mark != Mark::Faint;
+        let curves = Vec::from_iter(self.series.iter().filter(is_curve).map(|series| {
+            (if series.name.is_empty() { self.title } else { series.name.as_str() }, series.points.as_slice())
+        }));
+        // What follows a comma is a remark on the axis.
+        let x_name = self.x_label.split(',').next().unwrap_or_default();
+        let scale = if self.log { ". Its heights are on a log scale" } else { "" };
+        let mut sentences = vec![format!("A plot of {}{} against {}{scale}.", self.title, self.remark, self.x_label)];
+        sentences.extend(curves.iter().map(|(name, points)| format!("{name}: {}.", course(points, x_name))));
+        sentences.extend(self.cursor.map(|at| format!("The cursor is at {}.", place(at))));
+        sentences.into_iter().map(Part::Sentence).chain(summary::rows(&curves, x_name, x, self.cursor)).collect()
+    }
+
     /// Fills the space that is left, and returns any x that is clicked or dragged.
     pub fn show(mut self, ui: &mut Ui) -> Option<f64> {
         let palette = Palette::of(ui);
         let is_compact = ui.available_height() < COMPACT_HEIGHT;
-        self.header(ui);
+        let area = ui.available_rect_before_wrap();
+        ui.interact(area, ui.scope_id().with(("chart", self.title)), Sense::hover()).named(self.title, "");
+        self.header(ui, area);
         let [x, mut y] = self.axes();
+        description::add(ui.painter(), area, || self.parts(x));
         y.gaps = f64::from((ui.available_height() - 16.0) / 16.0).clamp(2.4, 5.5);
         let hints = |hints: AxisHints<'static>, axis: Axis| {
             let hints = hints.tick_label_font(egui::FontId::proportional(10.5)).tick_label_color(palette.muted);
@@ -199,7 +215,7 @@ impl Chart<'_> {
         scrubbed_at(ui, &shown.response).map(x_at)
     }
 
-    fn header(&mut self, ui: &mut Ui) {
+    fn header(&mut self, ui: &mut Ui, area: Rect) {
         self.log = scales(ui.ctx()).get(self.title).copied().unwrap_or(self.log);
         ui.scope(|ui| {
             ui.spacing_mut().button_padding = vec2(5.0, 0.0);
@@ -208,7 +224,7 @@ impl Chart<'_> {
             ui.horizontal(|ui| {
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     if !is_offscreen(ui) {
-                        self.buttons(ui);
+                        ui.scope(|ui| self.buttons(ui, area));
                     }
                     ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                         if !self.symbol.is_empty() {
@@ -231,7 +247,14 @@ impl Chart<'_> {
         ui.add_space(-4.0);
     }
 
-    fn buttons(&mut self, ui: &mut Ui) {
+    /// They show while the pointer or the focus is in the chart's `area`. A finger cannot hover, so it always has them.
+    fn buttons(&mut self, ui: &mut Ui, area: Rect) {
+        let focused = ui.memory(|memory| memory.focused()).and_then(|id| ui.ctx().read_response(id));
+        let has_focus = focused.is_some_and(|focused| area.contains_rect(focused.rect));
+        let has_menu = egui::Popup::is_id_open(ui.ctx(), ui.next_auto_id().with("popup"));
+        if !(is_touch(ui) || ui.rect_contains_pointer(area) || has_focus || has_menu) {
+            ui.set_opacity(0.0);
+        }
         let menu = ui.menu_button(RichText::new("↓").small(), |ui| self.save_menu(ui)).response;
         menu.named(&format!("Save {}", self.title), "Save this plot.");
         let switch = ui.toggle_value(&mut self.log, RichText::new("log").small());

@@ -40,8 +40,13 @@ pub fn formula(ui: &mut Ui, tex: &str, size: f32) -> Response {
     let size = size.min((2.0 * ui.available_width() / ems.x).floor() / 2.0).max(6.0);
     let (rect, response) = ui.allocate_exact_size(ems * size + vec2(0.0, 2.0), Sense::hover());
     paint(ui.painter(), rect.left_center(), Align2::LEFT_CENTER, tex, size, Palette::of(ui).text);
-    response.widget_info(|| WidgetInfo::labeled(Role::Math, true, tex));
+    expose(&response, tex);
     response
+}
+
+/// Tells screen readers that this formula is painted here.
+pub fn expose(response: &Response, tex: &str) {
+    response.widget_info(|| WidgetInfo::labeled(Role::Math, true, tex));
 }
 
 /// Parts without a colour of their own are drawn in `ink`.

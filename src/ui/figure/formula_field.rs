@@ -8,9 +8,9 @@ use egui::{FontId, Label, Response, RichText, Stroke, TextBuffer, TextEdit, Text
 
 use super::formula::{formula, tinted};
 use crate::diffusion::formula::{FormulaError, Line, MOST_CHARACTERS, Notation, TypedFormula, Verdict, usual_schedule};
-use crate::ui::widgets::Named as _;
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::theme::{self, Palette};
+use crate::ui::widgets::{Named as _, announce, outlined};
 
 const SIZE: f32 = 16.0;
 /// A field takes more than a formula may have, so that a long paste is refused and not cut to fit.
@@ -79,10 +79,11 @@ pub fn formula_field(ui: &mut Ui, name: &str, line: Line, text: &mut String, fau
         .desired_rows(1)
         .desired_width(f32::INFINITY)
         .layouter(&mut layouter);
-    let response = ui.add(field).named(name, &format!("{} It may use {}.", line.about(), line.names()));
+    let response = outlined(ui, field).named(name, &format!("{} It may use {}.", line.about(), line.names()));
     ui.scope(|ui| {
-        if let Some(fault) = &fault {
-            ui.add(Label::new(RichText::new(sentence(&fault.to_string())).small().color(palette.noise)).wrap());
+        if let Some(fault) = fault.as_ref().map(|fault| sentence(&fault.to_string())) {
+            announce(ui.ctx(), &fault);
+            ui.add(Label::new(RichText::new(fault).small().color(palette.noise)).wrap());
         }
     });
     response

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use egui::cache::{ComputerMut, FrameCache};
 use egui::{Color32, ColorImage, Context, Painter, Pos2, Rect, TextureHandle, TextureOptions, Vec2, pos2, vec2};
 
+use super::{description, summary};
 use crate::compute::Shape;
 use crate::ui::widgets::theme::{self, Palette};
 
@@ -66,6 +67,7 @@ pub fn pixel_rect(rect: Rect, shape: Shape, pixel: usize) -> Rect {
 /// An image, from black at −1 to white at 1.
 pub fn image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32]) {
     let rect = fitted(rect, shape);
+    description::add(painter, rect, || summary::picture(shape, values));
     let level = |pixel: &[f32], channel: usize| ((pixel[channel % pixel.len()] + 1.0) * 127.5).round() as u8;
     paint(
         painter,
@@ -80,6 +82,7 @@ pub fn image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32]) {
 /// Signed values, from blue at −`range` through the page's colour to orange at `range`. NaN is grey.
 pub fn signed_image(painter: &Painter, rect: Rect, shape: Shape, values: &[f32], range: f32, palette: &Palette) {
     const SHADES: f32 = 64.0;
+    description::add(painter, rect, || summary::picture(shape, values));
     let shade = |step: i32| {
         palette.page.lerp_to_gamma(if step < 0 { palette.state } else { palette.noise }, step.abs() as f32 / SHADES)
     };
@@ -132,12 +135,14 @@ pub fn images(painter: &Painter, cells: &[Rect], shape: Shape, values: &[f32]) {
 
 /// A blank in place of a picture, with the reason.
 pub fn placeholder(painter: &Painter, rect: Rect, reason: &str, palette: &Palette) {
+    description::note(painter, rect, || reason.into());
     painter.rect_filled(rect, 4, palette.panel);
     painter.text(rect.center(), egui::Align2::CENTER_CENTER, reason, theme::small(), palette.muted);
 }
 
 /// A few words under a thumbnail.
 pub fn caption(painter: &Painter, rect: Rect, text: String, colour: Color32) {
+    description::caption(painter, rect, &text);
     let font = egui::FontId::proportional(10.5);
     painter.text(rect.center_bottom() + vec2(0.0, 2.5), egui::Align2::CENTER_TOP, text, font, colour);
 }

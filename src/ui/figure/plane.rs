@@ -4,8 +4,10 @@ use egui::{Align2, Color32, ColorImage, Mesh, Painter, Pos2, Rect, Shape, Stroke
 use glam::Vec2;
 
 use super::axis::round_step;
+use super::description::{self, Part};
+use super::mathml::plain;
 use super::numbers::fixed;
-use super::pictures;
+use super::{pictures, summary};
 use crate::diffusion::{DensityGrid, Mixture};
 use crate::ui::widgets::theme;
 use crate::ui::widgets::theme::Palette;
@@ -16,13 +18,18 @@ const DOT_TEXELS: usize = 8;
 /// A dot's diameter, as a share of its texture.
 pub const DOT_SHARE: f32 = 0.875;
 const DENSITY_CELLS: usize = 96;
+/// What a legend leaves free in the top left corner, for a title.
+const TITLE_ROOM: egui::Vec2 = vec2(225.0, 28.0);
 
+#[derive(Clone)]
 pub struct Plane {
     pub painter: Painter,
     pub rect: Rect,
     centre: Vec2,
     /// Screen points for each unit.
     pub scale: f32,
+    /// What a description calls its dots.
+    subject: &'static str,
 }
 
 /// How something is drawn on a plane.
@@ -68,12 +75,18 @@ impl Plane {
             rect,
             centre,
             scale: rect.size().min_elem().max(1.0) / (2.0 * reach),
+            subject: "cloud",
         }
     }
 
     /// The same view, for points whose unit is `unit` of this plane's.
     pub fn in_units(&self, unit: f32) -> Self {
-        Self { painter: self.painter.clone(), rect: self.rect, centre: self.centre / unit, scale: self.scale * unit }
+        Self { centre: self.centre / unit, scale: self.scale * unit, ..self.clone() }
+    }
+
+    /// The same view, whose dots are described under this name.
+    pub fn called(&self, subject: &'static str) -> Self {
+        Self { subject, ..self.clone() }
     }
 
     pub fn place(&self, point: Vec2) -> Pos2 {
@@ -136,6 +149,7 @@ impl Plane {
 
     /// One dot for each pair of values that is in view.
     pub fn dots(&self, values: &[f32], radius: f32, colour: impl Fn(usize) -> Color32) {
+        description::add(&self.painter, self.rect, || summary::cloud(self.subject, values));
         let places = points(values).map(|point| self.place(point)).enumerate();
         self.dots_at(places.filter(|(_, at)| self.rect.contains(*at)), radius, colour);
     }
@@ -175,7 +189,11 @@ impl Plane {
         );
         let Some(width) = texts.iter().map(|text| text.size().x).reduce(f32::max) else { return };
         let size = vec2(width + 28.0, LINE * entries.len() as f32 + 6.0);
-        let rect = Align2::RIGHT_TOP.anchor_size(self.rect.right_top() + vec2(-5.0, 5.0), size);
+        let below_title = if size.x + TITLE_ROOM.x > self.rect.width() { TITLE_ROOM.y } else { 0.0 };
+        let rect = Align2::RIGHT_TOP.anchor_size(self.rect.right_top() + vec2(-5.0, 5.0 + below_title), size);
+        description::note(&self.painter, self.rect, || {
+            format!("It shows {}.", Vec::from_iter(entries.iter().map(|entry| entry.text.as_str())).join("; "))
+        });
         self.painter.rect_filled(rect, 4, palette.page.gamma_multiply(0.85));
         for (line, (LegendEntry { key, colour, .. }, text)) in entries.iter().zip(texts).enumerate() {
             let at = rect.min + vec2(12.0, 3.0 + LINE * (line as f32 + 0.5));
@@ -184,7 +202,7 @@ impl Plane {
                 Key::Dot => drop(self.painter.circle_filled(at, 2.6, *colour)),
                 Key::Ring => drop(self.painter.circle_stroke(at, 4.5, (1.4, *colour))),
                 Key::Line => drop(self.painter.line_segment([left, right], (1.3, *colour))),
-                Key::Arrow => self.arrow(self.point(left), self.point(right), 1.2, *colour),
+                Key::Arrow => self.arrow_between(left, right, 1.2, *colour),
                 Key::Shade => drop(self.painter.rect_filled(Rect::from_center_size(at, vec2(12.0, 9.0)), 2, *colour)),
             }
             self.painter.galley(at + vec2(11.0, -text.size().y / 2.0), text, palette.text);
@@ -192,13 +210,17 @@ impl Plane {
     }
 
     pub fn path(&self, path: impl Iterator<Item = Vec2>, stroke: impl Into<Stroke>) {
+        description::add(&self.painter, self.rect, || [Part::Counted("Paths")]);
         self.painter
             .line(path.filter(|point| point.is_finite()).map(|point| self.place(point)).collect(), stroke.into());
     }
 
     pub fn arrow(&self, from: Vec2, to: Vec2, width: f32, colour: Color32) {
-        let tail = self.place(from);
-        let tip = self.place(to);
+        description::add(&self.painter, self.rect, || [Part::Counted("Arrows")]);
+        self.arrow_between(self.place(from), self.place(to), width, colour);
+    }
+
+    fn arrow_between(&self, tail: Pos2, tip: Pos2, width: f32, colour: Color32) {
         let head = (tip - tail).normalized() * (2.5 + 2.5 * width).min(0.6 * tail.distance(tip));
         self.painter.line_segment([tail, tip - 0.8 * head], (width, colour));
         self.painter.add(Shape::convex_polygon(
@@ -235,6 +257,7 @@ impl Plane {
 
     /// A symbol beside a point, on the side that `away` points to.
     pub fn label(&self, point: Vec2, away: Vec2, tex: &str, colour: Color32) {
+        description::add(&self.painter, self.rect, || [summary::point(plain(tex), point)]);
         let away = away.normalize_or(Vec2::Y);
         // A backing keeps it legible over a cloud of points.
         let backing = self.painter.add(Shape::Noop);
@@ -255,6 +278,13 @@ impl Plane {
     pub fn density_grid(&self, grid: &DensityGrid, colour: Color32) {
         let peak = grid.values.iter().fold(f32::MIN_POSITIVE, |peak, &value| peak.max(value));
         let [low, high] = grid.corners.map(|corner| self.place(glam::DVec2::from(corner).as_vec2()));
+        description::note(&self.painter, self.rect, || {
+            let cell = grid.values.iter().position(|&value| value == peak).unwrap_or(0);
+            let share = |index: usize, side: usize| (index as f32 + 0.5) / grid.cells[side] as f32;
+            let shares = Vec2::new(share(cell % grid.cells[0], 0), share(cell / grid.cells[0], 1));
+            let at = self.point(low) + shares * (self.point(high) - self.point(low));
+            format!("The shaded density is highest near ({}, {}).", fixed(at.x, 2), fixed(at.y, 2))
+        });
         let strengths: Vec<f32> = grid.values.iter().map(|value| value / peak).collect();
         pictures::wash(&self.painter, Rect::from_two_pos(low, high), grid.cells, &strengths, colour);
     }

@@ -8,9 +8,10 @@ use crate::compute::random::{Purpose, Stream};
 use crate::data::Drawing;
 use crate::ui::figure::numbers::count;
 use crate::ui::figure::plane::Plane;
+use crate::ui::widgets::crosshair::{PAINT_HELP, paint_at};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
+use crate::ui::widgets::{Named as _, Undoable, button, note, offer, primary_button};
 
 const COLOURS: u8 = 5;
 /// These three are in the drawing's units, of which it has 255 a side.
@@ -87,7 +88,7 @@ impl Brush {
             let name = format!("Colour {}", colour + 1);
             response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, chosen, &name));
             ui.painter().circle_filled(rect.center(), 9.0, palette.class(colour.into()));
-            if chosen || response.has_focus() {
+            if chosen {
                 ui.painter().circle_stroke(rect.center(), 12.0, (1.5, palette.text));
             }
             if response.named(&name, "").clicked() {
@@ -95,7 +96,7 @@ impl Brush {
                 self.erases = false;
             }
         }
-        ui.selectable_value(&mut self.erases, true, "Eraser").named("Eraser", "");
+        offer(ui, &mut self.erases, &[(true, "Eraser", "")]);
         if button(ui, "Clear", "Remove every point.") {
             drawing.0.clear();
         }
@@ -106,12 +107,12 @@ impl Brush {
         let (rect, response) = ui.allocate_exact_size(egui::Vec2::splat(ui.available_width()), Sense::drag());
         let plane = Plane::new(ui.painter(), rect, Vec2::splat(127.5), 130.0);
         ui.painter().rect(rect, 4, palette.panel, (1.0, palette.rule), egui::StrokeKind::Inside);
-        let response = response.named("Canvas", "");
-        let touch = response.interact_pointer_pos().map(|pointer| plane.point(rect.clamp(pointer)));
+        let response = response.named("Canvas", PAINT_HELP);
+        let touch = paint_at(&response).map(|pointer| plane.point(rect.clamp(pointer)));
         touch.into_iter().for_each(|to| self.stroke(&mut drawing.0, to));
         self.last_touch = self.last_touch.filter(|_| touch.is_some());
         let values: Vec<f32> = drawing.0.iter().flat_map(|point| place(point).to_array()).collect();
-        plane.dots(&values, 1.8, |index| palette.class(drawing.0[index][2].into()));
+        plane.called("your drawing").dots(&values, 1.8, |index| palette.class(drawing.0[index][2].into()));
         if let Some(pointer) = response.hover_pos().filter(|_| self.erases) {
             plane.circle(plane.point(pointer), ERASER, palette.muted);
         }

@@ -5,7 +5,7 @@ use egui::{Context, Key, ProgressBar, TextEdit, Ui};
 use super::hub::{Hub, HubStage, Offer, PAPERS_MODEL};
 use crate::ui::figure::numbers::{count, megabytes, number};
 use crate::ui::widgets::layout::{dialog, warning};
-use crate::ui::widgets::{Named as _, button, note, primary_button};
+use crate::ui::widgets::{Named as _, button, note, outlined, primary_button};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pressed {
@@ -22,7 +22,7 @@ pub fn show(context: &Context, hub: &mut Hub) {
     let is_open = dialog(context, "Open a model from the Hub", 400.0, |ui| {
         let field = TextEdit::singleline(&mut text).hint_text(PAPERS_MODEL).desired_width(f32::INFINITY);
         let help = "A diffusers model of images, as OWNER/NAME or OWNER/NAME@REVISION.";
-        let field = ui.add_enabled_ui(!hub.is_busy(), |ui| ui.add(field).named("Model name", help)).inner;
+        let field = ui.add_enabled_ui(!hub.is_busy(), |ui| outlined(ui, field).named("Model name", help)).inner;
         let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
         describe(ui, &import.stage, &host);
         import.failure.iter().for_each(|failure| warning(ui, failure));

@@ -11,7 +11,7 @@ use crate::ui::figure::numbers::{count, number};
 use crate::ui::widgets::layout::{dialog, warning};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{
-    Choice, button, checkbox, menu_row, note, number_row, primary_button, row, segmented, settings_grid,
+    Choice, Named as _, button, checkbox, menu_row, note, number_row, primary_button, row, segmented, settings_grid,
 };
 
 const LISTED_CLASSES: usize = 14;
@@ -84,7 +84,7 @@ fn show_preview(ui: &mut Ui, preview: &Preview, reading: &mut Reading) {
 }
 
 fn data_summary(ui: &mut Ui, DataPreview { info, mean, some, .. }: &DataPreview) {
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 220.0), Sense::hover());
+    let rect = ui.allocate_response(vec2(ui.available_width(), 220.0), Sense::hover()).named("Preview", "").rect;
     item_painter(info.shape).data_set(ui.painter(), rect, some, info, &Palette::of(ui));
     let mean: Vec<String> = mean.iter().map(|&mean| number(mean, 5)).collect();
     ui.label(format!("{} {}, with mean {}.", count(info.count as u64), info.shape, mean.join(", ")));

@@ -9,13 +9,13 @@ use crate::lab::{MeasurementKind, Workload};
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::panels::figures;
-use crate::ui::figure::pictures;
 use crate::ui::figure::plane::Plane;
+use crate::ui::figure::{description, pictures};
 use crate::ui::objective::measuring::{measure_button, measured_split, progress_note};
 use crate::ui::session::{Session, Topic};
 use crate::ui::widgets::layout::{height_in_view, paragraph};
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{button, note};
+use crate::ui::widgets::{Named as _, button, note};
 
 const STAGES: [&str; 3] = ["the data", "its noise", "back from that noise"];
 
@@ -75,7 +75,7 @@ fn stage_values(inversion: &Inversion, stage: usize) -> &[f32] {
 fn points(ui: &mut Ui, inversion: &Inversion, stage: usize) {
     let palette = Palette::of(ui);
     note(ui, STAGES[stage]);
-    let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let rect = ui.allocate_response(ui.available_size(), Sense::hover()).named(STAGES[stage], "").rect;
     let plane = Plane::new(ui.painter(), rect, glam::Vec2::ZERO, 2.8);
     let colour = |item: usize| -> Color32 {
         let place = glam::Vec2::from_slice(&inversion.originals[2 * item..]);
@@ -121,5 +121,6 @@ fn images(ui: &mut Ui, shape: Shape, inversion: &Inversion) {
             palette.muted,
         );
         pictures::images(ui.painter(), &pictures::grid(walk, WALK_STOPS, 3.0), shape, &inversion.walk);
+        description::caption(ui.painter(), walk, "from one noise to the other");
     });
 }

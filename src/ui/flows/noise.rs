@@ -11,6 +11,7 @@ use crate::ui::figure::panels::figures;
 use crate::ui::figure::plane::{Plane, USUAL_REACH};
 use crate::ui::figure::{numbers, pictures};
 use crate::ui::session::{FlowsChoices, Session};
+use crate::ui::widgets::crosshair::pick_at;
 use crate::ui::widgets::layout::{paragraph, warning};
 use crate::ui::widgets::theme::{self, Palette};
 use crate::ui::widgets::{Named as _, segmented};
@@ -109,13 +110,14 @@ pub fn show(ui: &mut Ui, session: &Session) {
         ui.label(RichText::new(&titles[side]).font(theme::bold(13.0)));
         let (rect, response) =
             ui.allocate_exact_size(ui.available_size(), if side == 0 { Sense::drag() } else { Sense::hover() });
+        let response = response.named(["Noise", "Its sample"][side], "");
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, USUAL_REACH);
         if side == 1 && samples.is_none() {
             return pictures::placeholder(ui.painter(), rect, "Computing…", &Palette::of(ui));
         }
         let samples = samples.filter(|_| side == 1);
         (style.draw)(ui, &Pane { rect, plane: &plane, shape, place, noise: &noise, samples });
-        if let Some(pointer) = (side == 0).then(|| response.named("Noise", "").interact_pointer_pos()).flatten() {
+        if let Some(pointer) = (side == 0).then(|| pick_at(&response, plane.place(place), [41; 2])).flatten() {
             session.choose(|choices| choices.flows.noise = plane.point(rect.clamp(pointer)).into());
         }
     });

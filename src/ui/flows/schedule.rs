@@ -18,7 +18,7 @@ use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Action, FlowsChoices, Session, Topic};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button};
+use crate::ui::widgets::{Named as _, Undoable, button, note, primary_button, slider_range};
 
 const REACH: f64 = FlowsChoices::CURVE_REACH;
 
@@ -124,6 +124,7 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
             let handle =
                 ui.interact(Rect::from_center_size(centre, Vec2::splat(26.0)), ui.scope_id().with(knot), Sense::drag());
             handle.widget_info(|| WidgetInfo::slider(true, point[1], &name));
+            slider_range(&handle, -REACH..=REACH);
             if let Some(pointer) = handle.interact_pointer_pos().filter(|_| handle.dragged()) {
                 curve[knot] = canvas.y_at(pointer.y);
             }

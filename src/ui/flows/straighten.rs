@@ -9,13 +9,13 @@ use crate::lab::{MeasurementResult, ShippedModel};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::numbers::{self, count, number};
 use crate::ui::figure::panels::figures;
-use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Key, Plane, USUAL_REACH};
+use crate::ui::figure::{description, pictures};
 use crate::ui::session::{Action, Measurement, ModelSpec, Session};
 use crate::ui::settings::model::train_button;
 use crate::ui::widgets::layout::{paragraph, sentence, warning};
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{button, note, primary_button, remembered};
+use crate::ui::widgets::{Named as _, button, note, primary_button, remembered};
 
 const CAPTION: f32 = 18.0;
 
@@ -116,8 +116,8 @@ fn column(ui: &mut Ui, shape: Shape, title: &str, measurement: &Measurement) -> 
     }
     let MeasurementResult::Straightness(measured) = measurement.outcome()? else { return None };
     let title = format!("{title}, at step {}: bend {}", count(measurement.step()?), number(measured.value, 2));
-    ui.add(egui::Label::new(RichText::new(title).font(theme::bold(13.0))).truncate());
-    let (area, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    ui.add(egui::Label::new(RichText::new(&title).font(theme::bold(13.0))).truncate());
+    let area = ui.allocate_response(ui.available_size(), Sense::hover()).named(&title, "").rect;
     if shape.is_image() {
         images(ui, area, shape, measured)
     } else {
@@ -137,14 +137,14 @@ fn points(ui: &Ui, area: Rect, measured: &Straightness) {
         0.9 * USUAL_REACH,
     );
     plane.axes(&palette);
-    plane.dots(&measured.ends, 1.6, |_| palette.state.gamma_multiply(0.45));
+    plane.called("samples").dots(&measured.ends, 1.6, |_| palette.state.gamma_multiply(0.45));
     for item in 0..measured.paths[0].len() / 2 {
         plane.path(
             measured.paths.iter().map(|z| glam::Vec2::from_slice(&z[2 * item..])),
             (1.1, palette.text.gamma_multiply(0.6)),
         );
     }
-    plane.dots(&measured.paths[0], 2.2, |_| palette.noise);
+    plane.called("noise").dots(&measured.paths[0], 2.2, |_| palette.noise);
     plane.legend(
         &[
             Key::Dot.of(palette.noise, "noise"),
@@ -175,15 +175,17 @@ fn images(ui: &Ui, area: Rect, shape: Shape, measured: &Straightness) {
     let pitch = (area.width() / count as f32).min(area.height() / rows.len() as f32 - CAPTION).floor();
     for (row, (steps, samples)) in rows.into_iter().enumerate() {
         let error = measured.errors().get(row).map(|&error| format!(": {}", number(error, 2))).unwrap_or_default();
+        let caption = format!("{}{error}", numbers::steps(steps));
         let corner = area.min + vec2(0.0, row as f32 * (pitch + CAPTION) + CAPTION);
         ui.painter().text(
             corner - vec2(0.0, 2.0),
             Align2::LEFT_BOTTOM,
-            format!("{}{error}", numbers::steps(steps)),
+            &caption,
             theme::small(),
             Palette::of(ui).muted,
         );
-        let cells = pictures::grid(Rect::from_min_size(corner, vec2(pitch * count as f32, pitch)), count, 2.0);
-        pictures::images(ui.painter(), &cells, shape, samples);
+        let line = Rect::from_min_size(corner, vec2(pitch * count as f32, pitch));
+        pictures::images(ui.painter(), &pictures::grid(line, count, 2.0), shape, samples);
+        description::caption(ui.painter(), line, &caption);
     }
 }

@@ -11,7 +11,7 @@ use crate::lab::model::homework_file::HOMEWORK_ENDING;
 use crate::ui::figure::formula_field::formula_field;
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, button, note, offer_file, primary_button};
+use crate::ui::widgets::{Named as _, button, note, offer_file, outlined, primary_button};
 
 pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
     title(ui, &draft.set.title);
@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
         }
         let (hint, rows) = if problem.ask.is_some() { ("Your reasoning", 2) } else { ("Your answer", 4) };
         let field = TextEdit::multiline(&mut answer.text).id_salt("words").hint_text(hint);
-        offer_focus(&ui.add(field.desired_rows(rows).desired_width(f32::INFINITY)).named(hint, ""));
+        offer_focus(&outlined(ui, field.desired_rows(rows).desired_width(f32::INFINITY)).named(hint, ""));
     });
     let has_next = draft.question + 1 < draft.answers.len();
     if ui.add_enabled_ui(has_next, |ui| button(ui, "Next question", "Your answer stays.")).inner {
@@ -81,7 +81,8 @@ fn asked_value(ui: &mut Ui, ask: &Ask, answer: &mut Answer, hides_checks: bool, 
     let field = match ask {
         Ask::Number { tolerance, .. } => {
             let field = TextEdit::singleline(&mut given).hint_text(format!("Your number, to within {tolerance}"));
-            ui.add(field.char_limit(100).desired_width(f32::INFINITY)).named("Your number", "Such as 0.25 or 2.5e-3.")
+            outlined(ui, field.char_limit(100).desired_width(f32::INFINITY))
+                .named("Your number", "Such as 0.25 or 2.5e-3.")
         }
         Ask::Formula { line, .. } => {
             let fault = check.as_ref().and_then(|check| check.fault.as_ref());
@@ -109,7 +110,7 @@ fn asked_value(ui: &mut Ui, ask: &Ask, answer: &mut Answer, hides_checks: bool, 
 }
 
 fn saving(ui: &mut Ui, draft: &mut Draft) {
-    ui.add(TextEdit::singleline(&mut draft.name).hint_text("Your name").desired_width(f32::INFINITY))
+    outlined(ui, TextEdit::singleline(&mut draft.name).hint_text("Your name").desired_width(f32::INFINITY))
         .named("Your name", "");
     let name = |kind: &str, ending| file_name(&format!("{kind} {} {}", draft.name, draft.set.title), ending);
     ui.horizontal_wrapped(|ui| {

@@ -7,7 +7,7 @@ use super::parts::small_button;
 use super::problem_set::{ProblemSet, SHIPPED};
 use super::store::{Page, Store};
 use crate::ui::widgets::layout::{paragraph, warning};
-use crate::ui::widgets::{Named as _, button, heading, note};
+use crate::ui::widgets::{Named as _, button, heading, note, outlined};
 
 fn entry(ui: &mut Ui, title: &str, name: &str, help: &str) -> bool {
     ui.add(egui::Button::new(title).wrap()).named(name, help).clicked()
@@ -88,7 +88,7 @@ pub fn reopening(ui: &mut Ui, store: &mut Store, link: &mut PastedLink, acts: &m
         "Paste a set's link, or open its file. Students who open it once you have changed it keep their answers.",
     );
     let field = TextEdit::singleline(&mut link.text).hint_text("The set's link").desired_width(f32::INFINITY);
-    if ui.add(field).named("The set's link", "").changed() {
+    if outlined(ui, field).named("The set's link", "").changed() {
         let packed = link.text.trim().split(['#', '&']).find_map(|part| part.strip_prefix("h="));
         match packed.ok_or_else(|| "a set's link has #h= in it".into()).and_then(ProblemSet::from_link) {
             Ok(set) => {

@@ -16,7 +16,7 @@ use super::writing::Editor;
 use super::{answering, list, marking_page};
 use crate::lab::model::homework_file::HomeworkText;
 use crate::ui::files::FileHost;
-use crate::ui::widgets::layout::{side_frame, warning};
+use crate::ui::widgets::layout::{landmark, side_frame, warning};
 use crate::ui::widgets::{Question, button, heading, note};
 
 const WIDTH: f32 = 300.0;
@@ -153,6 +153,7 @@ impl HomeworkPanel {
         };
         let mut acts = Acts::default();
         panel.frame(side_frame(ui)).resizable(false).show(ui, |ui| {
+            landmark(ui, egui::Role::Article, "Homework panel");
             self.header(ui);
             let salt = (self.shuffles, self.store.page);
             ScrollArea::vertical()

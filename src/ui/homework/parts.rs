@@ -6,7 +6,7 @@ use super::ask::Check;
 use super::pin::Pin;
 use crate::ui::widgets::layout::banner;
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, announce, note, selectable};
 
 /// A file can hold a text of any length, and a long one would take seconds to lay out.
 const LONGEST_SHOWN: usize = 20_000;
@@ -18,7 +18,7 @@ pub fn shortened(text: &str) -> String {
 }
 
 pub fn title(ui: &mut Ui, text: &str) {
-    ui.add(egui::Label::new(RichText::new(shortened(text)).font(theme::bold(14.0))).wrap());
+    ui.add(egui::Label::new(RichText::new(shortened(text)).font(theme::bold(14.0))).wrap()).into_heading(3);
 }
 
 /// Chooses one of `count` questions.
@@ -29,7 +29,10 @@ pub fn question_row(ui: &mut Ui, question: &mut usize, count: usize) {
             ui.label("Question ");
         }
         for index in 0..count {
-            ui.selectable_value(question, index, (index + 1).to_string()).named(&format!("Question {}", index + 1), "");
+            let number = (index + 1).to_string();
+            if selectable(ui, *question == index, &number).named(&format!("Question {number}"), "").clicked() {
+                *question = index;
+            }
         }
     });
 }
@@ -42,8 +45,8 @@ pub fn small_button(ui: &mut Ui, label: &str, name: &str, help: &str) -> bool {
 pub fn verdict(ui: &mut Ui, check: &Check) {
     let palette = Palette::of(ui);
     let tint = if check.is_right { palette.estimate } else { palette.noise };
-    let label = banner(ui, tint, |ui| ui.add(egui::Label::new(&check.words).wrap()));
-    ui.ctx().accesskit_node_builder(label.id, |node| node.set_live(egui::accesskit::Live::Polite));
+    banner(ui, tint, |ui| ui.add(egui::Label::new(&check.words).wrap()));
+    announce(ui.ctx(), &check.words);
 }
 
 /// `index` is its place among its question's pins.

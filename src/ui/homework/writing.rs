@@ -13,7 +13,7 @@ use crate::lab::model::homework_file::HOMEWORK_ENDING;
 use crate::ui::figure::formula_field::{checked, formula_field};
 use crate::ui::widgets::layout::sentence;
 use crate::ui::widgets::{
-    Choice, Named as _, button, checkbox, menu_row, note, number_row, offer_file, primary_button, segmented,
+    Choice, Named as _, button, checkbox, menu_row, note, number_row, offer_file, outlined, primary_button, segmented,
     settings_grid,
 };
 
@@ -41,7 +41,8 @@ pub struct Editor {
 impl Editor {
     /// `address` is the page's own, which a window does not have.
     pub fn show(&mut self, ui: &mut Ui, set: &mut ProblemSet, address: Option<String>, acts: &mut Acts) {
-        ui.add(TextEdit::singleline(&mut set.title).hint_text("Title").desired_width(f32::INFINITY)).named("Title", "");
+        outlined(ui, TextEdit::singleline(&mut set.title).hint_text("Title").desired_width(f32::INFINITY))
+            .named("Title", "");
         let before = self.question;
         self.question = self.question.min(set.questions.len().saturating_sub(1));
         question_row(ui, &mut self.question, set.questions.len());
@@ -76,7 +77,7 @@ impl Editor {
         let index = self.question;
         let number = index + 1;
         let field = TextEdit::multiline(&mut problem.text).hint_text("The question").desired_rows(4);
-        ui.add(field.desired_width(f32::INFINITY)).named(&format!("Text of question {number}"), "");
+        outlined(ui, field.desired_width(f32::INFINITY)).named(&format!("Text of question {number}"), "");
         ui.horizontal(|ui| {
             let mut pressed =
                 |label: &str, help| ui.button(label).named(&format!("{label}, question {number}"), help).clicked();

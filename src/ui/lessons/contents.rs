@@ -6,7 +6,7 @@ use super::text::{GLOSSARY, title};
 use super::{LESSONS, place_of};
 use crate::ui::view::{LessonId, View};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, note, selectable};
 
 pub fn source(lesson: LessonId) -> &'static str {
     place_of(lesson).map_or(GLOSSARY, |place| LESSONS[place].source)
@@ -24,8 +24,7 @@ fn is_done(view: &View, lesson: LessonId) -> bool {
 pub fn show(ui: &mut Ui, view: &mut View) {
     ui.horizontal(|ui| {
         ui.menu_button("Contents", |ui| titles(ui, view)).response.named("Contents", "Every lesson by its title.");
-        if ui
-            .selectable_label(view.lesson == LessonId::Glossary, "Glossary")
+        if selectable(ui, view.lesson == LessonId::Glossary, "Glossary")
             .named("Glossary", "Every symbol and its meaning.")
             .clicked()
         {

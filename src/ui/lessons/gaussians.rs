@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use egui::{Align2, Color32, Painter, Pos2, Rect, Sense, Stroke, Ui, pos2, remap, vec2};
 
 use crate::diffusion::Gaussian;
+use crate::ui::figure::description;
 use crate::ui::figure::export::main_figure;
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::numbers::fixed;
@@ -99,6 +100,9 @@ impl DensityPlot {
     }
 
     fn curve(&self, gaussian: Gaussian, colour: Color32) {
+        description::note(&self.painter, self.rect, || {
+            format!("A Gaussian of mean {} and variance {}.", fixed(gaussian.mean, 2), fixed(gaussian.variance, 3))
+        });
         let curve = (-200..=200)
             .map(|step| f64::from(step) * f64::from(REACH) / 200.0)
             .map(|x| self.place(x, gaussian.density(x)));

@@ -13,13 +13,13 @@ const PAPERS: &str = "Papers";
 /// All but its papers. `tried` is whether the prediction has been put to the test.
 pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
     ui.spacing_mut().item_spacing.y = 8.0;
-    ui.add(egui::Label::new(RichText::new(title(source)).font(theme::bold(19.0))).wrap());
+    ui.add(egui::Label::new(RichText::new(title(source)).font(theme::bold(19.0))).wrap()).into_heading(2);
     for block in blocks(source) {
         match block {
             TextBlock::Heading(PAPERS) | TextBlock::Paper(..) => {}
             TextBlock::Heading(text) => {
                 ui.add_space(4.0);
-                ui.label(RichText::new(text).font(theme::bold(14.0)));
+                ui.label(RichText::new(text).font(theme::bold(14.0))).into_heading(3);
             }
             TextBlock::Paragraph(text) => paragraph(ui, text),
             TextBlock::Formula(tex) => drop(ui.indent(tex, |ui| formula(ui, tex, 17.0))),
@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, source: &str, tried: &mut bool) {
 pub fn papers(ui: &mut Ui, source: &str) {
     for block in blocks(source) {
         match block {
-            TextBlock::Heading(PAPERS) => drop(ui.label(RichText::new(PAPERS).font(theme::bold(14.0)))),
+            TextBlock::Heading(PAPERS) => drop(ui.label(RichText::new(PAPERS).font(theme::bold(14.0))).into_heading(3)),
             TextBlock::Paper(citation, address) => drop(ui.add(
                 egui::Hyperlink::from_label_and_url(RichText::new(citation).small(), address).open_in_new_tab(true),
             )),

@@ -9,6 +9,7 @@ use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
 use crate::ui::figure::plane::{Key, Plane, points};
 use crate::ui::session::{ChainFrames, Session, Slot};
+use crate::ui::widgets::Named as _;
 use crate::ui::widgets::theme::{self, Palette};
 
 /// The samples whose starts are drawn.
@@ -56,7 +57,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
 
 fn starts_and_ends(ui: &mut Ui, chain: &ChainFrames, ends: &[f32]) {
     let palette = Palette::of(ui);
-    let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let rect = ui.allocate_response(ui.available_size(), Sense::hover()).named("Starts and ends", "").rect;
     let Some(first) = chain.exact(0).filter(|_| !ends.is_empty()) else {
         return pictures::placeholder(ui.painter(), rect, "Computing…", &palette);
     };
@@ -66,8 +67,8 @@ fn starts_and_ends(ui: &mut Ui, chain: &ChainFrames, ends: &[f32]) {
     for (start, end) in points(&first.x).zip(points(ends)).take(JOINED) {
         plane.path([start, end].into_iter(), (1.0, faint));
     }
-    plane.dots(&first.x[..2 * JOINED], 2.2, |_| palette.noise);
-    plane.dots(ends, 1.9, |_| palette.state.gamma_multiply(0.5));
+    plane.called("starts").dots(&first.x[..2 * JOINED], 2.2, |_| palette.noise);
+    plane.called("ends").dots(ends, 1.9, |_| palette.state.gamma_multiply(0.5));
     plane.legend(
         &[
             Key::Dot.of(palette.state, "where samples end"),

@@ -13,7 +13,7 @@ use crate::ui::flows::{FlowsTab, before_and_after, orders};
 use crate::ui::{banner, objective};
 
 use crate::ui::view::{GaussianPair, View};
-use crate::ui::widgets::layout::side_frame;
+use crate::ui::widgets::layout::{landmark, side_frame};
 use crate::ui::widgets::{button, note, primary_button};
 
 const VERDICT_HEIGHT: f32 = 140.0;
@@ -41,6 +41,7 @@ impl LessonsTab {
     pub fn text_panel(&mut self, ui: &mut Ui, view: &mut View, address: Option<&str>) {
         let width = 4.0 * (0.085 * ui.available_width()).clamp(95.0, 140.0).round();
         Panel::left("lesson").frame(side_frame(ui)).resizable(false).exact_size(width).show(ui, |ui| {
+            landmark(ui, egui::Role::Article, "The lesson");
             contents::show(ui, view);
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 ui.set_width(ui.available_width() - 8.0);

@@ -1,6 +1,6 @@
 //! Where one pixel of an attention block looks.
 
-use egui::{Color32, DragValue, Pos2, Rect, Response, Role, Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2};
+use egui::{Color32, DragValue, Pos2, Rect, Response, Sense, StrokeKind, Ui, Vec2, vec2};
 
 use super::mosaic::Mosaic;
 use super::nodes::Scene;
@@ -9,6 +9,7 @@ use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::numbers::number;
 use crate::ui::figure::pictures;
 use crate::ui::session::NetworkChoices;
+use crate::ui::widgets::crosshair::pick_at;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, note, parse_number};
 
@@ -72,10 +73,12 @@ impl Attention {
         let help = "Hover over a pixel, or move it with the arrow keys, to see where it looks.";
         for (rect, name) in [(first, "Pixel that looks"), (second, "Attention map")] {
             let response = ui.interact(rect, ui.scope_id().with(name), Sense::click());
-            response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name));
             let response = response.named(name, if rect == first { help } else { "" });
             let marked = pictures::pixel_rect(rect, self.grid, self.query).center();
-            let picked = pick_at(&response, marked, rect.width() / self.grid.width as f32);
+            if response.clicked() {
+                response.request_focus();
+            }
+            let picked = pick_at(&response, marked, [self.grid.width, self.grid.height]);
             if let Some(pointer) = picked.or(moved_pointer(&response)) {
                 choices.pixel = Some(pictures::pixel_at(rect, image, pointer));
             }
@@ -126,24 +129,6 @@ impl Attention {
         ui.painter().rect_stroke(pixel, 0, (2.0 * width, Color32::WHITE), StrokeKind::Outside);
         ui.painter().rect_stroke(pixel, 0, (width, Color32::BLACK), StrokeKind::Outside);
     }
-}
-
-/// Where the pointer presses, or where the arrow keys have taken what was at `from`.
-fn pick_at(response: &Response, from: Pos2, pitch: f32) -> Option<Pos2> {
-    use egui::Key;
-    if response.clicked() {
-        response.request_focus();
-    }
-    let keys = [
-        (Key::ArrowLeft, Vec2::LEFT),
-        (Key::ArrowRight, Vec2::RIGHT),
-        (Key::ArrowUp, Vec2::UP),
-        (Key::ArrowDown, Vec2::DOWN),
-    ];
-    let pressed =
-        keys.into_iter().find(|&(key, _)| response.has_focus() && response.ctx.input(|input| input.key_pressed(key)));
-    pressed.iter().for_each(|_| response.ctx.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None)));
-    response.interact_pointer_pos().or(pressed.map(|(_, direction)| from + pitch * direction))
 }
 
 /// A pointer that only rests there must not undo what the keys do.

@@ -12,15 +12,15 @@ use crate::nn::{Anatomy, Layer};
 use crate::ui::figure::numbers::{count, number};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Measurement, Session, Topic};
-use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, note};
 
 const HEIGHT: f32 = 140.0;
 
 /// `paint` gives the end of its scale of colours, or the reason why there is no picture.
 fn figure<'a>(ui: &mut Ui, title: &str, paint: impl FnOnce(&Ui, Rect) -> Result<f32, &'a str>) {
     ui.add(egui::Label::new(egui::RichText::new(title).small()).truncate());
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::hover());
+    let rect = ui.allocate_response(vec2(ui.available_width(), HEIGHT), Sense::hover()).named(title, "").rect;
     let scale = match paint(ui, rect) {
         Ok(0.0) => "All zero.".into(),
         Ok(range) => format!("From −{0} (blue) to {0} (orange).", number(range.into(), 2)),

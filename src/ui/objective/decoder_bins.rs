@@ -11,6 +11,7 @@ use crate::ui::figure::formula::formula;
 use crate::ui::figure::numbers::{number, tex_number};
 use crate::ui::figure::panels::figures;
 use crate::ui::figure::pictures;
+use crate::ui::widgets::crosshair::pick_at;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, Named as _, note, segmented};
 
@@ -94,7 +95,11 @@ fn pickable_image(
     let pixel = pictures::pixel_rect(rect, shape, value.index / shape.channels);
     ui.painter().rect_stroke(rect, 0, (1.0, palette.rule), StrokeKind::Outside);
     ui.painter().rect_stroke(pixel, 0, (2.0, palette.state), StrokeKind::Outside);
-    if let Some(pointer) = response.named(name, "Choose a pixel.").interact_pointer_pos() {
+    if let Some(pointer) = pick_at(
+        &response.named(name, "Choose a pixel.").with_new_rect(rect),
+        pixel.center(),
+        [shape.width, shape.height],
+    ) {
         *picked = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels + value.index % shape.channels);
     }
 }

@@ -22,8 +22,8 @@ use crate::ui::figure::panels::figures;
 use crate::ui::figure::plane::Plane;
 use crate::ui::session::{Data, Measurement, Session, Topic};
 use crate::ui::widgets::layout::paragraph;
-use crate::ui::widgets::note;
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, note};
 
 pub fn show(ui: &mut Ui, session: &Session) {
     let pages = ItemPages::of(&session.data);
@@ -128,7 +128,7 @@ pub fn training_data(ui: &mut Ui, data: &Data) {
 
 fn titled_plane(ui: &mut Ui, title: &str) -> Plane {
     note(ui, title).on_hover_text("Units are standardised.");
-    let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let rect = ui.allocate_response(ui.available_size(), Sense::hover()).named(title, "").rect;
     let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 2.5);
     plane.axes(&Palette::of(ui));
     plane

@@ -10,7 +10,7 @@ use crate::ui::session::{Action, Session};
 use crate::ui::settings::model::{outputs, weightings};
 use crate::ui::widgets::layout::{paragraph, sentence};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, note, selectable};
 
 type Conversion = fn(Output, &Schedule, Level) -> [f64; 2];
 
@@ -67,7 +67,8 @@ fn pairs(ui: &mut Ui, session: &Session) {
                 let warning = objective.warning(schedule, experiment.sampler.variance);
                 let text = if warning.is_some() { fault } else { "sound" };
                 let colour = if warning.is_some() { palette.noise } else { palette.estimate };
-                let cell = ui.selectable_label(
+                let cell = selectable(
+                    ui,
                     (output, weighting) == (own.output, own.weighting),
                     RichText::new(text).small().color(colour),
                 );

@@ -9,7 +9,7 @@ use crate::diffusion::{BetaRange, Schedule, ScheduleSettings, strided_times};
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::items::item_painter;
 use crate::ui::figure::panels::figures;
-use crate::ui::figure::pictures;
+use crate::ui::figure::{description, pictures};
 use crate::ui::session::{Data, ObjectiveChoices};
 use crate::ui::settings::model::{SCHEDULES, schedule_numbers};
 use crate::ui::widgets::layout::{paragraph, warning};
@@ -113,7 +113,10 @@ fn strips(ui: &mut Ui, shape: Shape, clean: &[f32], families: &[(&str, Schedule)
             if row + 1 == families.len() {
                 let label = if column == 0 { format!("t = {t}") } else { t.to_string() };
                 pictures::caption(ui.painter(), rect, label, palette.muted);
+            } else {
+                description::caption(ui.painter(), rect, &format!("t = {t}"));
             }
+            description::caption(ui.painter(), rect, name);
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::ui::figure::numbers::{count, duration};
 use crate::ui::session::{Action, ModelSpec, Session};
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
-    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row,
+    Choice, Named as _, button, checkbox, folded, heading, menu_row, note, number_row, primary_button, row, selectable,
     settings_grid, usual_and,
 };
 
@@ -159,7 +159,7 @@ fn recipe_menu(ui: &mut Ui, session: &Session, own: Option<Recipe>) {
     let (_, name, about) = RECIPES.into_iter().find(|choice| choice.0 == own).unwrap_or(OWN_SETTINGS);
     let entries = |ui: &mut Ui| {
         for (recipe, label, help) in RECIPES {
-            let is_chosen = ui.selectable_label(recipe == own, label).named(label, help).clicked() && recipe != own;
+            let is_chosen = selectable(ui, recipe == own, label).named(label, help).clicked() && recipe != own;
             if let Some(recipe) = recipe.filter(|_| is_chosen) {
                 session.send(Action::ChooseRecipe(recipe));
             }

@@ -3,11 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::finished_work::FinishedWork;
 use super::link::AddressFollower;
 use super::questions::Closing;
 use super::{Screen, Workspace};
 use crate::lab::model::import::FileContents;
-use crate::ui::widgets::{offered_files, theme};
+use crate::ui::figure::description;
+use crate::ui::widgets::{announcements, focus, offered_files, theme};
 
 /// What the host does before each frame.
 pub type BeforeFrame = Box<dyn FnMut(&egui::Context, &mut Workspace)>;
@@ -18,6 +20,7 @@ pub struct App {
     screen: Screen,
     address: AddressFollower,
     closing: Closing,
+    finished_work: FinishedWork,
     before_frame: BeforeFrame,
 }
 
@@ -29,6 +32,7 @@ impl App {
             screen: Screen::default(),
             address: AddressFollower::default(),
             closing: Closing::default(),
+            finished_work: FinishedWork::default(),
             before_frame,
         }
     }
@@ -50,10 +54,15 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let workspace = &mut self.workspace.borrow_mut();
+        focus::scroll(ui.ctx());
         self.screen.show(ui, workspace);
         self.closing.ask(ui.ctx());
         let host = workspace.files.host.clone();
         workspace.clipboard.show(ui.ctx(), &*host);
+        self.finished_work.announce(ui.ctx(), workspace);
+        focus::ring(ui);
+        description::publish(ui.ctx());
+        announcements::publish(ui);
         self.address.update(ui.ctx(), workspace);
         for (name, bytes) in offered_files(ui.ctx()) {
             workspace.files.host.save(&name, FileContents::Inline(bytes));

@@ -3,6 +3,7 @@
 use egui::{Align2, Area, Context, Event, Frame, Id, Order, OutputCommand, RichText};
 
 use crate::ui::files::FileHost;
+use crate::ui::widgets::announce;
 
 #[derive(Default)]
 pub struct Clipboard {
@@ -25,6 +26,7 @@ impl Clipboard {
             })
         });
         if self.has_copied {
+            announce(context, "Copied");
             let area = Area::new(Id::unique("copied")).order(Order::Tooltip).interactable(false);
             area.anchor(Align2::CENTER_BOTTOM, [0.0, -40.0]).show(context, |ui| {
                 Frame::popup(ui.style())

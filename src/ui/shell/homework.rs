@@ -10,7 +10,7 @@ use crate::ui::homework::{CarriedModel, Pin, Recomputed, Request, Retyping, capt
 use crate::ui::packed::pack;
 use crate::ui::view::Lines;
 use crate::ui::widgets::layout::dialog;
-use crate::ui::widgets::{Question, button};
+use crate::ui::widgets::{Question, announce, button};
 
 /// Work that takes several frames, since a panel asks for its measurements as it is drawn.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -80,7 +80,7 @@ impl HomeworkTasks {
             workspace.on_show().into_iter().for_each(|shown| shown.bring_up_to_date());
             let has_asked_for_more = workspace.update(0.0);
             if !has_asked_for_more && is_at_rest(workspace) {
-                self.read_view(workspace, figure);
+                self.read_view(context, workspace, figure);
             }
             context.request_repaint();
         }
@@ -105,10 +105,11 @@ impl HomeworkTasks {
         }
     }
 
-    fn read_view(&mut self, workspace: &mut Workspace, figure: Option<String>) {
+    fn read_view(&mut self, context: &Context, workspace: &mut Workspace, figure: Option<String>) {
         if self.task == Task::Pinning {
             self.task = Task::None;
             pin(workspace, figure);
+            announce(context, "Pinned.");
         } else {
             let lacks_model = self.needs_hub && workspace.main.session().is_some_and(|it| it.training.source.is_none());
             let outcome = if lacks_model { Err("its model was not downloaded".into()) } else { recomputed(workspace) };

@@ -4,8 +4,11 @@ mod app;
 mod banners;
 mod clipboard;
 mod device_dialog;
+mod finished_work;
 mod homework;
 mod link;
+#[cfg(any(test, target_arch = "wasm32"))]
+pub mod outline;
 mod questions;
 mod recovery;
 #[cfg(any(test, target_arch = "wasm32"))]

@@ -1,7 +1,7 @@
 //! The frame around the tabs. It hands each tab its part of the workspace.
 
 use egui::scroll_area::{DragScroll, ScrollSource};
-use egui::{CentralPanel, Panel, ScrollArea, Ui};
+use egui::{CentralPanel, Panel, Role, ScrollArea, Ui};
 
 use super::homework::HomeworkTasks;
 use super::title_bar::TitleBar;
@@ -19,11 +19,12 @@ use crate::ui::{banner, objective};
 use crate::ui::settings::SettingsPanel;
 use crate::ui::view::{LessonId, Region, Tab, View};
 use crate::ui::widgets::is_touch;
-use crate::ui::widgets::layout::{page_frame, side_frame, strip_frame};
+use crate::ui::widgets::layout::{landmark, page_frame, side_frame, strip_frame};
 use crate::ui::widgets::reading_order::Reserved;
 
 /// Below this width the panels are stacked.
 const WIDE: f32 = 960.0;
+const MAIN: &str = "The tab in view";
 const LARGE_TYPE: f32 = 1.3;
 /// A window that is a quarter larger than this each way, in the system's own points, has everything enlarged to match.
 const USUAL_SIZE: egui::Vec2 = egui::vec2(1440.0, 740.0);
@@ -49,11 +50,15 @@ impl Screen {
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
         self.set_zoom_and_theme(ui.ctx(), &workspace.view);
         if workspace.view.shows(Region::Tabs) {
-            Panel::top("title").frame(strip_frame(ui)).show(ui, |ui| self.title_bar.show(ui, workspace));
+            Panel::top("title").frame(strip_frame(ui)).show(ui, |ui| {
+                landmark(ui, Role::Banner, "Tabs and menus");
+                self.title_bar.show(ui, workspace);
+            });
         }
         if workspace.view.shows(Region::Status) {
             let training = workspace.main.session().map(|session| &session.training);
             Panel::bottom("status").frame(strip_frame(ui)).show(ui, |ui| {
+                landmark(ui, Role::ContentInfo, "Status");
                 status_bar::show(
                     ui,
                     &workspace.device,
@@ -86,11 +91,14 @@ impl Screen {
                 let drag = if is_touch(ui) { DragScroll::Always } else { DragScroll::OnTouch };
                 let source = ScrollSource { drag, ..ScrollSource::default() };
                 let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false).scroll_source(source);
-                CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| scrolled.show(ui, page));
+                CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
+                    landmark(ui, Role::Main, MAIN);
+                    scrolled.show(ui, page)
+                });
             }
         }
         if let Some(panel) = settings {
-            panel.fill(ui, "settings", |ui| {
+            panel.fill(ui, Role::Complementary, "Data, model and sampler", |ui| {
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.settings(ui, workspace));
             });
         }
@@ -118,11 +126,12 @@ impl Screen {
         let view = workspace.view.clone();
         let side = ExploreTab::reserve_side_panel(ui, &view);
         CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
+            landmark(ui, Role::Main, MAIN);
             banners::show(ui, workspace);
             self.explore.stage_or_message(ui, &workspace.main, &view, ui.available_height(), false);
         });
         if let Some((panel, session)) = side.zip(workspace.main.session()) {
-            panel.fill(ui, "step", |ui| self.explore.side_panel(ui, session, &view));
+            panel.fill(ui, Role::Region, "This step", |ui| self.explore.side_panel(ui, session, &view));
         }
     }
 
@@ -132,11 +141,15 @@ impl Screen {
         let scrolled = ScrollArea::vertical().auto_shrink(false);
         // The glossary has no demo to stand beside.
         if lesson == LessonId::Glossary {
-            page.show(ui, |ui| scrolled.show(ui, |ui| self.stacked_lessons(ui, workspace)));
+            page.show(ui, |ui| {
+                landmark(ui, Role::Main, MAIN);
+                scrolled.show(ui, |ui| self.stacked_lessons(ui, workspace))
+            });
             return;
         }
         self.lessons.text_panel(ui, &mut workspace.view, workspace.files.host.address().as_deref());
         page.show(ui, |ui| {
+            landmark(ui, Role::Main, MAIN);
             banners::show(ui, workspace);
             scrolled
                 .id_salt(lesson)

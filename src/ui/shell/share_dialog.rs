@@ -4,7 +4,7 @@ use egui::Context;
 
 use super::link::ShareLink;
 use crate::ui::widgets::layout::dialog;
-use crate::ui::widgets::{button, note, primary_button};
+use crate::ui::widgets::{Named as _, button, note, outlined, primary_button};
 
 pub struct ShareDialog {
     link: ShareLink,
@@ -26,7 +26,8 @@ impl ShareDialog {
             if url.starts_with('#') {
                 ui.label("Add it to the address of any Backstep page.");
             }
-            ui.add(egui::TextEdit::singleline(&mut url.as_str()).desired_width(f32::INFINITY));
+            outlined(ui, egui::TextEdit::singleline(&mut url.as_str()).desired_width(f32::INFINITY))
+                .named("The link", "");
             if !left_out.is_empty() {
                 ui.label("It cannot carry:");
                 left_out.iter().for_each(|item| drop(note(ui, item)));

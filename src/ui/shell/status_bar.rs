@@ -7,7 +7,7 @@ use crate::ui::figure::numbers::count;
 use crate::ui::files::Autosaves;
 use crate::ui::session::{DeviceStatus, Training};
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Named as _, note};
+use crate::ui::widgets::{Named as _, announce, note};
 
 pub fn show(
     ui: &mut Ui,
@@ -41,6 +41,7 @@ pub fn show(
         let slow = device
             .lacks_webgpu
             .then_some("No WebGPU here. A current Chrome, Edge or Safari, over HTTPS, trains much faster.");
+        device.notices.iter().for_each(|notice| announce(ui.ctx(), notice));
         for notice in slow.into_iter().chain(device.notices.iter().map(String::as_str)) {
             ui.label(RichText::new(notice).small().color(Palette::of(ui).noise));
         }

@@ -14,7 +14,7 @@ use crate::ui::session::{Action, Session};
 use crate::ui::view::Tab;
 use crate::ui::widgets::reading_order::left_to_right;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer_file, tabs, theme};
+use crate::ui::widgets::{Choice, Named as _, button, checkbox, offer, offer_file, tabs, theme};
 
 const TABS: [Choice<Tab>; 7] = [
     (Tab::Explore, "Explore", "Train a model, and take its chain apart."),
@@ -46,7 +46,7 @@ impl TitleBar {
         let narrow = ui.available_width() < 800.0;
         ui.horizontal(|ui| {
             ui.set_height(28.0);
-            let name = ui.label(RichText::new("Backstep").font(theme::bold(17.0)));
+            let name = ui.label(RichText::new("Backstep").font(theme::bold(17.0))).into_heading(1);
             if skip_link(ui, name.rect) {
                 workspace.view.tab = Tab::Explore;
                 transport::ask_for_focus(ui);
@@ -54,9 +54,7 @@ impl TitleBar {
             if !narrow {
                 ui.add_space(12.0);
                 ui.spacing_mut().item_spacing.x = 2.0;
-                for (tab, label, help) in TABS {
-                    ui.selectable_value(&mut workspace.view.tab, tab, label).named(label, help);
-                }
+                offer(ui, &mut workspace.view.tab, &TABS);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 left_to_right(ui, "menus", |ui| self.menus(ui, workspace));
@@ -160,18 +158,18 @@ fn save_menu(ui: &mut Ui, workspace: &Workspace) {
     ui.separator();
 
     let finished = export::finished_chain(session).is_some();
-    let offer = |ui: &mut Ui, label, help| {
+    let entry = |ui: &mut Ui, label, help| {
         let help = if finished { help } else { "This needs a whole reverse chain: press Sample." };
         ui.add_enabled_ui(finished, |ui| button(ui, label, help)).inner
     };
     for (format, label, help) in EXPORTS {
-        if offer(ui, label, help)
+        if entry(ui, label, help)
             && let Some(file) = export::chain_file(session, format)
         {
             offer_file(ui.ctx(), file.name, file.bytes);
         }
     }
-    if offer(ui, "Chain as a strip", "Frames of the chain in a row, each over its t: xₜ, x̂₀ or both, as on the stage.")
+    if entry(ui, "Chain as a strip", "Frames of the chain in a row, each over its t: xₜ, x̂₀ or both, as on the stage.")
     {
         save_strip(ui.ctx(), session);
     }

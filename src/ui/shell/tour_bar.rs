@@ -1,12 +1,12 @@
 //! The tour's words and buttons along the bottom, and the pointer from them to what they name.
 
-use egui::{Align, Id, LayerId, Order, Panel, Rect, StrokeKind, Ui, pos2, vec2};
+use egui::{Align, Id, LayerId, Order, Panel, Rect, Role, StrokeKind, Ui, pos2, vec2};
 
 use super::Workspace;
 use crate::ui::banner::titled_message;
 use crate::ui::explore::TOUR_STOPS;
 use crate::ui::view::Tab;
-use crate::ui::widgets::layout::strip_frame;
+use crate::ui::widgets::layout::{landmark, strip_frame};
 use crate::ui::widgets::reading_order::left_to_right;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, position, primary_button, record};
@@ -25,6 +25,7 @@ impl TourBar {
         self.shown = stop.map(|stop| {
             let title = format!("{} of {}: {}", stop + 1, TOUR_STOPS.len(), TOUR_STOPS[stop].title);
             let panel = Panel::bottom("tour").frame(strip_frame(ui)).resizable(false).show(ui, |ui| {
+                landmark(ui, Role::Article, "The tour");
                 titled_message(ui, Palette::of(ui).kick, &title, TOUR_STOPS[stop].text, |ui| {
                     left_to_right(ui, "buttons", |ui| buttons(ui, workspace, stop))
                 });

@@ -69,6 +69,7 @@ fn a_set_is_written_answered_kept_and_handed_in_as_plain_text() {
     teacher.click("Copy the link");
     teacher.assert_shows("Copied");
     let link = teacher.clipboard.split_once('#').unwrap().1.to_owned();
+    accessibility::check(&mut teacher);
     teacher.click("Save as a file");
     let (name, file) = teacher.host.download.take().unwrap();
     let expected = numbers(&mut teacher);

@@ -95,6 +95,7 @@ fn the_weights_wait_for_the_user_and_are_kept_and_a_link_carries_their_revision(
     app.host.hub.borrow_mut().stalls = true;
     app.click("Download");
     app.until_shown(|app| app.shows("0.044 MB of 0.089 MB"));
+    accessibility::check(&mut app);
     app.click("Cancel");
     assert!(app.idle().data == "moons" && app.host.hub.borrow().was_stopped);
 
@@ -338,6 +339,7 @@ fn a_pixel_looks_where_its_query_meets_the_keys_as_t_changes() {
         seen.push(text);
     }
     assert_ne!(seen[0], seen[1]);
+    accessibility::check(&mut app);
     app.click("Open output");
     app.settle();
     let passes = app.measurement(Topic::of::<Passes>()).unwrap();

@@ -116,6 +116,7 @@ fn a_forged_or_damaged_hand_in_is_told_from_an_honest_one() {
     mark(&mut marker, page.replace('\n', "\r\n").as_bytes());
     assert!(marker.shows("Every number is the same") && !marker.shows("was changed"));
     marker.assert_shows("You do not have its set");
+    accessibility::check(&mut marker);
     mark(&mut marker, page.replace(&format!("<td>{size}"), "<td>9.99").as_bytes());
     marker.assert_shows("was changed after it was saved");
 

@@ -1,5 +1,6 @@
 //! The real screen, clicked and typed at through egui_kittest, against a real lab on a thread.
 
+mod accessibility;
 mod app;
 mod calm;
 mod checked_answers;

@@ -43,3 +43,31 @@ fn the_stage_is_saved_with_its_overlays_labels_and_legend() {
     }
     assert_eq!(app.idle().t, 200.0, "the cursor is back");
 }
+
+#[test]
+fn a_saved_view_gives_t_and_has_no_selection_box() {
+    let mut app = TestApp::small("mnist");
+    app.seek(300.0);
+    app.session_mut().choices.followed = None;
+    app.settle();
+    let plain = app.main_figure().unwrap();
+    assert!(plain.contains("t = 300 · "));
+    app.follow(1);
+    app.settle();
+    assert!(app.main_figure().unwrap() == plain);
+}
+
+#[test]
+fn the_saved_legend_of_a_narrow_pane_is_clear_of_its_label() {
+    let mut app = TestApp::pretrained("spiral", 4);
+    app.session_mut().choices.denoisers = crate::ui::session::Denoisers::Both;
+    app.settle();
+    app.session_mut().choices.overlays.density = true;
+    app.settle();
+    let svg = app.main_figure().unwrap();
+    let top = |words: &str| {
+        let (_, place) = svg.rsplit_once(&format!(r#"aria-label="{words}" transform="translate("#)).unwrap();
+        place.split([' ', ')']).nth(1).unwrap().parse::<f32>().unwrap()
+    };
+    assert!(top("the samples xₜ") > top("exact denoiser") + 18.0, "its first line is below the label");
+}

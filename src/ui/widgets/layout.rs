@@ -1,9 +1,9 @@
 //! The parts of a page of figures.
 
-use egui::{Frame, Margin, Rect, RichText, Sense, Ui, UiBuilder, vec2};
+use egui::{Frame, Margin, Modal, Rect, RichText, Role, Sense, Ui, UiBuilder, vec2};
 
-use super::Named as _;
 use super::theme::Palette;
+use super::{Named as _, announce};
 
 pub fn page_frame(ui: &Ui) -> Frame {
     Frame::new().fill(Palette::of(ui).page).inner_margin(Margin::symmetric(14, 8))
@@ -17,13 +17,22 @@ pub fn strip_frame(ui: &Ui) -> Frame {
     side_frame(ui).inner_margin(Margin::symmetric(12, 4))
 }
 
+/// Makes the panel that `ui` fills a part of the page that a screen reader can jump to. Its role gives its turn in the page's Tab order.
+pub fn landmark(ui: &Ui, role: Role, name: &str) {
+    ui.ctx().accesskit_node_builder(ui.unique_id(), |node| {
+        node.set_role(role);
+        node.set_label(name);
+    });
+}
+
 /// A dialog of this width, or of the screen's. `body` returns whether it stays open, and so does this.
 pub fn dialog(context: &egui::Context, title: &str, width: f32, body: impl FnOnce(&mut Ui) -> bool) -> bool {
     let frame = Frame::popup(&context.global_style()).inner_margin(16);
     let room = context.content_rect().size() - vec2(48.0, 90.0);
-    let modal = egui::Modal::new(egui::Id::unique(title)).frame(frame).show(context, |ui| {
+    let id = egui::Id::unique(title);
+    let modal = Modal::new(id).area(Modal::default_area(id).accessible_name(title)).frame(frame).show(context, |ui| {
         ui.set_width(width.min(room.x));
-        ui.heading(title);
+        ui.heading(title).into_heading(2);
         egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, body).inner
     });
     modal.inner && !modal.should_close()
@@ -59,6 +68,7 @@ pub fn banner<R>(ui: &mut Ui, tint: egui::Color32, body: impl FnOnce(&mut Ui) ->
 }
 
 pub fn warning(ui: &mut Ui, text: &str) {
+    announce(ui.ctx(), &sentence(text));
     banner(ui, Palette::of(ui).noise, |ui| {
         ui.add(egui::Label::new(RichText::new(sentence(text)).small()).wrap()).named("Warning", "")
     });

@@ -1,5 +1,8 @@
 //! The look of the page: its theme, frames and small controls. Nothing here knows a session.
 
+pub mod announcements;
+pub mod crosshair;
+pub mod focus;
 mod fold;
 pub mod layout;
 mod named;
@@ -15,10 +18,9 @@ use egui::{
     Button, Color32, ComboBox, Context, Id, Pos2, Response, RichText, Role, Sense, Shape, Ui, Vec2, WidgetInfo, pos2,
 };
 
+pub use announcements::announce;
 pub use fold::folded;
-#[cfg(target_arch = "wasm32")]
-pub use named::control_positions;
-pub use named::{Named, position, record};
+pub use named::{Named, Place, places, position, record};
 pub use number_field::{number_row, parse_number};
 pub use question::Question;
 pub use remembered::remembered;
@@ -48,6 +50,7 @@ type Offered = Vec<(String, Vec<u8>)>;
 
 /// Leaves a file for the host to save after this frame.
 pub fn offer_file(context: &Context, name: String, bytes: Vec<u8>) {
+    announce(context, &format!("Saving {name}."));
     context.data_mut(|data| data.get_temp_mut_or_default::<Offered>(Id::NULL).push((name, bytes)));
 }
 
@@ -56,7 +59,15 @@ pub fn offered_files(context: &Context) -> Offered {
 }
 
 pub fn button(ui: &mut Ui, label: &str, help: &str) -> bool {
-    ui.button(label).named(label, help).clicked()
+    closing_its_menu(ui.button(label)).named(label, help).clicked()
+}
+
+/// egui closes a menu when a pointer presses one of its entries, but not when a key does.
+fn closing_its_menu(entry: Response) -> Response {
+    if entry.clicked() && !entry.ctx.input(|input| input.pointer.any_click()) {
+        egui::Popup::close_id(&entry.ctx, entry.layer_id.id);
+    }
+    entry
 }
 
 pub fn primary_button(ui: &mut Ui, label: &str, width: f32, help: &str) -> bool {
@@ -66,7 +77,28 @@ pub fn primary_button(ui: &mut Ui, label: &str, width: f32, help: &str) -> bool 
 }
 
 pub fn checkbox(ui: &mut Ui, value: &mut bool, label: &str, help: &str) -> bool {
-    ui.checkbox(value, label).named(label, help).changed()
+    outlined(ui, egui::Checkbox::new(value, label)).named(label, help).changed()
+}
+
+/// For a box or a field, which has no words of its own to show where it is.
+pub fn outlined(ui: &mut Ui, widget: impl egui::Widget) -> Response {
+    let usual = ui.style().clone();
+    let stroke = egui::Stroke::new(1.0, Palette::of(ui).edge);
+    let widgets = &mut ui.visuals_mut().widgets;
+    [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active]
+        .into_iter()
+        .for_each(|state| state.bg_stroke = stroke);
+    let response = ui.add(widget);
+    ui.set_style(usual);
+    response
+}
+
+/// For a slider that is painted by hand. Without it, a screen reader takes the range to be 0 to 100.
+pub fn slider_range(slider: &Response, range: std::ops::RangeInclusive<f64>) {
+    slider.ctx.accesskit_node_builder(slider.id, |node| {
+        node.set_min_numeric_value(*range.start());
+        node.set_max_numeric_value(*range.end());
+    });
 }
 
 pub fn heading(ui: &mut Ui, text: &str) -> Response {
@@ -76,6 +108,7 @@ pub fn heading(ui: &mut Ui, text: &str) -> Response {
             .extra_letter_spacing(0.8)
             .color(Palette::of(ui).muted),
     )
+    .into_heading(2)
 }
 
 pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
@@ -85,10 +118,21 @@ pub fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
 /// A value, its label and its help.
 pub type Choice<'a, T> = (T, &'a str, &'a str);
 
-fn offer<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
+/// One of several alternatives. The chosen one has an outline, since its tint alone is too faint to tell it by.
+pub fn selectable(ui: &mut Ui, is_chosen: bool, text: impl Into<egui::WidgetText>) -> Response {
+    let response = closing_its_menu(ui.selectable_label(is_chosen, text.into()));
+    if is_chosen {
+        ui.painter().rect_stroke(response.rect, 5, (1.0, Palette::of(ui).state), egui::StrokeKind::Inside);
+    }
+    response
+}
+
+pub fn offer<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, choices: &[Choice<T>]) -> bool {
     let before = *value;
     for &(choice, label, help) in choices {
-        ui.selectable_value(value, choice, label).named(label, help);
+        if selectable(ui, choice == before, label).named(label, help).clicked() {
+            *value = choice;
+        }
     }
     *value != before
 }

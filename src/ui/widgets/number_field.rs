@@ -6,7 +6,7 @@ use egui::emath::Numeric;
 use egui::{DragValue, RichText, Ui};
 
 use super::theme::Palette;
-use super::{Named as _, row};
+use super::{Named as _, announce, row};
 
 /// The number, if a `T` holds it. Otherwise what is wrong with it.
 pub fn parse_number<T: Numeric>(text: &str) -> Result<f64, &'static str> {
@@ -33,6 +33,7 @@ pub fn number_row<T: Numeric>(ui: &mut Ui, label: &str, help: &str, value: &mut 
     // The message stays until the field is used again.
     let earlier = ui.data_mut(|data| data.remove_temp::<String>(id));
     if let Some(refusal) = refused.take().or(earlier.filter(|_| !response.changed() && !response.gained_focus())) {
+        announce(ui.ctx(), &refusal);
         row(ui, "", "", |ui| {
             ui.set_max_width(118.0);
             ui.add(egui::Label::new(RichText::new(&refusal).small().color(Palette::of(ui).noise)).wrap())

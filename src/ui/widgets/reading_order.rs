@@ -1,6 +1,8 @@
 //! Tab visits controls in the order in which they are drawn. These let that order differ from the layout's.
 
-use egui::{Align, Layout, Panel, Rect, Ui, UiBuilder, vec2};
+use egui::{Align, Layout, Panel, Rect, Role, Ui, UiBuilder, vec2};
+
+use super::layout::landmark;
 
 /// In a row that is laid out from the right, adds controls from left to right.
 pub fn left_to_right<R>(ui: &mut Ui, name: &str, controls: impl FnOnce(&mut Ui) -> R) -> R {
@@ -29,9 +31,10 @@ impl Reserved {
         Self(panel.resizable(false).show(ui, room).inner)
     }
 
-    pub fn fill(self, ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
+    pub fn fill(self, ui: &mut Ui, role: Role, name: &str, contents: impl FnOnce(&mut Ui)) {
         let mut panel = ui.new_child(UiBuilder::new().id_salt(name).max_rect(self.0));
         panel.shrink_clip_rect(self.0.expand(8.0));
+        landmark(&panel, role, name);
         contents(&mut panel);
     }
 }

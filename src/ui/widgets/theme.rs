@@ -1,4 +1,5 @@
 //! Fonts, spacing, and one colour for each quantity, from Okabe and Ito's colour-blind-safe set.
+//! The light theme's are darkened until they can be read as text.
 
 use egui::{
     Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Stroke, TextStyle, Theme, Ui,
@@ -39,6 +40,8 @@ pub struct Palette {
     pub panel: Color32,
     pub control: Color32,
     pub rule: Color32,
+    /// The outline of a box or a field.
+    pub edge: Color32,
     pub text: Color32,
     pub muted: Color32,
     /// xₜ, and the posterior's variance.
@@ -58,20 +61,22 @@ pub const LIGHT: Palette = Palette {
     panel: Color32::from_rgb(247, 248, 250),
     control: Color32::from_rgb(232, 235, 240),
     rule: Color32::from_rgb(218, 222, 229),
+    edge: Color32::from_rgb(130, 138, 150),
     text: Color32::from_rgb(28, 33, 40),
     muted: Color32::from_rgb(96, 105, 118),
     state: Color32::from_rgb(0, 114, 178),
-    noise: Color32::from_rgb(204, 85, 0),
-    estimate: Color32::from_rgb(0, 138, 100),
+    noise: Color32::from_rgb(190, 78, 0),
+    estimate: Color32::from_rgb(0, 128, 93),
     mean: Color32::from_rgb(176, 76, 134),
-    kick: Color32::from_rgb(176, 124, 0),
+    kick: Color32::from_rgb(150, 105, 0),
 };
 
-const DARK: Palette = Palette {
+pub const DARK: Palette = Palette {
     page: Color32::from_rgb(18, 21, 26),
     panel: Color32::from_rgb(26, 30, 37),
     control: Color32::from_rgb(44, 50, 60),
     rule: Color32::from_rgb(54, 61, 72),
+    edge: Color32::from_rgb(118, 127, 141),
     text: Color32::from_rgb(228, 232, 238),
     muted: Color32::from_rgb(154, 163, 176),
     state: Color32::from_rgb(86, 180, 233),

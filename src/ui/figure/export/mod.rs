@@ -8,7 +8,7 @@ mod svg;
 #[cfg(test)]
 mod tests;
 
-use egui::{Context, Id, Sense, Ui, UiBuilder, Vec2, vec2};
+use egui::{Context, Id, Role, Sense, Ui, UiBuilder, Vec2, vec2};
 use strum::Display;
 
 pub use animation::Animation;
@@ -59,8 +59,12 @@ pub fn captured_figure(context: &Context) -> Option<String> {
 /// A tab's main figure, as wide as there is room. Its file has `caption` under it, to say what the screen says around it.
 pub fn main_figure(ui: &mut Ui, name: &str, caption: &str, height: f32, mut draw: impl FnMut(&mut Ui)) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
-    response.named(name, "");
-    draw(&mut ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect)));
+    let id = response.named(name, "").id;
+    ui.ctx().accesskit_node_builder(id, |node| {
+        node.set_role(Role::Figure);
+        node.set_description(caption);
+    });
+    draw(&mut ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect).accessibility_parent(id)));
     let pass = ui.ctx().cumulative_pass_nr();
     ui.data_mut(|data| data.insert_temp(Id::NULL, LastDrawn(pass)));
     if let Some(Capture(None)) = ui.data(|data| data.get_temp(Id::NULL)) {

@@ -12,6 +12,7 @@ use super::pictures;
 use super::plane::reach_of;
 use crate::compute::Shape;
 use crate::data::Items;
+use crate::ui::widgets::Named as _;
 use crate::ui::widgets::theme::{self, Palette};
 
 pub fn item_painter(shape: Shape) -> Box<dyn ItemPainter> {
@@ -26,8 +27,9 @@ pub fn titled_samples(ui: &mut Ui, title: RichText, data: &Items, values: &[f32]
 /// The same, where a plane shows `reach` to each side.
 pub fn titled_samples_within(ui: &mut Ui, title: RichText, data: &Items, values: &[f32], labels: &[u32], reach: f32) {
     let palette = Palette::of(ui);
+    let name = format!("Samples: {}", title.text());
     ui.vertical_centered(|ui| ui.add(egui::Label::new(title.font(theme::bold(13.0))).truncate()));
-    let (rect, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let rect = ui.allocate_response(ui.available_size(), Sense::hover()).named(&name, "").rect;
     if values.is_empty() {
         pictures::placeholder(ui.painter(), rect, "Computing…", &palette);
     } else {

@@ -23,7 +23,7 @@ impl ItemPainter for PointPainter {
     ) {
         painter.rect(rect, 4, palette.page, (1.0, palette.rule), StrokeKind::Inside);
         let plane = Plane::new(painter, rect.shrink(1.0), Vec2::ZERO, USUAL_REACH);
-        plane.dots(values, 0.7, colour);
+        plane.called("samples").dots(values, 0.7, colour);
         plane.bearings(values, 0.7, colour);
     }
 
@@ -32,8 +32,9 @@ impl ItemPainter for PointPainter {
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, reach);
         let colour = class_colours(labels, palette.state, *palette);
         plane.axes(palette);
-        plane.dots(&data.values(0..data.count().min(4000)), 2.0, |_| palette.muted.gamma_multiply(0.07));
-        plane.dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
+        let shown = data.values(0..data.count().min(4000));
+        plane.called("training data").dots(&shown, 2.0, |_| palette.muted.gamma_multiply(0.07));
+        plane.called("samples").dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
         plane.bearings(values, 1.7, |item| colour(item).gamma_multiply(0.35));
         plane.name_units(palette);
     }

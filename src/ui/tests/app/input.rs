@@ -115,6 +115,14 @@ impl TestApp {
         self.act([]);
     }
 
+    /// As Tab does in the page.
+    #[track_caller]
+    pub fn focus(&mut self, label: &str) {
+        self.refresh();
+        self.node(label).unwrap_or_else(|| panic!("there is no {label:?}")).focus();
+        self.act([]);
+    }
+
     /// With the events that eframe makes of a finger.
     #[track_caller]
     pub fn tap(&mut self, label: &str) {

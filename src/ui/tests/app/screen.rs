@@ -1,13 +1,15 @@
 //! What the screen shows.
 
-use egui::accesskit::Toggled;
+use egui::accesskit::{Toggled, TreeId, TreeUpdate};
 use egui::{OutputCommand, Role, Shape, Theme, Vec2};
 use egui_kittest::Node;
 use egui_kittest::kittest::NodeT as _;
 use image::RgbaImage;
 
 use super::{MOST_FRAMES_TO_SETTLE, TestApp};
+use crate::ui::figure::description::{self, Figure};
 use crate::ui::figure::export::{capture_main_figure, captured_figure};
+use crate::ui::shell::outline::Outline;
 
 /// What the screen says in place of a result that it is waiting for.
 const PLACEHOLDERS: [&str; 6] =
@@ -96,6 +98,29 @@ impl TestApp {
         let nodes = self.harness.root().children_recursive().map(|node| node.accesskit_node());
         let nodes = nodes.filter(|node| node.role() == role);
         nodes.map(|node| (node.label().unwrap_or_default(), node.description().unwrap_or_default())).collect()
+    }
+
+    /// What the page would lay over its canvas.
+    pub fn outline(&mut self) -> Outline {
+        // A grid takes two frames to find its size. A view that plays never comes to rest.
+        (0..3).for_each(|_| self.draw());
+        let root = self.harness.root();
+        let nodes = std::iter::once(root).chain(root.children_recursive()).map(|node| node.accesskit_node());
+        let nodes = nodes.map(|node| (node.locate().0, node.data().clone())).collect();
+        let focus = self.harness.ctx.memory(|memory| memory.focused()).unwrap_or_else(egui::accesskit_root_id);
+        let update = TreeUpdate { nodes, tree: None, tree_id: TreeId::ROOT, focus: focus.accesskit_id() };
+        Outline::new(&self.harness.ctx, &update)
+    }
+
+    /// As they were described in the last frame.
+    pub fn figures(&mut self) -> Vec<Figure> {
+        self.refresh();
+        description::published(&self.harness.ctx)
+    }
+
+    /// The last few things that a screen reader was told.
+    pub fn announced(&mut self) -> Vec<String> {
+        self.controls(Role::Paragraph).into_iter().map(|(text, _)| text).collect()
     }
 
     /// The TeX of every formula that is a line of its own.

@@ -3,11 +3,13 @@ use egui::{Align2, Rect, Sense, StrokeKind, Ui, vec2};
 use super::neighbour_image;
 
 use crate::compute::Shape;
+use crate::ui::figure::mathml::plain;
+use crate::ui::widgets::crosshair::pick_at;
 
 use crate::lab::measure::nearest::Neighbours;
 use crate::ui::explore::items::{ItemDetails, Quantity};
 use crate::ui::figure::numbers::fixed;
-use crate::ui::figure::{formula, pictures};
+use crate::ui::figure::{description, formula, pictures};
 use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::{self, Palette};
 use crate::ui::widgets::{Named as _, is_touch, note};
@@ -43,9 +45,20 @@ impl ItemDetails for ImageDetails {
             let caption = Rect::from_min_size(rect.left_bottom(), vec2(side, 22.0));
             paint_tile(ui, rect, caption, shape, quantity, picked);
             ui.interact(caption, ui.scope_id().with(("caption", index)), Sense::hover()).on_hover_text(quantity.help);
-            let tile = ui.interact(rect, ui.scope_id().with(("tile", index)), Sense::CLICK);
-            let tile = tile.named(&format!("Tile {index}"), "");
-            if let Some(pointer) = tile.hover_pos().or(tile.interact_pointer_pos()) {
+            let tile = ui.interact(
+                rect,
+                ui.scope_id().with(("tile", index)),
+                if index == 0 { Sense::click() } else { Sense::CLICK },
+            );
+            let tile = tile.named(&format!("Tile of {}", plain(&quantity.symbol)), "");
+            // They share one pixel, so the keyboard needs only the first.
+            let pixel = pictures::pixel_rect(rect, shape, picked / shape.channels).center();
+            let pressed = if index == 0 {
+                pick_at(&tile, pixel, [shape.width, shape.height])
+            } else {
+                tile.interact_pointer_pos()
+            };
+            if let Some(pointer) = pressed.or(tile.hover_pos()) {
                 hovered = Some(pictures::pixel_at(rect, shape, pointer) * shape.channels);
             }
         }
@@ -59,7 +72,8 @@ impl ItemDetails for ImageDetails {
         let images = neighbours.values[sample].chunks_exact(shape.len());
         ui.horizontal(|ui| {
             for (nearby, values) in neighbours.samples[sample].iter().zip(images) {
-                let (cell, _) = ui.allocate_exact_size(vec2(64.0, 64.0), Sense::hover());
+                let cell =
+                    ui.allocate_response(vec2(64.0, 64.0), Sense::hover()).named("A near training image", "").rect;
                 neighbour_image(ui, cell, shape, values, nearby.distance);
             }
         });
@@ -79,5 +93,6 @@ fn paint_tile(ui: &Ui, rect: Rect, caption: Rect, shape: Shape, quantity: &Quant
     painter.rect_stroke(pixel, 0, (1.5, palette.mean), StrokeKind::Outside);
     formula::paint(painter, caption.left_center(), Align2::LEFT_CENTER, &quantity.symbol, 13.0, quantity.colour);
     let value = fixed(quantity.values[picked], 2);
+    description::note(painter, rect, || format!("{} At the chosen pixel it is {value}.", quantity.help));
     painter.text(caption.right_center(), Align2::RIGHT_CENTER, value, theme::small(), palette.muted);
 }

@@ -1,10 +1,11 @@
-use egui::{Sense, Ui, vec2};
+use egui::{Role, Sense, Ui, WidgetInfo, vec2};
 use glam::Vec2;
 
 use crate::compute::Shape;
 use crate::ui::explore::items::{CANVAS, ItemEditor};
-use crate::ui::figure::pictures;
+use crate::ui::figure::{description, pictures};
 use crate::ui::session::{Data, EditedItem};
+use crate::ui::widgets::crosshair::{PAINT_HELP, paint_at};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Choice, Named as _, button, segmented};
 
@@ -43,7 +44,9 @@ impl ItemEditor for ImageEditor {
             for index in 0..data.shown.count().min(10) {
                 let (rect, response) = ui.allocate_exact_size(vec2(26.0, 26.0), Sense::click());
                 pictures::image(ui.painter(), rect, shape, &data.shown.item(index));
-                if response.on_hover_text("Start from this image.").clicked() {
+                let name = format!("Image {}", index + 1);
+                response.widget_info(|| WidgetInfo::labeled(Role::Button, true, &name));
+                if response.named(&name, "Start from this image.").clicked() {
                     item.copy_training_item(data, index);
                 }
             }
@@ -66,9 +69,7 @@ impl ImageEditor {
         let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::drag());
         let rect = pictures::fitted(rect, shape);
         let cell = rect.width() / shape.width as f32;
-        let touch = response
-            .named("Canvas", "")
-            .interact_pointer_pos()
+        let touch = paint_at(&response.named("Canvas", PAINT_HELP).with_new_rect(rect))
             .map(|pointer| Vec2::new(pointer.x - rect.left(), pointer.y - rect.top()) / cell);
         if let Some(to) = touch {
             self.stroke(item, shape, self.last_touch.unwrap_or(to), to);
@@ -76,7 +77,9 @@ impl ImageEditor {
         self.last_touch = touch;
         pictures::image(ui.painter(), rect, shape, &item.values);
         let mask_colour = Palette::of(ui).noise.gamma_multiply(0.6);
-        for pixel in (0..shape.pixels()).filter(|pixel| item.hole[pixel * shape.channels]) {
+        let masked = (0..shape.pixels()).filter(|pixel| item.hole[pixel * shape.channels]);
+        description::note(ui.painter(), rect, || format!("Masked pixels: {}.", masked.clone().count()));
+        for pixel in masked {
             ui.painter().rect_filled(pictures::pixel_rect(rect, shape, pixel), 0, mask_colour);
         }
     }

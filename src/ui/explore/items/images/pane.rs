@@ -6,6 +6,7 @@ use crate::compute::Shape;
 use crate::diffusion::{Steering, Target};
 use crate::lab::model::abilities::Abilities;
 use crate::ui::explore::items::{ItemPane, PaneClick, PaneContent, PaneFrame, PaneResponse};
+use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::pictures;
 use crate::ui::session::{Choices, Session};
 use crate::ui::widgets::theme::Palette;
@@ -61,7 +62,10 @@ impl ItemPane for ImagePane {
         };
         let under = |position: Pos2| cells.iter().position(|cell| cell.expand(2.0).contains(position));
         outline(response.hover_pos().and_then(under), palette.muted);
-        outline(session.stage().followed_item().filter(|_| !session.stage().is_live()), palette.state);
+        outline(
+            session.stage().followed_item().filter(|_| !session.stage().is_live() && !is_offscreen(ui)),
+            palette.state,
+        );
         let clicked_at = response.interact_pointer_pos().filter(|_| response.clicked());
         let click = clicked_at.map(|position| under(position).map_or(PaneClick::Nothing, PaneClick::Item));
         PaneResponse {

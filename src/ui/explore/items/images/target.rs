@@ -8,8 +8,8 @@ use crate::diffusion::{Degradation, Target};
 use crate::ui::explore::items::{CANVAS, ItemEditor as _, TargetEditor};
 use crate::ui::figure::pictures;
 use crate::ui::session::{Data, EditedItem, EditedItems};
-use crate::ui::widgets::segmented;
 use crate::ui::widgets::theme::Palette;
+use crate::ui::widgets::{Named as _, segmented};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Task {
@@ -61,7 +61,7 @@ impl TargetEditor for ObservationEditor {
             Task::Enlarge => Degradation::Shrink,
             Task::Complete => Degradation::Mask(hole.clone()),
         };
-        let (area, _) = ui.allocate_exact_size(vec2(CANVAS, 76.0), Sense::hover());
+        let area = ui.allocate_response(vec2(CANVAS, 76.0), Sense::hover()).named("What the model is shown", "").rect;
         paint_observation(ui, area, shape, &degradation, values);
         if self.task == Task::Complete && !hole.contains(&true) {
             return Err("Mask a part first.");

@@ -87,6 +87,7 @@ impl ItemDetails for PointDetails {
 fn cells(ui: &mut Ui, quantity: &Quantity, picked: usize) -> Option<usize> {
     let (rect, response) = ui.allocate_exact_size(vec2(44.0, 15.0), Sense::hover());
     formula::paint(ui.painter(), rect.right_center(), Align2::RIGHT_CENTER, &quantity.symbol, 14.0, quantity.colour);
+    formula::expose(&response, &quantity.symbol);
     response.on_hover_text(quantity.help);
     let mut hovered = None;
     for (axis, &value) in quantity.values.iter().enumerate() {

@@ -4,6 +4,7 @@ use glam::Vec2;
 use crate::ui::explore::items::{CANVAS, ItemEditor};
 use crate::ui::figure::plane::Plane;
 use crate::ui::session::{Data, EditedItem};
+use crate::ui::widgets::crosshair::pick_at;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, click_word, note};
 
@@ -27,9 +28,12 @@ impl ItemEditor for PointEditor {
         let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::click_and_drag());
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, 2.8);
         plane.axes(&palette);
-        plane.dots(&data.shown.values(0..data.shown.count()), 1.4, |_| palette.muted.gamma_multiply(0.35));
+        plane
+            .called("training data")
+            .dots(&data.shown.values(0..data.shown.count()), 1.4, |_| palette.muted.gamma_multiply(0.35));
         plane.marker(Vec2::from_slice(&item.values), "x_0", palette.estimate, &palette);
-        if let Some(pointer) = response.named("Canvas", "").interact_pointer_pos() {
+        let response = response.named("Canvas", "The arrow keys move the point too.");
+        if let Some(pointer) = pick_at(&response, plane.place(Vec2::from_slice(&item.values)), [56; 2]) {
             item.values = plane.point(rect.clamp(pointer)).to_array().into();
         }
     }

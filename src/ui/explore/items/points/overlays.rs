@@ -43,7 +43,7 @@ pub fn beneath(plane: &Plane, session: &Session, frame: &PaneFrame, legend: &mut
     {
         legend.push(Key::Dot.of(palette.muted.gamma_multiply(0.6), "training data"));
         let few = data.shown.count() <= 64;
-        plane.in_units(frame.scale().recip()).dots(
+        plane.in_units(frame.scale().recip()).called("training data").dots(
             &data.shown.values(0..data.shown.count()),
             if few { 4.5 } else { 2.4 },
             |_| palette.muted.gamma_multiply(if few { 0.6 } else { 0.1 }),

@@ -10,8 +10,9 @@ use crate::ui::figure::export::is_offscreen;
 use crate::ui::figure::items::class_colours;
 use crate::ui::figure::plane::{Key, Plane, USUAL_REACH, points};
 use crate::ui::session::{ChainFrames, Choices, Session, Zoom};
+use crate::ui::widgets::crosshair::pressed_at;
 use crate::ui::widgets::theme::{self, Palette};
-use crate::ui::widgets::{figure_sense, is_touch, label_of};
+use crate::ui::widgets::{Named as _, figure_sense, is_touch, label_of};
 
 /// A click this near a point, in screen points, picks it.
 const PICK_RADIUS: f32 = 7.0;
@@ -36,18 +37,25 @@ impl ItemPane for PointPane {
 
     fn mark_estimates(&self, ui: &Ui, thumbnail: egui::Rect, values: &[f32]) {
         let colour = Palette::of(ui).estimate.gamma_multiply(0.8);
-        Plane::new(ui.painter(), thumbnail.shrink(1.0), Vec2::ZERO, USUAL_REACH).dots(values, 0.7, |_| colour);
+        Plane::new(ui.painter(), thumbnail.shrink(1.0), Vec2::ZERO, USUAL_REACH).called("estimates").dots(
+            values,
+            0.7,
+            |_| colour,
+        );
     }
 
     fn show(&mut self, ui: &Ui, response: &Response, session: &Session, frame: &PaneFrame) -> PaneResponse {
-        let zoom = navigated(ui, response, session.choices.zoom);
+        let mut zoom = navigated(ui, response, session.choices.zoom);
+        let is_main = frame.content == PaneContent::State
+            && session.stage().chain().is_some_and(|main| std::ptr::eq(main, frame.chain));
+        let pressed = is_main.then(|| by_keyboard(ui, response, &mut zoom)).flatten();
         // Where the state grows without end, the view draws back nearly as fast.
         let widening = 1.0 + 0.85 * (frame.scale() - 1.0).max(0.0);
         let plane =
             Plane::new(ui.painter(), response.rect, zoom.centre.into(), zoom.reach).in_units(frame.scale() / widening);
         let values = frame.gliding_values();
         cloud(ui, &plane, session, frame, &values);
-        let click = click(response, &plane, frame.content, &values);
+        let click = click(response, pressed, &plane, frame.content, &values);
         let zoom = Some(zoom).filter(|&zoom| zoom != session.choices.zoom);
         PaneResponse {
             title_at: response.rect.left_top() + vec2(28.0, 17.0),
@@ -69,6 +77,18 @@ impl ItemPane for PointPane {
     fn overlay_menu(&self, ui: &mut Ui, choices: &mut Choices, abilities: Abilities) {
         overlays::menu(ui, choices, abilities);
     }
+}
+
+/// Zooms by the keys, and returns any place that they press.
+fn by_keyboard(ui: &Ui, pane: &Response, zoom: &mut Zoom) -> Option<egui::Pos2> {
+    let help = "The arrow keys move it, and Enter follows the point there or starts a particle. + and − zoom.";
+    let crosshair = ui.interact(pane.rect.shrink(4.0), pane.id.with("crosshair"), Sense::focusable_noninteractive());
+    if crosshair.has_focus() {
+        let presses = |key| ui.input(|input| input.num_presses(key)) as i32;
+        let outward = presses(egui::Key::Minus) - presses(egui::Key::Plus) - presses(egui::Key::Equals);
+        zoom.reach = (zoom.reach * 1.5_f32.powi(outward)).clamp(*Zoom::REACHES.start(), *Zoom::REACHES.end());
+    }
+    pressed_at(&crosshair.named("Crosshair", help))
 }
 
 fn navigated(ui: &Ui, response: &Response, zoom: Zoom) -> Zoom {
@@ -120,7 +140,9 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
         fields::show(plane, session, &mut legend, &palette);
     }
     let radius = (plane.scale / 60.0).clamp(1.3, 2.2) * if chain.count() > 4000 { 0.65 } else { 1.0 };
-    plane.dots(values, radius, |item| colour(item).gamma_multiply(0.6));
+    plane
+        .called(if state { "samples xₜ" } else { "estimates x̂₀" })
+        .dots(values, radius, |item| colour(item).gamma_multiply(0.6));
     let outside = plane.bearings(values, radius, |item| colour(item).gamma_multiply(0.35));
     if session.stage().is_live() {
         // Nothing is followed through a preview.
@@ -164,8 +186,14 @@ fn out_of_view_note(ui: &Ui, plane: &Plane, chain: &ChainFrames, outside: f32) {
     ui.painter().galley(at.min, galley, palette.muted);
 }
 
-fn click(response: &Response, plane: &Plane, content: PaneContent, values: &[f32]) -> Option<PaneClick> {
-    let pointer = response.interact_pointer_pos().filter(|_| response.clicked())?;
+fn click(
+    response: &Response,
+    pressed: Option<egui::Pos2>,
+    plane: &Plane,
+    content: PaneContent,
+    values: &[f32],
+) -> Option<PaneClick> {
+    let pointer = response.interact_pointer_pos().filter(|_| response.clicked()).or(pressed)?;
     let nearest =
         points(values).map(|point| plane.place(point).distance(pointer)).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
     Some(match nearest {

@@ -11,7 +11,7 @@ use crate::ui::figure::plane::Plane;
 use crate::ui::session::Session;
 use crate::ui::widgets::layout::height_in_view;
 use crate::ui::widgets::theme::Palette;
-use crate::ui::widgets::{button, is_touch, note};
+use crate::ui::widgets::{Named as _, button, is_touch, note};
 
 const TABLE_ROW: f32 = 18.0;
 
@@ -24,7 +24,8 @@ pub fn height(ui: &Ui, rows: usize, more: f32) -> f32 {
 
 /// A plane that shows all of these points, with a margin.
 pub fn plane_around(ui: &mut Ui, height: f32, points: &[Vec2]) -> Plane {
-    let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::hover());
+    let rect =
+        ui.allocate_response(vec2(ui.available_width(), height), Sense::hover()).named("The step, close up", "").rect;
     let low = points.iter().copied().fold(Vec2::MAX, Vec2::min);
     let high = points.iter().copied().fold(Vec2::MIN, Vec2::max);
     let reach =

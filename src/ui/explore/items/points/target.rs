@@ -5,8 +5,11 @@ use glam::Vec2;
 
 use crate::diffusion::{Region, Target};
 use crate::ui::explore::items::{CANVAS, TargetEditor};
+use crate::ui::figure::description;
+use crate::ui::figure::numbers::fixed;
 use crate::ui::figure::plane::{Key, LegendEntry, Plane};
 use crate::ui::session::{Data, EditedItems};
+use crate::ui::widgets::crosshair::{PAINT_HELP, paint_at};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, segmented};
 
@@ -21,6 +24,13 @@ pub struct RegionEditor {
 pub fn shade(plane: &Plane, region: &Region, palette: &Palette) -> LegendEntry {
     let colour = if region.avoid { palette.noise } else { palette.estimate }.gamma_multiply(0.22);
     let centres = Vec::from_iter(region.painted());
+    if !centres.is_empty() {
+        description::note(&plane.painter, plane.rect, || {
+            let Vec2 { x, y } = centres.iter().sum::<Vec2>() / centres.len() as f32;
+            let area = centres.len() as f32 * Region::SIDE.powi(2);
+            format!("The region has an area of {} about ({}, {}).", fixed(area, 2), fixed(x, 2), fixed(y, 2))
+        });
+    }
     let corner = |centre: Vec2, side: f32| plane.place(centre + side * Region::SIDE / 2.0).round();
     for run in centres.chunk_by(|left, right| left.y == right.y && right.x - left.x < 1.5 * Region::SIDE) {
         plane.painter.rect_filled(Rect::from_two_pos(corner(run[0], -1.0), corner(run[run.len() - 1], 1.0)), 0, colour);
@@ -33,7 +43,7 @@ impl RegionEditor {
         let palette = Palette::of(ui);
         let (rect, response) = ui.allocate_exact_size(vec2(CANVAS, CANVAS), Sense::drag());
         let plane = Plane::new(ui.painter(), rect, Vec2::ZERO, Region::REACH);
-        let touch = response.named("Canvas", "").interact_pointer_pos().map(|pointer| plane.point(rect.clamp(pointer)));
+        let touch = paint_at(&response.named("Canvas", PAINT_HELP)).map(|pointer| plane.point(rect.clamp(pointer)));
         if let Some(to) = touch {
             let from = self.last_touch.unwrap_or(to);
             let dabs = 1 + (from.distance(to) / Region::SIDE) as usize;
@@ -41,7 +51,9 @@ impl RegionEditor {
         }
         self.last_touch = touch;
         plane.axes(&palette);
-        plane.dots(&data.shown.values(0..data.shown.count()), 1.4, |_| palette.muted.gamma_multiply(0.35));
+        plane
+            .called("training data")
+            .dots(&data.shown.values(0..data.shown.count()), 1.4, |_| palette.muted.gamma_multiply(0.35));
         shade(&plane, region, &palette);
     }
 }
