@@ -77,6 +77,19 @@ fn a_new_network_with_attention_trains_and_keeps_its_classes_in_an_export() {
 }
 
 #[test]
+fn a_short_chain_warns_of_the_grain_that_the_files_variance_leaves() {
+    let folder = folder_with("paper");
+    let warns = |flags: &str| {
+        let output =
+            folder.command(&format!("sample paper --count 1 --backend cpu --out a.npy {flags}")).output().unwrap();
+        assert!(output.status.success());
+        String::from_utf8(output.stderr).unwrap().contains("leaves grain")
+    };
+    let flags = ["--steps 5", "--steps 5 --variance posterior --spacing quadratic", "--steps 5 --sampler ddim"];
+    assert_eq!(flags.map(warns), [true, false, false]);
+}
+
+#[test]
 fn a_pickle_or_a_lone_file_is_refused_with_what_to_do() {
     let folder = folder_with("paper");
     let sample = |model: &str| format!("sample {model} --count 1 --out a.png");

@@ -177,7 +177,8 @@ fn a_model_is_downloaded_once_into_the_standard_cache_and_then_opens_offline() {
     hub.refuse(MODEL, OFFLINE, "HF_HUB_OFFLINE is set");
     assert!(!hub.was_asked_for("/"));
     let sample = |model: &str| {
-        let (out, errors) = hub.run(&format!("sample {model} --count 1 --steps 2 --backend cpu --out a.npy"), &[]);
+        let (out, errors) =
+            hub.run(&format!("sample {model} --count 1 --steps 2 --variance beta --backend cpu --out a.npy"), &[]);
         assert!(out.is_some(), "{errors}");
         (hub.folder.read("a.npy"), errors)
     };

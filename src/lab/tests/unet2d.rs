@@ -13,7 +13,7 @@ use crate::compute::{
     BufferContents, Kernel, MAX_BINDING_WORDS, MAX_BUFFER_WORDS, Op, Operand, Program, Shape, Uniforms,
 };
 use crate::data::files::{File, ReadReport, Reading};
-use crate::diffusion::{Output, Sampler, Variance};
+use crate::diffusion::{Output, Sampler, SamplerKind, Variance};
 use crate::lab::model::abilities::Task;
 use crate::lab::model::diffusers::{self, HubName, Layout, Source};
 use crate::lab::model::export::for_pytorch;
@@ -293,6 +293,14 @@ fn what_is_not_supported_is_refused_by_name_before_the_weights() {
             assert!(refusal.contains(key), "{key}: {refusal}");
         }
     }
+}
+
+#[test]
+fn a_ddim_pipeline_samples_by_ddim_whatever_its_scheduler_is() {
+    let kind = |class: &str| {
+        described(&edited("model_index.json", json!({ "_class_name": class }))).unwrap().experiment.sampler.kind
+    };
+    assert_eq!(["DDPMPipeline", "DDIMPipeline"].map(kind), [SamplerKind::Ddpm, SamplerKind::Ddim]);
 }
 
 #[test]

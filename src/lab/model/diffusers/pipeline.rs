@@ -14,7 +14,8 @@ use crate::error::{Error, Result};
 use crate::lab::model::{Experiment, Model, Recipe};
 use crate::nn::{Architecture, Network, Optimiser, OptimiserKind};
 
-const PIPELINES: [(&str, ()); 2] = [("DDPMPipeline", ()), ("DDIMPipeline", ())];
+/// Each with the sampler that it turns any scheduler into.
+const PIPELINES: [(&str, Option<SamplerKind>); 2] = [("DDPMPipeline", None), ("DDIMPipeline", Some(SamplerKind::Ddim))];
 const FINE_TUNING_BATCH: usize = 8;
 
 /// All that is known of a model before its weights are read.
@@ -34,13 +35,13 @@ fn named<'a>(files: &'a [File], name: &str) -> Result<&'a File> {
 /// Refuses a pipeline with any other part, such as a decoder of latents. Returns the class of its scheduler.
 fn read_index(file: &File) -> Result<Option<SamplerKind>> {
     let mut keys = Keys::of(file)?;
-    keys.choose("_class_name", &PIPELINES)?;
+    let imposed = keys.choose("_class_name", &PIPELINES)?;
     let network: Option<[String; 2]> = keys.take("unet", None)?;
     network.iter().try_for_each(|[_, class]| keys.meaning("unet", class, &[(network_config::CLASS, ())]))?;
     let scheduler: Option<[String; 2]> = keys.take("scheduler", None)?;
     let kind = scheduler.map(|[_, class]| keys.meaning("scheduler", &class, &scheduler_config::CLASSES)).transpose()?;
     keys.finish(&[])?;
-    Ok(kind)
+    Ok(imposed.or(kind))
 }
 
 /// The files do not say how it was trained, so these settings are ours for fine-tuning it.
