@@ -121,6 +121,6 @@ pageTest("autosaves need no Blob, ask to be kept, and say when they may not be",
   const { notices } = await trainAndAutosave(tab);
   assert.deepEqual(notices, []);
   assert.equal((await readDatabase(tab.page)).stores.data.length, 1);
-  await tab.page.getByText(/Safari after 7 days without a visit/).waitFor({ state: "attached" });
+  await tab.page.getByText(/Safari does after 7 days without a visit/).waitFor({ state: "attached" });
   assert.equal(await tab.page.evaluate(() => window.askedToPersist), true);
 }, TINY);

@@ -34,6 +34,8 @@ pub fn show(ui: &mut Ui, title: String, colour: Color32, data: &Items, values: &
         let at = centre + vec2(side * (radius + 6.0), 0.0);
         plane.painter.text(at, anchor, format!("{:.0}%", 100.0 * share), theme::bold(20.0), colour);
     }
+    let corner = rect.left_top() + vec2(26.0, 8.0);
+    plane.painter.text(corner, Align2::LEFT_TOP, "a disc's area is its share", theme::small(), palette.muted);
     plane.name_units(&palette);
 }
 

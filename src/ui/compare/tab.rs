@@ -140,7 +140,7 @@ fn sliders(ui: &mut Ui, choices: &mut CompareChoices, steps: &[u32], stacked: bo
     ui.spacing_mut().slider_width = width;
     let mut index = snapshot_index(choices, steps);
     let text = format!("weights of step {}", count(steps.get(index).copied().unwrap_or(0)));
-    let slider = ui.add(egui::Slider::new(&mut index, 0..=last).show_value(false).text(text));
+    let slider = ui.add_enabled(last > 0, egui::Slider::new(&mut index, 0..=last).show_value(false).text(text));
     if slider.named("Training scrubber", "The same noise, at earlier points of training.").changed() {
         choices.snapshot = Some(index).filter(|&index| index < last);
     }

@@ -50,7 +50,7 @@ pub fn reading(coordinates: Coordinates, visit: Visit) -> String {
 }
 
 pub fn menu(ui: &mut Ui, chosen: &mut Coordinates) {
-    note(ui, "The same chain, as DDPM, score matching or a flow writes it:");
+    note(ui, "As DDPM, score matching or a flow writes it");
     for (coordinates, label, help) in COORDINATES {
         ui.radio_value(chosen, coordinates, label).named(label, help);
     }

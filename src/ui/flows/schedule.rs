@@ -152,8 +152,8 @@ fn editor(ui: &mut Ui, own: &Schedule, timesteps: usize, curve: &mut [f64]) {
 /// are equally long in log SNR, so the costliest is at one end.
 fn cost_times(last: usize) -> Vec<usize> {
     let gaps = LEARNED_KNOTS - 1;
-    let knots = (0..=gaps).map(|knot| 1 + knot * (last - 1) / gaps);
-    let times = BTreeSet::from_iter(knots.flat_map(|t| [t, t + 2]).chain([2, 5, 8, 14]));
+    let knots = (0..=gaps).map(|knot| 1 + (knot * (last - 1) + gaps / 2) / gaps);
+    let times = BTreeSet::from_iter(knots.flat_map(|t| [t, t + 1]).chain([2, 5, 8, 14]));
     times.into_iter().rev().filter(|t| (2..=last).contains(t)).collect()
 }
 

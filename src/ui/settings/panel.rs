@@ -42,12 +42,13 @@ impl SettingsPanel {
                 }
             }
             let is_shipped = session.training.is_as_shipped();
+            let bottom = ui.cursor().top() + height_in_view(ui) - SAMPLER_HEIGHT;
             let training = |ui: &mut Ui| {
                 if is_shipped && view.shows(Region::Model) {
                     model::further_training(ui, session);
                 }
                 if view.shows(Region::Progress) && !session.training.is_as_imported() {
-                    progress(ui, session, height_in_view(ui) - SAMPLER_HEIGHT);
+                    progress(ui, session, bottom - ui.cursor().top());
                 }
             };
             // What an address asks to see is never folded away.

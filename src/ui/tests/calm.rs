@@ -117,6 +117,19 @@ fn a_section_that_is_unfolded_comes_into_view() {
 }
 
 #[test]
+fn the_note_on_autosaves_is_in_the_status_bar() {
+    for size in [SMALL_LAPTOP, PHONE] {
+        let mut app = small("data=moons", size);
+        let tabs = app.rect("Lessons");
+        app.workspace_mut().files.autosaves.may_be_cleared = true;
+        app.settle();
+        let note = app.rect_of_text("Autosaved");
+        assert!(note.top() >= app.rect("Check this device").top() - 4.0 && note.bottom() <= size.y, "{note}");
+        assert_eq!(app.rect("Lessons"), tabs);
+    }
+}
+
+#[test]
 fn the_plots_give_way_to_a_steered_step() {
     let mut app = opened("pretrained=spiral-epsilon", SMALL_LAPTOP);
     app.edit(|experiment| experiment.sampler.steps = 4);

@@ -82,8 +82,8 @@ fn a_cancelled_density_says_so_and_stops_all_its_parts() {
     let mut app = TestApp::at("data=moons&flows=density");
     app.until_shown(|app| app.has("Cancel"));
     app.click("Cancel");
+    app.until_shown(|app| app.shows("Cancelled"));
     app.settle();
-    app.assert_shows("Cancelled");
     app.assert_shows("the bound not measured");
     assert_eq!(app.texts().into_iter().find(|text| text.ends_with('…') && text != "Draw…"), None);
     let parts = [Topic::of::<OdeDensity>(), Topic::second::<Scores>()];
@@ -91,8 +91,10 @@ fn a_cancelled_density_says_so_and_stops_all_its_parts() {
 
     app.click("Measure");
     let again = [Topic::second::<Scores>(), Topic::of::<OdeLikelihood>()];
-    app.until_shown(|app| again.iter().all(|&part| app.measurement(part).is_some_and(|part| !part.is_cancelled())));
-    assert!(!app.shows("Cancelled"));
+    app.until_shown(|app| {
+        !app.shows("Cancelled")
+            && again.iter().all(|&part| app.measurement(part).is_some_and(|part| !part.is_cancelled()))
+    });
 }
 
 #[test]
@@ -117,7 +119,7 @@ fn a_learned_schedules_costs_include_the_greatest_of_all_its_steps() {
         let greatest = terms.clone().filter(|(t, _)| half.contains(t)).map(|(_, term)| term).fold(0.0, f64::max);
         let shown =
             costs.iter().filter(|[t, _]| half.contains(&(*t as usize))).map(|[_, term]| *term).fold(0.0, f64::max);
-        assert!(shown > 0.75 * greatest, "{half:?}: {shown} of {greatest}");
+        assert!(shown > 0.85 * greatest, "{half:?}: {shown} of {greatest}");
     }
 }
 
@@ -164,11 +166,12 @@ fn both_panes_of_a_comparison_have_one_scale() {
         pair[0].objective.weighting = crate::Weighting::Simple;
     });
     app.settle();
+    app.assert_shows("lie beyond the frame");
     let texts = app.texts();
     let panes = texts.split_inclusive(|text| text == "both axes standardised").take(2);
     let marks = Vec::from_iter(panes.map(|pane| {
         let after_title = pane.iter().rposition(|text| text.contains(", at t = ")).unwrap() + 1;
-        &pane[after_title..]
+        Vec::from_iter(pane[after_title..].iter().filter(|text| !text.ends_with("beyond the frame")))
     }));
     assert!(marks[0].len() > 4 && marks[0] == marks[1], "{marks:?}");
 }

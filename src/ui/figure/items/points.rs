@@ -3,7 +3,7 @@ use glam::Vec2;
 
 use super::{ItemPainter, class_colours};
 use crate::data::{DataInfo, Items};
-use crate::ui::figure::plane::{Plane, USUAL_REACH};
+use crate::ui::figure::plane::{Key, Plane, USUAL_REACH};
 use crate::ui::widgets::theme::Palette;
 
 pub struct PointPainter;
@@ -35,7 +35,12 @@ impl ItemPainter for PointPainter {
         let shown = data.values(0..data.count().min(4000));
         plane.called("training data").dots(&shown, 2.0, |_| palette.muted.gamma_multiply(0.07));
         plane.called("samples").dots(values, 1.7, |item| colour(item).gamma_multiply(0.7));
-        plane.bearings(values, 1.7, |item| colour(item).gamma_multiply(0.35));
+        if let Some(outside) = plane.bearings(values, 1.7, |item| colour(item).gamma_multiply(0.35)) {
+            plane.legend(
+                &[Key::Dot.of(palette.state, format!("{:.0}% lie beyond the frame", 100.0 * outside))],
+                palette,
+            );
+        }
         plane.name_units(palette);
     }
 

@@ -198,6 +198,13 @@ impl TestApp {
         rect * self.harness.ctx.zoom_factor()
     }
 
+    /// Of the first label that holds `part`.
+    pub fn rect_of_text(&mut self, part: &str) -> egui::Rect {
+        self.draw_to_rest();
+        let mut nodes = self.harness.root().children_recursive();
+        nodes.find(|node| node.value().is_some_and(|text| text.contains(part))).expect(part).rect()
+    }
+
     /// Of every control with this name.
     pub fn rects(&self, label: &str) -> Vec<egui::Rect> {
         let nodes = self.harness.root().children_recursive();

@@ -105,6 +105,7 @@ pub fn menu(ui: &mut Ui, choices: &mut Choices, abilities: Abilities) {
     );
     ui.horizontal(|ui| {
         ui.label("Learned field");
+        ui.spacing_mut().button_padding.x = 5.0;
         let fields = [
             (Field::Off, "off", ""),
             (Field::Noise, "ε̂", "The noise that the network predicts at each place."),
