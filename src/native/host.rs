@@ -37,7 +37,11 @@ static ASSETS: &[(&str, &[u8])] = assets!(
     #[cfg(has_all_assets)]
     "models/mnist-reflow.safetensors",
     "models/mnist.safetensors",
+    "models/mnist-epsilon.safetensors",
+    #[cfg(has_all_assets)]
     "models/fashion.safetensors",
+    #[cfg(has_all_assets)]
+    "models/fashion-fast.safetensors",
     "models/spiral-ddpm.safetensors",
     "models/spiral-untimed.safetensors",
     "models/mnist-short.safetensors",

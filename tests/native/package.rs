@@ -33,6 +33,8 @@ fn the_package_is_under_10_mb_and_holds_what_the_program_builds_in() {
     let large = [
         "fashion/images.idx.gz.bin",
         "fashion/labels.idx.gz.bin",
+        "models/fashion-fast.safetensors",
+        "models/fashion.safetensors",
         "models/mnist-flow.safetensors",
         "models/mnist-reflow.safetensors",
     ];

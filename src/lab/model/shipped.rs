@@ -17,7 +17,7 @@ pub struct ShippedModel {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
-    /// The best of its data, which the page opens on.
+    /// What the page opens for its data, unless another is of the chosen recipe. It is of a recipe too.
     Best,
     /// It is offered to whoever has chosen this recipe.
     ByRecipe(Recipe),
@@ -33,7 +33,7 @@ const fn shipped(name: &'static str, data: &'static str, role: Role) -> ShippedM
     ShippedModel { name, data, role }
 }
 
-pub static SHIPPED_MODELS: [ShippedModel; 14] = [
+pub static SHIPPED_MODELS: [ShippedModel; 16] = [
     shipped("spiral", "spiral", Role::Other),
     shipped("spiral-score", "spiral", Role::ByRecipe(Recipe::Score)),
     shipped("spiral-edm", "spiral", Role::ByRecipe(Recipe::Edm)),
@@ -42,8 +42,10 @@ pub static SHIPPED_MODELS: [ShippedModel; 14] = [
     shipped("spiral-epsilon", "spiral", Role::Best),
     shipped("mnist-flow", "mnist", Role::ByRecipe(Recipe::Flow)),
     shipped("mnist-reflow", "mnist", Role::ReflowOf("mnist-flow")),
-    shipped("mnist", "mnist", Role::Best),
-    shipped("fashion", "fashion", Role::Best),
+    shipped("mnist", "mnist", Role::Other),
+    shipped("fashion", "fashion", Role::Other),
+    shipped("mnist-epsilon", "mnist", Role::Best),
+    shipped("fashion-fast", "fashion", Role::Best),
     shipped("spiral-ddpm", "spiral", Role::Exhibit),
     shipped("spiral-untimed", "spiral", Role::Exhibit),
     shipped("mnist-short", "mnist", Role::Exhibit),

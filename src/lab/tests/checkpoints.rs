@@ -3,7 +3,7 @@ use rand::RngExt as _;
 use super::*;
 use crate::compute::random::{Purpose, Stream};
 use crate::diffusion::Coupling;
-use crate::lab::model::shipped::SHIPPED_MODELS;
+use crate::lab::model::shipped::{Role, SHIPPED_MODELS};
 
 /// Written by the first release, after 5 steps on labelled-pinwheel at width 8. It must open for ever.
 const FORMAT_1: &[u8] = include_bytes!("../../../tests/fixtures/format_1.safetensors");
@@ -99,8 +99,11 @@ fn the_table_of_shipped_models_lists_every_file_and_is_true_of_each() {
     for shipped in &SHIPPED_MODELS {
         let model = load(shipped);
         assert_eq!(model.experiment.data, shipped.data);
-        if let crate::lab::model::shipped::Role::ByRecipe(recipe) = shipped.role {
-            assert_eq!(model.experiment.objective.output, Experiment::new(shipped.data, recipe).objective.output);
+        let recipe = model.experiment.recipe(model.data.shape);
+        match shipped.role {
+            Role::Best => assert!(recipe.is_some(), "{shipped:?}"),
+            Role::ByRecipe(named) => assert_eq!(recipe, Some(named), "{shipped:?}"),
+            _ => {}
         }
         assert_eq!(model.experiment.coupling == Coupling::Reflow, shipped.teacher().is_some(), "{shipped:?}");
         assert!(shipped.teacher().is_none_or(|teacher| model.losses.starts_with(&load(teacher).losses)), "{shipped:?}");

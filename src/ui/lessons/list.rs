@@ -58,7 +58,7 @@ type DemoModel = Option<fn() -> ModelSpec>;
 const SPIRAL: DemoModel = Some(|| ModelSpec::pretrained("spiral-ddpm"));
 const TUNED_SPIRAL: DemoModel = Some(|| ModelSpec::pretrained("spiral-epsilon"));
 const FLOW: DemoModel = Some(|| ModelSpec::pretrained("spiral-flow"));
-const MNIST: DemoModel = Some(|| ModelSpec::pretrained("mnist"));
+const MNIST: DemoModel = Some(|| ModelSpec::pretrained("mnist-epsilon"));
 
 const fn fixed(model: DemoModel, kind: DemoKind) -> DemoSpec {
     DemoSpec { model, kind, arrange: |_| () }

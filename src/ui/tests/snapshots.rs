@@ -96,7 +96,7 @@ fn the_tabs_with_runs_of_their_own_look_as_they_did() {
     snapshots.take_each_look(&mut app, "lessons");
 
     app.resize(LAPTOP);
-    app.open("pretrained=mnist&t=400");
+    app.open("pretrained=mnist-epsilon&t=400");
     app.until(|status| status.ready);
     app.edit(|experiment| experiment.sampler.steps = 10);
     snapshots.take(&mut app, "explore-images");

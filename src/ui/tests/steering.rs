@@ -110,7 +110,7 @@ fn points_avoid_a_painted_region_and_the_inspector_and_the_link_have_it() {
 
 #[test]
 fn a_drawn_digit_is_deblurred_enlarged_and_completed() {
-    let mut app = TestApp::pretrained("mnist", 12);
+    let mut app = TestApp::pretrained("mnist-epsilon", 12);
     for task in ["Deblur", "Enlarge", "Complete"] {
         app.choose("Intervene", "Steer by a loss…");
         if task == "Deblur" {

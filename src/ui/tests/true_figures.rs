@@ -201,3 +201,21 @@ fn without_annealing_each_cluster_is_labelled_with_its_share() {
     );
     assert!(shares[0] > shares[2] + 15.0, "{shares:?}");
 }
+
+#[test]
+fn the_images_that_load_first_are_of_a_recipe_and_the_digits_of_the_derivations_model() {
+    for (data, name, recipe) in [("mnist", "mnist-epsilon", "DDPM"), ("fashion", "fashion-fast", "Fast-learning DDPM")]
+    {
+        let mut app = small(&format!("data={data}"));
+        app.session_mut().choices.count = 4;
+        app.click("Load pretrained");
+        app.until(|status| status.ready && status.step > 0);
+        assert_eq!(app.session().training.shipped(), Some(name));
+        app.assert_shows(&format!("Pretrained {recipe} ·"));
+    }
+    let mut app = TestApp::blank();
+    for (name, steps) in [("mnist", 12_000), ("fashion", 10_000)] {
+        app.open(&format!("pretrained={name}"));
+        assert_eq!(app.session().training.step(), steps);
+    }
+}
