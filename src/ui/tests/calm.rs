@@ -53,12 +53,13 @@ fn the_first_screen_has_these_controls_and_no_others() {
         &["Homework", "Open", "Save", "Share", "View", "Take the tour", "Check this device"],
         &["xₜ", "x̂₀", "Both", "Overlays", "Intervene"],
         &["Forward", "Reverse", "To noise", "Previous", "Play", "Next", "To data", "Scrubber"],
-        &["Draw…", "Recipe", "Train your own", "Settings", "Its training", "Sample", "Sampler settings"],
+        &["CIFAR-10 model", "Draw…"],
+        &["Recipe", "Train your own", "Settings", "Its training", "Sample", "Sampler settings"],
     ]
     .concat();
     expected.sort_unstable();
     assert_eq!(controls, expected);
-    assert_eq!(controls.len(), 34);
+    assert_eq!(controls.len(), 35);
 
     for absent in ["learned pull", "recent paths", "noised to t", "skip connection", "floor, about"] {
         assert!(!app.shows(absent), "{absent}");
@@ -160,6 +161,7 @@ fn on_a_phone_each_stop_of_the_tour_shows_the_stage_with_what_it_names() {
             app.settle();
             app.assert_shows(stop.title);
             assert_in_view(&mut app, "Stage");
+            assert!(!app.has("Pane 2"), "{}", stop.title);
             assert!(app.rect("Stage").height() > 0.2 * size.y, "{}: {}", stop.title, app.rect("Stage"));
             let target = app.rect(stop.target);
             let seen = target.intersect(window(&mut app)).height();

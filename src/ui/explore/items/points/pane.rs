@@ -32,7 +32,8 @@ impl ItemPane for PointPane {
     }
 
     fn fits_two(&self) -> bool {
-        self.stage.x > 1.9 * self.stage.y
+        // A narrower pane has no room for its legend beside its label.
+        self.stage.x > (1.9 * self.stage.y).max(560.0)
     }
 
     fn mark_estimates(&self, ui: &Ui, thumbnail: egui::Rect, values: &[f32]) {
