@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
 import { Tab } from "./harness.mjs";
-import { inBrowser } from "./setup.mjs";
+import { drop, inBrowser, trainFor } from "./setup.mjs";
 
 const pageTest = inBrowser("none");
 const ANSWER = "<b>x</b> & y";
@@ -16,7 +16,13 @@ async function write(tab, field, text) {
   await tab.drawn();
 }
 
-pageTest("homework is set, answered, kept through a reload, and its pinned number is reproduced", "?pretrained=spiral-reflow&t=500", async (teacher, context) => {
+/** Pins the view on show, and waits until the browser has kept this many. */
+async function pin(tab, count) {
+  await tab.click("Pin this view");
+  await tab.page.waitForFunction((count) => JSON.parse(localStorage["backstep-homework"]).drafts[0].answers[0].pins.length === count, count);
+}
+
+pageTest("homework is set, answered, kept through a reload, and its pins are reproduced", "?pretrained=spiral-flow&t=500", async (teacher, context) => {
   const profile = async (url) => {
     const tab = await Tab.open(teacher.page.context().browser(), url, { deviceScaleFactor: 0.5, reducedMotion: "reduce", serviceWorkers: "block" });
     context.after(() => tab.page.context().close());
@@ -32,10 +38,13 @@ pageTest("homework is set, answered, kept through a reload, and its pinned numbe
   const link = await teacher.page.evaluate(() => navigator.clipboard.readText());
 
   const student = await profile(link);
-  assert.equal((await student.idle()).t, (await teacher.state()).t);
+  const { t } = await student.idle();
+  assert.equal(t, (await teacher.state()).t);
   await student.send("next");
-  await student.until((state) => state.inspecting && !state.busy && state.t < 400);
-  await student.click("Pin this view");
+  await student.until((state) => state.inspecting && !state.busy && state.t < t);
+  await pin(student, 1);
+  const { step } = await trainFor(student, 1);
+  await pin(student, 2);
   await write(student, "Your answer", ANSWER);
   await student.page.reload();
   await student.idle();
@@ -48,11 +57,17 @@ pageTest("homework is set, answered, kept through a reload, and its pinned numbe
   const marker = await profile(pathToFileURL(file).href);
   const page = marker.page;
   assert.deepEqual([await page.textContent("#name"), await page.textContent(".answer")], ["Ada", ANSWER]);
-  assert.ok(await page.locator("img").evaluate((image) => image.naturalWidth > 300));
-  const pinned = await page.locator("tr").evaluateAll((rows) => rows.map((row) => Array.from(row.cells, (cell) => cell.textContent)));
+  assert.ok(await page.locator("img").first().evaluate((image) => image.naturalWidth > 300));
+  const cells = (tables) => tables.map((table) => Array.from(table.rows, (row) => Array.from(row.cells, (cell) => cell.textContent)));
+  const [pinned, trained] = await page.locator("table").evaluateAll(cells);
   assert.ok(pinned.some(([name]) => name.startsWith("its x̂₀")));
   await page.click("a");
   await page.waitForFunction(() => window.backstep);
   assert.deepEqual((await marker.until((state) => state.inspecting && !state.busy)).readings, pinned);
+
+  // Only the hand-in holds the second pin's weights.
+  await drop(teacher, "hand-in.html", readFileSync(file, "utf8"));
+  await teacher.until((state) => state.step === step && !state.busy && String(state.readings) === String(trained));
+  await teacher.place("Recompute the pins");
   assert.deepEqual([...student.errors, ...marker.errors], []);
 }, { permissions: ["clipboard-read", "clipboard-write"] });

@@ -1,17 +1,9 @@
 // One whole visit by mouse and keyboard: from a dropped file to samples, through a checkpoint.
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { inBrowser, SITE_URL, smallModel } from "./setup.mjs";
+import { drop, inBrowser, SITE_URL, smallModel } from "./setup.mjs";
 
 const pageTest = inBrowser("none");
-
-function drop(tab, name, text) {
-  return tab.page.evaluate((file) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([file.text], file.name));
-    document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-  }, { name, text });
-}
 
 async function save(tab, item, menu = "Save") {
   await tab.click(menu);

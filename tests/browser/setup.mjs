@@ -73,6 +73,15 @@ export function smallModel(data, { drawing = null, seed = 0 } = {}) {
   return `#s=${deflateSync(JSON.stringify(link)).toString("base64url")}`;
 }
 
+/** Drops a file of text on the page. */
+export function drop(tab, name, text) {
+  return tab.page.evaluate((file) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([file.text], file.name));
+    document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  }, { name, text });
+}
+
 /** Trains for at least `steps` more steps, and pauses. */
 export async function trainFor(tab, steps) {
   const { step } = await tab.idle();
