@@ -39,6 +39,9 @@ pub struct DataFlags {
     /// What shows where an image is transparent [default: white, or black if most are white drawings]
     #[arg(long, value_parser = choice::<Background>())]
     background: Option<Background>,
+    /// The longer side that images are resized to: a multiple of 4, up to 64 [default: their own, up to 32]
+    #[arg(long, value_name = "PIXELS")]
+    size: Option<usize>,
     /// Keep the few points that lie far from all the others
     #[arg(long)]
     keep_outliers: bool,
@@ -71,6 +74,9 @@ fn open(name: &str, reading: &Reading) -> Result<Opened> {
     if report.outliers_left_out() > 0 {
         tell(format_args!("{name}: --keep-outliers keeps them."));
     }
+    if let Some(size) = report.finer_size().filter(|_| reading.size.is_none()) {
+        tell(format_args!("{name}: --size {size} keeps more of their detail, and trains more slowly."));
+    }
     Ok((model, data, report))
 }
 
@@ -86,6 +92,7 @@ impl DataFlags {
             channels: self.channels,
             each_array: self.each_array,
             background: self.background,
+            size: self.size,
             keep_outliers: self.keep_outliers.then_some(true),
             ..Reading::default()
         }

@@ -43,8 +43,8 @@ pub struct Shape {
 
 impl Shape {
     pub const POINT: Self = Self::vector(2);
-    /// The readers resize to this, and the image network's limits follow from it.
-    pub const LARGEST_IMAGE: Self = Self { height: 32, width: 32, channels: 3 };
+    /// The limits of the readers and of the image networks follow from this.
+    pub const LARGEST_IMAGE: Self = Self { height: 64, width: 64, channels: 3 };
     /// An image's sides are multiples of this, since the U-Net halves them twice.
     pub const SIDE_STEP: usize = 4;
 

@@ -9,6 +9,8 @@ use crate::compute::Shape;
 use crate::data::{Dataset, Items};
 
 const MAX_PIXEL_BYTES: usize = 120 << 20;
+/// Larger images are shrunk to this unless the user says otherwise, since a step of training costs as their pixels do.
+const USUAL_SIDE: usize = 32;
 /// A JPEG of a grey picture has channels that differ by this much.
 const GREY_TOLERANCE: u8 = 2;
 /// What holds for a whole set is judged by about this many of its images.
@@ -25,6 +27,22 @@ pub fn square_shape(len: usize) -> Option<Shape> {
     [1, 3].map(shape).into_iter().find(|shape| shape.len() == len && shape.width >= 8)
 }
 
+fn check_bytes(count: usize, shape: Shape) -> Outcome<()> {
+    if count.saturating_mul(shape.len()) > MAX_PIXEL_BYTES {
+        return Err(format!("{count} {shape} are over the limit of 120 MiB of pixels"));
+    }
+    Ok(())
+}
+
+fn check_side(side: usize) -> Outcome<usize> {
+    let step = Shape::SIDE_STEP;
+    let most = Shape::LARGEST_IMAGE.width;
+    if !(step..=most).contains(&side) || !side.is_multiple_of(step) {
+        return Err(format!("size must be a multiple of {step} from {step} to {most}, not {side}"));
+    }
+    Ok(side)
+}
+
 pub struct Images {
     /// Grey until a colour is met, unless a model has fixed it.
     shape: Shape,
@@ -37,34 +55,36 @@ pub struct Images {
 }
 
 impl Images {
-    /// The shape for images of these widths and heights: their own proportions if they share them, or else square.
-    fn shape_for(sizes: &[[usize; 2]]) -> Shape {
+    /// The shape for images of these widths and heights: their own proportions if they share them, or else square. Its
+    /// longer side is `side`, if that is given.
+    fn shape_for(sizes: &[[usize; 2]], side: Option<usize>) -> Shape {
         let longest = sizes.iter().flatten().copied().max().unwrap_or(1).max(1);
         let size =
             sizes.first().filter(|first| sizes.iter().all(|size| size == *first)).copied().unwrap_or([longest; 2]);
-        let resized = longest.min(Shape::LARGEST_IMAGE.width);
+        let resized = side.unwrap_or(longest.min(USUAL_SIDE));
         let steps = |side: usize| side as f64 * resized as f64 / longest as f64 / Shape::SIDE_STEP as f64;
         let [width, height] = size.map(|side| Shape::SIDE_STEP * (steps(side).round() as usize).max(1));
         Shape { height, width, channels: 1 }
     }
 
-    /// Refuses `count` images of this shape if, resized, they would pass the limit.
+    /// Refuses `count` images of this shape if, resized as usual, they would pass the limit.
     pub fn check(count: usize, shape: Shape) -> Outcome<()> {
-        let shape = Shape { channels: shape.channels.min(3), ..Self::shape_for(&[[shape.width, shape.height]]) };
-        if count.saturating_mul(shape.len()) > MAX_PIXEL_BYTES {
-            Err(format!("{count} {shape} are over the limit of 120 MiB of pixels"))
-        } else {
-            Ok(())
-        }
+        let resized = Self::shape_for(&[[shape.width, shape.height]], None);
+        check_bytes(count, Shape { channels: shape.channels.min(3), ..resized })
     }
 
     pub fn new(count: usize, sizes: &[[usize; 2]], reading: &Reading, report: &mut ReadReport) -> Outcome<Self> {
         let given = reading.shape.filter(|shape| shape.is_image());
-        let own = Self::shape_for(sizes);
+        let own = Self::shape_for(sizes, reading.size.map(check_side).transpose()?);
         let shape = given.unwrap_or(own);
         let differ = sizes.iter().any(|size| *size != sizes[0]);
         let crop = differ || own.width * shape.height != own.height * shape.width;
-        Self::check(count, shape)?;
+        if given.is_none() {
+            let longest = sizes.iter().flatten().copied().max().unwrap_or(0);
+            report.used.size = Some(shape.width.max(shape.height));
+            report.largest_size = (longest / Shape::SIDE_STEP * Shape::SIDE_STEP).min(Shape::LARGEST_IMAGE.width);
+        }
+        check_bytes(count, shape)?;
         match sizes {
             _ if crop => report.notes.push(format!(
                 "The images {}, so each is cut to its middle and resized to {}×{}.",
@@ -145,7 +165,7 @@ impl Images {
         };
         if self.shape.channels == 1 && !self.fixed && coloured() {
             self.shape.channels = 3;
-            Self::check(self.expected, self.shape)?;
+            check_bytes(self.expected, self.shape)?;
             self.pixels = self.pixels.iter().flat_map(|&level| [level; 3]).collect();
         }
         self.pixels.extend(if self.shape.channels == 1 { image.into_luma8().into_raw() } else { image.into_bytes() });

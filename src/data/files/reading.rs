@@ -57,6 +57,8 @@ pub struct Reading {
     pub each_array: Option<ArrayContents>,
     pub background: Option<Background>,
     pub keep_outliers: Option<bool>,
+    /// The longer side that images are resized to, unless `shape` says.
+    pub size: Option<usize>,
     /// The shape that images must take, to suit a model.
     pub shape: Option<Shape>,
     /// That model's scaling, which tells whether it was trained with these files' outliers.
@@ -95,6 +97,7 @@ impl Reading {
             each_array: self.each_array.or(earlier.each_array),
             background: self.background.or(earlier.background),
             keep_outliers: self.keep_outliers.or(earlier.keep_outliers),
+            size: self.size.or(earlier.size),
             shape: self.shape.or(earlier.shape),
             scaling: self.scaling.or(earlier.scaling),
             verbatim_labels: self.verbatim_labels || earlier.verbatim_labels,
@@ -125,6 +128,8 @@ impl Reading {
             ("channel order", self.channels != kept.channels),
             ("what each array holds", self.each_array != kept.each_array),
             ("background", self.background != kept.background),
+            // A model remembers its shape instead.
+            ("size", self.size.is_some() && self.size != used.size.or(self.shape.map(|it| it.width.max(it.height)))),
         ];
         for (choice, _) in idle.into_iter().filter(|(_, idle)| *idle) {
             report.warnings.push(format!("The choice of {choice} does not apply to these files."));
@@ -151,6 +156,8 @@ pub struct ReadReport {
     /// The files of labels that only the user can choose between.
     pub label_files: Vec<String>,
     pub arrays_could_be_images: bool,
+    /// The largest size that the images have the pixels for, or 0 if a model decides their size.
+    pub largest_size: usize,
     /// Whether only the user can say what the decimal mark is.
     pub decimal_unclear: bool,
     /// The choices that were made, by the user or by the readers.
@@ -161,6 +168,11 @@ pub struct ReadReport {
 }
 
 impl ReadReport {
+    /// The size that would keep more of the images' pixels, if there is one.
+    pub fn finer_size(&self) -> Option<usize> {
+        self.used.size.filter(|&size| size < self.largest_size).and(Some(self.largest_size))
+    }
+
     pub fn outliers_left_out(&self) -> usize {
         if self.used.keep_outliers == Some(true) { 0 } else { self.outliers }
     }

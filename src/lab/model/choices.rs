@@ -12,7 +12,7 @@ use crate::diffusion::{Coupling, Output, Sampler, ScheduleKind, TimeDraw, Varian
 #[cfg(not(target_arch = "wasm32"))]
 use crate::diffusion::{SamplerKind, Spacing};
 use crate::error::Result;
-use crate::nn::Unet2d;
+use crate::nn::{Architecture, Unet2d};
 
 /// The lengths of chain that are tried, for a schedule that is not the recipe's.
 const TIMESTEPS: [usize; 3] = [1000, 2000, 4000];
@@ -37,7 +37,7 @@ impl ExperimentChoices {
         let usual = self.recipe.experiment(data, shape);
         let mut experiment = self.chosen.written_to(usual.clone());
         self.fit_network(&mut experiment, &usual)?;
-        self.fit_training(&mut experiment, &usual)?;
+        self.fit_training(&mut experiment, &usual, shape)?;
 
         experiment.sampler =
             Sampler { steps: usual.sampler.steps.min(experiment.schedule.most_steps()), ..usual.sampler };
@@ -116,8 +116,13 @@ impl ExperimentChoices {
         Ok(())
     }
 
-    fn fit_training(&self, experiment: &mut Experiment, usual: &Experiment) -> Result<()> {
+    fn fit_training(&self, experiment: &mut Experiment, usual: &Experiment, shape: Shape) -> Result<()> {
         let schedule = experiment.build_schedule()?;
+        if self.is_open(Name::Batch) {
+            // A wide network on large images has no room for the recipe's.
+            let most = Architecture::new(shape, 0, experiment.width).max_batch();
+            experiment.optimiser.batch = experiment.optimiser.batch.min(most);
+        }
         let Experiment { objective, optimiser, sampler, .. } = experiment;
         if self.is_open(Name::Weighting) && objective.is_lopsided(&schedule, sampler.variance) {
             objective.weighting = objective.raw_output().named(&schedule).own_weighting();

@@ -132,7 +132,7 @@ fn a_reflow_goes_on_by_the_plan_that_its_file_records() {
 /// Checkpoints that record no plan were trained by these.
 #[test]
 fn the_usual_plan_of_pairs_is_that_of_the_first_release() {
-    let plans = [Shape::POINT, ImageSet::SHAPE, Shape::LARGEST_IMAGE].map(PairPlan::usual);
+    let plans = [Shape::POINT, ImageSet::SHAPE, Shape { height: 32, width: 32, channels: 3 }].map(PairPlan::usual);
     let numbers = plans.map(|plan| (plan.round, plan.interval, plan.round * plan.rounds, plan.steps));
     assert_eq!(numbers, [(256, 10, 32_768, 40), (16, 2, 16_384, 12), (16, 2, 5456, 12)]);
 }

@@ -151,6 +151,15 @@ fn changing_the_batch_the_rate_or_the_schedule_compiles_nothing() {
 }
 
 #[test]
+fn a_wide_network_on_the_largest_images_takes_a_batch_that_fits() {
+    let batch = |width| {
+        let choices = ExperimentChoices::new(Recipe::Fast, [Setting::Width(width)]);
+        choices.resolve("photos", Shape::LARGEST_IMAGE).unwrap().optimiser.batch
+    };
+    assert_eq!([32, 128].map(batch), [32, 24]);
+}
+
+#[test]
 fn the_largest_batch_fits_the_device_and_one_more_is_refused() {
     let image = Shape::LARGEST_IMAGE;
     for (shape, width) in

@@ -11,7 +11,7 @@ use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{ChainFrames, ModelSlot, ModelSpec, Topic, Training};
 
 /// The most that the snapshots of both runs can take.
-pub const SNAPSHOT_MIB: usize = 32;
+pub const SNAPSHOT_MIB: usize = 64;
 
 /// A run at one step: some frames of its chain from fixed noise, its bound and its samples' quality.
 pub struct Snapshot {

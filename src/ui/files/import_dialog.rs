@@ -15,6 +15,8 @@ use crate::ui::widgets::{
 };
 
 const LISTED_CLASSES: usize = 14;
+/// Images that are larger than the second of these are offered them, and their own size.
+const SIZES: [usize; 3] = [16, 32, 48];
 
 /// Returns whether the user has accepted what was read.
 pub fn show(context: &Context, importer: &mut Importer) -> bool {
@@ -121,7 +123,19 @@ fn file_choices(ui: &mut Ui, report: &ReadReport, reading: &mut Reading) {
     }
 }
 
+fn size_choice(ui: &mut Ui, report: &ReadReport, reading: &mut Reading) {
+    let Some(mut shown) = report.used.size.filter(|_| report.largest_size > SIZES[1]) else { return };
+    let sizes = SIZES.into_iter().filter(|&size| size < report.largest_size).chain([report.largest_size]);
+    let labels = Vec::from_iter(sizes.map(|size| (size, size.to_string())));
+    let help = "The pixels on an image's longer side. Twice as many take four times as long to train.";
+    let choices = Vec::from_iter(labels.iter().map(|(size, label)| (*size, label.as_str(), help)));
+    if row(ui, "Size", help, |ui| segmented(ui, &mut shown, &choices)) {
+        reading.size = Some(shown);
+    }
+}
+
 fn pixel_choices(ui: &mut Ui, report: &ReadReport, reading: &mut Reading) {
+    size_choice(ui, report, reading);
     if let Some(mut shown) = report.used.background {
         let choices = [(Background::White, "white", ""), (Background::Black, "black", "")];
         if row(ui, "Background", "What shows where an image is transparent.", |ui| segmented(ui, &mut shown, &choices))

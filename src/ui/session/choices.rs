@@ -14,7 +14,7 @@ use crate::ui::packed::is_default;
 
 /// More than any usual chain has.
 const ITEMS_PER_INTERVENTION: usize = 100_000;
-/// Few enough that item numbers times an image's size fit the generator's index.
+/// Few enough that no two share noise, even where the largest images wrap the generator's index round.
 pub(super) const MOST_INTERVENTIONS: usize = 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

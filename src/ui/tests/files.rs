@@ -246,6 +246,9 @@ fn the_preview_leaves_out_outliers_and_asks_about_what_is_unclear() {
     app.click("one image");
     app.idle();
     app.assert_shows("2 32×16 grey images");
+    app.click("64");
+    app.idle();
+    app.assert_shows("2 64×32 grey images");
 
     let arrays: [(_, &[usize], _); 3] =
         [("x", &[4, 8, 8], ramp(256)), ("fine_labels", &[4], ramp(4)), ("coarse_labels", &[4], vec![0, 0, 1, 1])];

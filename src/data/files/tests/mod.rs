@@ -207,6 +207,31 @@ fn pictures_are_upright_flattened_and_classed_by_folder() {
 }
 
 #[test]
+fn large_images_are_shrunk_to_32_unless_a_size_up_to_64_is_chosen() {
+    let values = Vec::from_iter((0..3 * 64 * 64).map(|at| (at * 7 % 251) as u8));
+    let read = |reading| open(vec![("file", idx(&[3, 64, 64], &values))], &reading);
+    let sized = |size| read(Reading { size, ..Reading::default() });
+
+    let (usual, report) = sized(None).unwrap();
+    assert_eq!((usual.info.item_shape(), report.finer_size()), (vec![1, 32, 32], Some(64)));
+    let (whole, report) = sized(Some(64)).unwrap();
+    assert_eq!((whole.training.bytes(), report.finer_size(), report.warnings.len()), (&values[..], None, 0));
+    for size in [0, 30, 68, usize::MAX] {
+        assert!(sized(Some(size)).unwrap_err().starts_with("size must be a multiple of 4 from 4 to 64"));
+    }
+
+    assert_eq!(read(Reading::of(&whole.info)).unwrap().0.info, whole.info);
+    let (for_model, report) = read(Reading { size: Some(64), ..Reading::of(&usual.info) }).unwrap();
+    assert_eq!(for_model.info, usual.info);
+    assert_eq!(report.warnings, ["The choice of size does not apply to these files."]);
+
+    // These fit the limit at their own size.
+    let many = vec![("file", idx(&[40_000, 4, 4], &vec![0; 40_000 * 16]))];
+    let refusal = open(many, &Reading { size: Some(64), ..Reading::default() }).unwrap_err();
+    assert_eq!(refusal, "40000 64×64 grey images are over the limit of 120 MiB of pixels");
+}
+
+#[test]
 fn what_is_unclear_or_past_a_limit_is_refused_by_name() {
     let mut huge_entry = zipped(&[("a.csv", b"1,2\n".into())]);
     let directory = huge_entry.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
