@@ -1,4 +1,5 @@
-//! The packaged crate has no room for Fashion-MNIST or the flows of MNIST, so they are built in only where they are at hand.
+//! The packaged crate has no room for Fashion-MNIST, the emoji or the flows of MNIST, so they are built in only
+//! where they are at hand.
 
 fn main() {
     println!("cargo::rerun-if-changed=assets/fashion");

@@ -51,7 +51,7 @@ from torch import Tensor, distributed, nn
 FORMAT = 1
 BATCH, TRAINING_NOISE, START, REVERSE = 2, 3, 4, 5  # The random streams' purposes.
 DIVERGED = 1e4  # No sound sample comes near this, in the model's units.
-IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000}
+IMAGE_SETS = {"mnist": 20_000, "fashion": 10_000, "noto-emoji": 524}
 SAMPLERS = ("ddpm", "ddim", "dpm++", "heun", "euler", "sde", "langevin", "pc")
 SPACINGS = ("karras", "quadratic", "even", "flow")  # In the order in which they are tried.
 STEP_COUNTS = (25, 50, 100, 150, 200, 300, 400, 600, 1000)
@@ -871,7 +871,8 @@ def read_exported(path: Path, held_out: bool = False) -> tuple[Data, Settings]:
 
 def read_image_set(folder: Path) -> tuple[np.ndarray, np.ndarray]:
     images, labels = (gzip.decompress((folder / f"{name}.idx.gz.bin").read_bytes()) for name in ("images", "labels"))
-    pixels = np.frombuffer(images, np.uint8, offset=16).reshape(-1, 1, 28, 28)
+    sizes = np.frombuffer(images, ">u4", images[3], offset=4)
+    pixels = np.frombuffer(images, np.uint8, offset=4 + 4 * len(sizes)).reshape(*sizes[:3], -1).transpose(0, 3, 1, 2)
     return pixels.copy(), np.frombuffer(labels, np.uint8, offset=8).astype(np.int64)
 
 
@@ -884,7 +885,8 @@ def read_data(name: str, header: Settings, assets: Path) -> Data:
         return data
     if name in IMAGE_SETS:
         images, labels = (values[: IMAGE_SETS[name]] for values in read_image_set(assets / name))
-        if zlib.crc32(images.tobytes() + labels.astype("<u4").tobytes()) != header["data"]["hash"]:
+        pixels = images.transpose(0, 2, 3, 1).tobytes()
+        if zlib.crc32(pixels + labels.astype("<u4").tobytes()) != header["data"]["hash"]:
             raise SystemExit(f"the model was not trained on all of {name}")
         return Data(torch.from_numpy(images), torch.from_numpy(labels))
     scaling = header["data"]["scaling"]
@@ -1181,7 +1183,7 @@ def main() -> None:
     training.add_argument("--save-every", type=at_least(0), default=30, help="in seconds; 0 saves only at the end")
     training.add_argument("--resume", type=Path, required=True)
     training.add_argument("--steps", type=at_least(0), required=True)
-    training.add_argument("--data", help="exported data, mnist, fashion or a CSV file; by default the model's own")
+    training.add_argument("--data", help="exported data, built-in images or a CSV file; by default the model's own")
     training.add_argument("--batch", type=int)
     training.add_argument("--seed", type=int)
     sampling.add_argument("model", type=Path)
@@ -1200,7 +1202,7 @@ def main() -> None:
     sampling.add_argument("--trace", type=npy_path)
     sampling.add_argument("--seed", type=int, default=0)
     evaluating.add_argument("model", type=Path)
-    evaluating.add_argument("--data", type=Path, help="exported data, held-out if any; by default mnist or fashion")
+    evaluating.add_argument("--data", type=Path, help="exported data, held-out if any; by default the built-in set")
     evaluating.add_argument("--count", type=at_least(1), default=32)
     evaluating.add_argument("--variance", choices=("beta", "posterior", "learned"))
     evaluating.add_argument("--likelihood", choices=("ode",))

@@ -17,12 +17,17 @@ use super::print;
 use crate::data::{Classes, Dataset};
 use crate::diffusion::Mean;
 use crate::error::{Error, Result, check_range};
+use crate::lab::measure::MeasureContext;
+use crate::lab::model::abilities::Task;
 use crate::lab::model::export::{csv, spreadsheet_text};
-use crate::lab::{DeviceSelector, Experiment, Model, recent_loss};
-use crate::native::{CommandFiles, DenoiserSource, SampleRequest, open_devices, quality_with, tell, train_with};
+use crate::lab::{DeviceSelector, Experiment, Model, Workload, recent_loss};
+use crate::native::{
+    CommandFiles, DenoiserSource, SampleRequest, bound_terms, measure_with, open_devices, quality_with, tell,
+    train_with,
+};
 
 const MOST_RUNS: usize = 10_000;
-const MEASURES: [&str; 7] = ["loss", "seconds", "distance", "floor", "precision", "recall", "agreement"];
+const MEASURES: [&str; 8] = ["loss", "seconds", "distance", "floor", "precision", "recall", "agreement", "bound"];
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,7 +43,7 @@ pub struct Arguments {
     /// How many seeds to train each combination with, counting up from --seed
     #[arg(long, default_value_t = 3)]
     seeds: u32,
-    /// How many samples to judge each run by
+    /// How many samples to judge each run by. Its bound is on as many held-out items, but at most 2000 points or 32 images
     #[arg(long, default_value_t = QUALITY_SAMPLES)]
     count: usize,
     /// Where to write a CSV with a row for each run
@@ -123,7 +128,24 @@ impl Arguments {
         let quality = quality_with(selector, &DenoiserSource::Network(&model), data, &request).await?;
         let [seconds, distance, floor, precision, recall] =
             [seconds, quality.distance, quality.floor, quality.precision, quality.recall].map(Some);
-        Ok([recent_loss(&model.losses), seconds, distance, floor, precision, recall, quality.agreement])
+        let bound = self.bound(selector, &model, data).await?;
+        Ok([recent_loss(&model.losses), seconds, distance, floor, precision, recall, quality.agreement, bound])
+    }
+
+    /// In bits/dim, as `eval` gives it. A run has none if nothing is held out, if its noise is paired with its data, or
+    /// if its errors overflow.
+    async fn bound(&self, selector: &DeviceSelector, model: &Model, data: &Dataset) -> Result<Option<f64>> {
+        let experiment = &model.experiment;
+        if data.held_out.count() == 0 || !experiment.abilities().can(Task::BOUND) {
+            return Ok(None);
+        }
+        let count = self.count.min(Workload::of(data.info.shape).evaluated_items);
+        let score = async |context: MeasureContext<'_>| bound_terms(context, count, |_| ()).await;
+        let source = DenoiserSource::Network(model);
+        match measure_with(selector, &source, data, experiment.bound_variance(), experiment.seed, score).await {
+            Err(Error::Diverged(_)) => Ok(None),
+            scores => Ok(Some(scores?.bound.value)),
+        }
     }
 }
 

@@ -22,7 +22,7 @@ use crate::native::{CommandFiles, OutputFile, is_checkpoint, open_devices, tell,
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, two-modes, mnist, fashion) or a file or folder of points or images
+    /// A built-in set (spiral, moons, gaussians, rings, checkerboard, pinwheel, labelled-pinwheel, two-modes, mnist, fashion, noto-emoji) or a file or folder of points or images
     #[arg(long, required_unless_present_any = ["resume", "reflow"])]
     data: Option<String>,
     /// How many more steps to train

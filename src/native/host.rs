@@ -26,6 +26,10 @@ static ASSETS: &[(&str, &[u8])] = assets!(
     "fashion/images.idx.gz.bin",
     #[cfg(has_all_assets)]
     "fashion/labels.idx.gz.bin",
+    #[cfg(has_all_assets)]
+    "noto-emoji/images.idx.gz.bin",
+    #[cfg(has_all_assets)]
+    "noto-emoji/labels.idx.gz.bin",
     "models/spiral.safetensors",
     "models/spiral-epsilon.safetensors",
     "models/spiral-score.safetensors",
@@ -42,6 +46,8 @@ static ASSETS: &[(&str, &[u8])] = assets!(
     "models/fashion.safetensors",
     #[cfg(has_all_assets)]
     "models/fashion-fast.safetensors",
+    #[cfg(has_all_assets)]
+    "models/noto-emoji.safetensors",
     "models/spiral-ddpm.safetensors",
     "models/spiral-untimed.safetensors",
     "models/mnist-short.safetensors",

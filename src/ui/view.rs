@@ -49,6 +49,10 @@ pub enum Page {
     Likelihood,
     Variance,
     Schedules,
+    Progressive,
+    Branches,
+    Interpolation,
+    Rate,
 }
 
 /// A page of the Flows tab.
@@ -105,6 +109,7 @@ pub enum LessonId {
     Solvers,
     Flow,
     Straightening,
+    Paper,
     Glossary,
 }
 

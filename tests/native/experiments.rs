@@ -87,6 +87,18 @@ fn a_sweep_has_a_row_for_each_run_that_train_would_give() {
 }
 
 #[test]
+fn a_sweep_gives_the_bound_that_eval_does_where_a_run_has_one() {
+    let folder = Folder::new();
+    let shared = "--data moons --width 8 --steps 5 --seed 2 --timesteps 50 --backend cpu";
+    folder.succeed(&format!("sweep {shared} --vary coupling=independent,ot --seeds 1 --count 20 --out runs.csv"));
+    let rows = table(&folder, "runs.csv");
+    let column = rows[0].iter().position(|name| name == "bound").unwrap();
+    folder.succeed(&format!("train {shared} --out model"));
+    let alone = json(&folder, "eval model --count 20 --seed 2 --backend cpu");
+    assert_eq!([&rows[1][column], &rows[2][column]], [&alone["bound"].to_string(), ""]);
+}
+
+#[test]
 fn each_run_of_a_sweep_trains_on_its_own_share_of_the_data() {
     let folder = Folder::new();
     let shared = "--data moons --width 8 --steps 5 --backend cpu";

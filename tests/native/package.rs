@@ -37,6 +37,9 @@ fn the_package_is_under_10_mb_and_holds_what_the_program_builds_in() {
         "models/fashion.safetensors",
         "models/mnist-flow.safetensors",
         "models/mnist-reflow.safetensors",
+        "models/noto-emoji.safetensors",
+        "noto-emoji/images.idx.gz.bin",
+        "noto-emoji/labels.idx.gz.bin",
     ];
     assert_eq!(left_out, large.map(|name| Path::new("assets").join(name)));
 }

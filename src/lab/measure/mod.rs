@@ -7,11 +7,14 @@ pub mod eval_flag;
 mod list;
 
 pub mod bound;
+pub mod branches;
 pub mod decoding;
 pub mod density;
+pub mod figure_chains;
 pub mod floor;
 pub mod gradient;
 pub mod gradient_check;
+pub mod interpolation;
 pub mod inversion;
 pub mod likelihood;
 pub mod nearest;
@@ -19,8 +22,10 @@ pub mod ode_density;
 pub mod ode_likelihood;
 pub mod passes;
 pub mod profile;
+pub mod progression;
 pub mod quality;
 pub mod race;
+pub mod rate_distortion;
 pub mod straightness;
 pub mod weight_corner;
 
@@ -45,4 +50,8 @@ list::measurements! {
     race::Race,
     inversion::Inversion,
     straightness::Straightness,
+    progression::Progression,
+    branches::Branches,
+    interpolation::Interpolation,
+    rate_distortion::RateDistortion,
 }

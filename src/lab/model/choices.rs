@@ -8,7 +8,7 @@ use super::sampler_choice::STRIDES;
 use super::setting::{Chosen, Setting, SettingName as Name};
 use crate::compute::Shape;
 use crate::diffusion::formula::usual_schedule;
-use crate::diffusion::{Coupling, Output, Sampler, ScheduleKind, TimeDraw, Variance};
+use crate::diffusion::{Coupling, Output, Sampler, ScheduleKind, TimeDraw, Variance, Weighting};
 #[cfg(not(target_arch = "wasm32"))]
 use crate::diffusion::{SamplerKind, Spacing};
 use crate::error::Result;
@@ -83,6 +83,10 @@ impl ExperimentChoices {
             }
             experiment.mixer &= !self.is_open(Name::Mixer);
         }
+        // A variance is learned for the bound's sake, and x₀ is too coarse at low noise for a good one.
+        if self.is_open(Name::Output) && usual.objective.output == Output::X0 && experiment.objective.learned_variance {
+            experiment.objective.output = Output::V;
+        }
         if self.is_open(Name::Skip) {
             experiment.objective.skip = experiment.named_output().is_some_and(Output::needs_skip);
         }
@@ -120,10 +124,18 @@ impl ExperimentChoices {
         let schedule = experiment.build_schedule()?;
         if self.is_open(Name::Batch) {
             // A wide network on large images has no room for the recipe's.
-            let most = Architecture::new(shape, 0, experiment.width).max_batch();
-            experiment.optimiser.batch = experiment.optimiser.batch.min(most);
+            let architecture =
+                Architecture { unet2d: experiment.unet2d, ..Architecture::new(shape, 0, experiment.width) };
+            if architecture.validate().is_ok() {
+                experiment.optimiser.batch = experiment.optimiser.batch.min(architecture.max_batch());
+            }
         }
         let Experiment { objective, optimiser, sampler, .. } = experiment;
+        if self.is_open(Name::Weighting) && usual.objective.output == Output::X0 && objective.raw_output() != Output::X0
+        {
+            // The recipe's min-SNR is for x₀ alone.
+            objective.weighting = Weighting::VError;
+        }
         if self.is_open(Name::Weighting) && objective.is_lopsided(&schedule, sampler.variance) {
             objective.weighting = objective.raw_output().named(&schedule).own_weighting();
         }

@@ -35,6 +35,7 @@ struct Tuning {
     optimiser: Optimiser,
     clip: bool,
     ddpm_spacing: Spacing,
+    fast_output: Output,
     fast_times: TimeDraw,
     fast_guidance: f64,
     fast_guidance_interval: Option<[f64; 2]>,
@@ -72,6 +73,7 @@ impl Tuning {
             },
             clip: false,
             ddpm_spacing: Spacing::Quadratic,
+            fast_output: Output::V,
             fast_times: TimeDraw::Uniform,
             fast_guidance: 1.0,
             fast_guidance_interval: None,
@@ -97,6 +99,9 @@ impl Tuning {
             },
             clip: true,
             ddpm_spacing: Spacing::Even,
+            // To give v, the U-Net must carry all of xₜ's noise to its output, and what it misses stays in the samples
+            // as grain. Colour has three times as much to carry through the same channels.
+            fast_output: if shape.channels > 1 { Output::X0 } else { Output::V },
             fast_times: TimeDraw::Rising,
             fast_guidance: 1.5,
             fast_guidance_interval: Some(FAST_GUIDANCE_INTERVAL),
@@ -109,13 +114,13 @@ impl Tuning {
 
 impl Experiment {
     /// A recipe's settings for a built-in set, or for a file of points. For a file of images, start from
-    /// `mnist`'s and change `data`.
+    /// `mnist`'s, or for colour `noto-emoji`'s, and change `data`.
     pub fn new(data: &str, recipe: Recipe) -> Self {
         Self::for_shape(data, Self::built_in_shape(data), recipe)
     }
 
     pub(crate) fn built_in_shape(data: &str) -> Shape {
-        ImageSet::named(data).map_or(Shape::POINT, |_| ImageSet::SHAPE)
+        ImageSet::named(data).map_or(Shape::POINT, |set| set.shape)
     }
 
     pub(crate) fn for_shape(data: &str, shape: Shape, recipe: Recipe) -> Self {
@@ -167,8 +172,8 @@ impl Recipe {
             },
             Self::Fast => Method {
                 schedule: ScheduleSettings::new(ScheduleKind::Cosine, 1000),
-                output: Output::V,
-                weighting: Weighting::VError,
+                output: tuning.fast_output,
+                weighting: tuning.fast_output.own_weighting(),
                 optimiser: Optimiser { times: tuning.fast_times, ..optimiser },
                 sampler: Sampler {
                     guidance: tuning.fast_guidance,

@@ -33,7 +33,7 @@ const fn shipped(name: &'static str, data: &'static str, role: Role) -> ShippedM
     ShippedModel { name, data, role }
 }
 
-pub static SHIPPED_MODELS: [ShippedModel; 16] = [
+pub static SHIPPED_MODELS: [ShippedModel; 17] = [
     shipped("spiral", "spiral", Role::Other),
     shipped("spiral-score", "spiral", Role::ByRecipe(Recipe::Score)),
     shipped("spiral-edm", "spiral", Role::ByRecipe(Recipe::Edm)),
@@ -46,6 +46,7 @@ pub static SHIPPED_MODELS: [ShippedModel; 16] = [
     shipped("fashion", "fashion", Role::Other),
     shipped("mnist-epsilon", "mnist", Role::Best),
     shipped("fashion-fast", "fashion", Role::Best),
+    shipped("noto-emoji", "noto-emoji", Role::Best),
     shipped("spiral-ddpm", "spiral", Role::Exhibit),
     shipped("spiral-untimed", "spiral", Role::Exhibit),
     shipped("mnist-short", "mnist", Role::Exhibit),

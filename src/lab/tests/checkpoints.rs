@@ -80,7 +80,12 @@ fn the_pretrained_models_belong_to_their_data_and_have_learned_it() {
         let model = block_on(load_pretrained(host.as_ref(), name)).unwrap();
         let data = block_on(load_built_in(host.as_ref(), set)).unwrap();
         assert_eq!(model.data.hash, data.info.hash);
-        let sizes = [("spiral", [4000, 1000]), ("mnist", [20_000, 2000]), ("fashion", [10_000, 1000])];
+        let sizes = [
+            ("spiral", [4000, 1000]),
+            ("mnist", [20_000, 2000]),
+            ("fashion", [10_000, 1000]),
+            ("noto-emoji", [524, 51]),
+        ];
         assert!(sizes.contains(&(set, [data.info.count, data.held_out.count()])));
         let step = model.step();
         let settled = recent_loss(&model.losses).unwrap();

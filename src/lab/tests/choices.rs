@@ -105,7 +105,9 @@ fn every_single_choice_from_every_recipe_draws_the_data() {
 
 #[test]
 fn a_single_choice_is_kept_needs_no_warning_and_can_be_told_from_its_model() {
-    for (&recipe, shape) in Recipe::VARIANTS.iter().flat_map(|it| [(it, Shape::POINT), (it, ImageSet::SHAPE)]) {
+    let usual = Recipe::VARIANTS.iter().flat_map(|it| [(it, Shape::POINT), (it, ImageSet::SHAPE)]);
+    // Only Fast has settings of its own for colour.
+    for (&recipe, shape) in usual.chain([(&Recipe::Fast, Shape { channels: 3, ..ImageSet::SHAPE })]) {
         for setting in training_choices().into_iter().chain(sampler_choices()) {
             let experiment = resolved(recipe, [setting.clone()], shape).unwrap();
             let case = format!("{recipe} on {shape} with {setting:?}");

@@ -6,10 +6,20 @@ use crate::nn::{Optimiser, OptimiserKind};
 use crate::ui::session::Training;
 use crate::ui::widgets::Choice;
 
-pub const PRESETS: [Choice<Option<Preset>>; 8] = [
+pub const PRESETS: [Choice<Option<Preset>>; 10] = [
     (Some(Preset::Schedules), "linear against cosine", "Two schedules, both with output v."),
     (Some(Preset::Outputs), "ε against v", "Two outputs, with the same loss."),
-    (Some(Preset::Weightings), "simple against bound", "Two weightings of the same error."),
+    (
+        Some(Preset::Mean),
+        "μ against ε",
+        "From Table 2 of Ho et al.: predicting the step's mean, or the noise. Both train on the bound, and sample in all 100 steps.",
+    ),
+    (Some(Preset::Weightings), "simple against bound", "From Table 2 of Ho et al.: two weightings of the same error."),
+    (
+        Some(Preset::LearnedVariance),
+        "learned against fixed σₜ²",
+        "From Table 2 of Ho et al., but learned as Nichol and Dhariwal do: between β̃ₜ and βₜ, with the simple loss for the mean.",
+    ),
     (
         Some(Preset::Variances),
         "βₜ against β̃ₜ",
@@ -41,7 +51,9 @@ pub const PRESETS: [Choice<Option<Preset>>; 8] = [
 pub enum Preset {
     Schedules,
     Outputs,
+    Mean,
     Weightings,
+    LearnedVariance,
     Variances,
     Additions,
     Flow,
@@ -75,6 +87,13 @@ impl Preset {
             }
             Self::Outputs => [plain.clone(), plain.with([Setting::Output(Output::V)])],
             Self::Weightings => [plain.clone(), plain.with([Setting::Weighting(Weighting::Bound)])],
+            Self::Mean => {
+                // The mean is that of one step, and a stride would amplify its error.
+                let every_step = [Setting::Timesteps(100), Setting::Steps(100), Setting::Weighting(Weighting::Bound)];
+                [Output::Mean, Output::Epsilon]
+                    .map(|output| plain.with(every_step.clone()).with([Setting::Output(output)]))
+            }
+            Self::LearnedVariance => [plain.with([Setting::LearnedVariance(true)]), plain],
             Self::Additions => [plain, ddpm],
             Self::Flow => [ddpm, flow],
             Self::Solvers => [SamplerKind::Sde, SamplerKind::Euler]

@@ -4,14 +4,18 @@ use std::sync::Arc;
 
 use crate::lab::Frozen;
 use crate::lab::measure::bound::Scores;
+use crate::lab::measure::branches::Branches;
+use crate::lab::measure::interpolation::Interpolation;
 use crate::lab::measure::inversion::Inversion;
 use crate::lab::measure::likelihood::LogWeights;
 use crate::lab::measure::ode_likelihood::OdeLikelihood;
+use crate::lab::measure::progression::Progression;
 use crate::lab::measure::race::Race;
+use crate::lab::measure::rate_distortion::RateDistortion;
 use crate::ui::break_it::OpenDemo;
 use crate::ui::compare::{Comparison, snapshot_index};
 use crate::ui::lessons::DemoKind;
-use crate::ui::session::{Action, Direction, Session, Topic};
+use crate::ui::session::{Action, Direction, PaperFigure, Session, Topic};
 use crate::ui::view::{FlowsPage, Page, Tab, View};
 
 #[derive(Clone, Copy)]
@@ -48,6 +52,11 @@ impl<'a> OnShow<'a> {
             (_, Some(DemoKind::Flows(page))) => Subject::Flows(page),
             (_, Some(DemoKind::Orders)) => Subject::Flows(FlowsPage::Solvers),
             (_, Some(DemoKind::Straightness)) => Subject::Flows(FlowsPage::Straighten),
+            (_, Some(DemoKind::PaperFigures))
+                if self.demo.is_some_and(|demo| demo.choices.paper.in_lesson == PaperFigure::Rate) =>
+            {
+                Subject::Objective(Page::Rate)
+            }
             _ => Subject::Other,
         }
     }
@@ -79,6 +88,10 @@ impl<'a> OnShow<'a> {
         match self.subject() {
             Subject::Objective(Page::Bound) => vec![Topic::of::<Scores>()],
             Subject::Objective(Page::Likelihood) => vec![Topic::of::<LogWeights>()],
+            Subject::Objective(Page::Progressive) => vec![Topic::of::<Progression>()],
+            Subject::Objective(Page::Branches) => vec![Topic::of::<Branches>()],
+            Subject::Objective(Page::Interpolation) => vec![Topic::of::<Interpolation>()],
+            Subject::Objective(Page::Rate) => vec![Topic::of::<RateDistortion>()],
             Subject::Flows(FlowsPage::Solvers) => vec![Topic::of::<Race>()],
             Subject::Flows(FlowsPage::Density) => vec![Topic::of::<OdeLikelihood>(), Topic::second::<Scores>()],
             Subject::Flows(FlowsPage::Inversion) => vec![Topic::of::<Inversion>()],

@@ -146,6 +146,9 @@ fn of_result(result: &MeasurementResult) -> Values {
             ("bound in bits/dim", it.bound.value),
         ]),
         MeasurementResult::OdeLikelihood(OdeLikelihood(bits)) => named(&[("−log p in bits/dim", bits.value)]),
+        MeasurementResult::RateDistortion(it) => it.points.last().map_or_else(Vec::new, |last| {
+            named(&[("rate at t = 1", last.rate), ("distortion at t = 1", last.distortion), ("decoder", it.decoder)])
+        }),
         MeasurementResult::Inversion(it) => named(&[("error on return", it.error())]),
         MeasurementResult::Straightness(it) => {
             let errors =

@@ -1,7 +1,9 @@
 //! The lessons, each with its text and its two demos.
 
 use crate::diffusion::{Coordinates, Region, Sampler, SamplerKind, Schedule, Spacing, Steering, Target, Variance};
-use crate::ui::session::{Denoisers, Direction, Field, Followed, Intervention, ModelSpec, ModelView, Shown, Slip};
+use crate::ui::session::{
+    Denoisers, Direction, Field, Followed, Intervention, ModelSpec, ModelView, PaperFigure, Shown, Slip,
+};
 use crate::ui::view::{FlowsPage, LessonId, Page};
 
 /// The panel that a demo shows.
@@ -16,6 +18,7 @@ pub enum DemoKind {
     Orders,
     Shares,
     Straightness,
+    PaperFigures,
 }
 
 /// The little that a lesson shows above its stage.
@@ -78,7 +81,7 @@ macro_rules! lesson {
     };
 }
 
-pub static LESSONS: [Lesson; 16] = [
+pub static LESSONS: [Lesson; 17] = [
     lesson!(
         Gaussians,
         "01-gaussians",
@@ -182,6 +185,20 @@ pub static LESSONS: [Lesson; 16] = [
         fixed(Some(|| ModelSpec::pretrained("spiral-reflow")), DemoKind::Straightness),
         stage(TUNED_SPIRAL, Above::Title("Steered toward the green region"), steered)
     ),
+    lesson!(
+        Paper,
+        "17-paper",
+        DemoSpec {
+            model: Some(|| ModelSpec::pretrained("mnist")),
+            kind: DemoKind::PaperFigures,
+            arrange: |setup| paper(setup, PaperFigure::Progression)
+        },
+        DemoSpec {
+            model: Some(|| ModelSpec::pretrained("mnist")),
+            kind: DemoKind::PaperFigures,
+            arrange: |setup| paper(setup, PaperFigure::Rate)
+        }
+    ),
 ];
 
 /// Its index in [`LESSONS`]. The glossary has none.
@@ -265,4 +282,11 @@ fn steered(Setup { schedule, view, plays, .. }: &mut Setup) {
     view.choices.shown = Shown::State;
     view.choices.intervene(Intervention::steered(steering, schedule, None));
     *plays = true;
+}
+
+fn paper(Setup { sampler, view, .. }: &mut Setup, figure: PaperFigure) {
+    *sampler = Sampler { steps: 20, guidance: 1.0, ..*sampler };
+    // The stage is not on show, and its forward chain calls no network.
+    view.choices.direction = Direction::Forward;
+    view.choices.paper.in_lesson = figure;
 }

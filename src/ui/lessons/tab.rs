@@ -10,6 +10,7 @@ use super::text::title;
 use super::{DemoId, LESSONS, LessonDemo, figures, gaussians, place_of, prose, shares, write_it};
 use crate::ui::explore::{ExploreTab, transport, true_step_figure};
 use crate::ui::flows::{FlowsTab, before_and_after, orders};
+use crate::ui::session::Session;
 use crate::ui::{banner, objective};
 
 use crate::ui::view::{GaussianPair, View};
@@ -107,9 +108,19 @@ impl LessonsTab {
             (DemoKind::Orders, Some(session)) => orders(ui, session),
             (DemoKind::Straightness, Some(session)) => before_and_after(ui, session),
             (DemoKind::Shares, Some(session)) => shares::show(ui, session),
+            (DemoKind::PaperFigures, Some(session)) => paper_figures(ui, session),
             (_, None) => {}
         }
     }
+}
+
+fn paper_figures(ui: &mut Ui, session: &Session) {
+    let shown = session.choices.paper.in_lesson;
+    if let Some(figure) = objective::paper::choose(ui, Some(session), Some(shown)) {
+        session.choose(|choices| choices.paper.in_lesson = figure);
+    }
+    ui.separator();
+    objective::paper::show(ui, session, shown);
 }
 
 fn onward(ui: &mut Ui, view: &mut View, address: Option<&str>) {

@@ -4,8 +4,8 @@ use egui::{RichText, Ui};
 
 use super::item_pages::ItemPages;
 use super::measuring::{
-    choose_variance, chosen_variance, likelihood_tex, measure_button, measured_split, progress_note, with_error,
-    with_error_band,
+    choose_variance, chosen_variance, likelihood_tex, measure_button, measured_split, output_note, progress_note,
+    with_error, with_error_band,
 };
 use crate::lab::MeasurementKind;
 use crate::lab::measure::bound::BoundSettings;
@@ -44,6 +44,7 @@ pub fn show(ui: &mut Ui, session: &Session) {
             "These are the model's own samples, so this says nothing of how it fits real images. Open some to measure on those.",
         );
     }
+    output_note(ui, session);
     if let Some(text) = pages.bound_note {
         note(ui, text);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{Color32, Ui};
 
-use crate::diffusion::{Mean, Variance};
+use crate::diffusion::{Mean, Output, Variance};
 use crate::lab::MeasurementKind;
 use crate::lab::training::scores::AtTime;
 use crate::ui::figure::chart::{Mark, Series};
@@ -72,13 +72,16 @@ pub fn progress_note(ui: &mut Ui, session: &Session, measurement: Option<&Measur
     if let Some(failure) = &measurement.failure {
         return warning(ui, failure);
     }
-    let weights =
-        session.training.first_weights(step).map_or(format!("averaged weights of step {}", count(step)), Into::into);
+    let weights = weights_name(session, step);
     let now = session.training.step();
     let since = if now == step { String::new() } else { format!(" (the model is now at step {})", count(now)) };
     let cancelled = if measurement.is_cancelled() { "Cancelled · " } else { "" };
     let running = if measurement.is_running() { "…" } else { "" };
     note(ui, format!("{cancelled}{progress}{running} · {weights}{since}"));
+}
+
+pub fn weights_name(session: &Session, step: u32) -> String {
+    session.training.first_weights(step).map_or(format!("averaged weights of step {}", count(step)), Into::into)
 }
 
 fn why_unmeasured(session: &Session) -> String {
@@ -92,6 +95,16 @@ fn why_unmeasured(session: &Session) -> String {
         )
     } else {
         "Fetching the weights…".into()
+    }
+}
+
+/// Says why a network that gives x₀ itself has so large a bound.
+pub fn output_note(ui: &mut Ui, session: &Session) {
+    if session.training.experiment.objective.raw_output() == Output::X0 {
+        note(
+            ui,
+            "This network gives x₀ itself, and cannot copy xₜ as closely as the last steps ask. So those cost many bits. Output v costs far fewer.",
+        );
     }
 }
 

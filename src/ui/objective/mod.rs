@@ -10,6 +10,7 @@ mod likelihood;
 mod loss;
 pub mod measuring;
 mod outputs;
+pub mod paper;
 mod schedules;
 mod tab;
 mod variance;

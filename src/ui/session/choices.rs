@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::page_choices::{FlowsChoices, InspectorChoices, NetworkChoices, ObjectiveChoices};
+use super::paper_choices::PaperChoices;
 use super::{ChainFrames, Training};
 use crate::compute::Shape;
 use crate::data::{Classes, Dealing};
@@ -176,6 +177,8 @@ pub struct Choices {
     pub flows: FlowsChoices,
     #[serde(skip_serializing_if = "is_default")]
     pub network: NetworkChoices,
+    #[serde(skip_serializing_if = "is_default")]
+    pub paper: PaperChoices,
     /// How many lines of a lesson's algorithm have run.
     #[serde(skip_serializing_if = "is_default")]
     pub algorithm_line: usize,

@@ -24,7 +24,7 @@ pub const RECIPES: [Choice<Option<Recipe>>; 5] = [
     (
         Some(Recipe::Fast),
         "Fast-learning DDPM",
-        "Learns in the fewest steps. Its network guesses a mix of the noise and the data.",
+        "Learns in the fewest steps. Its network guesses a mix of the noise and the data, or for colour the data itself.",
     ),
     (
         Some(Recipe::Score),

@@ -23,7 +23,7 @@ const TABS: [Choice<Tab>; 7] = [
     (Tab::Flows, "Flows", "The same model as an SDE, an ODE and a flow: its paths, solvers and exact density."),
     (Tab::Compare, "Compare", "Two runs side by side."),
     (Tab::BreakIt, "Break it", "Write the formulas yourself or make a known mistake, and watch the result."),
-    (Tab::Lessons, "Lessons", "From the derivation of DDPM to flows, in sixteen short chapters."),
+    (Tab::Lessons, "Lessons", "From the derivation of DDPM to flows, in seventeen short chapters."),
 ];
 
 const EXPORTS: [Choice<Format>; 4] = [

@@ -15,6 +15,8 @@ use crate::data::DataInfo;
 use crate::data::files::File;
 use crate::diffusion::{SamplerKind, Variance};
 use crate::lab::measure::bound::Scores;
+use crate::lab::measure::figure_chains::FigureSize;
+use crate::lab::measure::interpolation::Interpolation;
 use crate::lab::measure::passes::Passes;
 use crate::lab::model::diffusers;
 use crate::lab::model::import::read_files;
@@ -240,6 +242,26 @@ fn every_tab_shows_such_a_model_truly_or_says_why_it_cannot() {
 }
 
 #[test]
+fn the_papers_figures_are_of_such_a_models_own_samples() {
+    let mut app = dropped("paper");
+    app.click("Objective");
+    for (button, words) in [
+        ("Progressive x̂₀", "4 steps in a whole chain"),
+        ("One xₜ, many samples", "4 steps in a whole chain"),
+        ("Rate and distortion", "4 of 4 self-sampled images"),
+        ("Interpolation", "Two of the model's own samples"),
+    ] {
+        app.click(button);
+        super::lessons::see(&mut app, words);
+        let svg = String::from_utf8(app.download("Save", "This view as SVG").1).unwrap();
+        assert!(svg.contains("imported"), "{button} has its caption");
+    }
+    let Interpolation { sources, mixtures, .. } = super::paper::found(&app.session());
+    assert_eq!(sources.map(|source| source.values), [0, 1].map(|item| app.session().data.shown.item(item)));
+    assert!(mixtures.iter().all(|mixture| mixture.outcome.are_final));
+}
+
+#[test]
 fn such_a_model_takes_every_sampler_and_branches_inpaints_and_is_steered() {
     let mut app = dropped("paper");
     app.click("Sampler settings");
@@ -406,6 +428,11 @@ fn a_large_model_starts_on_one_short_chain_and_its_weights_stay_in_the_lab() {
     app.click("Objective");
     app.settle();
     app.assert_shows("Each image takes 1,000 calls");
+    app.session_mut().choices.paper.size = Some(FigureSize::Small);
+    app.click("Interpolation");
+    app.settle();
+    let Interpolation { sources, .. } = super::paper::found(&app.session());
+    assert!(sources[0].are_final && sources[0] != sources[1], "one sample is too few, so it draws two");
 
     app.host.lose_lab("the GPU device was lost");
     app.idle();

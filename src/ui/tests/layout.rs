@@ -103,5 +103,5 @@ fn on_a_phone_the_controls_are_beside_the_picture_and_one_finger_scrolls() {
     assert_in_view(&mut app, &["Stage"], PHONE);
     app.click("Next lesson");
     assert_in_view(&mut app, &["Contents"], PHONE);
-    app.assert_shows("Lesson 3 of 16 · 1 done");
+    app.assert_shows("Lesson 3 of 17 · 1 done");
 }

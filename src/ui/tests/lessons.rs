@@ -3,6 +3,7 @@
 use glam::{DVec2, Vec2};
 
 use super::later_lessons::*;
+use super::paper::most_of_the_bits_come_in_the_last_tenth;
 use super::plain_page::check_figure;
 use super::tabs::number_after;
 use super::*;
@@ -38,6 +39,7 @@ const CHECKS: [fn(&mut TestApp); LESSONS.len()] = [
     twice_the_steps_halve_eulers_error,
     one_step_of_a_flow_lands_on_the_mean,
     steered_samples_lie_on_the_spiral_and_in_the_disc,
+    most_of_the_bits_come_in_the_last_tenth,
 ];
 
 /// One walk, because a new window would have to rasterise every glyph again.
@@ -52,7 +54,7 @@ fn every_lesson_opens_and_shows_what_it_predicts() {
         assert!(app.has("Back to the first view"));
         check_figure(&mut app, index + 1);
     }
-    app.assert_shows("Lesson 16 of 16 · 16 done");
+    app.assert_shows("Lesson 17 of 17 · 17 done");
     app.choose("Contents", title(LESSONS[0].source));
     assert!(app.is_selected("Lesson 1"));
     app.click("Glossary");

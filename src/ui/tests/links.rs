@@ -279,7 +279,8 @@ fn the_pins_and_addresses_of_a_release_open_on_their_numbers() {
         // A pin may have come to say more.
         assert!(pin.caption.starts_with(&released.caption), "{}", pin.caption);
         assert_eq!(pin.numbers[pin.numbers.len() - released.numbers.len()..], released.numbers);
-        app.assert_shows(&released.shows);
+        // That release had 16 lessons.
+        app.assert_shows(&released.shows.replace(" of 16", &format!(" of {}", crate::ui::lessons::LESSONS.len())));
         app.assert_complete();
     }
 }

@@ -23,6 +23,7 @@ mod lessons;
 mod links;
 mod marking;
 mod network;
+mod paper;
 mod parameters;
 mod pictures;
 mod plain_page;

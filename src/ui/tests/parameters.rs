@@ -35,6 +35,7 @@ fn parameters_choose_the_model_and_the_cursor() {
         "two-modes",
         "mnist",
         "fashion",
+        "noto-emoji",
     ] {
         let status = open(&mut app, &format!("data={data}"));
         assert_eq!((status.data.as_str(), status.step), (data, 0));

@@ -47,8 +47,8 @@ fn open_tiny(address: &str, size: Vec2) -> TestApp {
 }
 
 /// A page's label, and what it says once it has its results.
-fn page_texts(page: Page) -> [&'static str; 2] {
-    match page {
+fn page_texts(page: Page) -> Option<[&'static str; 2]> {
+    Some(match page {
         Page::Bound => ["The bound", "items, each at every t · averaged weights of step 3"],
         Page::Loss => ["Loss by t", "network, held-out"],
         Page::Weightings => ["Weightings", "held-out data · averaged weights of step 3"],
@@ -57,13 +57,14 @@ fn page_texts(page: Page) -> [&'static str; 2] {
         Page::Likelihood => ["Likelihood", "held-out item · averaged weights of step 3"],
         Page::Variance => ["Learned variance", "The mean f on held-out data · averaged weights of step 3"],
         Page::Schedules => ["Schedules", "log SNR"],
-    }
+        // These are for images alone, and `paper.rs` opens them.
+        Page::Progressive | Page::Branches | Page::Interpolation | Page::Rate => return None,
+    })
 }
 
 fn open_every_page(app: &mut TestApp) {
     app.click("Objective");
-    for &page in Page::VARIANTS {
-        let [label, result] = page_texts(page);
+    for [label, result] in Page::VARIANTS.iter().copied().filter_map(page_texts) {
         app.click(label);
         app.settle();
         app.assert_shows(result);
