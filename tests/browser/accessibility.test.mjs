@@ -1,4 +1,4 @@
-// The page through roles, names and keys alone, as a screen reader meets it. No test here moves a pointer by a control's place.
+// The page through roles, names and keys alone, as a screen reader meets it.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { listen, ROOT, Tab } from "./harness.mjs";
@@ -106,7 +106,7 @@ pageTest("problem set 1 is done and handed in through roles and names, and axe-c
 
   await write(tab, "Your name", "Ada");
   const [download] = await Promise.all([tab.page.waitForEvent("download"), press(tab, "Save the hand-in")]);
-  await hears(tab, /^Saving hand-in.Ada/);
+  await hears(tab, /^Saving hand-in-ada/);
   const handIn = readFileSync(await download.path(), "utf8");
   assert.deepEqual(answers.filter((text) => !handIn.includes(text)), []);
   assert.equal(handIn.match(/<img /g).length, 5);
@@ -154,7 +154,9 @@ pageTest("Tab goes through every control and out of the page, and menus, fields 
   await keys(tab, "Escape");
   await tab.poll(async () => (await focusedName(tab)) === "Draw…");
 
-  await tab.page.setInputFiles("#chooser", { name: "empty.csv", mimeType: "text/csv", buffer: Buffer.from("a,b\n") });
+  await press(tab, "Open");
+  const [chooser] = await Promise.all([tab.page.waitForEvent("filechooser"), press(tab, "Files…")]);
+  await chooser.setFiles({ name: "empty.csv", mimeType: "text/csv", buffer: Buffer.from("a,b\n") });
   const { import: refused } = await tab.until((state) => state.import?.failure);
   await hears(tab, refused.failure);
   await tab.page.getByRole("dialog").getByText(refused.failure).waitFor({ state: "attached" });
