@@ -1,9 +1,9 @@
-// The paper's model in the page: the waits, the memory, and screenshots of two tabs. Memory needs Linux.
+// The paper's model in the page: the waits, the memory, and screenshots. Memory needs Linux.
 //
 //   node benches/hub.mjs MODEL-FOLDER FOLDER-FOR-PICTURES [cpu] [gpu] [gpu-first-frame] [files]
 //
-// MODEL-FOLDER is what `hf download google/ddpm-cifar10-32 --exclude '*.bin'` prints. A local stand-in for the Hub serves it,
-// so no wait includes the network. `files` opens the folder itself, on the CPU.
+// MODEL-FOLDER is what `hf download google/ddpm-cifar10-32 --exclude '*.bin'` prints, which is named after its commit.
+// A local stand-in for the Hub serves it, so no wait includes the network. `files` opens the folder itself, on the CPU.
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { ADAPTER, launch, Tab } from "../tests/browser/harness.mjs";
@@ -16,7 +16,7 @@ if (!pictures || !chosen.every((run) => RUNS.includes(run))) {
   throw Error(`usage: node benches/hub.mjs MODEL-FOLDER FOLDER-FOR-PICTURES [${RUNS.join("] [")}]`);
 }
 mkdirSync(pictures, { recursive: true });
-const site = await serveWithHub({ [NAME]: folder });
+const site = await serveWithHub({ [NAME]: folder }, path.basename(folder));
 
 /**
  * The clock, and the processor time and the most memory of the tab's process and of the GPU's, which also draws the screen.
@@ -58,7 +58,13 @@ async function report(run) {
   const address = `${site.url}?backend=${backend}&${run === "files" ? "data=spiral" : `hub=${NAME}`}`;
   const tab = await Tab.open(browser, address, { serviceWorkers: "block", reducedMotion: "reduce", viewport: { width: 1440, height: 810 } });
   await tab.idle();
+  const photograph = async (/** @type {string} */ name) => {
+    await tab.page.mouse.move(700, 5);
+    await tab.drawn();
+    await tab.page.screenshot({ path: path.join(pictures, `${name}-${run}.png`) });
+  };
   const button = await tab.place(await offer(tab, run));
+  await photograph("offer");
   const start = await usage(system);
   const log = async (/** @type {string} */ event) => {
     const now = await usage(system);
@@ -66,11 +72,6 @@ async function report(run) {
       (part) => `${(now[part].seconds - start[part].seconds).toFixed(1)} s of processor, at most ${now[part].megabytes.toFixed(0)} MB`,
     );
     console.log(`${run}: ${event} after ${(now.seconds - start.seconds).toFixed(1)} s. Tab: ${own}. GPU's process: ${gpu}`);
-  };
-  const photograph = async (/** @type {string} */ name) => {
-    await tab.page.mouse.move(700, 5);
-    await tab.drawn();
-    await tab.page.screenshot({ path: path.join(pictures, `${name}-${run}.png`) });
   };
 
   await tab.page.mouse.click(...button);

@@ -1,5 +1,6 @@
 // Models from the Hub, by way of a local stand-in for it.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { ROOT } from "./harness.mjs";
 import { COMMIT, serveWithHub } from "./hub-stand-in.mjs";
 import { inBrowser } from "./setup.mjs";
@@ -58,4 +59,12 @@ inBrowser("none")("a model from the Hub is downloaded once the user agrees, is s
   assert.match(await answer("class/gated", null), /class\/gated is gated/);
   assert.match(await answer("class/absent", null), /no public model named class\/absent/);
   assert.match(await answer("class/tiny", "v9"), /has no revision v9/);
-}, { expectedErrors: /Failed to load resource/ });
+
+  const manual = readFileSync(`${ROOT}docs/teaching.md`, "utf8");
+  const [least, forHub] = [/Content-Security-Policy: (.*)/, /^ {4}(connect-src .*)/m].map((line) => line.exec(manual)[1]);
+  for (const [policy, outcome] of [[least, /cannot be reached/], [`${least}; ${forHub}`, /is gated/]]) {
+    hub.policy = policy;
+    await tab.page.goto(`${url}?embed=none`);
+    assert.match(await answer("class/gated", null), outcome, policy);
+  }
+}, { expectedErrors: /Failed to load resource|Content Security Policy/ });

@@ -82,7 +82,7 @@ fn summary(ui: &mut Ui, Offer { name, listing, description }: &Offer, host: &str
     let parameters = count(description.parameters);
     let cost = number(description.flop / 1e9, 2);
     let shape = description.data.shape;
-    note(ui, format!("For {shape} · {parameters} parameters · {cost} GFLOP a step · revision {revision}{licence}"));
+    note(ui, format!("For {shape} · {parameters} parameters · {cost} GFLOP a step\nRevision {revision}{licence}"));
 }
 
 fn next_button(ui: &mut Ui, stage: &HubStage, host: &str, is_entered: bool) -> Option<Pressed> {

@@ -54,7 +54,7 @@ pub fn show(ui: &mut Ui, session: &Session, source: &Source, draft: &mut Experim
     let last = count(draft.schedule.timesteps as u64);
     note(
         ui,
-        format!("{origin} Diffusers' U-Net, which predicts the {output}, on a {schedule} schedule with T = {last}."),
+        format!("{origin} Diffusers' U-Net, which predicts the {output}, on a {schedule} schedule of {last} steps."),
     );
     training.experiment.warnings(&training.schedule).for_each(|text| warning(ui, &text));
     match training.experiment.abilities().check(Task::TRAINING) {

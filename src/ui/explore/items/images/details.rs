@@ -63,7 +63,8 @@ impl ItemDetails for ImageDetails {
             }
         }
         let verb = if is_touch(ui) { "Tap" } else { "Hover" };
-        note(ui, format!("{verb} a pixel. Noise: −{NOISE_RANGE} is blue, {NOISE_RANGE} is orange."));
+        let channel = if shape.channels > 1 { " for its red value" } else { "" };
+        note(ui, format!("{verb} a pixel{channel}. Noise: −{NOISE_RANGE} is blue, {NOISE_RANGE} is orange."));
         hovered
     }
 
@@ -84,7 +85,9 @@ fn paint_tile(ui: &Ui, rect: Rect, caption: Rect, shape: Shape, quantity: &Quant
     let palette = Palette::of(ui);
     let painter = ui.painter();
     if quantity.is_noise {
-        pictures::signed_image(painter, rect, shape, quantity.values, NOISE_RANGE, &palette);
+        // The number's own channel. A mean of three would be fainter than the legend says.
+        let values = Vec::from_iter(quantity.values.iter().copied().step_by(shape.channels));
+        pictures::signed_image(painter, rect, Shape { channels: 1, ..shape }, &values, NOISE_RANGE, &palette);
     } else {
         pictures::image(painter, rect, shape, quantity.values);
     }
