@@ -56,6 +56,9 @@ impl<'a> MeasureContext<'a> {
     /// Takes a measurement, or says why this model cannot have it.
     pub async fn measure<M: Measure>(self, settings: &M::Settings, mut progress: impl FnMut(&M)) -> Result<M> {
         self.abilities.with_data(self.data).check(M::TASK)?;
+        if M::TASK.needs_items() && self.unseen().labels.is_none() && !self.chain.data.classes.is_empty() {
+            self.abilities.check(Task::NO_LABELS)?;
+        }
         let mut timer = Timer::new(M::PROGRESS_INTERVAL, f64::NEG_INFINITY);
         let mut now_and_then = |found: &M| {
             if timer.tick(self.device.host.now()) {

@@ -16,6 +16,7 @@ use crate::lab::sampling::{ChainContext, ChainRequest, Denoiser, last_frame};
 /// With its two ends.
 pub const WALK_STOPS: usize = 9;
 
+/// With no class given, or with each item's own to a model that was always told the class.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inversion {
     pub originals: Vec<f32>,
@@ -62,22 +63,34 @@ impl Measure for Inversion {
             InvertedItems::Spread(count) => context.unseen().spread(count),
             InvertedItems::From(first) => context.unseen_from(first, context.workload().inverted_items),
         };
-        Self::of(context.device, context.denoiser, context.chain, &items).await
+        let labels = match (context.abilities.check(Task::NO_CLASS), &items.labels) {
+            (Err(_), Some(labels)) if !context.chain.data.classes.is_empty() => labels.to_vec(),
+            _ => context.chain.data.labels(0..items.count(), Classes::None),
+        };
+        Self::of(context.device, context.denoiser, context.chain, &items, &labels).await
     }
 }
 
 impl Inversion {
-    /// By Heun's method, with no class given.
-    async fn of(device: &Device, denoiser: &Denoiser, context: ChainContext<'_>, items: &Items) -> Result<Self> {
+    /// By Heun's method. Each stop of the walk has the label of its nearer end.
+    async fn of(
+        device: &Device,
+        denoiser: &Denoiser,
+        context: ChainContext<'_>,
+        items: &Items,
+        labels: &[u32],
+    ) -> Result<Self> {
         let len = items.shape.len();
         let workload = denoiser.workload(items.shape);
         let steps = workload.inversion_steps;
         let rising = ode::rising_levels(context.schedule, steps);
         let falling = Vec::from_iter(rising.iter().rev().copied().chain([Level::DATA]));
+        let stop_label = |index: usize| if 2 * index < WALK_STOPS { labels.first() } else { labels.last() };
+        let labels = Vec::from_iter(labels.iter().chain((0..WALK_STOPS).filter_map(stop_label)).copied());
         let follow = async |x: &[f32], levels: &[Level]| -> Result<Vec<f32>> {
             let mut ends = Vec::new();
             for x in x.chunks(len * workload.sampling_batch) {
-                let labels = context.data.labels(0..x.len() / len, Classes::None);
+                let labels = labels.iter().skip(ends.len() / len).take(x.len() / len).copied().collect();
                 let plan = Sampler::plain(SamplerKind::Heun, steps).plan_through(context.schedule, None, levels);
                 let request = ChainRequest::from_states(denoiser.clone(), context.data, x.into(), labels, plan);
                 ends.extend(last_frame(device, &request, context).await?);

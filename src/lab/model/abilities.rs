@@ -36,6 +36,7 @@ pub struct Task {
 impl Task {
     pub const TRAINING: Self = Self { name: "training", needs: &[Need::SmallNetwork, Need::DataOrTeacher] };
     pub const NO_CLASS: Self = Self { name: "sampling without a class", needs: &[Need::HiddenLabels] };
+    pub const NO_LABELS: Self = Self { name: "measuring on data without labels", needs: &[Need::HiddenLabels] };
     pub const BOUND: Self = Self::on_independent_data("the bound");
     pub const BOUND_IN_DETAIL: Self = Self::on_independent_data("the bound, with all that is measured beside it,");
     pub const STEP_COSTS: Self = Self::on_independent_data("each step's cost in the bound");

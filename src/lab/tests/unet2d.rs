@@ -202,6 +202,39 @@ fn attention_shows_where_each_pixel_looks() {
     assert_eq!(Vec::from_iter(anatomy.sources(last_up).map(|block| &anatomy.blocks[block].title)), ["stem", "up 2.0"]);
 }
 
+#[test]
+fn inversion_tells_each_items_class_to_a_model_that_needs_one() {
+    use measure::inversion::{Inversion, InvertedItems};
+
+    let model = fixture("odd");
+    let len = model.data.shape.len();
+    let invert = |labels: Option<[u32; 2]>| {
+        let mut held_out = Items::patterned(model.data.shape, 2, 3);
+        held_out.labels = labels.map(Into::into);
+        let context = measure::MeasureContext {
+            device: &device(&Executor::Cpu),
+            denoiser: &Denoiser::Network(model.frozen().into()),
+            chain: ChainContext {
+                schedule: &model.experiment.build_schedule().unwrap(),
+                data: &model.data,
+                training: None,
+            },
+            data: &Dataset { held_out, ..Dataset::absent(model.data.clone()) },
+            abilities: model.experiment.abilities(),
+            model: Some(&model),
+            variance: Variance::Beta,
+            seed: 0,
+        };
+        block_on(context.measure::<Inversion>(&InvertedItems::From(0), |_| ()))
+    };
+    assert!(invert(None).unwrap_err().to_string().ends_with("always told the class"));
+    let [one, other] = [[0, 1], [2, 1]].map(|labels| invert(Some(labels)).unwrap());
+    assert_ne!(one.noises[..len], other.noises[..len]);
+    assert_eq!(one.noises[len..], other.noises[len..]);
+    let ends = [&one.walk[..len], &one.walk[one.walk.len() - len..]].concat();
+    assert_close(&ends, &one.returned, 1e-3, "the walk's ends");
+}
+
 fn source() -> Source {
     Source { name: "someone/something".into(), revision: Some("0123abc".into()) }
 }

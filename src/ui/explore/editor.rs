@@ -46,10 +46,10 @@ impl EditorDialog {
             let last = session.training.schedule.timesteps();
             let classes = &data.info.classes;
             // It may have been made on data with more classes.
-            item.value.label = item.value.label.min(classes.len() as u32);
+            item.value.label = item.value.label.min(session.training.last_label());
             settings_grid(ui, "editor", |ui| {
                 if !classes.is_empty() {
-                    let options: Vec<Choice<u32>> = (0..)
+                    let options: Vec<Choice<u32>> = (0..=session.training.last_label())
                         .zip(classes.iter().map(String::as_str).chain(["none"]))
                         .map(|(label, name)| (label, name, ""))
                         .collect();

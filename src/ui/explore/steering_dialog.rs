@@ -29,7 +29,6 @@ impl SteeringDialog {
         dialog(context, "Steer by a loss", CANVAS + 40.0, |ui| {
             let data = Some(&session.data).filter(|data| data.info.shape == self.shape && !data.is_absent());
             let Some(data) = data else { return false };
-            let classes = data.info.classes.len() as u32;
             let target = self.editor.show(ui, data, items);
             ui.horizontal(|ui| {
                 ui.label("Strength").on_hover_text("A factor on the loss.");
@@ -43,7 +42,7 @@ impl SteeringDialog {
                 match target {
                     Ok(target) if is_asked => {
                         let steering = Steering { target, strength: self.strength };
-                        let label = (classes > 0).then(|| session.choices.class.unwrap_or(classes));
+                        let label = session.choices.class.or(data.has_classes().then(|| session.training.last_label()));
                         session.send(Action::Intervene(
                             Intervention::steered(steering, &session.training.schedule, label).into(),
                         ));

@@ -58,10 +58,13 @@ pub fn show(ui: &mut Ui, session: &Session) {
     let error = inversion.map_or_else(String::new, |inversion| {
         format!(" · they return to within {} (root mean square)", number(inversion.error(), 2))
     });
-    let progress = format!(
-        "{inversion_steps} of Heun's steps each way, on {} items, with no class given{error}",
-        measured_split(&session.data)
-    );
+    let classes = match session.training.needs_a_class() {
+        _ if !session.data.has_classes() => "",
+        false => ", with no class given",
+        true => ", each with its own class, which this model needs",
+    };
+    let split = measured_split(&session.data);
+    let progress = format!("{inversion_steps} of Heun's steps each way, on {split} items{classes}{error}");
     progress_note(ui, session, controls.inner.as_deref(), &progress);
     if let Some(inversion) = inversion {
         draw(ui, shape, inversion);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choices::MOST_INTERVENTIONS;
 use super::{Choices, Cursor, Followed, Intervention, Training, Zoom};
-use crate::data::DataInfo;
+use crate::data::{DataInfo, Dealing};
 use crate::diffusion::{Level, Sampler, Schedule, Weighting};
 use crate::lab::{Experiment, Start};
 use crate::ui::item_options::ItemOptions;
@@ -56,12 +56,14 @@ impl ModelView {
         let is_guide_lost = choices.guide(training).is_none();
         let has_odd_objective = !choices.objective.is_sound();
         let has_odd_flows = !choices.flows.is_sound();
+        let has_odd_dealing = choices.dealing == Dealing::None && training.needs_a_class();
         let parts = [
             ("sample count", has_odd_count),
             ("zoom", has_odd_zoom),
             ("class", choices.class.take_if(|class| *class as usize >= data.classes.len()).is_some()),
+            ("choice of no class", reset_if(has_odd_dealing, &mut choices.dealing)),
             ("particle", choices.followed.take_if(is_misplaced).is_some()),
-            ("intervention", choices.intervention.take_if(|chosen| !suits(chosen, data, schedule)).is_some()),
+            ("intervention", choices.intervention.take_if(|chosen| !suits(chosen, data, training)).is_some()),
             (
                 "autoguidance, which needs the weights of an earlier step",
                 choices.guide.take_if(|_| is_guide_lost).is_some(),
@@ -116,7 +118,8 @@ fn is_noisy_level_of(schedule: &Schedule, level: Level) -> bool {
     }
 }
 
-fn suits(intervention: &Intervention, data: &DataInfo, schedule: &Schedule) -> bool {
+fn suits(intervention: &Intervention, data: &DataInfo, training: &Training) -> bool {
+    let schedule = &training.schedule;
     let Intervention { start, level, before, label, inpainting, steering } = intervention;
     let is_item = |values: &[f32]| values.len() == data.shape.len() && are_near(values);
     let start_suits = match start {
@@ -128,7 +131,7 @@ fn suits(intervention: &Intervention, data: &DataInfo, schedule: &Schedule) -> b
     start_suits
         && is_noisy_level_of(schedule, *level)
         && before.is_none_or(|before| before.time > level.time && is_noisy_level_of(schedule, before))
-        && label.map_or(classes == 0, |label| classes > 0 && label as usize <= classes)
+        && label.map_or(classes == 0, |label| classes > 0 && label <= training.last_label())
         && steering.as_ref().is_none_or(|steering| steering.suits(data.shape) && inpainting.is_none())
         && inpainting.as_ref().is_none_or(|kept| is_item(&kept.known) && is_item(&kept.mask))
 }

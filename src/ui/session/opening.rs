@@ -2,6 +2,7 @@ use super::client::Client;
 use super::run::Run;
 use super::training_log::TrainingLog;
 use super::{Action, Choices, Cursor, Data, Denoisers, Direction, ModelSpec, Session, Training};
+use crate::data::Dealing;
 use crate::diffusion::Coordinates;
 use crate::lab::Workload;
 use crate::lab::service::protocol::{ModelSource, Opened, RunEvent};
@@ -106,6 +107,9 @@ impl Opening {
         let training = Training::new(self.run.clone(), self.origin.clone(), opened, log, self.budget);
         if training.is_large() || choices.count > training.architecture.most_at_once() {
             choices.count = training.usual_count();
+        }
+        if training.needs_a_class() && choices.dealing == Dealing::None {
+            choices.dealing = Dealing::default();
         }
         let data = Data::of(opened, &self.origin);
         if !data.is_real() && training.source.is_some() {

@@ -9,6 +9,7 @@ use super::{ChainFrames, Data, ModelSpec};
 use crate::data::Classes;
 use crate::diffusion::{Coupling, Level, Sampler, Schedule, Spacing, Variance};
 use crate::error::{Error, Result};
+use crate::lab::model::abilities::Task;
 use crate::lab::model::diffusers::Source;
 use crate::lab::service::protocol::{JobEvent, ModelSource, Opened, RunCommand, RunEvent, ShownFrame, snapshot_key};
 use crate::lab::{ChainRequest, Chosen, Example, Experiment, ExperimentChoices, Frozen, Setting, Workload};
@@ -111,6 +112,16 @@ impl Training {
 
     pub fn workload(&self) -> Workload {
         Workload::of_network(&self.architecture)
+    }
+
+    /// Whether its network was always told the class, and so has learned no label for none.
+    pub fn needs_a_class(&self) -> bool {
+        self.architecture.classes > 0 && !self.experiment.abilities().can(Task::NO_CLASS)
+    }
+
+    /// The last label that its network has learned. That stands for no class, unless it needs one.
+    pub fn last_label(&self) -> u32 {
+        self.architecture.classes as u32 - u32::from(self.needs_a_class())
     }
 
     /// How many samples the stage starts with.

@@ -11,8 +11,8 @@ use super::stand_in_hub::COMMIT;
 use super::tabs::number_after;
 use super::*;
 use crate::compute::Shape;
-use crate::data::DataInfo;
 use crate::data::files::File;
+use crate::data::{DataInfo, Dealing};
 use crate::diffusion::{SamplerKind, Variance};
 use crate::lab::measure::bound::Scores;
 use crate::lab::measure::figure_chains::FigureSize;
@@ -91,7 +91,7 @@ fn the_weights_wait_for_the_user_and_are_kept_and_a_link_carries_their_revision(
     app.click("CIFAR-10 model");
     app.idle();
     app.assert_shows("0.089 MB from hub.example.org");
-    app.assert_shows("revision 0123456 · licence mit");
+    app.assert_shows("Revision 0123456 · licence mit");
     assert!(!contacts(&app.host).contains(&WEIGHTS.into()));
 
     app.host.hub.borrow_mut().stalls = true;
@@ -262,6 +262,54 @@ fn the_papers_figures_are_of_such_a_models_own_samples() {
 }
 
 #[test]
+fn a_dropped_zip_samples_as_its_folder_does() {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (path, bytes) in fixture("odd") {
+        zip.start_file(format!("odd/{path}"), zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, &bytes).unwrap();
+    }
+    let mut app = TestApp::small("moons");
+    app.drop_file("odd.zip", zip.finish().unwrap().into_inner());
+    app.assert_shows("A diffusers model for");
+    app.click("Use it");
+    shorten(&mut app);
+    assert_eq!(app.status().data, "odd");
+    assert_eq!(last_frame(&app.chain().unwrap()), last_frame(&dropped("odd").chain().unwrap()));
+}
+
+#[test]
+fn a_model_that_was_always_told_the_class_is_never_told_none() {
+    let mut app = TestApp::small("moons");
+    app.session_mut().choices.dealing = Dealing::None;
+    drop_folder(&mut app, "odd");
+    shorten(&mut app);
+    let assert_has_a_class = |app: &mut TestApp| {
+        app.idle();
+        let labels = app.chain().unwrap().request.labels.clone();
+        assert!(!labels.is_empty() && labels.iter().all(|&label| label < 3), "{labels:?}");
+    };
+    assert_has_a_class(&mut app);
+    app.choose("Intervene", "Steer by a loss…");
+    app.click("Steer");
+    assert_has_a_class(&mut app);
+    app.choose("Intervene", "Noise or inpaint…");
+    app.click("Clear");
+    app.click("Noise and return");
+    assert_has_a_class(&mut app);
+
+    app.click("Flows");
+    app.click("Inversion");
+    app.settle();
+    app.assert_shows("each with its own class");
+
+    let mut view = app.session().view();
+    view.choices.dealing = Dealing::None;
+    view.choices.intervention.as_mut().unwrap().label = Some(3);
+    app.carry_out(Action::Show(view.into()));
+    assert!(app.status().error.unwrap().ends_with("choice of no class and intervention"));
+}
+
+#[test]
 fn such_a_model_takes_every_sampler_and_branches_inpaints_and_is_steered() {
     let mut app = dropped("paper");
     app.click("Sampler settings");
@@ -335,15 +383,20 @@ fn a_pixel_looks_where_its_query_meets_the_keys_as_t_changes() {
     app.click("Network");
     let anatomy = Anatomy::new(&app.session().training.architecture);
     let mut seen = Vec::new();
-    for (t, place, key, query) in
-        [(750.0, Some([0.1, 0.6]), None, 8), (250.0, None, None, 8), (250.0, None, Some(Key::ArrowRight), 9)]
-    {
+    type Act = fn(&mut TestApp);
+    let acts: [(f64, Act, usize); 5] = [
+        (750.0, |app| app.hover_at("Pixel that looks", [0.9, 0.1]), 3),
+        (250.0, |_| (), 3),
+        (250.0, |app| app.hover_at("Attention map", [0.4, 0.9]), 13),
+        (250.0, |app| app.click_at("Pixel that looks", [0.1, 0.6]), 8),
+        (250.0, |app| app.press(Key::ArrowRight), 9),
+    ];
+    for (t, act, query) in acts {
         app.seek(t);
         app.settle();
         // A pass that comes from the cache is drawn a frame after it is asked for.
         app.settle();
-        place.into_iter().for_each(|place| app.click_at("Pixel that looks", place));
-        key.into_iter().for_each(|key| app.press(key));
+        act(&mut app);
         let measurement = app.measurement(Topic::of::<Passes>()).unwrap();
         let [queries, keys] = ["to_q", "to_k"].map(|ending| {
             let layer =

@@ -86,6 +86,14 @@ impl TestApp {
         self.lift_pointer();
     }
 
+    /// Moves the pointer to a place, as in [`Self::click_at`], with no button pressed.
+    #[track_caller]
+    pub fn hover_at(&mut self, label: &str, place: [f32; 2]) {
+        let pos = self.reach(label).rect.lerp_inside(Vec2::from(place));
+        self.act([Event::PointerMoved(pos)]);
+        self.lift_pointer();
+    }
+
     /// Both clicks land on one place, whatever the first one puts there.
     #[track_caller]
     pub fn double_click(&mut self, label: &str) {
