@@ -99,7 +99,7 @@ fn an_embedded_page_shows_only_what_its_link_names_and_the_keyboard_drives_it() 
     app.press(Key::F);
     app.press(Key::ArrowRight);
     assert_eq!((app.idle().t, app.inspected_t()), (480.0, Some(480.0)));
-    app.press(Key::Tab);
+    app.tab_to("Forward");
     app.press(Key::Enter);
     app.idle();
     assert_eq!(app.direction(), Direction::Forward);
