@@ -11,7 +11,7 @@ use super::output::spare_data_of;
 use super::progress_bar;
 use super::sampling_flags::SamplingFlags;
 use crate::data::Classes;
-use crate::diffusion::{Coordinates, Sampler, SamplerKind, Variance};
+use crate::diffusion::Coordinates;
 use crate::error::{Error, Result};
 use crate::lab::model::export::Format;
 use crate::lab::{ChainRequest, Denoiser};
@@ -51,12 +51,6 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
     let schedule = source.schedule()?;
     if let Some(warning) = source.experiment().sampler_warning(&request.sampler, &schedule) {
         tell(format_args!("warning: {warning}"));
-    }
-    if arguments.sampling.variance.is_none() && inherits_grain(source, &request.sampler) {
-        tell(
-            "warning: this model's variance, beta, leaves grain in a chain of fewer than all its steps. For a short \
-             chain, add --variance posterior --spacing quadratic",
-        );
     }
     let out = files.output(&arguments.out)?;
     let trace = arguments.trace.as_deref().map(|path| files.output(path)).transpose()?;
@@ -111,13 +105,6 @@ fn write_samples(arguments: &Arguments, source: &DenoiserSource, files: &Command
         out.write_with(|file| format.write(&frames, data, &labels, file))?;
     }
     divergence.map_or(Ok(()), Err)
-}
-
-/// A scheduler's file chooses its variance for all T steps.
-fn inherits_grain(source: &DenoiserSource, sampler: &Sampler) -> bool {
-    matches!(source, DenoiserSource::Network(model) if model.source.is_some())
-        && (sampler.kind, sampler.variance) == (SamplerKind::Ddpm, Variance::Beta)
-        && sampler.steps < source.experiment().schedule.timesteps
 }
 
 fn format_of(path: &Path) -> Result<Format> {

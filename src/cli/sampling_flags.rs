@@ -8,11 +8,11 @@ use clap::Args;
 use super::flags::{choice, formula};
 use crate::data::{Classes, Dealing};
 use crate::diffusion::formula::{Line, TypedFormula};
-use crate::diffusion::{SamplerKind, Spacing, Variance};
+use crate::diffusion::{Sampler, SamplerKind, Spacing, Variance};
 use crate::error::{Error, Result};
 use crate::lab::model::abilities::Task;
 use crate::lab::{Chosen, Frozen, Model, Setting, SettingName};
-use crate::native::{DenoiserSource, SampleRequest};
+use crate::native::{DenoiserSource, SampleRequest, tell};
 
 #[derive(Args)]
 pub struct SamplingFlags {
@@ -101,10 +101,35 @@ impl SamplingFlags {
         Ok(classes)
     }
 
+    /// A scheduler's file chooses its variance for all T steps. Whoever picks a shorter chain picks its variance too.
+    fn sampler_of(&self, model: &Model) -> Result<Sampler> {
+        let chosen = self.chosen();
+        let sampler = model.experiment.sampler_with(&chosen)?;
+        let leaves_grain = model.source.is_some()
+            && self.variance.is_none()
+            && (sampler.kind, sampler.variance) == (SamplerKind::Ddpm, Variance::Beta)
+            && sampler.steps < model.experiment.schedule.timesteps;
+        if !leaves_grain {
+            return Ok(sampler);
+        }
+        if chosen.has_any(&[SettingName::Steps, SettingName::Spacing]) {
+            tell(
+                "warning: this model's variance, beta, leaves grain in a chain of fewer than all its steps. For a \
+                 short chain, add --variance posterior --spacing quadratic",
+            );
+            return Ok(sampler);
+        }
+        tell(format_args!(
+            "This model's variance, beta, suits all its steps, so these {} take --variance posterior --spacing quadratic",
+            sampler.steps
+        ));
+        Ok(Sampler { variance: Variance::Posterior, spacing: Spacing::Quadratic, ..sampler })
+    }
+
     pub fn request(&self, source: &DenoiserSource, count: usize) -> Result<SampleRequest> {
         let data = source.data();
         let sampler = match source {
-            DenoiserSource::Network(model) => model.experiment.sampler_with(&self.chosen())?,
+            DenoiserSource::Network(model) => self.sampler_of(model)?,
             DenoiserSource::Exact(_, experiment) => experiment.exact_sampler_with(&self.chosen(), data.shape)?,
         };
         let refuse = |reason: &str| Err(Error::Setting(reason.into()));

@@ -77,16 +77,20 @@ fn a_new_network_with_attention_trains_and_keeps_its_classes_in_an_export() {
 }
 
 #[test]
-fn a_short_chain_warns_of_the_grain_that_the_files_variance_leaves() {
+fn the_files_variance_is_for_the_steps_that_the_user_names_and_the_default_chain_has_no_grain() {
     let folder = folder_with("paper");
-    let warns = |flags: &str| {
-        let output =
-            folder.command(&format!("sample paper --count 1 --backend cpu --out a.npy {flags}")).output().unwrap();
+    let sample = |flags: &str| {
+        let command = format!("sample paper --count 1 --backend cpu --out a.npy --report r.json {flags}");
+        let output = folder.command(&command).output().unwrap();
         assert!(output.status.success());
-        String::from_utf8(output.stderr).unwrap().contains("leaves grain")
+        let report: Value = serde_json::from_slice(&folder.read("r.json")).unwrap();
+        let warns = String::from_utf8(output.stderr).unwrap().contains("leaves grain");
+        (report["sampler"]["variance"].clone(), warns)
     };
-    let flags = ["--steps 5", "--steps 5 --variance posterior --spacing quadratic", "--steps 5 --sampler ddim"];
-    assert_eq!(flags.map(warns), [true, false, false]);
+    assert_eq!(sample(""), (json!("posterior"), false));
+    assert_eq!(sample("--steps 5"), (json!("beta"), true));
+    assert_eq!(sample("--steps 5 --variance beta"), (json!("beta"), false));
+    assert!(!sample("--steps 5 --sampler ddim").1);
 }
 
 #[test]
