@@ -42,10 +42,14 @@ class Checks:
         theirs = reference.chain(pipeline.unet, pipeline.scheduler, count, steps).numpy()
         for backend in self.options.backends.split(","):
             start = time.monotonic()
-            self.backstep(f"sample {model} --count {count} --steps {steps} --backend {backend} {flags} --out a.npy --trace t.npy")
+            self.backstep(
+                f"sample {model} --count {count} --steps {steps} --backend {backend} {flags} --out a.npy --trace t.npy"
+            )
             seconds = time.monotonic() - start
             error = max(np.abs(a - b).max() / np.abs(b).max() for a, b in zip(np.load(self.folder / "t.npy"), theirs))
-            print(f"{model} on {backend}: {steps} steps in {seconds:.1f} s, within {error:.1e} of a frame's largest value")
+            print(
+                f"{model} on {backend}: {steps} steps in {seconds:.1f} s, within {error:.1e} of a frame's largest value"
+            )
             assert error < TOLERANCE
 
     def paper_pipeline(self) -> Any:
@@ -75,13 +79,15 @@ class Checks:
         assert abs(ours - theirs) < 0.01
 
     def gradient(self) -> None:
-        """Of one step of fine-tuning the paper's model. Adam's first moment is then a tenth of it, once it is clipped."""
+        """Of one step of fine-tuning the paper's model. Adam's first moment is then a tenth of it, clipped."""
         clean = self.own_sample()[None]
         pipeline = self.paper_pipeline()
         slot = int(random_bits(0, BATCH, 0, np.arange(1))[1, 0])
         timestep = torch.tensor([slot % 1000])
         noise = normal_like(clean, 0, TRAINING_NOISE, 0)
-        (pipeline.unet(pipeline.scheduler.add_noise(clean, noise, timestep), timestep).sample - noise).square().mean().backward()
+        (
+            pipeline.unet(pipeline.scheduler.add_noise(clean, noise, timestep), timestep).sample - noise
+        ).square().mean().backward()
         torch.nn.utils.clip_grad_norm_(pipeline.unet.parameters(), 1)
         self.backstep(
             f"train --resume hub:{PAPER} --data image.npy --range 0,255 --new-data --batch 1 --stratified false "
@@ -91,7 +97,9 @@ class Checks:
         gradients = {name: weight.grad for name, weight in pipeline.unet.named_parameters()}
         # The keys' biases have none but for rounding.
         least = 1e-3 * max(values.abs().max() for values in gradients.values())
-        error = max((10 * tensors[f"first_moment.{k}"] - v).abs().max() / (v.abs().max() + least) for k, v in gradients.items())
+        error = max(
+            (10 * tensors[f"first_moment.{k}"] - v).abs().max() / (v.abs().max() + least) for k, v in gradients.items()
+        )
         print(f"The gradients of {len(gradients)} tensors are within {error:.1e} of each one's largest value")
         assert error < TOLERANCE
 
@@ -100,7 +108,9 @@ class Checks:
         shutil.copytree(FIXTURES / "paper", self.folder / "tiny")
         self.backstep("sample tiny --count 8 --backend cpu --out own.npy")
         runs = {"tuned": "--resume tiny --data own.npy --new-data --rate 0.01"}
-        runs |= {name: f"--network unet2d --width 8 --data mnist --batch 4 --recipe {name}" for name in ("fast", "ddpm")}
+        runs |= {
+            name: f"--network unet2d --width 8 --data mnist --batch 4 --recipe {name}" for name in ("fast", "ddpm")
+        }
         for name, flags in runs.items():
             self.backstep(f"train {flags} --steps 5 --backend cpu --out {name}.safetensors")
             self.backstep(f"export {name}.safetensors --format diffusers --out {name}")
@@ -114,7 +124,9 @@ class Checks:
             self.backstep(f"export pretrained:{name} --out {name}.zip")
             zipfile.ZipFile(self.folder / f"{name}.zip").extractall(self.folder / name)
             lines = (self.folder / name / "README.md").read_text().split("```")[1].removeprefix("python")
-            subprocess.run([sys.executable, "-c", f"{lines}assert output.shape == x.shape"], cwd=self.folder / name, check=True)
+            subprocess.run(
+                [sys.executable, "-c", f"{lines}assert output.shape == x.shape"], cwd=self.folder / name, check=True
+            )
 
 
 def main() -> None:

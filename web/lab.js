@@ -71,7 +71,7 @@
         else if (data.waits) watchdog.hear(data.waits);
         else if (data.compiling) showCompiling(data.compiling.done, data.compiling.total);
         // A worker that dies says nothing, but it lets go of its lock.
-        else navigator.locks.request(data.lock, () => lose("it ended without a word"));
+        else navigator.locks.request(data.lock, () => lose("it ended without a word")).catch(() => {});
       };
       own.postMessage({ loader, module });
     },

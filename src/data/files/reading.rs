@@ -169,6 +169,7 @@ pub struct ReadReport {
 
 impl ReadReport {
     /// The size that would keep more of the images' pixels, if there is one.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn finer_size(&self) -> Option<usize> {
         self.used.size.filter(|&size| size < self.largest_size).and(Some(self.largest_size))
     }
