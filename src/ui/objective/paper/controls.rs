@@ -9,7 +9,6 @@ use crate::diffusion::Variance;
 use crate::lab::MeasurementKind;
 use crate::lab::measure::Listed;
 use crate::lab::measure::figure_chains::{FigureChains, FigureSize};
-use crate::lab::model::abilities::Task;
 use crate::ui::figure::numbers::{number, steps};
 use crate::ui::objective::measuring::{measure_button, weights_name};
 use crate::ui::session::{Measurement, Session, Topic};
@@ -35,8 +34,7 @@ pub fn usual_chains(session: &Session) -> FigureChains {
 /// With the one class that the user has chosen, or else none, as in the paper. A network that must be told one is told
 /// `otherwise`.
 pub fn chains_of_one_class(session: &Session, otherwise: u32) -> FigureChains {
-    let can_do_without = session.training.experiment.abilities().can(Task::NO_CLASS) || !session.data.has_classes();
-    let class = session.choices.class.or((!can_do_without).then_some(otherwise));
+    let class = session.choices.class.or(session.training.needs_a_class().then_some(otherwise));
     FigureChains { classes: class.map_or(Classes::None, Classes::Only), ..usual_chains(session) }
 }
 
