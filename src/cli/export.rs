@@ -59,10 +59,7 @@ fn write_folder(model: &Model, folder: &Path, files: &CommandFiles) -> Result<()
         return Err(Error::File(format!("{} already holds files; give --out a new or empty folder", folder.display())));
     }
     for file in contents {
-        let path = folder.join(&file.name);
-        std::fs::create_dir_all(path.parent().unwrap_or(folder))
-            .map_err(|error| Error::File(format!("cannot write {}: {error}", path.display())))?;
-        files.output(&path)?.write(&file.bytes)?;
+        files.output_in_new_folder(&folder.join(&file.name))?.write(&file.bytes)?;
     }
     Ok(())
 }

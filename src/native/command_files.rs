@@ -65,6 +65,13 @@ impl CommandFiles {
         self.output_replacing(path, |_| false)
     }
 
+    /// The same, after making any folders that lead to it.
+    pub fn output_in_new_folder(&self, path: &Path) -> Result<OutputFile> {
+        let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        made.map_err(|error| Error::File(format!("cannot write {}: {error}", path.display())))?;
+        self.output(path)
+    }
+
     /// An output that is meant to take the place of those inputs so far which `replaces` accepts.
     pub fn output_replacing(&self, path: &Path, replaces: impl Fn(&Path) -> bool) -> Result<OutputFile> {
         let file = AtomicFile::new(path)?;

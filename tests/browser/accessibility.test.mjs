@@ -182,7 +182,8 @@ pageTest("at 200% and with reduced motion nothing plays by itself, and playback 
     };
   });
   await tab.page.keyboard.press("Space");
-  await hears(tab, /^t = 0\./);
+  await tab.until((state) => state.t === 0);
+  await tab.poll(async () => /t = 0\.[^=]*$/.test(await tab.page.getByRole("log").textContent()));
   const updates = await tab.page.evaluate(() => window.updates);
   assert.equal(new Set(updates.map(({ heard }) => heard)).size, 1);
   assert.ok(updates.length <= 3 + (updates.at(-1).at - updates[0].at) / 250, `${updates.length} updates`);

@@ -81,7 +81,7 @@ fn the_files_variance_is_for_the_steps_that_the_user_names_and_the_default_chain
     let folder = folder_with("paper");
     let sample = |flags: &str| {
         let command = format!("sample paper --count 1 --backend cpu --out a.npy --report r.json {flags}");
-        let output = folder.command(&command).output().unwrap();
+        let output = folder.command(command.trim_end()).output().unwrap();
         assert!(output.status.success());
         let report: Value = serde_json::from_slice(&folder.read("r.json")).unwrap();
         let warns = String::from_utf8(output.stderr).unwrap().contains("leaves grain");

@@ -81,11 +81,6 @@ pub fn synthetic_model(architecture: Architecture, batch: usize) -> (Model, Item
     (model, items)
 }
 
-/// The largest difference, as a share of the largest expected value. Infinite if a value is not a number.
-pub fn relative_error(actual: &[f32], expected: &[f32]) -> f32 {
-    largest_gap(actual, expected) / largest(expected)
-}
-
 fn largest_gap(actual: &[f32], expected: &[f32]) -> f32 {
     let gaps = actual.iter().zip(expected).map(|(actual, expected)| (actual - expected).abs());
     gaps.map(|gap| if gap.is_nan() { f32::INFINITY } else { gap }).fold(0.0, f32::max)
@@ -130,9 +125,8 @@ impl Check {
         let trial = self.trial(weights)?;
         let theirs = trial.changes(device).await?;
         let ours = trial.changes(&Device::prompt(device.host.clone(), Executor::Cpu)).await?;
-        let least = trial.least_share * ours.iter().map(|values| largest(values)).fold(0.0, f32::max);
-        for (((name, _), theirs), ours) in trial.results.iter().zip(&theirs).zip(&ours) {
-            if largest_gap(theirs, ours) / largest(ours).max(least) > CHECK_TOLERANCE {
+        for ((name, _), error) in trial.results.iter().zip(trial.errors(&theirs, &ours)) {
+            if error > CHECK_TOLERANCE {
                 return Err(Error::Device(format!("its {name} differs from the CPU's")));
             }
         }
@@ -195,6 +189,13 @@ impl Trial {
             program: chain.program,
             least_share: 0.0,
         })
+    }
+
+    /// Each result's largest difference, as a share of its largest expected value. Infinite if a value is not a number.
+    pub fn errors(&self, actual: &[Vec<f32>], expected: &[Vec<f32>]) -> Vec<f32> {
+        let least = self.least_share * expected.iter().map(|values| largest(values)).fold(0.0, f32::max);
+        let pairs = actual.iter().zip(expected);
+        pairs.map(|(actual, expected)| largest_gap(actual, expected) / largest(expected).max(least)).collect()
     }
 
     pub fn prepare(&self, loaded: &mut dyn LoadedProgram) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::device_check::{CHECK_TOLERANCE, Check, relative_error};
+use super::device_check::{CHECK_TOLERANCE, Check};
 use crate::compute::LoadedProgram as _;
 use crate::compute::cpu::{CpuProgram, Reference};
 use crate::error::Result;
@@ -39,9 +39,7 @@ impl KernelErrors {
         for (kernel, actual, expected) in answers {
             let actual = actual.await?;
             let largest = self.0.entry(kernel).or_default();
-            for (actual, expected) in actual.iter().zip(&expected) {
-                *largest = largest.max(relative_error(actual, expected));
-            }
+            *largest = trial.errors(&actual, &expected).into_iter().fold(*largest, f32::max);
         }
         Ok(())
     }

@@ -86,14 +86,18 @@ impl Screen {
             Tab::Explore if wide || stage_alone => self.wide_explore(ui, workspace),
             Tab::Lessons if wide => self.wide_lessons(ui, workspace),
             tab => {
-                let page = |ui: &mut Ui| self.stacked(ui, workspace, has_settings && !wide);
                 // egui would learn of a touch screen from the first swipe, too late to scroll by it.
                 let drag = if is_touch(ui) { DragScroll::Always } else { DragScroll::OnTouch };
                 let source = ScrollSource { drag, ..ScrollSource::default() };
                 let scrolled = ScrollArea::vertical().id_salt(tab.to_string()).auto_shrink(false).scroll_source(source);
                 CentralPanel::default().frame(page_frame(ui)).show(ui, |ui| {
                     landmark(ui, Role::Main, MAIN);
-                    scrolled.show(ui, page)
+                    // A figure's height follows its width, so a scroll bar that took room would come and go for ever.
+                    let width = ui.available_width() - ui.spacing().scroll.allocated_width();
+                    scrolled.show(ui, |ui| {
+                        ui.set_max_width(width);
+                        self.stacked(ui, workspace, has_settings && !wide);
+                    })
                 });
             }
         }

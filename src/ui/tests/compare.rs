@@ -139,8 +139,8 @@ fn the_run_that_diverges_is_named() {
     });
     app.click("Train both");
     app.idle();
-    app.assert_shows("The run “learning rate 100");
-    assert!(!app.shows("The run “learning rate 0.003"));
+    app.assert_shows("The run “a cosine schedule, learning rate 100");
+    assert!(!app.shows("The run “a linear schedule"));
 }
 
 #[test]

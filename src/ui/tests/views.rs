@@ -9,9 +9,9 @@ use crate::ui::homework::{caption, readings};
 use crate::ui::lessons::LESSONS;
 use crate::ui::view::{FlowsPage, Page, View};
 
-/// The starts of the names of controls that make no choice in the figure: they train, save, run a clock or belong to
-/// a lesson's text. A link says that it leaves training out.
-const OTHER_CONTROLS: [&str; 19] = [
+/// The starts of the names of controls that make no choice in the figure: they train, save, run a clock, unfold or
+/// belong to a lesson's text. A link says that it leaves training out.
+const OTHER_CONTROLS: [&str; 20] = [
     "Train",
     "Reflow",
     "Learn a schedule",
@@ -21,6 +21,7 @@ const OTHER_CONTROLS: [&str; 19] = [
     "Run",
     "Intervene",
     "The WGSL",
+    "The distances in digits",
     "Your own pair",
     "Lesson ",
     "Contents",
@@ -212,6 +213,12 @@ fn every_choice_on_the_flows_tab_comes_back_from_its_link() {
 #[test]
 fn every_choice_on_the_explore_and_network_tabs_comes_back_from_its_link() {
     let mut walk = Walk::new();
+    // In the walk below, a click on the second pane lets go of the image before its tiles are reached.
+    walk.open("data=fashion").app.send("sample");
+    let mut sight = Sight::of(&mut walk.app);
+    walk.work("Pane 1", false, &mut sight);
+    let (tile, _) = walk.app.workable().into_iter().find(|(name, _)| name.starts_with("Tile")).unwrap();
+    walk.work(&tile, false, &mut sight);
     for data in ["moons", "fashion"] {
         for tab in ["explore", "network"] {
             walk.open(&format!("data={data}&view={tab}"));
