@@ -73,7 +73,10 @@ fn the_usual_guidance_keeps_each_classs_colour() {
         means.zip(colours.as_flattened()).map(|(mean, &right)| (mean - f32::from(right)).abs()).fold(0.0, f32::max)
     };
     let [usual, v, everywhere] = ["usual", "v", "v --guidance 2"].map(largest_shift);
-    assert!(usual.max(v) < 6.0 && everywhere > 6.0, "{usual} and {v} levels, and {everywhere} with guidance 2 at every σ");
+    assert!(
+        usual.max(v) < 6.0 && everywhere > 6.0,
+        "{usual} and {v} levels, and {everywhere} with guidance 2 at every σ"
+    );
 }
 
 #[test]

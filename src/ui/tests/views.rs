@@ -213,10 +213,9 @@ fn every_choice_on_the_flows_tab_comes_back_from_its_link() {
 #[test]
 fn every_choice_on_the_explore_and_network_tabs_comes_back_from_its_link() {
     let mut walk = Walk::new();
-    // In the walk below, a click on the second pane lets go of the image before its tiles are reached.
+    // In the walk below, a click on a pane lets go of the image before its tiles are reached.
     walk.open("data=fashion").app.send("sample");
     let mut sight = Sight::of(&mut walk.app);
-    walk.work("Pane 1", false, &mut sight);
     let (tile, _) = walk.app.workable().into_iter().find(|(name, _)| name.starts_with("Tile")).unwrap();
     walk.work(&tile, false, &mut sight);
     for data in ["moons", "fashion"] {
