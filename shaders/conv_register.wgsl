@@ -4,7 +4,7 @@
 {% include "conv_shape.wgsl" %}
 {% include "conv_weights.wgsl" %}
 {% include "epilogue.wgsl" %}
-{{ bind.x }}: array<vec4f>;
+{{ bind[source] }}: array<vec4f>;
 {% set edge = size // 2 %}
 {# A tile that spans the image knows its borders, so those products are never written. #}
 {% set full_width = size > 1 and columns == width %}
@@ -21,28 +21,28 @@ fn run(group: u32, lane: u32) {
     // Pixels of a 1x1 convolution do not interact, so the batch is one long row.
     let extent = {{ "vec3u(WIDTH, HEIGHT, uniforms.items)" if size > 1 else "vec3u(pixel_count(), 1u, 1u)" }};
     let tiles = (extent.xy + vec2u(COLUMNS, ROWS) - 1u) / vec2u(COLUMNS, ROWS);
-    let output = group % (OUTPUTS / VECTORS) * VECTORS;
-    let tile = group / (OUTPUTS / VECTORS) * WORKGROUP + lane;
+    let output = group % (WRITTEN / VECTORS) * VECTORS;
+    let tile = group / (WRITTEN / VECTORS) * WORKGROUP + lane;
     let left = tile % tiles.x * COLUMNS;
     let top = tile / tiles.x % tiles.y * ROWS;
     let item = tile / (tiles.x * tiles.y);
     if item >= extent.z { return; }
     let corner = (item * extent.y + top) * extent.x + left;
-    let last = pixel_count() * INPUTS - 1u;
+    let last = pixel_count() * READ - 1u;
 
     {% for r in range(rows) %}{% for c in range(columns) %}{% for v in range(vectors) %}
     var sum_{{ r }}_{{ c }}_{{ v }} = vec4f();
     {% endfor %}{% endfor %}{% endfor %}
-    for (var k = 0u; k < {{ size // unrolled }}u * INPUTS; k++) {
-        let tap_row = k / INPUTS;
-        let input = k % INPUTS;
-        let origin = (corner + tap_row * WIDTH - {{ edge * (width + 1) }}u) * INPUTS + input;
+    for (var k = 0u; k < {{ size // unrolled }}u * READ; k++) {
+        let tap_row = k / READ;
+        let input = k % READ;
+        let origin = (corner + tap_row * WIDTH - {{ edge * (width + 1) }}u) * READ + input;
         {% for r in patch_rows %}{% for c in patch_columns %}
         let x_{{ r }}_{{ c }} = {% if size > 1 and not (full_width and full_height) -%}
-            select(vec4f(), x[min(origin + {{ (r * width + c) * inputs }}u, last)],
+            select(vec4f(), {{ source }}[min(origin + {{ (r * width + c) * (outputs if backward else inputs) }}u, last)],
                 (top + tap_row + {{ r }}u - {{ edge }}u < HEIGHT)
                 {%- if not full_width %} & (left + {{ c }}u - {{ edge }}u < WIDTH){% endif %});
-            {%- else %}x[min(origin + {{ (r * width + c) * inputs }}u, last)];{% endif %}
+            {%- else %}{{ source }}[min(origin + {{ (r * width + c) * (outputs if backward else inputs) }}u, last)];{% endif %}
         {% endfor %}{% endfor %}
         {% for v in range(vectors) %}
         {% for dy in range(unrolled) %}{% for dx in range(size) %}
@@ -75,6 +75,6 @@ fn run(group: u32, lane: u32) {
 
 fn store(extent: vec2u, at: vec2u, item: u32, output: u32, sum: vec4f) {
     if all(at < extent) {
-        finish(((item * extent.y + at.y) * extent.x + at.x) * OUTPUTS + output, sum + bias_of(output));
+        finish(((item * extent.y + at.y) * extent.x + at.x) * WRITTEN + output, sum + bias_of(output));
     }
 }

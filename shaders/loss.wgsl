@@ -1,12 +1,12 @@
 // The weighted mean squared error and its gradient. Each thread leaves its share of the loss,
-// and of the unweighted error, for sum_shares.wgsl.
+// and of the unweighted error.
 {% include "prelude.wgsl" %}
+{% include "shares.wgsl" %}
 {% include "time_row.wgsl" %}
 {{ bind.output }}: array<vec2f>;
 {{ bind.clean }}: array<vec2f>;
 {{ bind.noise }}: array<vec2f>;
 {{ bind.d_output }}: array<vec2f>;
-{{ bind.partials }}: array<vec2f>;
 
 const PAIRS = {{ len // 2 }}u;
 
@@ -20,5 +20,5 @@ fn run(group: u32, lane: u32) {
         d_output[at] = 2.0 * share * row.weight * error;
         sums += share * dot(error, error) * vec2f(row.weight, 1.0);
     }
-    partials[thread] = sums;
+    leave_share(thread, sums);
 }

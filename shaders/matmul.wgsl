@@ -1,5 +1,4 @@
-// y = scale a b + b_scale b + diagonal I for a batch of small matrices. A thread sums
-// `tile` x `tile` blocks of 4x4.
+// y = scale a b for each item's matrices. A thread sums `tile` x `tile` blocks of 4x4.
 {% include "prelude.wgsl" %}
 {{ bind.a }}: array<vec4f>;
 {{ bind.b }}: array<vec4f>;
@@ -22,12 +21,7 @@ fn block_of_{{ name }}(matrix: u32, i: u32, j: u32) -> mat4x4f {
 {% endfor %}
 
 fn store(matrix: u32, i: u32, j: u32, sum: mat4x4f) {
-    var block = sum * {{ scale }};
-    {% if square %}
-    block += block_of_b(matrix, i, j) * {{ b_scale }};
-    let d = select(0.0, {{ diagonal }}, i == j);
-    block += mat4x4f(d, 0.0, 0.0, 0.0, 0.0, d, 0.0, 0.0, 0.0, 0.0, d, 0.0, 0.0, 0.0, 0.0, d);
-    {% endif %}
+    let block = sum * {{ scale }};
     {% for r in range(4) %}
     y[(4u * (matrix * ROWS + i) + {{ r }}u) * COLUMNS + j] = block[{{ r }}];
     {% endfor %}
@@ -38,7 +32,7 @@ fn run(group: u32, lane: u32) {
     let left = thread % (COLUMNS / TILE) * TILE;
     let top = thread / (COLUMNS / TILE) % (ROWS / TILE) * TILE;
     let matrix = thread / (COLUMNS / TILE * ROWS / TILE);
-    if matrix >= {{ batch }}u{{ " * uniforms.items" if per_item else "" }} { return; }
+    if matrix >= {{ batch }}u * uniforms.items { return; }
     {% for i in range(tile) %}{% for j in range(tile) %}
     var sum_{{ i }}_{{ j }} = mat4x4f();
     {% endfor %}{% endfor %}

@@ -1,24 +1,39 @@
-// Adds the splits of a weight gradient in a fixed order, so that runs repeat exactly.
+// Adds the splits of several layers' weight gradients, in a fixed order so that runs repeat exactly.
 {% include "prelude.wgsl" %}
-{% include "conv_shape.wgsl" %}
-{{ bind.partials }}: array<vec4f>;
-{{ bind.d_weight }}: array<vec4f>;
-{% if bind.d_bias %}
-{{ bind.d_bias }}: array<vec4f>;
-{% endif %}
 
-const WEIGHTS = 4u * TAPS * INPUTS * OUTPUTS;
+// Mirrors `SplitLayer` in src/compute/gpu/lowering.rs, where each field is described.
+struct SplitLayer {
+    groups: u32,
+    splits: u32,
+    split_len: u32,
+    first_partial: u32,
+    weights: u32,
+    first_weight: u32,
+    biases: u32,
+    @size(228) first_bias: u32,
+}
+
+{{ bind.layers }}: array<SplitLayer>;
+{% for name in ["partials", "d_weight", "d_bias"] if bind[name] %}
+{{ bind[name] }}: array<vec4f>;
+{% endfor %}
 
 fn run(group: u32, lane: u32) {
-    let at = group * WORKGROUP + lane;
-    if at >= WEIGHTS + OUTPUTS { return; }
-    let splits = (uniforms.items * {{ units_in_item }}u + {{ units_in_split - 1 }}u) / {{ units_in_split }}u;
-    var sum = vec4f();
-    for (var split = 0u; split < splits; split++) {
-        sum += partials[split * (WEIGHTS + OUTPUTS) + at];
+    var number = 0u;
+    var own_group = group;
+    for (; number + 1u < arrayLength(&layers) && own_group >= layers[number].groups; number++) {
+        own_group -= layers[number].groups;
     }
-    if at < WEIGHTS { d_weight[at] = sum; }
-    {% if bind.d_bias %}
-    else { d_bias[at - WEIGHTS] = sum; }
-    {% endif %}
+    let layer = layers[number];
+    let at = own_group * WORKGROUP + lane;
+    if at >= layer.weights + layer.biases { return; }
+    var sum = vec4f();
+    for (var split = 0u; split < layer.splits; split++) {
+        sum += partials[layer.first_partial + split * layer.split_len + at];
+    }
+    if at < layer.weights {
+        d_weight[layer.first_weight + at] = sum;
+    } else {
+        {{ "d_bias" if bind.d_bias else "d_weight" }}[layer.first_bias + at - layer.weights] = sum;
+    }
 }

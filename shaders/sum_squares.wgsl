@@ -1,7 +1,7 @@
-// Each thread's share of the gradient's squared length, for sum_shares.wgsl.
+// The gradient's squared length.
 {% include "prelude.wgsl" %}
+{% include "shares.wgsl" %}
 {{ bind.x }}: array<vec4f>;
-{{ bind.partials }}: array<vec2f>;
 
 fn run(group: u32, lane: u32) {
     let thread = group * WORKGROUP + lane;
@@ -10,5 +10,5 @@ fn run(group: u32, lane: u32) {
         let value = x[at];
         sum += value * value;
     }
-    partials[thread] = vec2f(dot(sum, vec4f(1.0)), 0.0);
+    leave_share(thread, vec2f(dot(sum, vec4f(1.0)), 0.0));
 }

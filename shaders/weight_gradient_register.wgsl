@@ -3,6 +3,8 @@
 {% include "prelude.wgsl" %}
 {% include "conv_shape.wgsl" %}
 {% include "conv_partials.wgsl" %}
+{{ bind.x }}: array<vec4f>;
+{{ bind.dy }}: array<vec4f>;
 {% set edge = size // 2 %}
 {% set full_width = size > 1 and run == width %}
 {% set window = range(edge, run + edge) if full_width else range(run + 2 * edge) %}

@@ -36,6 +36,11 @@ async function asset(path) {
   return bytes;
 }
 
+const TIMINGS_CACHE = "backstep-timings";
+
+/** @param {string} timings */
+const rememberTimings = async (timings) => (await caches.open(TIMINGS_CACHE)).put("/timings", new Response(timings));
+
 Object.assign(self, {
   backstepWorker: {
     /** @param {(bytes: Uint8Array) => void} onCommand */
@@ -53,6 +58,10 @@ Object.assign(self, {
       }),
     compiled,
     platform: () => navigator.userAgent,
+    // A worker has no localStorage.
+    recallTimings: async () => (await caches.match("/timings", { cacheName: TIMINGS_CACHE }))?.text(),
+    /** @param {string} timings */
+    rememberTimings: (timings) => void rememberTimings(timings).catch(() => {}),
     asset,
     /**
      * @param {string} key

@@ -1,7 +1,5 @@
 // The weight gradient is split over pixels. Each split writes its own copy of the gradient, with
 // the bias's as one more row, and sum_splits.wgsl adds them in a fixed order.
-{{ bind.x }}: array<vec4f>;
-{{ bind.dy }}: array<vec4f>;
 {{ bind.partials }}: array<vec4f>;
 
 const BIAS_ROW = 4u * TAPS * INPUTS;

@@ -4,14 +4,17 @@
 {{ bind.bias }}: array<vec4f, OUTPUTS>;
 {% endif %}
 
-// The 4x4 block that takes four input channels to four output channels.
+const READ = {{ "OUTPUTS" if backward else "INPUTS" }};
+const WRITTEN = {{ "INPUTS" if backward else "OUTPUTS" }};
+
+// The 4x4 block that takes four of the channels read to four of those written.
 fn weight_block(tap: u32, input: u32, output: u32) -> mat4x4f {
     {% if backward %}
-    let at = ((TAPS - 1u - tap) * OUTPUTS + output) * 4u * INPUTS + input;
-    return transpose(mat4x4f(weight[at], weight[at + INPUTS], weight[at + 2u * INPUTS], weight[at + 3u * INPUTS]));
+    let at = ((TAPS - 1u - tap) * WRITTEN + output) * 4u * READ + input;
+    return transpose(mat4x4f(weight[at], weight[at + READ], weight[at + 2u * READ], weight[at + 3u * READ]));
     {% else %}
-    let at = (tap * INPUTS + input) * 4u * OUTPUTS + output;
-    return mat4x4f(weight[at], weight[at + OUTPUTS], weight[at + 2u * OUTPUTS], weight[at + 3u * OUTPUTS]);
+    let at = (tap * READ + input) * 4u * WRITTEN + output;
+    return mat4x4f(weight[at], weight[at + WRITTEN], weight[at + 2u * WRITTEN], weight[at + 3u * WRITTEN]);
     {% endif %}
 }
 

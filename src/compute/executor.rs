@@ -70,7 +70,11 @@ impl std::fmt::Display for Executor {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Cpu => write!(f, "CPU"),
-            Self::Gpu(gpu, tiles) => write!(f, "WGSL on {}, {tiles} tiles", gpu.name()),
+            Self::Gpu(gpu, tiles) => {
+                let half =
+                    if gpu.uses_f16() { ", with f16 products and f32 sums in a large model's chains" } else { "" };
+                write!(f, "WGSL on {}, {tiles} tiles{half}", gpu.name())
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Moves pointwise ops into the epilogue of the op before them.
+//! Moves pointwise ops into the epilogue of the op before them, and joins a convolution's two gradients.
 
 use super::{BufferContents, BufferView, Kernel, Op, Operand, Program};
 
@@ -8,6 +8,11 @@ impl Program {
     pub fn fused(mut self, keep: &[BufferView]) -> Self {
         let mut ops = std::mem::take(&mut self.ops).into_iter();
         while let Some(op) = ops.next() {
+            if let Some(both) = self.ops.last().and_then(|earlier| join_gradients(earlier, &op)) {
+                self.ops.pop();
+                self.push(both);
+                continue;
+            }
             let needed_later = |view: BufferView| {
                 keep.iter()
                     .chain(ops.as_slice().iter().flat_map(Op::operands).map(|(_, view)| view))
@@ -26,6 +31,19 @@ impl Program {
         }
         self
     }
+}
+
+/// Neither waits for the other, so a GPU can take both in one dispatch.
+fn join_gradients(of_weight: &Op, of_input: &Op) -> Option<Op> {
+    let Kernel::ConvWeightGradient(conv) = of_weight.kernel else { return None };
+    let dy = of_weight.operand(Operand::Dy);
+    (of_input.kernel == Kernel::ConvInputGradient(conv) && of_input.operand(Operand::Dy) == dy).then(|| {
+        let fused = of_weight.fused + of_input.fused;
+        let mut both = Op { kernel: Kernel::ConvBackward(conv), fused, ..of_weight.clone() };
+        both.reads.extend(of_input.reads.iter().filter(|(name, _)| *name != Operand::Dy));
+        both.writes.extend(&of_input.writes);
+        both
+    })
 }
 
 /// The epilogue's stages, in the order in which they run.

@@ -11,6 +11,10 @@ pub mod constants {
     pub const ADAM_BETAS: [f64; 2] = [0.9, 0.999];
     pub const ADAM_EPSILON: f64 = 1e-8;
     pub const MUON_EPSILON: f64 = 1e-7;
+    pub const MUON_POLYNOMIAL: [f64; 3] = [3.4445, -4.7750, 2.0315];
+    pub const MUON_ITERATIONS: usize = 5;
+    /// Gives the step the size of a typical Adam step, so that one rate serves both (Liu et al., 2025).
+    pub const MUON_STEP_SIZE: f64 = 0.2;
     /// The most that guidance by a loss moves a value of x̂₀. At high noise it magnifies the network's errors.
     pub const LARGEST_PULL: f32 = 4.0;
     /// A variance's logit costs `LOGIT_PENALTY`/2 nats times the square of its excess over ±`FREE_LOGIT`.
@@ -77,7 +81,7 @@ impl std::fmt::Display for Shape {
 
 /// A convolution of stride 1 that keeps the image's size. Channel counts are multiples of 4.
 /// Weights are stored as [tap y, tap x, input, output].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ConvShape {
     pub height: usize,
     pub width: usize,
@@ -107,9 +111,8 @@ impl ConvShape {
     }
 }
 
-/// y = scale · a b + b_scale · b + diagonal · I, for each of `batch` row-major matrices.
-/// Sides are multiples of 4, and the last two terms need square matrices.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// y = scale · a b, for each of `batch` row-major matrices. Sides are multiples of 4.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct MatMul {
     pub batch: usize,
     pub rows: usize,
@@ -118,13 +121,39 @@ pub struct MatMul {
     pub transpose_a: bool,
     pub transpose_b: bool,
     pub scale: f64,
-    pub b_scale: f64,
-    pub diagonal: f64,
 }
 
-impl MatMul {
-    pub fn is_square(&self) -> bool {
-        self.rows == self.depth && self.depth == self.columns
+/// Row-major matrices that lie end to end. Sides are multiples of 8, and a matrix's rank is its shorter one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Matrices {
+    pub count: usize,
+    pub len: usize,
+    pub largest_len: usize,
+    pub largest_rank: usize,
+    /// The bits that any of their ranks has, which show what powers of two divide them all.
+    pub rank_bits: usize,
+    /// The sum of their squared ranks.
+    pub squares: usize,
+    /// Of making them all orthogonal.
+    flop: f64,
+}
+
+impl Matrices {
+    /// The products of two squares that each takes.
+    pub const PRODUCTS: usize = 4 * constants::MUON_ITERATIONS - 2;
+
+    /// Adds one, and returns its row of `shapes`: where it starts, its sides, and the squared ranks before it.
+    pub fn push(&mut self, rows: usize, columns: usize) -> [u32; 4] {
+        let shape = [self.len, rows, columns, self.squares];
+        let rank = rows.min(columns);
+        self.count += 1;
+        self.len += rows * columns;
+        self.largest_len = self.largest_len.max(rows * columns);
+        self.largest_rank = self.largest_rank.max(rank);
+        self.rank_bits |= rank;
+        self.squares += rank * rank;
+        self.flop += 2.0 * rank as f64 * (2 * rows * columns + Self::PRODUCTS * rank * rank) as f64;
+        shape.map(|word| word as u32)
     }
 }
 
@@ -186,10 +215,12 @@ pub enum Kernel {
     OneHot { len: usize },
     /// `x, weight, [bias] → epilogue`
     Conv(ConvShape),
-    /// `x, weight → epilogue`, where x is the gradient of this convolution's output.
+    /// `dy, weight → epilogue`
     ConvInputGradient(ConvShape),
     /// `x, dy → d_weight, [d_bias]`
     ConvWeightGradient(ConvShape),
+    /// Both of those, fused.
+    ConvBackward(ConvShape),
     /// `x → scale, epilogue`
     GroupNorm(Shape),
     /// `dy, normalised, scale → epilogue`
@@ -246,10 +277,8 @@ pub enum Kernel {
     Supervise,
     /// `gradient, verdict → first, y`
     Momentum { len: usize },
-    /// `x → gram, factor`
-    NormaliseGram { batch: usize, rank: usize },
-    /// `a, b → y`
-    MatMul(MatMul),
+    /// `x, shapes → y`: Muon's step for each matrix of its momentum.
+    Orthogonalise(Matrices),
     /// `gradient, verdict, [direction] → weights, average, first, second, undo`
     Update { len: usize, orthogonal: usize },
 
@@ -278,6 +307,7 @@ impl Kernel {
             self,
             Self::Conv(_)
                 | Self::ConvInputGradient(_)
+                | Self::ConvBackward(_)
                 | Self::GroupNorm(_)
                 | Self::GroupNormBackward(_)
                 | Self::Modulate(_)
@@ -295,7 +325,8 @@ impl Kernel {
             Self::Conv(conv) | Self::ConvInputGradient(conv) | Self::ConvWeightGradient(conv) => {
                 product(&[items, conv.pixels(), conv.weight_len()])
             }
-            Self::MatMul(m) => product(&[m.batch, m.rows, m.depth, m.columns]),
+            Self::ConvBackward(conv) => product(&[2, items, conv.pixels(), conv.weight_len()]),
+            Self::Orthogonalise(matrices) => matrices.flop,
             Self::ItemMatMul(m) => product(&[items, m.batch, m.rows, m.depth, m.columns]),
             Self::ExactPoints { count } => product(&[items, count, 32]),
             Self::Distances { count, len } | Self::Blend { count, len } => product(&[items, count, len]),

@@ -12,7 +12,7 @@ pub mod random;
 mod uniforms;
 
 pub use executor::{Executor, LoadedProgram, Pending};
-pub use kernel::{ChannelRange, ConvShape, HeadShape, Kernel, MatMul, NormShape, Shape, constants};
+pub use kernel::{ChannelRange, ConvShape, HeadShape, Kernel, MatMul, Matrices, NormShape, Shape, constants};
 pub use operand::Operand;
 pub use program::{ALIGNMENT, BufferContents, BufferView, MAX_BINDING_WORDS, MAX_BUFFER_WORDS, Op, Program};
 pub use uniforms::{LevelUniforms, RandomUniforms, StepUniforms, Term, TimeRow, TrainingUniforms, Uniforms, Verdict};

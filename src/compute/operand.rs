@@ -9,6 +9,8 @@ pub enum Operand {
     Y,
     Dx,
     Dy,
+    A,
+    B,
 
     // A layer's parameters and saved values, and their gradients.
     Weight,
@@ -62,10 +64,7 @@ pub enum Operand {
     Loss,
     Log,
     Verdict,
-    A,
-    B,
-    Gram,
-    Factor,
+    Shapes,
 
     // A chain's step.
     Unconditional,

@@ -4,7 +4,7 @@ use futures::executor::block_on;
 use strum::VariantArray as _;
 
 use super::cpu::{CpuProgram, Reference};
-use super::gpu::{Gpu, Tiles};
+use super::gpu::{Gpu, Lowered, Tiles};
 use super::random::{Purpose, Stream};
 use super::{BufferContents, BufferView, Executor, LoadedProgram, Program, Uniforms};
 
@@ -78,6 +78,6 @@ pub fn assert_matches_reference(executors: &[Executor], program: &Program, unifo
 impl Tiles {
     /// The most scratch memory that any tile set needs for this program.
     pub fn scratch_len(program: &Program) -> usize {
-        Self::VARIANTS.iter().map(|&tiles| super::gpu::scratch_len(program, tiles)).max().unwrap()
+        Self::VARIANTS.iter().map(|&tiles| Lowered::new(program, |_| tiles.into()).scratch_len).max().unwrap()
     }
 }

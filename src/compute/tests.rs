@@ -47,6 +47,9 @@ fn convolutions_match_the_reference_at_odd_sizes() {
         (2, [1, 1, 3, 8, 4]),
         (41, [3, 5, 1, 36, 12]),
         (1, [1, 1, 1, 64, 96]),
+        // Image tiles, and Winograd's: odd sides in chunks of two images, then bands of rows and two blocks of inputs.
+        (3, [9, 15, 3, 32, 32]),
+        (1, [18, 26, 3, 144, 32]),
     ] {
         let conv = ConvShape { height, width, size, inputs, outputs };
         let mut program = Program::new(items);
@@ -69,7 +72,7 @@ fn convolutions_match_the_reference_at_odd_sizes() {
             .push(forward.reads(Operand::Addend, addend).writes(Operand::Y, y).writes(Operand::Activated, activated));
         program.push(
             Op::new(Kernel::ConvInputGradient(conv))
-                .reads(Operand::X, dy)
+                .reads(Operand::Dy, dy)
                 .reads(Operand::Weight, weight)
                 .reads(Operand::Gate, gate)
                 .writes(Operand::Y, dx),
@@ -82,7 +85,96 @@ fn convolutions_match_the_reference_at_odd_sizes() {
                 .writes(Operand::DBias, d_bias),
         );
         assert_matches_reference(&executors, &program, Uniforms::default(), 1e-5);
+
+        program.ops.swap(1, 2);
+        let fused = program.fused(&[]);
+        assert_eq!(fused.ops[1].kernel, Kernel::ConvBackward(conv));
+        assert_matches_reference(&executors, &fused, Uniforms::default(), 1e-5);
     }
+}
+
+/// Two layers' gradients in one buffer, whose splits one dispatch can sum.
+#[test]
+fn splits_are_summed_wherever_a_run_ends() {
+    let conv = ConvShape { height: 5, width: 7, size: 3, inputs: 4, outputs: 16 };
+    let mut program = Program::new(9);
+    let gradients = program.zeros(4 * conv.weight_len());
+    for layer in 0..2 {
+        let op = Op::new(Kernel::ConvWeightGradient(conv))
+            .reads(Operand::X, program.random(9 * conv.pixels() * conv.inputs))
+            .reads(Operand::Dy, program.random(9 * conv.pixels() * conv.outputs))
+            .writes(Operand::DWeight, gradients.slice(layer * conv.weight_len(), conv.weight_len()));
+        program.push(op.writes(Operand::DBias, gradients.slice((3 - layer) * conv.weight_len(), conv.outputs)));
+    }
+    assert_eq!(gpu::Counts::of(&program, gpu::Tiles::SmallRegister).dispatches, 3);
+    for ops in [0..1, 1..2, 0..2] {
+        let [expected, actual] = both_executors().map(|executor| {
+            let mut loaded = executor.load(&program).unwrap();
+            loaded.run(ops.clone());
+            futures::executor::block_on(loaded.read(&[gradients])).unwrap().remove(0)
+        });
+        assert_close(&actual, &expected, 1e-5, format_args!("{ops:?}"));
+    }
+}
+
+/// With U and V of orthonormal columns, U S Vᵀ must go to U p(S) Vᵀ, where p is the polynomial taken five times.
+#[test]
+fn orthogonalising_takes_each_singular_value_through_the_polynomial() {
+    use std::f64::consts::PI;
+    let executors = every_executor();
+    let cosine = |len: usize, at: usize, k: usize| {
+        (if k == 0 { 1.0 } else { 2.0 } / len as f64).sqrt() * (PI * (at as f64 + 0.5) * k as f64 / len as f64).cos()
+    };
+    let compose = |[rows, columns]: [usize; 2], values: &[f64]| {
+        let entry = |at: usize| -> f64 {
+            let term = |(k, value)| value * cosine(rows, at / columns, k) * cosine(columns, at % columns, k);
+            values.iter().enumerate().map(term).sum()
+        };
+        Vec::from_iter((0..rows * columns).map(|at| entry(at) as f32))
+    };
+    // One workgroup takes each matrix of the first list, and many take each of the second. The third has larger tiles.
+    for list in [&[[8, 8], [72, 24], [16, 40], [64, 64]][..], &[[72, 80], [24, 8]], &[[16, 40], [72, 48]]] {
+        let mut matrices = Matrices::default();
+        let shapes = list.iter().flat_map(|&[rows, columns]| matrices.push(rows, columns)).collect();
+        let [mut x, mut expected] = [Vec::new(), Vec::new()];
+        for &[rows, columns] in list {
+            let values = Vec::from_iter((0..rows.min(columns)).map(|k| 1.0 + k as f64 / 8.0));
+            let norm = values.iter().map(|value| value * value).sum::<f64>().sqrt();
+            let iterated = |value| (0..5).fold(value, |s: f64, _| 3.4445 * s - 4.775 * s.powi(3) + 2.0315 * s.powi(5));
+            let size = 0.2 * (rows.max(columns) as f64).sqrt();
+            x.extend(compose([rows, columns], &values));
+            expected
+                .extend(compose([rows, columns], &Vec::from_iter(values.iter().map(|s| size * iterated(s / norm)))));
+        }
+        let mut program = Program::new(1);
+        let y = program.zeros(x.len());
+        let op = Op::new(Kernel::Orthogonalise(matrices))
+            .reads(Operand::X, program.buffer(BufferContents::Reals(x.into())))
+            .reads(Operand::Shapes, program.buffer(BufferContents::Words(shapes)));
+        program.push(op.writes(Operand::Y, y));
+        for executor in &executors {
+            let actual = run(executor.load(&program).unwrap().as_mut(), &program, Uniforms::default(), &[y]);
+            assert_close(&actual[0], &expected, 1e-3, format_args!("{list:?} on {executor}"));
+        }
+    }
+}
+
+#[test]
+fn products_in_f16_are_rougher_and_yet_near() {
+    let conv = ConvShape { height: 9, width: 10, size: 3, inputs: 64, outputs: 32 };
+    let mut program = Program::new(2);
+    let y = program.batch(conv.pixels() * conv.outputs);
+    let op = Op::new(Kernel::Conv(conv))
+        .reads(Operand::X, program.random(2 * conv.pixels() * conv.inputs))
+        .reads(Operand::Weight, program.random(conv.weight_len()));
+    program.push(op.writes(Operand::Y, y));
+    let design = gpu::Design { tiles: gpu::Tiles::ImageTile, half: true };
+    let half = Executor::Gpu(gpu().with_designs(&[(conv, design)]), gpu::Tiles::SmallRegister);
+    assert!(half.to_string().contains("f16"));
+    let [exact, rough] = [Executor::Cpu, half]
+        .map(|executor| run(executor.load(&program).unwrap().as_mut(), &program, Uniforms::default(), &[y]).remove(0));
+    assert_close(&rough, &exact, 2e-3, "f16");
+    assert!(rough.iter().zip(&exact).any(|(rough, exact)| (rough - exact).abs() > 5e-3));
 }
 
 #[test]

@@ -94,7 +94,8 @@ pub async fn measure_with<T>(
     seed: u32,
     work: impl AsyncFnOnce(MeasureContext<'_>) -> Result<T>,
 ) -> Result<T> {
-    let (device, denoiser, training) = source.loaded(selector).await?;
+    let (denoiser, training) = source.denoiser();
+    let device = selector.device_to_denoise(&denoiser, source.data().shape).await?;
     let schedule = &source.schedule()?;
     let context = MeasureContext {
         device: &device,

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::Write as _;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
@@ -110,10 +111,30 @@ impl Host for NativeHost {
         .boxed_local()
     }
 
+    fn recall_timings(&self) -> LocalBoxFuture<'static, Option<String>> {
+        std::future::ready(std::fs::read_to_string(timings_file()).ok()).boxed_local()
+    }
+
+    fn remember_timings(&self, timings: &str) {
+        let file = timings_file();
+        drop(file.parent().map(std::fs::create_dir_all));
+        drop(std::fs::write(file, timings));
+    }
+
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
         let found = ASSETS.iter().find(|(known, _)| *known == path).map(|(_, bytes)| bytes.to_vec());
         std::future::ready(found.ok_or_else(|| missing_asset(path))).boxed_local()
     }
+}
+
+/// Where this user's programs keep what they can make again.
+pub fn caches() -> PathBuf {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty());
+    chosen.map_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"), PathBuf::from)
+}
+
+fn timings_file() -> PathBuf {
+    caches().join("backstep/timings.json")
 }
 
 fn missing_asset(path: &str) -> Error {

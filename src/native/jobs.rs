@@ -12,8 +12,8 @@ use crate::diffusion::{Coordinates, Sampler, Schedule, Variance};
 use crate::error::{Error, Result, check_range};
 use crate::lab::model::export::Samples;
 use crate::lab::{
-    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, Device, DeviceSelector, Experiment, Frame, Frozen,
-    Model, Trainer, run_chain,
+    Backend, BackendSettings, ChainContext, ChainRequest, Denoiser, DeviceSelector, Experiment, Frame, Frozen, Model,
+    Trainer, run_chain,
 };
 
 /// The most values that one call returns: 2 GiB of f64.
@@ -100,13 +100,12 @@ impl DenoiserSource<'_> {
         self.experiment().objective.check_variance(variance)
     }
 
-    /// Its device and denoiser, and any training items that the denoiser needs.
-    pub async fn loaded(&self, selector: &DeviceSelector) -> Result<(Device, Denoiser, Option<&Items>)> {
-        let (denoiser, training) = match self {
+    /// With any training items that it needs.
+    pub fn denoiser(&self) -> (Denoiser, Option<&Items>) {
+        match self {
             Self::Network(model) => (Denoiser::Network(Arc::new(model.frozen())), None),
             Self::Exact(data, _) => (Denoiser::Exact, Some(&data.training)),
-        };
-        Ok((selector.device_to_denoise(&denoiser, self.data().shape).await?, denoiser, training))
+        }
     }
 }
 
@@ -146,7 +145,8 @@ pub async fn sample_with(
     let SampleRequest { sampler, count, classes, seed, trace, .. } = *request;
     let data = source.data();
     let schedule = source.schedule()?;
-    let (device, denoiser, training) = source.loaded(selector).await?;
+    let (denoiser, training) = source.denoiser();
+    let device = selector.device_to_sample(&denoiser, data.shape).await?;
     let context = ChainContext { schedule: &schedule, data, training };
     let plan = sampler.plan(&schedule);
     let visits = plan.visits();

@@ -27,6 +27,10 @@ extern "C" {
     fn helpers() -> usize;
     #[wasm_bindgen(js_name = askHelper)]
     fn ask_helper(helper: usize, bytes: Uint8Array) -> Promise;
+    #[wasm_bindgen(js_name = recallTimings)]
+    fn recall_timings() -> Promise;
+    #[wasm_bindgen(js_name = rememberTimings)]
+    fn remember_timings(timings: &str);
     fn asset(path: &str) -> Promise;
     fn store(key: &str, bytes: Uint8Array);
     fn fetch(key: &str) -> Promise;
@@ -58,6 +62,14 @@ impl Host for WorkerHost {
     fn ask_helper(&self, helper: usize, request: &ShardRequest) -> LocalBoxFuture<'static, Option<ShardSums>> {
         let answer = JsFuture::from(ask_helper(helper, encode(request)));
         answer.map(|bytes| decode(&bytes.ok()?.dyn_into().ok()?)).boxed_local()
+    }
+
+    fn recall_timings(&self) -> LocalBoxFuture<'static, Option<String>> {
+        JsFuture::from(recall_timings()).map(|text| text.ok()?.as_string()).boxed_local()
+    }
+
+    fn remember_timings(&self, timings: &str) {
+        remember_timings(timings);
     }
 
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {

@@ -55,14 +55,14 @@ pageTest("an uncaptured internal error is heard without `onuncapturederror`, and
   assert.match(String(notices), /the GPU reported an error.*out of registers/);
 }, TINY);
 
-/** The first tile set's pipeline for a weight gradient meets an internal error. */
+/** The first tile set's first pipeline for a convolution meets an internal error. */
 function failOnePipeline() {
   const device = self.GPUDevice.prototype;
   const { createComputePipeline, createComputePipelineAsync, pushErrorScope, popErrorScope } = device;
   const scopes = [];
   let doomed;
   device.createComputePipelineAsync = function (descriptor) {
-    if (descriptor.label.startsWith("weight_gradient")) doomed ??= descriptor;
+    if (descriptor.label === "conv_workgroup") doomed ??= descriptor;
     return descriptor === doomed ? Promise.reject(Error("too complex")) : createComputePipelineAsync.call(this, descriptor);
   };
   device.createComputePipeline = function (descriptor) {
@@ -92,6 +92,26 @@ pageTest("one shader's internal error costs its tile set, and not the device", n
   assert.doesNotMatch(executor, /small-workgroup/);
   assert.equal(notices.length, 1);
   assert.match(notices[0], /small-workgroup.*failed its check.*too complex/);
+}, TINY);
+
+function claimToBeHardware() {
+  Object.defineProperty(self.GPUAdapterInfo.prototype, "isFallbackAdapter", { get: () => false });
+}
+
+pageTest("a hardware adapter's tile sets are timed on the first visit, and the next keeps their order", null, async (tab) => {
+  await beforeEachWorker(tab, claimToBeHardware);
+  const address = `${SITE_URL}?embed=none&backend=gpu${smallModel("moons")}`;
+  await tab.page.goto(address);
+  const { executor } = await tab.idle();
+  const order = await tab.page.evaluate(async () => {
+    const cache = await caches.open("backstep-timings");
+    const timings = await (await cache.match("/timings")).json();
+    await cache.put("/timings", Response.json({ ...timings, tile_sets: timings.tile_sets.toReversed() }));
+    return timings.tile_sets;
+  });
+  assert.ok(order.length === 4 && executor.includes(order[0]), `${order}: ${executor}`);
+  await tab.page.reload();
+  assert.ok((await trainFor(tab, 1)).executor.includes(order[3]));
 }, TINY);
 
 /** As a driver that never ends its compiling. */

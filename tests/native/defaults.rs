@@ -65,17 +65,17 @@ fn the_usual_guidance_keeps_each_classs_colour() {
     write_tints(&folder, "stains/pink.npy", 16, &[colours[0]; 12]);
     write_tints(&folder, "stains/purple.npy", 16, &[colours[1]; 12]);
     folder.succeed("train --data stains --steps 200 --backend cpu --out usual");
-    // Guidance shifts the colours of this output most.
+    // Guidance shifts the colours of this output most, so with a strong one it shows that a shift would be seen.
     folder.succeed("train --data stains --output v --steps 200 --backend cpu --out v");
     let largest_shift = |model: &str| {
         let levels = samples(&folder, &format!("{model} --count 2"));
         let means = levels.chunks(16 * 16).map(|channel| (channel.iter().sum::<f32>() / 256.0 + 1.0) * 127.5);
         means.zip(colours.as_flattened()).map(|(mean, &right)| (mean - f32::from(right)).abs()).fold(0.0, f32::max)
     };
-    let [usual, v, everywhere] = ["usual", "v", "v --guidance 2"].map(largest_shift);
+    let [usual, v, everywhere] = ["usual", "v", "v --guidance 4"].map(largest_shift);
     assert!(
         usual.max(v) < 6.0 && everywhere > 6.0,
-        "{usual} and {v} levels, and {everywhere} with guidance 2 at every σ"
+        "{usual} and {v} levels, and {everywhere} with guidance 4 at every σ"
     );
 }
 

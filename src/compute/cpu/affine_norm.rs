@@ -1,7 +1,7 @@
 //! Group norm with any groups, and with a learned weight and bias for each channel.
 
 use super::layers::{Epilogue, by_channel, channel_sums, sum_rows};
-use super::threads::in_parallel;
+use super::threads::{in_parallel, vectorised};
 use super::{Reads, Real, Writes};
 use crate::compute::{NormShape, Operand, Shape};
 
@@ -42,6 +42,7 @@ fn products<T: Real>(a: &[T], b: &[T]) -> Vec<T> {
 }
 
 /// For each channel, the sum over pixels of `term(x − mean, other)`.
+#[inline(always)]
 fn centred_sums<T: Real>(x: &[T], means: &[T], other: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
     let mut sums = vec![T::zero(); means.len()];
     for (x, other) in x.chunks_exact(means.len()).zip(other.chunks_exact(means.len())) {
@@ -55,8 +56,15 @@ fn centred_sums<T: Real>(x: &[T], means: &[T], other: &[T], term: impl Fn(T, T) 
 pub fn moments<T: Real>(norm: NormShape, reads: &Reads<T>, writes: &mut Writes<T>) {
     let moments = writes.reals(Operand::Moments).chunks_exact_mut(2 * norm.groups);
     in_parallel(reads.reals(Operand::X).chunks_exact(norm.item().len()).zip(moments).collect(), |(x, moments)| {
-        let means = norm.group_means(&channel_sums(norm.item(), x, x, |x, _| x));
-        let squares = centred_sums(x, &norm.spread(means.iter().copied()), x, |centred, _| centred * centred);
+        let means = norm.group_means(&vectorised(
+            #[inline(always)]
+            || channel_sums(norm.item(), x, x, |x, _| x),
+        ));
+        let spread = norm.spread(means.iter().copied());
+        let squares = vectorised(
+            #[inline(always)]
+            || centred_sums(x, &spread, x, |centred, _| centred * centred),
+        );
         for ((pair, mean), variance) in moments.as_chunks_mut().0.iter_mut().zip(means).zip(norm.group_means(&squares))
         {
             *pair = [mean, (variance + T::of(norm.epsilon)).sqrt().recip()];
@@ -70,11 +78,14 @@ pub fn normalise<'a, T: Real>(norm: NormShape, reads: &Reads<'a, T>, writes: &mu
     let items = norm.items(reads).zip(Epilogue::new(reads, writes).split(norm.item().len()));
     in_parallel(items.collect(), |((x, moments), out)| {
         let [means, factors] = norm.spread_moments(moments);
-        out.finish(|y| {
-            by_channel(y, x, &means, |_, x, mean| x - mean);
-            by_channel(y, x, &products(&factors, weights), |centred, _, gain| centred * gain);
-            by_channel(y, x, biases, |y, _, bias| y + bias);
-        });
+        out.finish(
+            #[inline(always)]
+            |y| {
+                by_channel(y, x, &means, |_, x, mean| x - mean);
+                by_channel(y, x, &products(&factors, weights), |centred, _, gain| centred * gain);
+                by_channel(y, x, biases, |y, _, bias| y + bias);
+            },
+        );
     });
 }
 
@@ -98,13 +109,16 @@ pub fn input_gradient<'a, T: Real>(norm: NormShape, reads: &Reads<'a, T>, writes
         let [means, factors] = norm.spread_moments(moments);
         let [slopes, offsets] = [&sums[..norm.stored], &sums[norm.stored..]]
             .map(|sums| norm.spread(norm.group_means(&products(sums, weights))));
-        out.finish(|dx| {
-            by_channel(dx, x, &means, |_, x, mean| x - mean);
-            by_channel(dx, x, &products(&slopes, &factors), |centred, _, slope| centred * slope);
-            by_channel(dx, dy, weights, |along, dy, weight| dy * weight - along);
-            by_channel(dx, dy, &offsets, |dx, _, offset| dx - offset);
-            by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
-        });
+        out.finish(
+            #[inline(always)]
+            |dx| {
+                by_channel(dx, x, &means, |_, x, mean| x - mean);
+                by_channel(dx, x, &products(&slopes, &factors), |centred, _, slope| centred * slope);
+                by_channel(dx, dy, weights, |along, dy, weight| dy * weight - along);
+                by_channel(dx, dy, &offsets, |dx, _, offset| dx - offset);
+                by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
+            },
+        );
     });
 }
 

@@ -1,9 +1,9 @@
-//! Attention's ops, apart from its matrix products.
+//! Attention's ops.
 
 use super::optimiser::lane_sum;
 use super::threads::{TASK_LEN, in_parallel, vectorised};
-use super::{Reads, Real, Writes};
-use crate::compute::{HeadShape, Operand};
+use super::{Arithmetic, Reads, Real, Writes};
+use crate::compute::{HeadShape, MatMul, Operand};
 
 /// Where each head's channels start, for each pixel of a batch: among the pixel's channels, and in the head's matrix.
 fn places(shape: HeadShape, merged_len: usize) -> impl Iterator<Item = [usize; 2]> {
@@ -33,6 +33,17 @@ pub fn merge_heads<T: Real>(shape: HeadShape, reads: &Reads<T>, writes: &mut Wri
     for [merged, split] in places(shape, y.len()) {
         y[merged..][..shape.depth].copy_from_slice(&x[split..][..shape.depth]);
     }
+}
+
+pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
+    let a = reads.reals(Operand::A).chunks_exact(m.rows * m.depth);
+    let b = reads.reals(Operand::B).chunks_exact(m.depth * m.columns);
+    let y = writes.reals(Operand::Y).chunks_exact_mut(m.rows * m.columns);
+    let scale = A::Real::of(m.scale);
+    in_parallel(a.zip(b).zip(y).collect(), |((a, b), y)| {
+        A::product(m, a, b, y);
+        y.iter_mut().for_each(|y| *y *= scale);
+    });
 }
 
 pub fn softmax<T: Real>(len: usize, reads: &Reads<T>, writes: &mut Writes<T>) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::layers::transposed;
 use super::product::{Product, strided};
 use super::threads::{in_parallel, vectorised};
-use super::{Arithmetic, Epilogue, Real};
+use super::{Arithmetic, Epilogue, Real, winograd};
 use crate::compute::{ConvShape, MatMul};
 
 /// About this many pixels are convolved at once: enough to repay the packing of the weights.
@@ -98,6 +98,9 @@ impl Arithmetic for Fast {
     type Real = f32;
 
     fn conv(conv: ConvShape, x: &[f32], weight: &[f32], bias: Option<&[f32]>, out: Epilogue<f32>) {
+        if winograd::suits(conv) {
+            return winograd::conv(conv, x, weight, bias, out);
+        }
         // A small batch is still shared between two threads.
         let patches = Patches::new(conv, CONV_PIXELS.min((x.len() / conv.inputs / 2).max(32)));
         let tasks = x.chunks(patches.chunk * conv.inputs).zip(out.split(patches.chunk * conv.outputs));
@@ -118,39 +121,58 @@ impl Arithmetic for Fast {
     }
 
     fn weight_gradient(conv: ConvShape, x: &[f32], dy: &[f32], d_weight: &mut [f32], d_bias: Option<&mut [f32]>) {
-        thread_local!(static PARTIALS: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
+        if winograd::suits(conv) {
+            let line = conv.width * conv.outputs;
+            return sum_splits(conv, &winograd::chunks(conv, x), d_weight, d_bias, |chunks, weights, biases| {
+                winograd::weight_gradient(chunks, x, dy, weights);
+                add_rows(&dy[chunks[0].rows.start * line..chunks[chunks.len() - 1].rows.end * line], biases);
+            });
+        }
         let patches = Patches::new(conv, GRADIENT_PIXELS);
         let chunks = Vec::from_iter(x.chunks(patches.chunk * conv.inputs).zip(dy.chunks(patches.chunk * conv.outputs)));
-        // A browser's threads each take a shard of the batch instead.
-        let splits = chunks.chunks(chunks.len().div_ceil(if cfg!(target_arch = "wasm32") { 1 } else { MAX_SPLITS }));
-        let len = d_weight.len() + conv.outputs;
-        // Taken, not borrowed: a waiting thread may pick up another op.
-        let mut memory = PARTIALS.take();
-        memory.resize(memory.len().max(splits.len() * len), 0.0);
-        let partials = &mut memory[..splits.len() * len];
-        in_parallel(splits.zip(partials.chunks_exact_mut(len)).collect(), |(chunks, partial)| {
-            partial.fill(0.0);
-            let (weights, biases) = partial.split_at_mut(conv.weight_len());
+        sum_splits(conv, &chunks, d_weight, d_bias, |chunks, weights, biases| {
             for &(x, dy) in chunks {
                 patches.with(x, |a, terms| Product { a, rows: &patches.offsets, terms, b: dy }.add_to(weights));
                 add_rows(dy, biases);
             }
         });
-        let (total, others) = partials.split_at_mut(len);
-        add_rows(others, total);
-        let (weights, biases) = total.split_at(d_weight.len());
-        d_weight.copy_from_slice(weights);
-        d_bias.into_iter().for_each(|d_bias| d_bias.copy_from_slice(biases));
-        PARTIALS.set(memory);
     }
 
     fn product(m: &MatMul, a: &[f32], b: &[f32], y: &mut [f32]) {
         let [row_step, term_step] = if m.transpose_a { [1, m.rows] } else { [m.depth, 1] };
         let by_rows = m.transpose_b.then(|| transposed(b, m.depth));
         let b = by_rows.as_deref().unwrap_or(b);
-        y.fill(0.0);
-        Product { a, rows: &strided(m.rows, row_step), terms: &strided(m.depth, term_step), b }.add_to(y);
+        Product { a, rows: &strided(m.rows, row_step), terms: &strided(m.depth, term_step), b }.store(y, false);
     }
+}
+
+/// Shares the chunks of a batch between threads. `gradient` puts that of some chunks into weights and biases of zeros.
+fn sum_splits<C: Sync>(
+    conv: ConvShape,
+    chunks: &[C],
+    d_weight: &mut [f32],
+    d_bias: Option<&mut [f32]>,
+    gradient: impl Fn(&[C], &mut [f32], &mut [f32]) + Sync + Send,
+) {
+    thread_local!(static PARTIALS: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
+    // A browser's threads each take a shard of the batch instead.
+    let splits = chunks.chunks(chunks.len().div_ceil(if cfg!(target_arch = "wasm32") { 1 } else { MAX_SPLITS }));
+    let len = d_weight.len() + conv.outputs;
+    // Taken, not borrowed: a waiting thread may pick up another op.
+    let mut memory = PARTIALS.take();
+    memory.resize(memory.len().max(splits.len() * len), 0.0);
+    let partials = &mut memory[..splits.len() * len];
+    in_parallel(splits.zip(partials.chunks_exact_mut(len)).collect(), |(chunks, partial)| {
+        partial.fill(0.0);
+        let (weights, biases) = partial.split_at_mut(conv.weight_len());
+        gradient(chunks, weights, biases);
+    });
+    let (total, others) = partials.split_at_mut(len);
+    add_rows(others, total);
+    let (weights, biases) = total.split_at(d_weight.len());
+    d_weight.copy_from_slice(weights);
+    d_bias.into_iter().for_each(|d_bias| d_bias.copy_from_slice(biases));
+    PARTIALS.set(memory);
 }
 
 /// Adds each row of a matrix into `sums`.

@@ -86,7 +86,12 @@ impl<'a, T: Real> Epilogue<'a, T> {
 
 pub fn pointwise<'a, T: Real>(reads: &Reads<'a, T>, writes: &mut Writes<'a, T>) {
     let tasks = reads.reals(Operand::X).chunks(TASK_LEN).zip(Epilogue::new(reads, writes).split(TASK_LEN));
-    in_parallel(tasks.collect(), |(x, out)| out.finish(|y| y.copy_from_slice(x)));
+    in_parallel(tasks.collect(), |(x, out)| {
+        out.finish(
+            #[inline(always)]
+            |y| y.copy_from_slice(x),
+        )
+    });
 }
 
 /// Of a row-major matrix with this many columns. Both sides are multiples of 4.
@@ -117,6 +122,7 @@ pub fn reversed_weight<T: Real>(conv: ConvShape, weight: &[T]) -> Vec<T> {
     reversed
 }
 
+#[inline(always)]
 pub fn sum_rows<T: Real>(matrix: &[T], sums: &mut [T]) {
     sums.fill(T::zero());
     for row in matrix.chunks_exact(sums.len()) {
@@ -125,6 +131,7 @@ pub fn sum_rows<T: Real>(matrix: &[T], sums: &mut [T]) {
 }
 
 /// For each channel, the sum over an item's pixels of `term(a, b)`.
+#[inline(always)]
 pub fn channel_sums<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
     let mut sums = vec![T::zero(); shape.channels];
     for (a, b) in a.chunks_exact(shape.channels).zip(b.chunks_exact(shape.channels)) {
@@ -134,6 +141,7 @@ pub fn channel_sums<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T)
 }
 
 /// For each channel, the mean of `term(a, b)` over its group.
+#[inline(always)]
 fn group_means<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T) -> Vec<T> {
     let mut means = channel_sums(shape, a, b, term);
     for group in means.chunks_exact_mut(GROUP_CHANNELS) {
@@ -143,6 +151,7 @@ fn group_means<T: Real>(shape: Shape, a: &[T], b: &[T], term: impl Fn(T, T) -> T
 }
 
 /// Calls `change(value, a, factor)` on each of an item's values, with its channel's factor.
+#[inline(always)]
 pub fn by_channel<T: Real>(values: &mut [T], a: &[T], factors: &[T], change: impl Fn(T, T, T) -> T) {
     for (pixel, a) in values.chunks_exact_mut(factors.len()).zip(a.chunks_exact(factors.len())) {
         pixel
@@ -160,13 +169,19 @@ pub fn group_norm<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut 
         .zip(scales)
         .zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |((x, scales), out)| {
-        out.finish(|y| {
-            by_channel(y, x, &group_means(shape, x, x, |x, _| x), |_, x, mean| x - mean);
-            let mut factors = group_means(shape, y, y, |a, b| a * b);
-            factors.iter_mut().for_each(|variance| *variance = (*variance + T::of(NORM_EPSILON)).sqrt().recip());
-            by_channel(y, x, &factors, |centred, _, factor| centred * factor);
-            scales.iter_mut().zip(factors.iter().step_by(GROUP_CHANNELS)).for_each(|(scale, &factor)| *scale = factor);
-        });
+        out.finish(
+            #[inline(always)]
+            |y| {
+                by_channel(y, x, &group_means(shape, x, x, |x, _| x), |_, x, mean| x - mean);
+                let mut factors = group_means(shape, y, y, |a, b| a * b);
+                factors.iter_mut().for_each(|variance| *variance = (*variance + T::of(NORM_EPSILON)).sqrt().recip());
+                by_channel(y, x, &factors, |centred, _, factor| centred * factor);
+                scales
+                    .iter_mut()
+                    .zip(factors.iter().step_by(GROUP_CHANNELS))
+                    .for_each(|(scale, &factor)| *scale = factor);
+            },
+        );
     });
 }
 
@@ -177,13 +192,16 @@ pub fn group_norm_backward<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writ
     let items = dy.zip(normalised).zip(scales).zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |(((dy, normalised), scales), out)| {
         let factors: Vec<T> = scales.iter().flat_map(|&scale| [scale; GROUP_CHANNELS]).collect();
-        out.finish(|dx| {
-            by_channel(dx, dy, &group_means(shape, dy, dy, |dy, _| dy), |_, dy, mean| dy - mean);
-            by_channel(dx, normalised, &group_means(shape, dy, normalised, |dy, n| dy * n), |dx, n, mean| {
-                dx - n * mean
-            });
-            by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
-        });
+        out.finish(
+            #[inline(always)]
+            |dx| {
+                by_channel(dx, dy, &group_means(shape, dy, dy, |dy, _| dy), |_, dy, mean| dy - mean);
+                by_channel(dx, normalised, &group_means(shape, dy, normalised, |dy, n| dy * n), |dx, n, mean| {
+                    dx - n * mean
+                });
+                by_channel(dx, dy, &factors, |dx, _, factor| dx * factor);
+            },
+        );
     });
 }
 
@@ -196,10 +214,13 @@ pub fn modulate<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Wr
         .zip(Epilogue::new(reads, writes).split(shape.len()));
     in_parallel(items.collect(), |((x, modulation), out)| {
         let (gains, shifts) = modulation.split_at(shape.channels);
-        out.finish(|y| {
-            by_channel(y, x, gains, |_, x, gain| x * (T::one() + gain));
-            by_channel(y, x, shifts, |y, _, shift| y + shift);
-        });
+        out.finish(
+            #[inline(always)]
+            |y| {
+                by_channel(y, x, gains, |_, x, gain| x * (T::one() + gain));
+                by_channel(y, x, shifts, |y, _, shift| y + shift);
+            },
+        );
     });
 }
 
@@ -213,9 +234,14 @@ pub fn modulate_backward<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut W
         .zip(writes.reals(Operand::DModulation).chunks_exact_mut(2 * shape.channels));
     in_parallel(inputs.zip(outputs).collect(), |(((x, dy), modulation), (dx, d_modulation))| {
         let (d_gains, d_shifts) = d_modulation.split_at_mut(shape.channels);
-        by_channel(dx, dy, &modulation[..shape.channels], |_, dy, gain| dy * (T::one() + gain));
-        d_gains.copy_from_slice(&channel_sums(shape, dy, x, |dy, x| dy * x));
-        sum_rows(dy, d_shifts);
+        vectorised(
+            #[inline(always)]
+            || {
+                by_channel(dx, dy, &modulation[..shape.channels], |_, dy, gain| dy * (T::one() + gain));
+                d_gains.copy_from_slice(&channel_sums(shape, dy, x, |dy, x| dy * x));
+                sum_rows(dy, d_shifts);
+            },
+        );
     });
 }
 
@@ -223,7 +249,12 @@ pub fn shift<'a, T: Real>(shape: Shape, reads: &Reads<'a, T>, writes: &mut Write
     let x = reads.reals(Operand::X).chunks_exact(shape.len());
     let biases = reads.reals(Operand::Bias).chunks_exact(shape.channels);
     let items = x.zip(biases).zip(Epilogue::new(reads, writes).split(shape.len()));
-    in_parallel(items.collect(), |((x, biases), out)| out.finish(|y| by_channel(y, x, biases, |_, x, bias| x + bias)));
+    in_parallel(items.collect(), |((x, biases), out)| {
+        out.finish(
+            #[inline(always)]
+            |y| by_channel(y, x, biases, |_, x, bias| x + bias),
+        )
+    });
 }
 
 pub fn sum_pixels<T: Real>(shape: Shape, reads: &Reads<T>, writes: &mut Writes<T>) {

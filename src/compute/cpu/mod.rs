@@ -7,6 +7,7 @@ mod bound;
 mod chain;
 mod fast;
 mod layers;
+mod muon;
 mod operands;
 mod optimiser;
 mod product;
@@ -14,6 +15,7 @@ mod rearrange;
 mod reference;
 mod threads;
 mod training;
+mod winograd;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -59,7 +61,7 @@ pub trait Arithmetic {
         d_weight: &mut [Self::Real],
         d_bias: Option<&mut [Self::Real]>,
     );
-    /// y = a b, for one matrix of the batch.
+    /// y = a b, for one matrix of the batch, and with no scale.
     fn product(shape: &MatMul, a: &[Self::Real], b: &[Self::Real], y: &mut [Self::Real]);
 }
 
@@ -123,6 +125,16 @@ impl<A: Arithmetic> LoadedProgram for CpuProgram<A> {
     }
 }
 
+fn input_gradient<'a, A: Arithmetic>(conv: ConvShape, reads: &Reads<'a, A::Real>, writes: &mut Writes<'a, A::Real>) {
+    let weight = layers::reversed_weight(conv, reads.reals(Operand::Weight));
+    A::conv(conv.reversed(), reads.reals(Operand::Dy), &weight, None, Epilogue::new(reads, writes));
+}
+
+fn weight_gradient<A: Arithmetic>(conv: ConvShape, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
+    let [x, dy] = [Operand::X, Operand::Dy].map(|name| reads.reals(name));
+    A::weight_gradient(conv, x, dy, writes.reals(Operand::DWeight), writes.maybe(Operand::DBias));
+}
+
 fn run_kernel<'a, A: Arithmetic>(
     kernel: Kernel,
     uniforms: &Uniforms,
@@ -147,18 +159,11 @@ fn run_kernel<'a, A: Arithmetic>(
                 Epilogue::new(reads, writes),
             );
         }
-        Kernel::ConvInputGradient(conv) => {
-            let weight = layers::reversed_weight(conv, reads.reals(Operand::Weight));
-            A::conv(conv.reversed(), reads.reals(Operand::X), &weight, None, Epilogue::new(reads, writes));
-        }
-        Kernel::ConvWeightGradient(conv) => {
-            A::weight_gradient(
-                conv,
-                reads.reals(Operand::X),
-                reads.reals(Operand::Dy),
-                writes.reals(Operand::DWeight),
-                writes.maybe(Operand::DBias),
-            );
+        Kernel::ConvInputGradient(conv) => input_gradient::<A>(conv, reads, writes),
+        Kernel::ConvWeightGradient(conv) => weight_gradient::<A>(conv, reads, writes),
+        Kernel::ConvBackward(conv) => {
+            weight_gradient::<A>(conv, reads, writes);
+            input_gradient::<A>(conv, reads, writes);
         }
         Kernel::GroupNorm(shape) => layers::group_norm(shape, reads, writes),
         Kernel::GroupNormBackward(shape) => layers::group_norm_backward(shape, reads, writes),
@@ -181,13 +186,13 @@ fn run_kernel<'a, A: Arithmetic>(
         Kernel::Double { shape, corner } => rearrange::double(shape, corner, reads, writes),
         Kernel::SplitHeads(heads) => attention::split_heads(heads, reads, writes),
         Kernel::MergeHeads(heads) => attention::merge_heads(heads, reads, writes),
+        Kernel::ItemMatMul(shape) => attention::matmul::<A>(&shape, reads, writes),
         Kernel::Softmax { len, .. } => attention::softmax(len, reads, writes),
         Kernel::SoftmaxBackward { len, .. } => attention::softmax_backward(len, reads, writes),
         Kernel::SumSquares { .. } => writes.reals(Operand::Total)[0] = optimiser::sum_squares(reads.reals(Operand::X)),
         Kernel::Supervise => optimiser::supervise(uniforms, reads, writes),
         Kernel::Momentum { .. } => optimiser::momentum(uniforms, reads, writes),
-        Kernel::NormaliseGram { rank, .. } => optimiser::normalise_gram(rank, reads, writes),
-        Kernel::MatMul(shape) | Kernel::ItemMatMul(shape) => optimiser::matmul::<A>(&shape, reads, writes),
+        Kernel::Orthogonalise(_) => muon::orthogonalise::<A>(reads, writes),
         Kernel::Update { orthogonal, .. } => optimiser::update(orthogonal, uniforms, reads, writes),
         Kernel::Noise { len } => chain::noise(len, uniforms, writes),
         Kernel::ChainStep { len } => chain::step(len, &uniforms.step, reads, writes),

@@ -1,9 +1,9 @@
-//! Gradient clipping, Adam, Muon's pieces and the weight average.
+//! Gradient clipping, Adam, Muon's momentum and the weight average.
 
 use super::threads::{TASK_LEN, in_parallel, vectorised};
-use super::{Arithmetic, Reads, Real, Writes};
-use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON, MUON_EPSILON};
-use crate::compute::{ALIGNMENT, MatMul, Operand, Uniforms, Verdict};
+use super::{Reads, Real, Writes};
+use crate::compute::constants::{ADAM_BETAS, ADAM_EPSILON};
+use crate::compute::{ALIGNMENT, Operand, Uniforms, Verdict};
 
 /// The sum of `term` over pairs, in independent lanes so that it vectorises.
 #[inline(always)]
@@ -21,7 +21,10 @@ pub fn lane_sum<T: Real, B: Copy>(a: &[T], b: &[B], term: impl Fn(T, B) -> T) ->
 }
 
 pub fn sum_squares<T: Real>(values: &[T]) -> T {
-    lane_sum(values, values, |a, b| a * b)
+    vectorised(
+        #[inline(always)]
+        || lane_sum(values, values, |a, b| a * b),
+    )
 }
 
 fn halted<T: Real>(verdict: &[T]) -> bool {
@@ -62,36 +65,6 @@ pub fn momentum<T: Real>(uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Wri
         *first = flushed(keep * *first + gradient * scale);
         *y = gradient * scale + keep * *first;
     }
-}
-
-pub fn normalise_gram<T: Real>(rank: usize, reads: &Reads<T>, writes: &mut Writes<T>) {
-    let grams = writes.reals(Operand::Gram).chunks_exact_mut(rank * rank);
-    let factors = writes.reals(Operand::Factor).chunks_exact_mut(rank * rank);
-    for ((x, gram), factor) in reads.reals(Operand::X).chunks_exact(rank * rank).zip(grams).zip(factors) {
-        let trace: T = x.iter().step_by(rank + 1).copied().sum();
-        let scale = (trace.sqrt() + T::of(MUON_EPSILON)).recip();
-        gram.iter_mut().zip(x).for_each(|(gram, &x)| *gram = x * scale * scale);
-        factor.fill(T::zero());
-        factor.iter_mut().step_by(rank + 1).for_each(|value| *value = scale);
-    }
-}
-
-pub fn matmul<A: Arithmetic>(m: &MatMul, reads: &Reads<A::Real>, writes: &mut Writes<A::Real>) {
-    let factors = reads
-        .reals(Operand::A)
-        .chunks_exact(m.rows * m.depth)
-        .zip(reads.reals(Operand::B).chunks_exact(m.depth * m.columns));
-    let scale = A::Real::of(m.scale);
-    let b_scale = A::Real::of(m.b_scale);
-    let diagonal = A::Real::of(m.diagonal);
-    in_parallel(factors.zip(writes.reals(Operand::Y).chunks_exact_mut(m.rows * m.columns)).collect(), |((a, b), y)| {
-        A::product(m, a, b, y);
-        y.iter_mut().for_each(|y| *y *= scale);
-        if m.is_square() {
-            y.iter_mut().zip(b).for_each(|(y, &b)| *y += b_scale * b);
-            y.iter_mut().step_by(m.rows + 1).for_each(|y| *y += diagonal);
-        }
-    });
 }
 
 pub fn update<T: Real>(orthogonal: usize, uniforms: &Uniforms, reads: &Reads<T>, writes: &mut Writes<T>) {

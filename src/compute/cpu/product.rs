@@ -6,6 +6,8 @@ use std::cell::RefCell;
 
 use pulp::Simd;
 
+use super::threads::with_vectors;
+
 /// A·B, where A's entry (i, k) is `a[rows[i] + terms[k]]` and `b` is row-major.
 #[derive(Clone, Copy)]
 pub struct Product<'a> {
@@ -20,35 +22,41 @@ pub fn strided(count: usize, step: usize) -> Vec<usize> {
     (0..count).map(|index| index * step).collect()
 }
 
-struct Accumulation<'a>(Product<'a>, &'a mut [f32]);
+struct Accumulation<'a> {
+    product: Product<'a>,
+    y: &'a mut [f32],
+    adds: bool,
+}
 
 impl pulp::WithSimd for Accumulation<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self(product, y) = self;
+        let Self { product, y, adds } = self;
         // A tile's sums stay in registers. WebAssembly's compilers keep a few of x86's sixteen for themselves.
         match product.columns().div_ceil(S::F32_LANES) {
-            1 => product.add_in_tiles::<S, 8, 1>(simd, y),
-            _ if cfg!(target_arch = "wasm32") => product.add_in_tiles::<S, 4, 2>(simd, y),
-            vectors if S::REGISTER_COUNT >= 32 && vectors % 4 == 0 => product.add_in_tiles::<S, 6, 4>(simd, y),
-            _ if S::REGISTER_COUNT >= 32 => product.add_in_tiles::<S, 8, 2>(simd, y),
-            _ => product.add_in_tiles::<S, 6, 2>(simd, y),
+            1 => product.add_in_tiles::<S, 8, 1>(simd, y, adds),
+            _ if cfg!(target_arch = "wasm32") => product.add_in_tiles::<S, 4, 2>(simd, y, adds),
+            vectors if S::REGISTER_COUNT >= 32 && vectors % 4 == 0 => product.add_in_tiles::<S, 6, 4>(simd, y, adds),
+            _ if S::REGISTER_COUNT >= 32 => product.add_in_tiles::<S, 8, 2>(simd, y, adds),
+            _ => product.add_in_tiles::<S, 6, 2>(simd, y, adds),
         }
     }
 }
 
 impl Product<'_> {
-    /// y += A·B. Each entry's terms are added in order, whatever the width of the machine's vectors.
     pub fn add_to(self, y: &mut [f32]) {
-        #[cfg(not(target_arch = "wasm32"))]
-        pulp::Arch::new().dispatch(Accumulation(self, y));
+        self.store(y, true);
+    }
+
+    /// y += A·B, or else y = A·B. Each entry's terms are added in order, whatever the width of the machine's vectors.
+    pub fn store(self, y: &mut [f32], adds: bool) {
         #[cfg(target_arch = "wasm32")]
-        if !add_with_relaxed_simd(self, y) {
-            let simd = pulp::wasm::Simd128::try_new().expect("the module is built with SIMD");
-            pulp::WithSimd::with_simd(Accumulation(self, y), simd);
+        if add_with_relaxed_simd(Accumulation { product: self, y, adds }) {
+            return;
         }
+        with_vectors(Accumulation { product: self, y, adds });
     }
 
     #[inline(always)]
@@ -57,7 +65,7 @@ impl Product<'_> {
     }
 
     #[inline(always)]
-    fn add_in_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(self, simd: S, y: &mut [f32]) {
+    fn add_in_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(self, simd: S, y: &mut [f32], adds: bool) {
         thread_local!(static PANEL: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) });
         let columns = self.columns();
         let width = VECTORS * S::F32_LANES;
@@ -78,8 +86,18 @@ impl Product<'_> {
             }
             for (rows, y) in self.rows.chunks(ROWS).zip(y.chunks_mut(ROWS * columns)) {
                 let sums = self.tile::<S, ROWS, VECTORS>(simd, rows, panel);
-                for (sums, y) in sums.iter().zip(y.chunks_exact_mut(columns)) {
-                    add(simd, sums, &mut y[span.clone()]);
+                if span.len() < width || rows.len() < ROWS {
+                    for (sums, y) in sums.into_iter().zip(y.chunks_exact_mut(columns)) {
+                        store_part(simd, &sums, &mut y[span.clone()], adds);
+                    }
+                    continue;
+                }
+                // With every bound known, the sums go straight from their registers.
+                for (row, sums) in sums.into_iter().enumerate() {
+                    let (y, _) = S::as_mut_simd_f32s(&mut y[row * columns + left..][..width]);
+                    for vector in 0..VECTORS {
+                        y[vector] = if adds { simd.add_f32s(y[vector], sums[vector]) } else { sums[vector] };
+                    }
                 }
             }
         }
@@ -127,7 +145,10 @@ fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S::f32s; VEC
 }
 
 #[inline(always)]
-fn add<S: Simd, const VECTORS: usize>(simd: S, sums: &[S::f32s; VECTORS], y: &mut [f32]) {
+fn store_part<S: Simd, const VECTORS: usize>(simd: S, sums: &[S::f32s; VECTORS], y: &mut [f32], adds: bool) {
+    if !adds {
+        y.fill(0.0);
+    }
     let (whole, rest) = S::as_mut_simd_f32s(y);
     for (y, &sum) in whole.iter_mut().zip(sums) {
         *y = simd.add_f32s(*y, sum);
@@ -142,10 +163,10 @@ fn add<S: Simd, const VECTORS: usize>(simd: S, sums: &[S::f32s; VECTORS], y: &mu
 #[cfg(target_arch = "wasm32")]
 #[target_feature(enable = "relaxed-simd")]
 #[inline(never)]
-fn add_with_relaxed_simd(product: Product, y: &mut [f32]) -> bool {
+fn add_with_relaxed_simd(accumulation: Accumulation) -> bool {
     // SAFETY: a browser that has compiled this body has the instructions.
     let simd = unsafe { pulp::wasm::RelaxedSimd::new_unchecked() };
-    pulp::WithSimd::with_simd(Accumulation(product, y), simd);
+    pulp::WithSimd::with_simd(accumulation, simd);
     // Otherwise the compiler would drop the caller's other branch.
     std::hint::black_box(true)
 }

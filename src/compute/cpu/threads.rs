@@ -28,3 +28,11 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "wasm32")]
     work()
 }
+
+/// Runs `work`, which names its vectors, with the widest that the machine has.
+pub fn with_vectors<W: pulp::WithSimd>(work: W) -> W::Output {
+    #[cfg(not(target_arch = "wasm32"))]
+    return pulp::Arch::new().dispatch(work);
+    #[cfg(target_arch = "wasm32")]
+    work.with_simd(pulp::wasm::Simd128::try_new().expect("the module is built with SIMD"))
+}

@@ -8,24 +8,30 @@ use futures::future::{Shared, join_all};
 
 use super::Gpu;
 use super::buffer::{Owned, bytes};
-use crate::compute::Pending;
+use crate::compute::{ALIGNMENT, Pending, Uniforms};
 use crate::error::Result;
 
 const MAX_GROUPS_ACROSS: u32 = 65_535;
-/// Room for the uniforms of several hundred steps.
+/// Room for small writes between the commands of a submit.
 const STAGING_WORDS: usize = 32 << 10;
+/// A submit's dispatches may have this many different uniforms.
+const UNIFORM_SLOTS: usize = 1024;
 
+#[derive(Clone)]
 pub struct Dispatch {
     pub pipeline: wgpu::ComputePipeline,
     pub bindings: wgpu::BindGroup,
     pub groups: u32,
 }
 
+/// With the slot of its uniforms.
+type Queued = (Rc<Dispatch>, usize);
+
 enum Command {
-    Pass(Vec<Rc<Dispatch>>),
+    Pass(Vec<Queued>),
     /// A pass, with the times of its start and end left in a buffer.
     TimedPass {
-        dispatches: Vec<Rc<Dispatch>>,
+        dispatches: Vec<Queued>,
         timestamps: wgpu::QuerySet,
         to: wgpu::Buffer,
     },
@@ -47,6 +53,11 @@ pub struct CommandQueue {
     /// `write_buffer` lands before a whole submit, so writes between its commands are copied from here.
     staging: Owned,
     staged: Vec<u32>,
+    /// A dispatch binds its own slot, so new uniforms do not end the pass as a copy would.
+    uniform_buffer: Owned,
+    /// The last are the present ones.
+    uniforms: Vec<[u32; ALIGNMENT]>,
+    are_uniforms_used: bool,
     readbacks: Vec<Readback>,
     /// Between them, they fail if any of the program's work so far has raised an error.
     scopes: Vec<Pending<()>>,
@@ -54,12 +65,18 @@ pub struct CommandQueue {
 
 impl CommandQueue {
     pub fn new(gpu: &Gpu) -> Self {
-        let (staging, scope) = gpu.scoped(|| Owned::new(gpu, STAGING_WORDS, wgpu::BufferUsages::COPY_SRC));
+        let ([staging, uniform_buffer], scope) = gpu.scoped(|| {
+            [(STAGING_WORDS, wgpu::BufferUsages::COPY_SRC), (UNIFORM_SLOTS * ALIGNMENT, wgpu::BufferUsages::UNIFORM)]
+                .map(|(words, usage)| Owned::new(gpu, words, usage))
+        });
         Self {
             gpu: gpu.clone(),
             commands: Vec::new(),
             staging,
             staged: Vec::new(),
+            uniform_buffer,
+            uniforms: vec![[0; ALIGNMENT]],
+            are_uniforms_used: false,
             readbacks: Vec::new(),
             scopes: vec![scope],
         }
@@ -94,7 +111,28 @@ impl CommandQueue {
         }
     }
 
+    pub fn uniform_buffer(&self) -> &wgpu::Buffer {
+        &self.uniform_buffer.0
+    }
+
+    pub fn set_uniforms(&mut self, uniforms: Uniforms) {
+        if self.uniforms.len() == UNIFORM_SLOTS {
+            self.submit();
+        }
+        if !std::mem::take(&mut self.are_uniforms_used) {
+            self.uniforms.pop();
+        }
+        let words: &[u32] = bytemuck::cast_slice(std::slice::from_ref(&uniforms));
+        self.uniforms.push_mut([0; ALIGNMENT])[..words.len()].copy_from_slice(words);
+    }
+
+    fn with_uniforms(&mut self, dispatch: Rc<Dispatch>) -> Queued {
+        self.are_uniforms_used = true;
+        (dispatch, self.uniforms.len() - 1)
+    }
+
     pub fn dispatch(&mut self, dispatch: Rc<Dispatch>) {
+        let dispatch = self.with_uniforms(dispatch);
         match self.commands.last_mut() {
             Some(Command::Pass(dispatches)) => dispatches.push(dispatch),
             _ => self.commands.push(Command::Pass(vec![dispatch])),
@@ -102,6 +140,7 @@ impl CommandQueue {
     }
 
     pub fn timed_pass(&mut self, dispatches: Vec<Rc<Dispatch>>, timestamps: wgpu::QuerySet, to: &wgpu::Buffer) {
+        let dispatches = dispatches.into_iter().map(|dispatch| self.with_uniforms(dispatch)).collect();
         self.commands.push(Command::TimedPass { dispatches, timestamps, to: to.clone() });
     }
 
@@ -123,9 +162,14 @@ impl CommandQueue {
         let commands = std::mem::take(&mut self.commands);
         let staging = self.staging.0.clone();
         let staged = std::mem::take(&mut self.staged);
+        let uniform_buffer = self.uniform_buffer.0.clone();
+        let present = vec![self.uniforms[self.uniforms.len() - 1]];
+        let uniforms = std::mem::replace(&mut self.uniforms, present);
+        self.are_uniforms_used = false;
         let readbacks = std::mem::take(&mut self.readbacks);
         // Encoding is in the scope too, since the page's pipelines raise their errors when they are first set.
         let mappings: Vec<_> = self.scoped(|gpu| {
+            gpu.queue().write_buffer(&uniform_buffer, 0, bytemuck::cast_slice(uniforms.as_flattened()));
             if !staged.is_empty() {
                 gpu.queue().write_buffer(&staging, 0, bytemuck::cast_slice(&staged));
             }
@@ -169,13 +213,13 @@ impl Command {
 
 fn encode_pass(
     encoder: &mut wgpu::CommandEncoder,
-    dispatches: &[Rc<Dispatch>],
+    dispatches: &[Queued],
     timestamp_writes: Option<wgpu::ComputePassTimestampWrites>,
 ) {
     let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-    for dispatch in dispatches {
+    for (dispatch, slot) in dispatches {
         pass.set_pipeline(&dispatch.pipeline);
-        pass.set_bind_group(0, &dispatch.bindings, &[]);
+        pass.set_bind_group(0, &dispatch.bindings, &[bytes(slot * ALIGNMENT) as u32]);
         let down = dispatch.groups.div_ceil(MAX_GROUPS_ACROSS);
         pass.dispatch_workgroups(dispatch.groups.div_ceil(down), down, 1);
     }

@@ -7,15 +7,20 @@ use futures::FutureExt as _;
 use futures::channel::oneshot;
 use futures::future::join_all;
 
+use super::Design;
 use super::buffer::Owned;
 use super::launch::Launch;
 use super::shaders::Templates;
-use crate::compute::Pending;
+use crate::compute::{ConvShape, Kernel, Op, Pending};
 use crate::error::{Error, Result};
 
 /// A device within the limits of WebGPU's compatibility mode, and the pipelines compiled for it so far.
 #[derive(Clone)]
-pub struct Gpu(Rc<Shared>);
+pub struct Gpu {
+    shared: Rc<Shared>,
+    /// Each stands for the forward convolutions of its filter's and its image's size, in place of the tile set.
+    designs: Rc<[(ConvShape, Design)]>,
+}
 
 /// The layout is kept beside it, since the page's pipelines cannot be asked for theirs while they compile.
 type Pipeline = (wgpu::ComputePipeline, wgpu::BindGroupLayout);
@@ -54,7 +59,7 @@ impl Gpu {
             .map_err(|_| Error::Device("no WebGPU adapter was found".into()))?;
         let offered = adapter.limits();
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features() & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F16),
             required_limits: required_limits(&offered),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -70,7 +75,7 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(describe(&error))));
         device
             .set_device_lost_callback(move |_, message| _ = on_loss.set(format!("the GPU device was lost: {message}")));
-        Ok(Self(Rc::new(Shared {
+        let shared = Rc::new(Shared {
             #[cfg(not(target_arch = "wasm32"))]
             poller: super::poller::Poller::spawn(device.clone()),
             device,
@@ -84,11 +89,30 @@ impl Gpu {
             constants: RefCell::default(),
             #[cfg(test)]
             submits: Default::default(),
-        })))
+        });
+        Ok(Self { shared, designs: Rc::default() })
+    }
+
+    pub fn with_designs(&self, designs: &[(ConvShape, Design)]) -> Self {
+        Self { shared: self.shared.clone(), designs: designs.into() }
+    }
+
+    pub(super) fn design_for(&self, op: &Op) -> Option<Design> {
+        let Kernel::Conv(conv) = op.kernel else { return None };
+        let sizes = |conv: ConvShape| [conv.size, conv.height, conv.width];
+        self.designs.iter().find(|(known, _)| sizes(*known) == sizes(conv)).map(|&(_, design)| design)
+    }
+
+    pub fn has_f16(&self) -> bool {
+        self.device().features().contains(wgpu::Features::SHADER_F16)
+    }
+
+    pub fn uses_f16(&self) -> bool {
+        self.designs.iter().any(|(_, design)| design.half)
     }
 
     pub fn name(&self) -> String {
-        match (self.0.info.name.as_str(), self.is_software()) {
+        match (self.shared.info.name.as_str(), self.is_software()) {
             // Browsers may withhold the name.
             ("", true) => "a software adapter".into(),
             ("", false) => "the GPU".into(),
@@ -97,28 +121,28 @@ impl Gpu {
     }
 
     pub fn is_software(&self) -> bool {
-        self.0.info.device_type == wgpu::DeviceType::Cpu
+        self.shared.info.device_type == wgpu::DeviceType::Cpu
     }
 
     pub fn info(&self) -> &wgpu::AdapterInfo {
-        &self.0.info
+        &self.shared.info
     }
 
     pub fn offered_limits(&self) -> &wgpu::Limits {
-        &self.0.offered
+        &self.shared.offered
     }
 
     pub(super) fn device(&self) -> &wgpu::Device {
-        &self.0.device
+        &self.shared.device
     }
 
     pub(super) fn queue(&self) -> &wgpu::Queue {
-        &self.0.queue
+        &self.shared.queue
     }
 
     /// The buffer that `upload` made for these very values, which lasts for as long as their owner keeps them.
     pub(super) fn constants(&self, values: &Arc<[f32]>, upload: impl FnOnce() -> Rc<Owned>) -> Rc<Owned> {
-        let mut constants = self.0.constants.borrow_mut();
+        let mut constants = self.shared.constants.borrow_mut();
         let known = constants.iter().position(|(known, _)| Arc::ptr_eq(known, values));
         let place = known.unwrap_or_else(|| {
             constants.push((values.clone(), upload()));
@@ -128,23 +152,23 @@ impl Gpu {
     }
 
     pub(super) fn forget_unowned_constants(&self) {
-        self.0.constants.borrow_mut().retain(|(values, _)| Arc::strong_count(values) > 1);
+        self.shared.constants.borrow_mut().retain(|(values, _)| Arc::strong_count(values) > 1);
     }
 
     #[cfg(test)]
     pub fn constants_count(&self) -> usize {
-        self.0.constants.borrow().len()
+        self.shared.constants.borrow().len()
     }
 
     pub(super) fn timestamps(&self) -> Option<wgpu::QuerySet> {
         let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
         let is_offered = self.device().features().contains(wgpu::Features::TIMESTAMP_QUERY);
-        is_offered.then(|| self.0.timestamps.get_or_init(|| self.device().create_query_set(&descriptor)).clone())
+        is_offered.then(|| self.shared.timestamps.get_or_init(|| self.device().create_query_set(&descriptor)).clone())
     }
 
     pub(super) fn submit(&self, commands: wgpu::CommandBuffer) {
         #[cfg(test)]
-        self.0.submits.update(|count| count + 1);
+        self.shared.submits.update(|count| count + 1);
         self.queue().submit([commands]);
     }
 
@@ -167,8 +191,8 @@ impl Gpu {
         let (sender, receiver) = oneshot::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = sender.send(result));
         #[cfg(not(target_arch = "wasm32"))]
-        self.0.poller.wake();
-        let fault = self.0.fault.clone();
+        self.shared.poller.wake();
+        let fault = self.shared.fault.clone();
         let buffer = buffer.clone();
         async move {
             let mapped = matches!(receiver.await, Ok(Ok(())));
@@ -184,30 +208,30 @@ impl Gpu {
     /// With a fault put into one of its kernels.
     #[cfg(test)]
     pub fn sabotaged(mut self, file: &'static str, from: &str, to: &str) -> Self {
-        Rc::get_mut(&mut self.0).unwrap().templates.replace(file, from, to);
+        Rc::get_mut(&mut self.shared).unwrap().templates.replace(file, from, to);
         self
     }
 
     #[cfg(test)]
     pub fn pipeline_count(&self) -> usize {
-        self.0.pipelines.borrow().len()
+        self.shared.pipelines.borrow().len()
     }
 
     #[cfg(test)]
     pub fn submit_count(&self) -> usize {
-        self.0.submits.get()
+        self.shared.submits.get()
     }
 
     pub(super) fn pipeline(&self, launch: &Launch) -> Pipeline {
-        let mut pipelines = self.0.pipelines.borrow_mut();
-        let values = launch.template_values();
-        pipelines.entry(format!("{} {values}", launch.shader)).or_insert_with(|| self.compile(launch, &values)).clone()
+        let mut pipelines = self.shared.pipelines.borrow_mut();
+        pipelines.entry(launch.key()).or_insert_with(|| self.compile(launch)).clone()
     }
 
-    fn compile(&self, launch: &Launch, values: &minijinja::Value) -> Pipeline {
+    fn compile(&self, launch: &Launch) -> Pipeline {
         let device = self.device();
         let label = Some(launch.shader);
-        let source = wgpu::ShaderSource::Wgsl(self.0.templates.render(launch.shader, values).into());
+        let source =
+            wgpu::ShaderSource::Wgsl(self.shared.templates.render(launch.shader, &launch.template_values()).into());
         // SAFETY: every loop in our kernels counts up to a fixed bound. Bounds checks stay on.
         let module = unsafe {
             let checks =
@@ -221,7 +245,7 @@ impl Gpu {
             .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
                 binding,
                 visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None },
                 count: None,
             })
             .collect();

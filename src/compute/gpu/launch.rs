@@ -1,24 +1,34 @@
-//! How each op becomes one or two dispatches.
+//! How each op becomes dispatches.
 
 use std::collections::BTreeMap;
 
 use minijinja::{Value, context};
 
-use super::Tiles;
+use super::{Design, Tiles, convolutions};
 use crate::compute::constants::{
     ADAM_BETAS, ADAM_EPSILON, ERFC_FIT, FREE_LOGIT, GROUP_CHANNELS, LARGEST_PULL, LOGIT_PENALTY, MUON_EPSILON,
-    NORM_EPSILON,
+    MUON_ITERATIONS, MUON_POLYNOMIAL, MUON_STEP_SIZE, NORM_EPSILON,
 };
 use crate::compute::random::Purpose;
-use crate::compute::{
-    ALIGNMENT, BufferView, ConvShape, HeadShape, Kernel, MatMul, NormShape, Op, Operand, Program, Shape,
-};
+use crate::compute::{ALIGNMENT, BufferView, HeadShape, Kernel, Matrices, NormShape, Op, Operand, Shape};
+
+/// One workgroup sums the squares of this many values in about the time of a second dispatch.
+const MOST_SQUARES_IN_TEAM: usize = 1 << 16;
+/// The same for a batch's loss, if an item has no more values than this.
+const MOST_LOSS_VALUES_IN_TEAM: usize = 4;
+/// One workgroup takes all of Muon's iteration on a matrix of up to this rank.
+const LARGEST_RANK_IN_WORKGROUP: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum BindingSource {
     BufferView(BufferView),
     /// This many words of the program's scratch buffer.
     Scratch(usize),
+    /// Words of [`super::lowering::Lowered::table`].
+    Table {
+        offset: usize,
+        len: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +38,21 @@ pub struct Binding {
     pub writable: bool,
 }
 
+impl Binding {
+    pub fn of((name, view): (Operand, BufferView), writable: bool) -> Self {
+        Self { name: name.into(), source: BindingSource::BufferView(view), writable }
+    }
+
+    pub fn all_of(op: &Op) -> Vec<Self> {
+        let reads = op.reads.iter().map(|&operand| Self::of(operand, false));
+        reads.chain(op.writes.iter().map(|&operand| Self::of(operand, true))).collect()
+    }
+
+    pub fn scratch(name: &'static str, len: usize, writable: bool) -> Self {
+        Self { name, source: BindingSource::Scratch(len), writable }
+    }
+}
+
 /// One dispatch of a template. Its `values` never depend on the batch size.
 pub struct Launch {
     pub shader: &'static str,
@@ -35,11 +60,13 @@ pub struct Launch {
     pub workgroup: usize,
     pub groups: usize,
     pub bindings: Vec<Binding>,
+    /// How many splits of a weight gradient it leaves in scratch memory, and the length of each.
+    pub splits: Option<(usize, usize)>,
 }
 
 impl Launch {
     pub fn new(shader: &'static str, values: Value, workgroup: usize, threads: usize) -> Self {
-        Self { shader, values, workgroup, groups: threads.div_ceil(workgroup), bindings: Vec::new() }
+        Self { shader, values, workgroup, groups: threads.div_ceil(workgroup), bindings: Vec::new(), splits: None }
     }
 
     pub fn template_values(&self) -> Value {
@@ -51,40 +78,67 @@ impl Launch {
         context! { bind, workgroup => self.workgroup, ..self.values.clone() }
     }
 
-    fn binding(self, bindings: Vec<Binding>) -> Self {
+    /// Launches with the same key share a pipeline.
+    pub fn key(&self) -> String {
+        format!("{} {}", self.shader, self.template_values())
+    }
+
+    pub fn binding(self, bindings: Vec<Binding>) -> Self {
         Self { bindings, ..self }
+    }
+
+    pub fn scratch_len(&self) -> usize {
+        let len = |binding: &Binding| if let BindingSource::Scratch(len) = binding.source { len } else { 0 };
+        self.bindings.iter().map(len).max().unwrap_or(0)
     }
 }
 
-pub fn conv_values(conv: ConvShape) -> Value {
-    context! { height => conv.height, width => conv.width, size => conv.size, inputs => conv.inputs / 4, outputs => conv.outputs / 4 }
+/// A sum over all of a buffer. Unless it is short, a first dispatch leaves shares of it, which a second adds up.
+fn whole_sum(op: &Op, len: usize, is_short: bool, tiles: Tiles) -> Vec<Launch> {
+    let workgroup = tiles.workgroup();
+    let team = tiles.team();
+    let shares = |threads| Launch::new(op.kernel.name(), context! { len, threads, team }, workgroup, threads);
+    if is_short && team == workgroup {
+        return vec![shares(team).binding(Binding::all_of(op))];
+    }
+    let threads = 2 * workgroup * team.min(16);
+    let (mut later, mut earlier): (Vec<_>, Vec<_>) = Binding::all_of(op).into_iter().partition(|it| it.name == "total");
+    earlier.push(Binding::scratch("partials", 2 * threads, true));
+    later.push(Binding::scratch("partials", 2 * threads, false));
+    let total = Launch::new("sum_shares", context! { team, threads }, workgroup, 1);
+    vec![shares(threads).binding(earlier), total.binding(later)]
 }
 
-/// The words of scratch memory that a program needs. Its ops take turns with them.
-pub fn scratch_len(program: &Program, tiles: Tiles) -> usize {
-    let all = program.ops.iter().flat_map(|op| launches(op, program.items, tiles));
-    all.flat_map(|launch| launch.bindings)
-        .map(|binding| if let BindingSource::Scratch(len) = binding.source { len } else { 0 })
-        .max()
-        .unwrap_or(0)
+fn orthogonalise(op: &Op, matrices: Matrices, tiles: Tiles) -> Vec<Launch> {
+    let workgroup = tiles.workgroup();
+    // A thread sums `tile`² blocks of 4×4 values.
+    let groups_for = |len: usize, tile: usize| (len / (16 * tile * tile)).div_ceil(workgroup);
+    let launch = |shader, groups: usize, values: Value, operands: &[&str]| {
+        let own = Binding::all_of(op).into_iter().filter(|it| it.name == "shapes" || operands.contains(&it.name));
+        let squares = Binding::scratch("squares", 4 * matrices.squares, !operands.contains(&"y"));
+        Launch::new(shader, context! { groups, ..values }, workgroup, matrices.count * groups * workgroup)
+            .binding(own.chain([squares]).collect())
+    };
+    let tile = if tiles == Tiles::LargeRegister && matrices.rank_bits.is_multiple_of(16) { 4 } else { 2 };
+    let iterate = |groups, first: usize, last: usize| {
+        let values = context! { tile, first, last, polynomial => MUON_POLYNOMIAL, epsilon => MUON_EPSILON };
+        launch("muon_iterate", groups, values, &[])
+    };
+    let square_groups = groups_for(matrices.largest_rank.pow(2), tile);
+    let mut launches = vec![launch("muon_gram", square_groups, context! { tile }, &["x"])];
+    if matrices.largest_rank <= LARGEST_RANK_IN_WORKGROUP {
+        launches.push(iterate(1, 0, Matrices::PRODUCTS));
+    } else {
+        launches.extend((0..=Matrices::PRODUCTS).map(|stage| iterate(square_groups, stage, stage)));
+    }
+    let values = context! { tile => 2, iterations => MUON_ITERATIONS, step_size => MUON_STEP_SIZE };
+    launches.push(launch("muon_step", groups_for(matrices.largest_len, 2), values, &["x", "y"]));
+    launches
 }
 
-pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
-    let bound = |operands: &[(Operand, BufferView)], writable| {
-        operands
-            .iter()
-            .map(|&(name, view)| Binding { name: name.into(), source: BindingSource::BufferView(view), writable })
-            .collect::<Vec<_>>()
-    };
-    let bindings = [bound(&op.reads, false), bound(&op.writes, true)].concat();
-    // The first dispatch leaves partial sums, which the second adds into `totals`.
-    let split = |first: Launch, partials: usize, second: Launch, totals: &[Operand]| {
-        let (mut later, mut earlier): (Vec<_>, Vec<_>) =
-            bindings.iter().partition(|binding| totals.iter().any(|&total| binding.name == <&str>::from(total)));
-        earlier.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: true });
-        later.push(Binding { name: "partials", source: BindingSource::Scratch(partials), writable: false });
-        vec![first.binding(earlier), second.binding(later)]
-    };
+/// A weight gradient's leave its splits unsummed. See [`super::lowering`].
+pub fn launches(op: &Op, items: usize, design: Design) -> Vec<Launch> {
+    let tiles = design.tiles;
     let workgroup = tiles.workgroup();
     let team = tiles.team();
     let name = op.kernel.name();
@@ -103,20 +157,13 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
     };
 
     let launch = match op.kernel {
-        Kernel::Conv(conv) => tiles.conv(conv, items, false),
-        Kernel::ConvInputGradient(conv) => tiles.conv(conv.reversed(), items, true),
-        Kernel::ConvWeightGradient(conv) => {
-            let (first, cut) = tiles.weight_gradient(conv, items);
-            let len = conv.weight_len() + conv.outputs;
-            let values = context! { units_in_item => cut.units_in_item, units_in_split => cut.units_in_split, ..conv_values(conv) };
-            let second = Launch::new("sum_splits", values, workgroup, len / 4);
-            return split(first, cut.splits(items) * len, second, &[Operand::DWeight, Operand::DBias]);
-        }
-        Kernel::Loss { len } | Kernel::SumSquares { len } => {
-            let threads = 2 * workgroup * team.min(16);
-            let second = Launch::new("sum_shares", context! { team, threads }, workgroup, 1);
-            return split(plain(context! { len, threads }, threads), 2 * threads, second, &[Operand::Total]);
-        }
+        Kernel::Conv(conv)
+        | Kernel::ConvInputGradient(conv)
+        | Kernel::ConvWeightGradient(conv)
+        | Kernel::ConvBackward(conv) => return convolutions::launches(op, conv, items, design),
+        Kernel::Loss { len } => return whole_sum(op, len, len <= MOST_LOSS_VALUES_IN_TEAM, tiles),
+        Kernel::SumSquares { len } => return whole_sum(op, len, len <= MOST_SQUARES_IN_TEAM, tiles),
+        Kernel::Orthogonalise(matrices) => return orthogonalise(op, matrices, tiles),
         Kernel::DrawBatch => plain(context! { purpose => Purpose::Batch as u32 }, items),
         Kernel::Noising { len, bytes } => {
             plain(context! { len, bytes, purpose => Purpose::TrainingNoise as u32 }, items * len / 2)
@@ -156,14 +203,10 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
         }
         Kernel::Supervise => plain(context! { alignment => ALIGNMENT }, 1),
         Kernel::Momentum { len } => plain(context! { len }, len / 4),
-        Kernel::NormaliseGram { batch, rank } => plain(context! { batch, rank, epsilon => MUON_EPSILON }, batch * rank),
-        Kernel::MatMul(m) | Kernel::ItemMatMul(m) => {
-            let per_item = matches!(op.kernel, Kernel::ItemMatMul(_));
-            let MatMul { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal } = m;
+        Kernel::ItemMatMul(m) => {
             let tile = tiles.matmul_tile(&m);
-            let values = context! { batch, rows, depth, columns, transpose_a, transpose_b, scale, b_scale, diagonal, tile, per_item, square => m.is_square() };
-            let matrices = if per_item { items * batch } else { batch };
-            Launch::new("matmul", values, tiles.tiled_workgroup(), matrices * rows * columns / (16 * tile * tile))
+            let threads = items * m.batch * m.rows * m.columns / (16 * tile * tile);
+            Launch::new("matmul", context! { tile, ..Value::from_serialize(m) }, tiles.tiled_workgroup(), threads)
         }
         Kernel::Update { len, orthogonal } => {
             let [beta_1, beta_2] = ADAM_BETAS;
@@ -175,5 +218,5 @@ pub fn launches(op: &Op, items: usize, tiles: Tiles) -> Vec<Launch> {
         Kernel::Distances { count, len } => plain(context! { len }, items * count),
         Kernel::Blend { len, .. } => plain(context! { len }, items * len / 4),
     };
-    vec![launch.binding(bindings)]
+    vec![launch.binding(Binding::all_of(op))]
 }

@@ -7,36 +7,52 @@ use wgpu::BufferUsages;
 
 use super::buffer::{Owned, bytes};
 use super::command_queue::{CommandQueue, Dispatch};
-use super::launch::{BindingSource, Launch, launches, scratch_len};
+use super::launch::{BindingSource, Launch};
+use super::lowering::{Lowered, LoweredOp};
 use super::{Gpu, Tiles};
 use crate::compute::{BufferContents, BufferView, LoadedProgram, Pending, Program, Uniforms};
 
 /// Programs share a buffer of this many reals or more, if none of their ops writes it. Nor may the host write it.
 const LEAST_SHARED_WORDS: usize = 4_000_000;
 
+/// See [`LoweredOp`].
+struct BoundOp {
+    dispatches: Vec<Rc<Dispatch>>,
+    sum: Option<Dispatch>,
+    ends_wait: bool,
+}
+
 /// Everything is allocated and bound here once, so running an op only encodes its dispatches.
 pub struct GpuProgram {
     gpu: Gpu,
     queue: Rc<RefCell<CommandQueue>>,
     items: u32,
-    uniforms: Owned,
+    uniforms: wgpu::Buffer,
     buffers: Vec<Rc<Owned>>,
     holds_integers: Vec<bool>,
-    /// Partial sums, between the two dispatches of a split op.
+    /// What one dispatch leaves for a later one, and no op names.
     scratch: Owned,
-    ops: Vec<Vec<Rc<Dispatch>>>,
+    table: Owned,
+    ops: Vec<BoundOp>,
     idle_readbacks: Rc<RefCell<Vec<Rc<Owned>>>>,
 }
 
 impl GpuProgram {
     pub fn new(gpu: &Gpu, tiles: Tiles, program: &Program) -> Self {
         let queue = Rc::new(RefCell::new(CommandQueue::new(gpu)));
-        let mut loaded = queue.borrow_mut().scoped(|gpu| Self::allocate(gpu, tiles, program, queue.clone()));
+        let uniforms = queue.borrow().uniform_buffer().clone();
+        let mut loaded = queue.borrow_mut().scoped(|gpu| Self::allocate(gpu, tiles, program, queue.clone(), uniforms));
         loaded.set_uniforms(Uniforms::default());
         loaded
     }
 
-    fn allocate(gpu: &Gpu, tiles: Tiles, program: &Program, queue: Rc<RefCell<CommandQueue>>) -> Self {
+    fn allocate(
+        gpu: &Gpu,
+        tiles: Tiles,
+        program: &Program,
+        queue: Rc<RefCell<CommandQueue>>,
+        uniforms: wgpu::Buffer,
+    ) -> Self {
         gpu.forget_unowned_constants();
         let upload = |contents: &BufferContents| {
             let buffer = Owned::new(gpu, contents.len(), BufferUsages::STORAGE | BufferUsages::COPY_SRC);
@@ -54,43 +70,64 @@ impl GpuProgram {
             }
             _ => upload(contents),
         });
+        let lowered = Lowered::new(program, |op| gpu.design_for(op).unwrap_or(tiles.into()));
+        let table = Owned::new(gpu, lowered.table.len(), BufferUsages::STORAGE);
+        gpu.queue().write_buffer(&table.0, 0, bytemuck::cast_slice(&lowered.table));
         let mut loaded = Self {
             gpu: gpu.clone(),
             queue,
             items: program.items as u32,
-            uniforms: Owned::new(gpu, size_of::<Uniforms>() / 4, BufferUsages::UNIFORM),
+            uniforms,
             buffers: buffers.collect(),
             holds_integers: program
                 .buffers
                 .iter()
                 .map(|contents| matches!(contents, BufferContents::Words(_)))
                 .collect(),
-            scratch: Owned::new(gpu, scratch_len(program, tiles), BufferUsages::STORAGE),
+            scratch: Owned::new(gpu, lowered.scratch_len, BufferUsages::STORAGE),
+            table,
             ops: Vec::new(),
             idle_readbacks: Rc::default(),
         };
-        loaded.ops = program
-            .ops
-            .iter()
-            .map(|op| launches(op, program.items, tiles).iter().map(|launch| Rc::new(loaded.bind(launch))).collect())
-            .collect();
+        let bind_op = |op: &LoweredOp| BoundOp {
+            dispatches: op.launches.iter().map(|launch| Rc::new(loaded.bind(launch, op.scratch_offset))).collect(),
+            sum: op.sum.as_ref().map(|launch| loaded.bind(launch, 0)),
+            ends_wait: op.ends_wait,
+        };
+        loaded.ops = lowered.ops.iter().map(bind_op).collect();
         loaded
     }
 
-    fn bind(&self, launch: &Launch) -> Dispatch {
+    /// They leave no splits waiting, wherever the ops end.
+    fn dispatches(&self, ops: Range<usize>) -> Vec<Rc<Dispatch>> {
+        let mut dispatches = Vec::new();
+        let mut waiting: Option<Dispatch> = None;
+        for op in &self.ops[ops] {
+            dispatches.extend_from_slice(&op.dispatches);
+            if let Some(sum) = &op.sum {
+                waiting.get_or_insert_with(|| Dispatch { groups: 0, ..sum.clone() }).groups += sum.groups;
+            }
+            dispatches.extend(waiting.take_if(|_| op.ends_wait).map(Rc::new));
+        }
+        dispatches.extend(waiting.map(Rc::new));
+        dispatches
+    }
+
+    fn bind(&self, launch: &Launch, scratch_offset: usize) -> Dispatch {
         let (pipeline, layout) = self.gpu.pipeline(launch);
-        let storage = launch.bindings.iter().map(|binding| {
-            let (buffer, offset, len) = match binding.source {
-                BindingSource::BufferView(view) => (&self.buffers[view.buffer].0, view.offset, view.len),
-                BindingSource::Scratch(len) => (&self.scratch.0, 0, len),
-            };
+        let storage = launch.bindings.iter().map(|binding| match binding.source {
+            BindingSource::BufferView(view) => (&self.buffers[view.buffer].0, view.offset, view.len),
+            BindingSource::Scratch(len) => (&self.scratch.0, scratch_offset, len),
+            BindingSource::Table { offset, len } => (&self.table.0, offset, len),
+        });
+        let uniforms = (&self.uniforms, 0, size_of::<Uniforms>() / 4);
+        let resources = std::iter::once(uniforms).chain(storage).map(|(buffer, offset, len)| {
             wgpu::BindingResource::Buffer(wgpu::BufferBinding {
                 buffer,
                 offset: bytes(offset),
                 size: wgpu::BufferSize::new(bytes(len)),
             })
         });
-        let resources = std::iter::once(self.uniforms.0.as_entire_binding()).chain(storage);
         let entries: Vec<_> =
             (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         let descriptor = wgpu::BindGroupDescriptor { label: Some(launch.shader), layout: &layout, entries: &entries };
@@ -118,8 +155,7 @@ impl Drop for GpuProgram {
 
 impl LoadedProgram for GpuProgram {
     fn set_uniforms(&mut self, uniforms: Uniforms) {
-        let uniforms = [Uniforms { items: self.items, ..uniforms }];
-        self.queue.borrow_mut().write(&self.uniforms.0, 0, bytemuck::cast_slice(&uniforms));
+        self.queue.borrow_mut().set_uniforms(Uniforms { items: self.items, ..uniforms });
     }
 
     fn write(&mut self, view: BufferView, values: &[f32]) {
@@ -131,7 +167,7 @@ impl LoadedProgram for GpuProgram {
 
     fn run(&mut self, ops: Range<usize>) {
         let mut queue = self.queue.borrow_mut();
-        self.ops[ops].iter().flatten().for_each(|dispatch| queue.dispatch(dispatch.clone()));
+        self.dispatches(ops).into_iter().for_each(|dispatch| queue.dispatch(dispatch));
     }
 
     fn run_timed(&mut self, ops: Range<usize>, runs: usize) -> Option<Pending<f64>> {
@@ -140,7 +176,7 @@ impl LoadedProgram for GpuProgram {
         let timestamps = queue.scoped(Gpu::timestamps)?;
         let resolved = queue.scoped(|gpu| Owned::new(gpu, WORDS, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC));
         let readback = Rc::new(queue.scoped(|gpu| Owned::new(gpu, WORDS, BufferUsages::MAP_READ)));
-        let dispatches = std::iter::repeat_n(&self.ops[ops], runs).flatten().flatten().cloned().collect();
+        let dispatches = std::iter::repeat_n(self.dispatches(ops), runs).flatten().collect();
         queue.timed_pass(dispatches, timestamps, &resolved.0);
         queue.copy(&resolved.0, 0, &readback.0, 0, WORDS);
         let submitted = queue.map_after_submit(readback.clone());

@@ -2,9 +2,11 @@
 
 mod buffer;
 mod command_queue;
+mod convolutions;
 mod device;
 mod launch;
 mod loaded_program;
+mod lowering;
 #[cfg(not(target_arch = "wasm32"))]
 mod poller;
 mod shaders;
@@ -13,10 +15,10 @@ mod tiles;
 pub use device::Gpu;
 #[cfg(test)]
 pub use device::required_limits;
-#[cfg(test)]
-pub use launch::scratch_len;
 pub use loaded_program::GpuProgram;
 #[cfg(test)]
+pub use lowering::Lowered;
+#[cfg(test)]
 pub use shaders::variants;
-pub use shaders::wgsl;
-pub use tiles::Tiles;
+pub use shaders::{Counts, wgsl};
+pub use tiles::{Design, Tiles};

@@ -1,17 +1,13 @@
 //! The ways of cutting the heavy kernels into threads. Which is fastest depends on the adapter.
 
-use minijinja::context;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-use super::launch::{Launch, conv_values};
+use super::convolutions::has_image_tiles;
 use crate::compute::{ConvShape, MatMul};
 
-/// How much of a sum is in workgroup memory at a time. A browser zeroes that memory, and Firefox on Windows is slow to
-/// compile the zeroing of a large array.
-const STAGED_VECTORS: usize = 4;
 /// Past this product of its weights and an item's pixels, a convolution's gradient is summed in longer splits.
-const LARGEST_SPLIT_LAYER: u64 = 1 << 26;
+pub(super) const LARGEST_SPLIT_LAYER: u64 = 1 << 26;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray, IntoStaticStr,
@@ -27,28 +23,36 @@ pub enum Tiles {
     SmallWorkgroup,
     /// Workgroup memory with 32 sums a thread: fewer loads for each product.
     LargeWorkgroup,
+    /// As `SmallWorkgroup`, but a 3×3 filter's 8×8 pixels are staged once for all its taps, with 32 sums a thread.
+    ImageTile,
 }
 
-/// How a weight gradient's pixels are split between partial sums.
-pub struct Cut {
-    pub units_in_item: usize,
-    pub units_in_split: usize,
+/// How one op is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    pub tiles: Tiles,
+    /// Whether an image tile's products are in f16. Their sums are in f32 either way.
+    pub half: bool,
 }
 
-impl Cut {
-    pub fn splits(&self, items: usize) -> usize {
-        (items * self.units_in_item).div_ceil(self.units_in_split)
+impl From<Tiles> for Design {
+    fn from(tiles: Tiles) -> Self {
+        Self { tiles, half: false }
+    }
+}
+
+impl Design {
+    /// Those worth timing for this convolution, on hardware.
+    pub fn candidates(conv: ConvShape, has_f16: bool) -> Vec<Self> {
+        let is_distinct = |tiles: &&Tiles| **tiles != Tiles::ImageTile || has_image_tiles(**tiles, conv);
+        let half = (has_f16 && is_distinct(&&Tiles::ImageTile)).then_some(Self { tiles: Tiles::ImageTile, half: true });
+        Tiles::candidates(false).iter().filter(is_distinct).map(|&tiles| tiles.into()).chain(half).collect()
     }
 }
 
 /// The largest power of two up to `most` that divides `count`.
-fn dividing(count: usize, most: usize) -> usize {
+pub(super) fn dividing(count: usize, most: usize) -> usize {
     (1 << count.trailing_zeros()).min(most)
-}
-
-/// The size of the fewest equal pieces, of at most `most`, that cover `count`.
-fn even_piece(count: usize, most: usize) -> usize {
-    count.div_ceil(count.div_ceil(most))
 }
 
 impl Tiles {
@@ -57,7 +61,7 @@ impl Tiles {
         if software {
             &[Self::LargeRegister, Self::SmallRegister]
         } else {
-            &[Self::SmallWorkgroup, Self::LargeWorkgroup, Self::SmallRegister]
+            &[Self::SmallWorkgroup, Self::LargeWorkgroup, Self::ImageTile, Self::SmallRegister]
         }
     }
 
@@ -85,71 +89,8 @@ impl Tiles {
         if self == Self::LargeRegister { dividing(m.rows / 4, dividing(m.columns / 4, 4)) } else { 1 }
     }
 
-    pub(super) fn conv(self, conv: ConvShape, items: usize, backward: bool) -> Launch {
-        let outputs = conv.outputs / 4;
-        let workgroup = self.tiled_workgroup();
-        let shape = context! { backward, ..conv_values(conv) };
-        let [rows, columns, vectors] = match self {
-            Self::LargeRegister if conv.size == 1 => [1, 32, dividing(outputs, 4)],
-            // A whole small image in one tile skips every product with its zero border.
-            Self::LargeRegister if conv.pixels() <= 64 => [conv.height, conv.width, 1],
-            Self::LargeRegister => [2, even_piece(conv.width, 16), dividing(outputs, 2)],
-            Self::SmallRegister => {
-                [1, if conv.size == 1 { 4 } else { even_piece(conv.width, 4) }, dividing(outputs, 2)]
-            }
-            Self::SmallWorkgroup | Self::LargeWorkgroup => {
-                let vectors = dividing(outputs, 8);
-                let tile_pixels = if self == Self::SmallWorkgroup { 32 } else { 64 };
-                let pixels = (tile_pixels * vectors / workgroup).max(1);
-                let tiles = (items * conv.pixels()).div_ceil(pixels * workgroup / vectors) * outputs / vectors;
-                return Launch::new(
-                    "conv_workgroup",
-                    context! { pixels, vectors, depth => STAGED_VECTORS, ..shape },
-                    workgroup,
-                    tiles * workgroup,
-                );
-            }
-        };
-        let tiles = match conv.size {
-            1 => (items * conv.pixels()).div_ceil(columns),
-            _ => items * conv.height.div_ceil(rows) * conv.width.div_ceil(columns),
-        };
-        let threads = tiles.next_multiple_of(workgroup) * outputs / vectors;
-        Launch::new("conv_register", context! { rows, columns, vectors, ..shape }, workgroup, threads)
-    }
-
-    pub(super) fn weight_gradient(self, conv: ConvShape, items: usize) -> (Launch, Cut) {
-        let inputs = conv.inputs / 4;
-        let outputs = conv.outputs / 4;
-        let workgroup = self.tiled_workgroup();
-        // Each split has its own copy of the gradient, so a large layer takes fewer.
-        let longer = (conv.weight_len() as u64 * conv.pixels() as u64).div_ceil(LARGEST_SPLIT_LAYER) as usize;
-        let [depth, vectors, longest_run, pixels_in_split] = match self {
-            Self::LargeRegister if conv.size == 1 => [dividing(inputs, 4), dividing(outputs, 4), 8, 512],
-            Self::LargeRegister => [dividing(inputs, 2), dividing(outputs, 2), 16, 1568],
-            Self::SmallRegister if conv.size == 1 => [1, dividing(outputs, 2), 4, 64],
-            Self::SmallRegister => [1, 1, 4, 128],
-            Self::SmallWorkgroup | Self::LargeWorkgroup => {
-                let vectors = dividing(outputs, 8);
-                let pixels_in_split = longer * if self == Self::SmallWorkgroup { 128 } else { 256 };
-                let cut = Cut { units_in_item: conv.pixels(), units_in_split: pixels_in_split };
-                let tiles = (conv.patch_len() / 4).div_ceil(workgroup / vectors) * outputs / vectors;
-                let stage = if vectors == 1 { STAGED_VECTORS } else { 2 * STAGED_VECTORS };
-                let values = context! { vectors, stage, pixels_in_split, ..conv_values(conv) };
-                return (
-                    Launch::new("weight_gradient_workgroup", values, workgroup, cut.splits(items) * tiles * workgroup),
-                    cut,
-                );
-            }
-        };
-        let run = if conv.size == 1 { longest_run } else { even_piece(conv.width, longest_run) };
-        let runs_in_split = longer * pixels_in_split / run;
-        let cut = match conv.size {
-            1 => Cut { units_in_item: conv.pixels(), units_in_split: runs_in_split * run },
-            _ => Cut { units_in_item: conv.height * conv.width.div_ceil(run), units_in_split: runs_in_split },
-        };
-        let threads = cut.splits(items) * conv.size * (inputs / depth) * (outputs / vectors);
-        let values = context! { depth, vectors, run, runs_in_split, ..conv_values(conv) };
-        (Launch::new("weight_gradient_register", values, workgroup, threads), cut)
+    /// Whether its convolutions go through workgroup memory.
+    pub(super) fn stages(self) -> bool {
+        !matches!(self, Self::LargeRegister | Self::SmallRegister)
     }
 }

@@ -25,6 +25,12 @@ pub trait Host {
     fn ask_helper(&self, _helper: usize, _request: &ShardRequest) -> LocalBoxFuture<'static, Option<ShardSums>> {
         Box::pin(async { None })
     }
+    /// What [`Host::remember_timings`] was last given, on this visit or an earlier one.
+    fn recall_timings(&self) -> LocalBoxFuture<'static, Option<String>> {
+        Box::pin(async { None })
+    }
+    /// If they cannot be kept, the next visit only times again.
+    fn remember_timings(&self, _timings: &str) {}
     /// A file from `assets/`.
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
 

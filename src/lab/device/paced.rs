@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use super::Host;
 use super::pacer::{FIRST_WINDOW, Pacer};
-use crate::compute::{ConvShape, Executor, Kernel, LoadedProgram, Op, Operand, Program};
+use crate::compute::{ALIGNMENT, ConvShape, Executor, Kernel, LoadedProgram, Op, Operand, Program};
 use crate::error::Result;
 
 /// An answer comes up to one latency late, so a timing lasts this many. Less half of one, it is then right to a tenth.
 const LATENCIES_IN_TIMING: f64 = 5.5;
+/// Seconds for which a way of computing a convolution is tried.
+const LEAST_TIMING: f64 = 0.02;
 
 /// The pacer's window for each program met so far, by the program's cost. Costs are too rough for one to serve all.
 type Windows = HashMap<u64, Rc<Cell<f64>>>;
@@ -118,25 +120,39 @@ impl Device {
     /// Seconds for the U-Net's most common convolution and its weight gradient.
     pub async fn time_convolution(&self, items: usize) -> Result<f64> {
         let conv = ConvShape { height: 14, width: 14, size: 3, inputs: 32, outputs: 32 };
-        let mut program = Program::new(items);
-        let x = program.batch(conv.pixels() * conv.inputs);
-        let y = program.batch(conv.pixels() * conv.inputs);
-        let [weight, bias] = [conv.weight_len(), conv.outputs].map(|len| program.zeros(len));
-        // The same operands as in the network, which then finds these pipelines compiled.
-        program.push(
-            Op::new(Kernel::Conv(conv))
-                .reads(Operand::X, x)
-                .reads(Operand::Weight, weight)
-                .reads(Operand::Bias, bias)
-                .writes(Operand::Y, y),
-        );
-        program.push(
-            Op::new(Kernel::ConvWeightGradient(conv))
-                .reads(Operand::X, x)
-                .reads(Operand::Dy, y)
-                .writes(Operand::DWeight, weight)
-                .writes(Operand::DBias, bias),
-        );
-        self.time(self.executor.load(&program)?.as_mut(), 0..2, 0.02).await
+        self.time(self.executor.load(&lone_convolution(conv, items))?.as_mut(), 0..2, LEAST_TIMING).await
     }
+
+    /// Seconds for a convolution of one image.
+    pub async fn time_forward(&self, conv: ConvShape) -> Result<f64> {
+        let mut program = lone_convolution(conv, 1);
+        program.ops.truncate(1);
+        self.time(self.executor.load(&program)?.as_mut(), 0..1, LEAST_TIMING).await
+    }
+}
+
+/// With its weight gradient. The operands are as in a network, which then finds these pipelines compiled.
+fn lone_convolution(conv: ConvShape, items: usize) -> Program {
+    let mut program = Program::new(items);
+    let x = program.batch(conv.pixels() * conv.inputs);
+    let y = program.batch(conv.pixels() * conv.outputs);
+    let room = conv.weight_len().next_multiple_of(ALIGNMENT);
+    let parameters = program.zeros(room + conv.outputs);
+    let weight = parameters.slice(0, conv.weight_len());
+    let bias = parameters.slice(room, conv.outputs);
+    program.push(
+        Op::new(Kernel::Conv(conv))
+            .reads(Operand::X, x)
+            .reads(Operand::Weight, weight)
+            .reads(Operand::Bias, bias)
+            .writes(Operand::Y, y),
+    );
+    program.push(
+        Op::new(Kernel::ConvWeightGradient(conv))
+            .reads(Operand::X, x)
+            .reads(Operand::Dy, y)
+            .writes(Operand::DWeight, weight)
+            .writes(Operand::DBias, bias),
+    );
+    program
 }

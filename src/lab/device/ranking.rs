@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use futures::future::OptionFuture;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
+use super::timings::Timings;
 use super::{Device, Host};
 use crate::compute::Executor;
 use crate::compute::gpu::{Gpu, Tiles};
@@ -63,12 +65,15 @@ pub async fn open_ranked(host: &Rc<dyn Host>, settings: BackendSettings) -> Resu
 async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<Device>) -> Result<Vec<Device>> {
     let usual = usual_tiles(host.as_ref(), gpu);
     let adapter = Device::new(host.clone(), Executor::Gpu(gpu.clone(), usual[0])).await?;
-    let order = first.into_iter().chain(usual.iter().copied().filter(|&tiles| Some(tiles) != first));
+    // A software adapter's timings depend on what else its cores are doing, so they are not kept.
+    let kept = OptionFuture::from((!gpu.is_software()).then(|| Timings::recall(host.as_ref(), gpu))).await;
+    let known = kept.as_ref().map(|kept| &kept.tile_sets[..]).filter(|known| !known.is_empty());
+    let order = first.into_iter().chain(known.unwrap_or(usual).iter().copied().filter(|&tiles| Some(tiles) != first));
     let mut devices: Vec<Device> =
         order.map(|tiles| adapter.with_executor(Executor::Gpu(gpu.clone(), tiles))).collect();
     let contenders = devices.len() + usize::from(gpu.is_software() && cpu.is_some());
     devices.extend(cpu);
-    if first.is_some() {
+    if first.is_some() || known.is_some() {
         return Ok(devices);
     }
     // A software adapter shares its cores with the screen, where one frame can outlast a whole timing.
@@ -81,5 +86,9 @@ async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<
         }
     }
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    if let Some(mut timings) = kept.filter(|_| timed[..contenders].iter().all(|(seconds, _)| seconds.is_finite())) {
+        timings.tile_sets = timed.iter().filter_map(|(_, device)| device.executor.tiles()).collect();
+        timings.remember(host.as_ref());
+    }
     Ok(timed.into_iter().map(|(_, device)| device).collect())
 }

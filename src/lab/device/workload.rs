@@ -18,6 +18,8 @@ pub struct Workload {
     /// The size of the chain that previews a run while it trains.
     pub preview_samples: usize,
     pub preview_steps: usize,
+    /// The steps whose frames are kept of a whole chain, where many chains are.
+    pub kept_steps: usize,
     /// The rows in a batch when the bound is measured.
     pub scoring_batch: usize,
     /// The held-out items whose distances to the training set the samples' are compared with.
@@ -54,7 +56,8 @@ const POINTS: Workload = Workload {
     shown_items: 20_000,
     file_preview_items: 4000,
     preview_samples: 500,
-    preview_steps: 50,
+    preview_steps: 20,
+    kept_steps: 50,
     scoring_batch: 4000,
     neighbour_baseline: 1000,
     gradient_batch: 256,
@@ -81,6 +84,7 @@ const IMAGES: Workload = Workload {
     file_preview_items: 24,
     preview_samples: 16,
     preview_steps: 10,
+    kept_steps: 10,
     scoring_batch: 50,
     neighbour_baseline: 64,
     gradient_batch: 8,

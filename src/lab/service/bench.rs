@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::DeviceSelector;
 use super::device_check::{Check, synthetic_model};
+use crate::compute::gpu::{Counts, Tiles};
 use crate::compute::{Kernel, Shape};
 use crate::data::{Classes, ImageSet, Items};
 use crate::diffusion::{Plan, Sampler};
@@ -36,6 +37,9 @@ pub struct Report {
     /// The FLOP/s of a whole image step, and of its fastest convolution alone.
     image_step_gflops: f64,
     best_convolution_gflops: f64,
+    /// Of a training step, on a hardware GPU if there is none in use.
+    image_step: Counts,
+    point_step: Counts,
     kernels: Vec<KernelTime>,
 }
 
@@ -83,6 +87,8 @@ pub async fn measure(selector: &DeviceSelector, seconds: f64, scale: usize) -> R
         point_batch: point.batch(),
         image_step_gflops: image_flop * image_train / image.batch() as f64 / 1e9,
         best_convolution_gflops,
+        image_step: image.counts(device.executor.tiles())?,
+        point_step: point.counts(device.executor.tiles())?,
         kernels,
     })
 }
@@ -109,6 +115,11 @@ impl Benchmark {
 
     pub fn batch(&self) -> usize {
         self.model.experiment.optimiser.batch
+    }
+
+    fn counts(&self, tiles: Option<Tiles>) -> Result<Counts> {
+        let step = TrainingProgram::new(&self.model, &self.items)?.planned();
+        Ok(Counts::of(&step.program, tiles.unwrap_or(Tiles::SmallWorkgroup)))
     }
 
     pub async fn training_rate(&self, device: &Device, seconds: f64) -> Result<f64> {
@@ -184,7 +195,7 @@ impl Benchmark {
 
 fn describe(kernel: Kernel) -> String {
     match kernel {
-        Kernel::Conv(c) | Kernel::ConvInputGradient(c) | Kernel::ConvWeightGradient(c) => {
+        Kernel::Conv(c) | Kernel::ConvInputGradient(c) | Kernel::ConvWeightGradient(c) | Kernel::ConvBackward(c) => {
             format!("{0}x{0} filter, {1} to {2} channels, {3}x{4}", c.size, c.inputs, c.outputs, c.height, c.width)
         }
         Kernel::GroupNorm(s)
@@ -195,7 +206,6 @@ fn describe(kernel: Kernel) -> String {
         | Kernel::Unfold(s) => {
             format!("{} channels, {}x{}", s.channels, s.height, s.width)
         }
-        Kernel::MatMul(m) => format!("{} of {}x{}x{}", m.batch, m.rows, m.depth, m.columns),
         _ => String::new(),
     }
 }
@@ -203,8 +213,7 @@ fn describe(kernel: Kernel) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compute::gpu::{Tiles, wgsl};
-    use crate::nn::{Network, OptimiserKind};
+    use crate::nn::Network;
 
     #[test]
     fn the_default_networks_have_the_sizes_that_the_manual_gives() {
@@ -214,14 +223,10 @@ mod tests {
         let counts = [&image, &point].map(|it| Network::new(&it.model.architecture()).parameters.count());
         assert_eq!(counts, [291_444, 41_632]);
 
-        let dispatches = |kind| {
-            let mut model = image.model.clone();
-            model.experiment.optimiser.kind = kind;
-            let program = TrainingProgram::new(&model, &image.items).unwrap().fused().program;
-            program.ops.iter().map(|op| wgsl(op, program.items, Tiles::SmallWorkgroup).len()).sum::<usize>()
-        };
-        let all = dispatches(image.model.experiment.optimiser.kind);
-        let claim = format!("has {all} dispatches, of which Muon takes {}", all - dispatches(OptimiserKind::Adam));
-        assert!(include_str!("../../../docs/performance.md").contains(&claim), "{claim}");
+        for (name, benchmark) in [("MNIST", &image), ("Points", &point)] {
+            let Counts { dispatches, pipelines } = benchmark.counts(None).unwrap();
+            let claim = format!("| {name} | {dispatches} | {pipelines} |");
+            assert!(include_str!("../../../docs/performance.md").contains(&claim), "{claim}");
+        }
     }
 }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use futures::lock::Mutex;
 
 use super::device_check::Check;
-use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
+use crate::compute::{Executor, Shape};
 use crate::error::{Error, Result};
-use crate::lab::device::{Backend, BackendSettings, Device, Host, open_ranked};
+use crate::lab::device::{Backend, BackendSettings, Device, Host, open_ranked, tuned};
 use crate::lab::model::Frozen;
 use crate::lab::sampling::Denoiser;
+use crate::nn::Architecture;
 
 /// The devices on offer, best first.
 pub struct DeviceSelector {
@@ -21,6 +22,8 @@ pub struct DeviceSelector {
     pub lacks_webgpu: bool,
     /// The adapter, with the tiles that it tried first, whether or not it is in use.
     pub adapter: Option<Device>,
+    /// Whether a large network's convolutions are timed, each size by itself.
+    pub tunes: bool,
     candidates: Mutex<Candidates>,
     reserved: Cell<bool>,
     /// The length of all past reservations.
@@ -32,6 +35,8 @@ struct Candidates {
     devices: Vec<Device>,
     /// The checks that the first device has passed.
     checked: Vec<Check>,
+    /// The first device as it runs each large network's chains, if any such tuning passed its check.
+    tuned: Vec<(Architecture, Option<Device>)>,
     /// Those that were given up, and why.
     rejected: Vec<(Device, Error)>,
 }
@@ -61,7 +66,9 @@ impl DeviceSelector {
         let devices = open_ranked(&host, settings).await?;
         let has_adapter = devices.iter().any(|device| device.executor.tiles().is_some());
         let lacks_webgpu = settings.backend == Backend::Auto && !has_adapter;
-        Ok(Self::with_devices(host, devices, lacks_webgpu, notify))
+        let is_hardware = matches!(&devices[0].executor, Executor::Gpu(gpu, _) if !gpu.is_software());
+        let tunes = is_hardware && settings.tiles.is_none();
+        Ok(Self { tunes, ..Self::with_devices(host, devices, lacks_webgpu, notify) })
     }
 
     pub fn with_devices(
@@ -74,7 +81,13 @@ impl DeviceSelector {
             host,
             lacks_webgpu,
             adapter: devices.iter().find(|device| device.executor.tiles().is_some()).cloned(),
-            candidates: Mutex::new(Candidates { devices, checked: Vec::new(), rejected: Vec::new() }),
+            tunes: false,
+            candidates: Mutex::new(Candidates {
+                devices,
+                checked: Vec::new(),
+                tuned: Vec::new(),
+                rejected: Vec::new(),
+            }),
             reserved: Cell::new(false),
             reserved_seconds: Cell::new(0.0),
             notify: Box::new(notify),
@@ -121,6 +134,35 @@ impl DeviceSelector {
         }
     }
 
+    /// The same for a chain, which may trade a little precision for speed on a large network. A measurement may not.
+    pub async fn device_to_sample(&self, denoiser: &Denoiser, shape: Shape) -> Result<Device> {
+        let large = denoiser.frozen().filter(|frozen| self.tunes && frozen.architecture.is_large());
+        if let Some(frozen) = large
+            && let Some(device) = self.tuned_for(frozen).await?
+        {
+            return Ok(device);
+        }
+        self.device_to_denoise(denoiser, shape).await
+    }
+
+    /// The first of the best device's tunings for this network that passes the check, if one does.
+    pub async fn tuned_for(&self, frozen: &Arc<Frozen>) -> Result<Option<Device>> {
+        let mut candidates = self.candidates.lock().await;
+        if let Some((_, device)) = candidates.tuned.iter().find(|(known, _)| *known == frozen.architecture) {
+            return Ok(device.clone());
+        }
+        let check = Check::Sampling(frozen.architecture);
+        let mut passed = None;
+        for device in tuned(&candidates.best()?, &check.trial(Some(frozen))?.program).await {
+            if check.run(&device, Some(frozen)).await.is_ok() {
+                passed = Some(device);
+                break;
+            }
+        }
+        candidates.tuned.push((frozen.architecture, passed.clone()));
+        Ok(passed)
+    }
+
     /// The best device that takes this model's training step, with its optimiser, as the CPU does.
     #[cfg(not(target_arch = "wasm32"))]
     pub async fn device_to_train(&self, model: &crate::lab::model::Model) -> Result<Device> {
@@ -153,6 +195,7 @@ impl DeviceSelector {
                 candidates.devices.remove(0);
             }
             candidates.checked.clear();
+            candidates.tuned.clear();
             let instead = candidates
                 .best()
                 .map_or_else(|_| "Nothing is left to try".into(), |next| format!("Trying {}", next.executor));

@@ -56,7 +56,9 @@ impl Lab {
     /// Tells the screen about the device, if it is new.
     fn announce(&self, device: Device) -> Device {
         let description = device.executor.to_string();
-        if self.announced.replace(description.clone()) != description {
+        // Once chains have used f16, a measurement that does not must not take that word off the screen.
+        if !self.announced.borrow().starts_with(&description) {
+            self.announced.replace(description.clone());
             self.emit(Event::Device {
                 backend: device.executor.name().into(),
                 description,
@@ -221,7 +223,11 @@ impl Lab {
                 exact: (is_keyframe || request.precision == Precision::Details).then_some(frame),
             });
         };
-        let device = self.device_to_denoise(&request.denoiser, context).await?;
+        // Steering has checked the device as it is, with no tuning.
+        let device = match request.steering {
+            Some(_) => self.device_to_denoise(&request.denoiser, context).await?,
+            None => self.announce(self.selector.device_to_sample(&request.denoiser, data.info.shape).await?),
+        };
         let context = ChainContext { schedule, data: &data.info, training: Some(&data.training) };
         run_chain(&device, request, context, |index| frames.binary_search(&index).is_ok(), quantise).await
     }

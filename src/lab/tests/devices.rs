@@ -73,7 +73,7 @@ fn a_tile_set_that_computes_wrongly_is_passed_over_with_a_notice() {
         let gpu = gpu().sabotaged(file, from, to);
         vec![Executor::Gpu(gpu.clone(), Tiles::SmallWorkgroup), Executor::Gpu(gpu, Tiles::SmallRegister), Executor::Cpu]
     };
-    let (chosen, notices) = choose(&broken("weight_gradient_workgroup.wgsl", "bias +=", "bias ="), architecture);
+    let (chosen, notices) = choose(&broken("weight_gradient_by_patches.wgsl", "bias +=", "bias ="), architecture);
     assert_eq!(chosen.unwrap().tiles(), Some(Tiles::SmallRegister));
     assert!(
         notices.len() == 1
@@ -98,8 +98,8 @@ fn sines_as_rough_as_wgsl_allows_pass_the_check() {
 #[test]
 fn the_check_covers_the_optimiser_that_is_chosen() {
     for (shape, optimiser, file, from, to) in [
-        (SMALL_IMAGE, OptimiserKind::Muon, "normalise_gram.wgsl", "scale * scale", "scale"),
-        (Shape::POINT, OptimiserKind::Muon, "matmul.wgsl", "i == j", "i != j"),
+        (SMALL_IMAGE, OptimiserKind::Muon, "muon_iterate.wgsl", "scale * scale", "scale"),
+        (Shape::POINT, OptimiserKind::Muon, "muon_iterate.wgsl", "i == j", "i != j"),
         (Shape::POINT, OptimiserKind::Adam, "update.wgsl", "* first[at]", "* g"),
     ] {
         let (mut model, _) = synthetic_model(Architecture::new(shape, 0, 16), 1);
@@ -167,7 +167,7 @@ fn the_checks_compile_nothing_that_the_work_would_not() {
 
 #[test]
 fn a_shader_that_does_not_compile_costs_only_its_tile_set() {
-    let gpu = gpu().sabotaged("conv_workgroup.wgsl", "workgroupBarrier()", "noSuchFunction()");
+    let gpu = gpu().sabotaged("conv_by_patches.wgsl", "workgroupBarrier()", "noSuchFunction()");
     let executors = [Tiles::SmallWorkgroup, Tiles::SmallRegister].map(|tiles| Executor::Gpu(gpu.clone(), tiles));
     let (chosen, notices) = choose(&executors, Architecture::new(Shape::POINT, 0, 8));
     assert_eq!(chosen.unwrap().tiles(), Some(Tiles::SmallRegister));
@@ -236,7 +236,7 @@ fn no_shader_needs_more_than_half_the_workgroup_memory_that_webgpu_promises() {
         let (model, items) =
             synthetic_model(Architecture { mixer: shape.is_image(), ..Architecture::new(shape, 10, width) }, 2);
         let step = crate::lab::training::program::TrainingProgram::new(&model, &items).unwrap().fused();
-        for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup] {
+        for tiles in [Tiles::SmallWorkgroup, Tiles::LargeWorkgroup, Tiles::ImageTile] {
             for (name, source) in step.program.ops.iter().flat_map(|op| crate::compute::gpu::wgsl(op, 2, tiles)) {
                 let module = parse_str(&source).unwrap();
                 let shared =

@@ -1,5 +1,6 @@
 //! A host whose clock runs fast, so that timings of several seconds end at once.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
@@ -11,6 +12,7 @@ use crate::native::NativeHost;
 pub struct HurriedHost {
     native: Rc<dyn Host>,
     on_compiling: Box<dyn Fn()>,
+    timings: RefCell<Option<String>>,
 }
 
 impl HurriedHost {
@@ -18,7 +20,11 @@ impl HurriedHost {
 
     /// `on_compiling` is called wherever a browser would be compiling, and the lab then takes its messages.
     pub fn shared(on_compiling: impl Fn() + 'static) -> Rc<dyn Host> {
-        Rc::new(Self { native: NativeHost::shared(), on_compiling: Box::new(on_compiling) })
+        Rc::new(Self {
+            native: NativeHost::shared(),
+            on_compiling: Box::new(on_compiling),
+            timings: RefCell::default(),
+        })
     }
 }
 
@@ -34,6 +40,14 @@ impl Host for HurriedHost {
     fn compiled(&self) -> LocalBoxFuture<'static, ()> {
         (self.on_compiling)();
         self.yield_now()
+    }
+
+    fn recall_timings(&self) -> LocalBoxFuture<'static, Option<String>> {
+        Box::pin(std::future::ready(self.timings.borrow().clone()))
+    }
+
+    fn remember_timings(&self, timings: &str) {
+        self.timings.replace(Some(timings.into()));
     }
 
     fn asset(&self, path: &str) -> LocalBoxFuture<'static, Result<Vec<u8>>> {

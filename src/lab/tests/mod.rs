@@ -18,6 +18,7 @@ mod quality;
 mod shards;
 mod timings;
 mod training;
+mod tuning;
 mod twin;
 mod unet2d;
 

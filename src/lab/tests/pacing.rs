@@ -159,7 +159,7 @@ fn many_steps_share_a_submit_and_each_has_its_own_uniforms() {
             loaded.run(0..1);
             loaded.read(&[y])
         };
-        let answers = Vec::from_iter((0..1000).map(step));
+        let answers = Vec::from_iter((0..1500).map(step));
         drop(loaded);
         Vec::from_iter(answers.into_iter().flat_map(|answer| block_on(answer).unwrap().concat()))
     };

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::native::host::caches;
+
 /// What the Hub's environment variables say, with the meanings that `huggingface_hub` gives them.
 #[derive(Clone)]
 pub struct HubSettings {
@@ -28,8 +30,7 @@ fn timeout(name: &str) -> Duration {
 
 impl HubSettings {
     pub fn from_environment() -> Self {
-        let caches = path("XDG_CACHE_HOME").unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"));
-        let home = path("HF_HOME").unwrap_or_else(|| caches.join("huggingface"));
+        let home = path("HF_HOME").unwrap_or_else(|| caches().join("huggingface"));
         let saved_token = || std::fs::read_to_string(path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"))).ok();
         let is_on = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
         Self {

@@ -53,7 +53,7 @@ fn product(g: &mut Graph, a: Factor, b: Factor, scale: f64) -> Tensor {
     let (a, transpose_a, [rows, depth]) = a.parts();
     let (b, transpose_b, [_, columns]) = b.parts();
     let batch = a.shape.height;
-    let shape = MatMul { batch, rows, depth, columns, transpose_a, transpose_b, scale, ..MatMul::default() };
+    let shape = MatMul { batch, rows, depth, columns, transpose_a, transpose_b, scale };
     let op = Op::new(Kernel::ItemMatMul(shape)).reads(Operand::A, a.view).reads(Operand::B, b.view);
     g.emit(op, Shape { height: batch, width: rows, channels: columns })
 }

@@ -108,7 +108,7 @@ impl Conv {
                 back.graph.program.push(op);
             }
             let op =
-                Op::new(Kernel::ConvInputGradient(shape)).reads(Operand::X, dy.view).reads(Operand::Weight, weights);
+                Op::new(Kernel::ConvInputGradient(shape)).reads(Operand::Dy, dy.view).reads(Operand::Weight, weights);
             back.add_to(x, |g| g.emit(op, x.shape));
         })
     }

@@ -217,8 +217,8 @@ mod tests {
     #[test]
     fn the_largest_snapshots_fit_their_budget() {
         for shape in [Shape::POINT, Shape::LARGEST_IMAGE] {
-            let Workload { training_budget: last, preview_samples: items, preview_steps, .. } = *Workload::of(shape);
-            let frames = preview_steps + 1;
+            let Workload { training_budget: last, preview_samples: items, kept_steps, .. } = *Workload::of(shape);
+            let frames = kept_steps + 1;
             let snapshots =
                 std::iter::successors(Some(0), |&step| (step < last).then(|| next_goal(step, last))).count();
             assert!(2 * snapshots * frames * items * Quantised::bytes_for(shape) < SNAPSHOT_MIB << 20);

@@ -193,13 +193,13 @@ impl ChainRequests<'_> {
         ChainFrames::only(ChainRequest { start: Start::Given { x, estimate: Vec::new() }, ..request }, vec![0, steps])
     }
 
-    /// The whole chain of the model's sampler, of which only as many samples and frames are kept as in a preview.
+    /// The whole chain of the model's sampler, of which only some frames are kept, and as many samples as in a preview.
     pub fn thinned(&self, denoiser: Denoiser) -> ChainFrames {
-        let Workload { preview_samples, preview_steps, .. } = *Workload::of(self.data.info.shape);
+        let Workload { preview_samples, kept_steps, .. } = *Workload::of(self.data.info.shape);
         let plan = self.training.experiment.sampler.plan(&self.training.schedule);
         let states: Vec<usize> = Timeline { visits: plan.visits() }.states().collect();
         let steps = states.len() - 1;
-        let kept = strided_times(steps, steps.min(preview_steps)).into_iter().rev().map(|step| states[step]).collect();
+        let kept = strided_times(steps, steps.min(kept_steps)).into_iter().rev().map(|step| states[step]).collect();
         ChainFrames::only(self.request(denoiser, 0..preview_samples, plan), kept)
     }
 

@@ -63,7 +63,7 @@ fn parameters_choose_where_to_compute() {
     for backend in ["auto", "gpu", "cpu"] {
         assert_eq!(open_without_lab(&mut app, &format!("backend={backend}")).backend.to_string(), backend);
     }
-    for tiles in ["large-register", "small-register", "small-workgroup", "large-workgroup"] {
+    for tiles in ["large-register", "small-register", "small-workgroup", "large-workgroup", "image-tile"] {
         assert_eq!(open_without_lab(&mut app, &format!("tiles={tiles}")).tiles.unwrap().to_string(), tiles);
     }
 }

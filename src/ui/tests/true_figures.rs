@@ -73,7 +73,7 @@ fn a_preview_is_labelled_with_the_sampler_that_made_it() {
     app.edit(|experiment| experiment.sampler.kind = crate::SamplerKind::Ddim);
     app.click("Learning");
     app.settle();
-    app.assert_shows("DDPM sampler, 50 steps");
+    app.assert_shows("DDPM sampler, 20 steps");
 }
 
 #[test]

@@ -1,24 +1,18 @@
-// dW = patches^T dy, staged through workgroup memory. A workgroup takes a tile of the gradient
-// and one split of the pixels; a thread sums a 4x4 block.
-{% include "prelude.wgsl" %}
-{% include "conv_shape.wgsl" %}
-{% include "conv_partials.wgsl" %}
-{% include "conv_patch.wgsl" %}
-
-const STAGE = {{ stage }}u;
-const SPLIT = {{ pixels_in_split }}u;
-const TILE_OUTPUTS = {{ vectors }}u;
+// dW = patches^T dy. A workgroup takes a tile of the gradient and one split of the pixels; a
+// thread sums a 4x4 block.
+const STAGE = {{ gradient.stage }}u;
+const SPLIT = {{ gradient.pixels_in_split }}u;
+const TILE_OUTPUTS = {{ gradient.vectors }}u;
 const TILE_INPUTS = WORKGROUP / TILE_OUTPUTS;
+const GROUPS_ACROSS = OUTPUTS / TILE_OUTPUTS;
+const GROUPS_DOWN = (TAPS * INPUTS + TILE_INPUTS - 1u) / TILE_INPUTS;
+// The patches are staged first.
+const GRADIENTS = STAGE * TILE_INPUTS;
 
-var<workgroup> patches: array<array<vec4f, TILE_INPUTS>, STAGE>;
-var<workgroup> gradients: array<array<vec4f, TILE_OUTPUTS>, STAGE>;
-
-fn run(group: u32, lane: u32) {
-    let across = OUTPUTS / TILE_OUTPUTS;
-    let down = (TAPS * INPUTS + TILE_INPUTS - 1u) / TILE_INPUTS;
-    let first_output = group % across * TILE_OUTPUTS;
-    let first_input = group / across % down * TILE_INPUTS;
-    let split = group / (across * down);
+fn weight_gradient(group: u32, lane: u32) {
+    let first_output = group % GROUPS_ACROSS * TILE_OUTPUTS;
+    let first_input = group / GROUPS_ACROSS % GROUPS_DOWN * TILE_INPUTS;
+    let split = group / (GROUPS_ACROSS * GROUPS_DOWN);
     let column = lane % TILE_OUTPUTS;
     let row = lane / TILE_OUTPUTS;
 
@@ -29,17 +23,17 @@ fn run(group: u32, lane: u32) {
     let end = min((split + 1u) * SPLIT, pixel_count());
     for (var start = split * SPLIT; start < end; start += STAGE) {
         for (var i = lane; i < STAGE * TILE_INPUTS; i += WORKGROUP) {
-            patches[i / TILE_INPUTS][i % TILE_INPUTS] = patch_entry(start + i / TILE_INPUTS, first_input + i % TILE_INPUTS);
+            staged[i] = patch_of_x(start + i / TILE_INPUTS, first_input + i % TILE_INPUTS);
         }
         for (var i = lane; i < STAGE * TILE_OUTPUTS; i += WORKGROUP) {
             let pixel = start + i / TILE_OUTPUTS;
             let gradient = dy[min(pixel, end - 1u) * OUTPUTS + first_output + i % TILE_OUTPUTS];
-            gradients[i / TILE_OUTPUTS][i % TILE_OUTPUTS] = select(vec4f(), gradient, pixel < end);
+            staged[GRADIENTS + i] = select(vec4f(), gradient, pixel < end);
         }
         workgroupBarrier();
-        {% for p in range(stage) %}
-        let x_{{ p }} = patches[{{ p }}][row];
-        let dy_{{ p }} = gradients[{{ p }}][column];
+        {% for p in range(gradient.stage) %}
+        let x_{{ p }} = staged[{{ p }}u * TILE_INPUTS + row];
+        let dy_{{ p }} = staged[GRADIENTS + {{ p }}u * TILE_OUTPUTS + column];
         bias += dy_{{ p }};
         {% for j in range(4) %}
         sum_{{ j }} += x_{{ p }}[{{ j }}] * dy_{{ p }};
