@@ -12,6 +12,8 @@
   let lastOutline = "";
   /** @type {(string | Record<string, any>)[]} */
   const requests = [];
+  /** Whether the screen has yet to hear where the focused field's caret is. */
+  let hasCaretMoved = false;
   /** The control that has the screen's focus once every request is met. @type {string | null} */
   let focused = null;
   /** Each open menu and dialog, with what had the focus before it. @type {{popup: HTMLElement, opener: Element | null}[]} */
@@ -198,6 +200,20 @@
     document.querySelector("#display input")?.setAttribute("aria-label", mirrored.get(focus ?? "")?.element.ariaLabel ?? "Text");
   }
 
+  function noteCaret() {
+    hasCaretMoved = true;
+    window.backstepHost.repaint();
+  }
+
+  /** The selection's two ends, with the caret's last. The screen counts characters, where the page counts UTF-16 units. */
+  function caretRequest() {
+    const field = /** @type {HTMLInputElement} */ (document.activeElement);
+    hasCaretMoved = false;
+    if (!root.contains(field) || !field.matches(FIELD)) return undefined;
+    const ends = [field.selectionStart, field.selectionEnd].map((end) => Array.from(field.value.slice(0, end ?? 0)).length);
+    return { select: field.selectionDirection === "backward" ? ends.reverse() : ends };
+  }
+
   function hasKeyboard() {
     return document.hasFocus() && (document.activeElement === document.body || root.contains(document.activeElement));
   }
@@ -236,8 +252,9 @@
     if (menu?.popup.dataset.menu && !menu.popup.contains(element) && element !== menu.opener) send({ press: ["Escape", false] });
     if (element.matches(FIELD) && element.role === "spinbutton") /** @type {HTMLInputElement} */ (element).select();
     sendFocus(element);
-    window.backstepHost.repaint();
+    noteCaret();
   });
+  document.addEventListener("selectionchange", noteCaret);
   root.addEventListener("focusout", () => window.backstepHost.repaint());
   // A screen reader presses a control with a click that no pointer made.
   root.addEventListener("click", ({ target }) => {
@@ -251,13 +268,14 @@
     const field = /** @type {HTMLInputElement} */ (target);
     sendFocus(field);
     send({ write: [field.dataset.key, field.value] });
+    noteCaret();
   });
 
   window.backstepMirror = {
     update,
     hasKeyboard,
-    nextRequest: () => (requests.length ? JSON.stringify(requests.shift()) : undefined),
+    nextRequest: () => JSON.stringify(requests.shift() ?? (hasCaretMoved ? caretRequest() : undefined)),
     refresh: () => requests.length || send("refresh"),
-    isSettled: () => !requests.length,
+    isSettled: () => !requests.length && !hasCaretMoved,
   };
 })();

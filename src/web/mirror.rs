@@ -4,7 +4,8 @@
 use std::time::Duration;
 
 use egui::accesskit::{Action, ActionData, ActionRequest, NodeId, TreeId};
-use egui::{Context, Event, Key, Modifiers};
+use egui::text::{CCursor, CCursorRange};
+use egui::{Context, Event, Key, Modifiers, TextEdit};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -31,6 +32,8 @@ enum Request {
     Click(String),
     /// A field and its text.
     Write(String, String),
+    /// The characters before each end of the focused field's selection. The caret is at the second.
+    Select(usize, usize),
     /// A key, and whether Shift is down.
     Press(String, bool),
     /// Only asks for a new outline.
@@ -38,7 +41,7 @@ enum Request {
 }
 
 impl Request {
-    fn events(self) -> Option<Vec<Event>> {
+    fn events(self, context: &Context) -> Option<Vec<Event>> {
         let request = |action, key: String, data| {
             let request =
                 ActionRequest { action, target_tree: TreeId::ROOT, target_node: NodeId(key.parse().ok()?), data };
@@ -56,6 +59,13 @@ impl Request {
                         .map(|pressed| Event::Key { key, physical_key: None, pressed, repeat: false, modifiers })
                         .into(),
                 )
+            }
+            Self::Select(anchor, caret) => {
+                let id = context.memory(|memory| memory.focused())?;
+                let mut state = TextEdit::load_state(context, id)?;
+                state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(anchor), CCursor::new(caret))));
+                state.store(context, id);
+                None
             }
             Self::Refresh => None,
         }
@@ -84,7 +94,7 @@ impl MirroredApp {
         let Some(request) = next_request().and_then(|json| serde_json::from_str::<Request>(&json).ok()) else { return };
         self.has_just_focused = matches!(request, Request::Focus(_));
         self.eager_frames = FRAMES_AFTER_INPUT;
-        input.events.extend(request.events().into_iter().flatten());
+        input.events.extend(request.events(context).into_iter().flatten());
         context.request_repaint();
     }
 }
@@ -123,8 +133,8 @@ impl eframe::App for MirroredApp {
     fn output_hook(&mut self, context: &Context, output: &mut egui::FullOutput) {
         match output.platform_output.accesskit_update.take() {
             Some(tree) => update(&serde_json::to_string(&Outline::new(context, &tree)).expect("it is plain data")),
-            // This frame may be the last.
-            None => context.request_repaint_after(Duration::from_secs_f64(INTERVAL)),
+            // This frame may be the last. The wait is long enough for most that are not to bring their own.
+            None => context.request_repaint_after(Duration::from_secs_f64(2.0 * INTERVAL)),
         }
     }
 }

@@ -16,8 +16,10 @@ use super::mirror::MirroredApp;
 use crate::lab::service::protocol::{Event, RunEvent};
 use crate::ui::{App, Startup, Workspace, remote};
 
-/// Where the screen itself is drawn in software, each frame takes its time from training.
-const SOFTWARE_PROGRESS_INTERVAL: Duration = Duration::from_millis(1000);
+/// A frame is drawn this long after news of training, with all that has come since.
+const PROGRESS_DELAY: Duration = Duration::from_millis(200);
+/// Where the screen itself is drawn in software, each frame takes a tenth of a second or more from training.
+const SOFTWARE_PROGRESS_DELAY: Duration = Duration::from_millis(2000);
 const MOST_CANVASES: usize = 4;
 
 // These are in `web/host.js`.
@@ -52,13 +54,22 @@ struct Display {
 
 impl Display {
     fn wake(&self, event: &Event) {
-        let routine = matches!(
+        let is_routine = matches!(
             event,
-            Event::Run(_, RunEvent::Progress(_) | RunEvent::GradientSizes(..) | RunEvent::Preview { step: 1.., .. })
+            Event::Run(
+                _,
+                RunEvent::Progress(_)
+                    | RunEvent::GradientSizes(..)
+                    | RunEvent::Stored(1..)
+                    | RunEvent::Preview { step: 1.., .. }
+            )
         );
-        // Any delay at all spares the second frame that an immediate request would draw.
-        let delay =
-            if routine && self.in_software.get() { SOFTWARE_PROGRESS_INTERVAL } else { Duration::from_millis(1) };
+        let delay = match is_routine {
+            true if self.in_software.get() => SOFTWARE_PROGRESS_DELAY,
+            true => PROGRESS_DELAY,
+            // Any delay at all spares the second frame that an immediate request would draw.
+            false => Duration::from_millis(1),
+        };
         self.context.borrow().request_repaint_after(delay);
     }
 }
@@ -85,7 +96,9 @@ async fn draw(
         started(Closure::<dyn Fn()>::new(move || context.request_repaint()).into_js_value());
         Ok(Box::new(MirroredApp::new(app)) as _)
     };
-    let options = eframe::WebOptions { dithering: false, ..Default::default() };
+    // eframe hears of a moving finger through a passive listener, where the browser logs each attempt as an error.
+    let should_prevent_default = Box::new(|event: &egui::Event| !matches!(event, egui::Event::PointerMoved(_)));
+    let options = eframe::WebOptions { dithering: false, should_prevent_default, ..Default::default() };
     runner.start(new_canvas(), options, Box::new(create)).await
 }
 

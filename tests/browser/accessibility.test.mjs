@@ -192,6 +192,26 @@ pageTest("at 200% and with reduced motion nothing plays by itself, and playback 
   await checkWithAxe(tab.page);
 }, { viewport: { width: LAPTOP.width / 2, height: LAPTOP.height / 2 } });
 
+pageTest("the screen draws a field's selection where the keyboard has it, and Enter adds no line to a formula", "?view=break-it", async (tab) => {
+  await tab.idle();
+  const field = tab.page.locator("#mirror").getByRole("textbox", { name: "Update" });
+  const text = await field.inputValue();
+  // The caret blinks, so each selection has two looks.
+  const looks = async (...pressed) => {
+    await keys(tab, ...pressed);
+    const clip = await field.boundingBox();
+    const seen = new Set();
+    for (const end = Date.now() + 1200; Date.now() < end; ) seen.add((await tab.page.screenshot({ clip })).toString("base64"));
+    return seen;
+  };
+  await field.focus();
+  const atEnd = await looks("End");
+  const selected = await looks("Shift+ArrowLeft", "Shift+ArrowLeft");
+  assert.ok(Array.from(selected).every((look) => !atEnd.has(look)));
+  await keys(tab, "End", "Enter");
+  assert.equal(await field.inputValue(), text);
+});
+
 pageTest("a frame leaves the keyboard with its host as it loads, and Tab goes in and out again", null, async (tab, context) => {
   const frame = `<iframe src="${SITE_URL}?embed=transport${smallModel("moons")}" width="500" height="240"></iframe>`;
   const host = await listen((_, response) => {

@@ -55,7 +55,7 @@ pageTest("after one visit it works offline, and so do the plain lessons", null, 
   await tab.send("train");
   assert.deepEqual((await tab.until((state) => state.step > step)).errors, []);
   await tab.page.goto(`${site.url}lessons.html`);
-  assert.equal(await tab.page.locator("h2").count(), 18);
+  assert.equal(await tab.page.locator("h2").count(), 19);
 }, { ...TINY, serviceWorkers: "allow" });
 
 pageTest("window.backstep has its released fields and commands, which queue before the page is ready", null, async (tab) => {

@@ -146,7 +146,8 @@ fn updates(fitted_eta: f64) -> Vec<Reference> {
         };
         let texts = ["x0", ESTIMATE].map(|estimate| format!("sqrt(abar_prev) * {estimate} + {rest}"));
         let sampler = Sampler { eta, ..Sampler::plain(SamplerKind::Ddim, 1) };
-        Reference::of_sampler(sampler, &format!("ddim, eta {eta}"), &format!("DDIM with η = {eta}"), &texts)
+        let title = format!("DDIM with η = {}", (1e4 * eta).round() / 1e4);
+        Reference::of_sampler(sampler, &format!("ddim, eta {eta}"), &title, &texts)
     };
     let mut all = vec![
         ddpm(Variance::Beta, "βₜ", "beta"),

@@ -206,7 +206,9 @@ impl Reader<'_> {
             _ if found.is_alphanumeric() || "(√".contains(found) => "needs an operator, such as *, before it",
             _ => "cannot stand here",
         };
-        FormulaError::quoting(text, at..at + found.len_utf8(), predicate)
+        let word =
+            text[at..].split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
+        FormulaError::quoting(text, at..at + word.len().max(found.len_utf8()), predicate)
     }
 }
 

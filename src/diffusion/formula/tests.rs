@@ -104,7 +104,7 @@ fn a_refusal_points_at_its_place() {
         (Line::Weight, "eps", "eps", "no value in this line"),
         (Line::Beta, "1 - ᾱ", "ᾱ", "may use t and T"),
         (Line::Update, "√ᾱ x", "x", "needs an operator"),
-        (Line::Update, "2eps", "e", "needs an operator"),
+        (Line::Update, "2eps", "eps", "needs an operator"),
         (Line::Update, "x + ", "+", "something after it"),
         (Line::Update, "x + * z", "*", "cannot stand here"),
         (Line::Update, "sqrt(abar*x", "(", "never closed"),

@@ -3,7 +3,7 @@
 use egui::{Frame, Label, RichText, Ui};
 
 use super::writing::schedule_line;
-use crate::diffusion::formula::Line;
+use crate::diffusion::formula::{Line, TypedFormula};
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::formula_field::{checked, formula_field};
 use crate::ui::view::Lines;
@@ -83,13 +83,15 @@ fn field(ui: &mut Ui, lines: &mut Lines, line: Line, is_hidden: bool) {
     let palette = Palette::of(ui);
     let mut text = lines.get(&line).map_or(line.usual(), String::as_str).to_owned();
     let check = checked(ui, line, &text, None);
+    // Another known target or weight is named too, but it is not the paper's line.
+    let is_papers = line == Line::Update || TypedFormula::parse(line, &text).is_ok_and(|it| it.means_the_usual(line));
     let frame = Frame::new().fill(palette.panel).corner_radius(6).inner_margin(6);
     frame.show(ui, |ui| {
         if formula_field(ui, line.label(), line, &mut text, (*check).as_ref().err()).changed() {
             lines.insert(line, text);
         }
         if let (Ok(verdict), true) = (&*check, lines.contains_key(&line) && !is_hidden) {
-            let colour = if verdict.is_equal() { palette.estimate } else { palette.text };
+            let colour = if verdict.is_equal() && is_papers { palette.estimate } else { palette.text };
             ui.add(Label::new(RichText::new(verdict.words()).font(theme::small()).color(colour)).wrap());
         }
     });

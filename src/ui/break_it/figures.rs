@@ -79,6 +79,11 @@ impl Charts {
     }
 }
 
+/// Of charts, for any line.
+fn most_rows(ui: &Ui) -> f32 {
+    if ui.available_width() < 4.0 * LEAST_CHART_WIDTH { 2.0 } else { 1.0 }
+}
+
 pub fn samples_height(width: f32, room: f32) -> f32 {
     room.max(240.0).min(0.56 * width)
 }
@@ -87,7 +92,7 @@ pub fn samples_height(width: f32, room: f32) -> f32 {
 pub fn of_lines(ui: &mut Ui, demo: OpenDemo, lines: &Lines, is_hidden: bool, room: f32) {
     let charts = Charts::of(ui, demo, lines).filter(|_| !is_hidden);
     let pitch = CHART_HEIGHT + ui.spacing().item_spacing.y;
-    let height = samples_height(ui.available_width(), room - pitch - 20.0);
+    let height = samples_height(ui.available_width(), room - most_rows(ui) * pitch - 20.0);
     let rows = charts.as_ref().map_or(0, |charts| charts.rows);
     main_figure(ui, "Broken chain", &caption(demo, lines), height + rows as f32 * pitch, |ui| {
         side_by_side(ui, 2, height, |ui, side| samples(ui, demo, side == 1, is_hidden));
@@ -107,7 +112,7 @@ pub fn of_samples(ui: &mut Ui, demo: OpenDemo, lines: &Lines, is_hidden: bool) {
 pub fn below_lines(ui: &mut Ui, demo: OpenDemo, lines: &Lines) {
     ui.scope(|ui| {
         // If the page became shorter while a line is unfinished, it would scroll under the user's cursor.
-        ui.set_min_height(CHART_HEIGHT * if ui.available_width() < 4.0 * LEAST_CHART_WIDTH { 2.0 } else { 1.0 });
+        ui.set_min_height(CHART_HEIGHT * most_rows(ui));
         Charts::of(ui, demo, lines).iter().for_each(|charts| charts.show(ui, demo));
     });
     note(ui, setting(demo));
@@ -153,6 +158,12 @@ fn blank(ui: &mut Ui, title: RichText, reason: Option<&str>) {
     }
 }
 
+/// The cursor's frame, or while they are computed the last that both have. Else equal chains would look different.
+fn common_index(pair: &ChainPair) -> usize {
+    let going = [pair.correct, pair.broken].into_iter().filter(|chain| !chain.is_complete() && chain.failure.is_none());
+    going.map(|chain| chain.frames.len().saturating_sub(1)).fold(pair.index, usize::min)
+}
+
 fn samples(ui: &mut Ui, demo: OpenDemo, broken: bool, is_hidden: bool) {
     let palette = Palette::of(ui);
     let colour = if broken { palette.noise } else { palette.estimate };
@@ -163,7 +174,8 @@ fn samples(ui: &mut Ui, demo: OpenDemo, broken: bool, is_hidden: bool) {
     let mut values = Vec::new();
     if let Some(pair) = demo.chains()
         && let chain = if broken { pair.broken } else { pair.correct }
-        && let Some(frame) = chain.frames.get(pair.index).filter(|_| !is_hidden).or(chain.frames.last())
+        && let index = common_index(&pair)
+        && let Some(frame) = chain.frames.get(index).filter(|_| !is_hidden).or(chain.frames.last())
     {
         let stopped = chain.failure.is_some() && pair.index + 1 >= chain.frames.len();
         let chosen = demo.correct.choices.coordinates;
@@ -173,6 +185,9 @@ fn samples(ui: &mut Ui, demo: OpenDemo, broken: bool, is_hidden: bool) {
         }
         title +=
             &format!(", {}{} = {level}", if stopped { "stopped at " } else { "" }, coordinates::letters(chosen)[1]);
+        if index < pair.index && !is_hidden {
+            title += ", computing…";
+        }
         values = combine(&[(chosen.scale(frame.level), &frame.x.items(0..chain.count()))]);
     }
     if demo.slip == Some(Slip::NoAnnealing) {

@@ -52,14 +52,26 @@ impl Writing {
     }
 }
 
+/// As it is typeset, since the screen gives a line no other name.
+fn left_side(line: Line) -> &'static str {
+    match line {
+        Line::Beta => "βₜ",
+        Line::AlphaBar => "ᾱₜ",
+        Line::Noising => "xₜ",
+        Line::Target => "the target",
+        Line::Weight => "wₜ",
+        Line::Update => "xₜ₋₁",
+    }
+}
+
 /// The line's own field says more.
 fn unsound(line: Line) -> Error {
-    Error::Setting(format!("mend the line “{}” to run this side", line.label()))
+    Error::Setting(format!("mend the line for {} to run this side", left_side(line)))
 }
 
 fn parsed(line: Line, text: &str) -> Result<TypedFormula> {
     if text.trim().is_empty() {
-        return Err(Error::Setting(format!("fill in the line “{}” to run this side", line.label())));
+        return Err(Error::Setting(format!("fill in the line for {} to run this side", left_side(line))));
     }
     TypedFormula::parse(line, text).map_err(|_| unsound(line))
 }

@@ -7,26 +7,11 @@ use crate::lab::model::abilities::Task;
 use crate::lab::recent_loss;
 use crate::ui::figure::chart::{Chart, Mark, Series};
 use crate::ui::figure::numbers::number;
-use crate::ui::session::{Action, DWELL, Session};
+use crate::ui::session::{Action, Session};
 use crate::ui::widgets::theme::Palette;
 
 /// Each point of the curve is the mean of some steps: this share of those before it, or up to eight.
 const SMOOTHING: f64 = 0.15;
-
-/// Lets each preview be seen in turn.
-pub fn pass_on(ui: &Ui, session: &Session) {
-    let previews = &session.training.previews;
-    let now = ui.input(|input| input.time);
-    if !session.stage().is_live() {
-        return;
-    }
-    if previews.is_due(now) {
-        session.send(Action::PassPreviews(now));
-    }
-    if previews.has_waiting() {
-        ui.ctx().request_repaint_after_secs(DWELL as f32);
-    }
-}
 
 /// In `height` in all, unless that leaves the plot too little.
 pub fn show(ui: &mut Ui, session: &Session, height: f32) {

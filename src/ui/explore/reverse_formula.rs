@@ -240,9 +240,13 @@ fn update(ui: &mut Ui, symbols: &Symbols, sampler: &Sampler, step: &Transition) 
     let next = step.end().symbol(symbols.to);
     let kick = tinted(palette.kick, r"\sigma z");
     let variance = if step.sigma == 0.0 { "0" } else { variance };
-    let help = "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.";
-    let gloss = if step.sigma == 0.0 { "no fresh noise" } else { "plus fresh noise z" };
-    glossed(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), gloss, help);
+    let mut help = "The mean plus fresh standard normal noise z. The step that lands on t = 0 adds none.".to_owned();
+    let mut gloss = if step.sigma == 0.0 { "no fresh noise" } else { "plus fresh noise z" }.to_owned();
+    if symbols.to == "s" {
+        help += " This is a stride of several steps, from t to s, with an α, a β and a β̃ of its own.";
+        gloss = format!("s = {}, {gloss}", step.to);
+    }
+    glossed(ui, &format!(r"{next} = {mean} + {kick},\quad \sigma^2 = {variance}"), &gloss, &help);
 }
 
 fn update_in_y(ui: &mut Ui, Symbols { x, y, to, .. }: &Symbols, step: &Transition, next: &str, about: &str) {

@@ -109,6 +109,7 @@ fn show_pane(
     if !pane.name.is_empty() {
         description::note(ui.painter(), rect, || format!("This pane: {}.", pane.name));
     }
+    let pane = if is_at_cursor || failure.is_some() { pane } else { &Pane { name: "computing…", ..*pane } };
     title(ui, shown.title_at, pane, &coordinates::symbol(frame.coordinates, chain.timeline.visits[index]));
     if let Some(failure) = failure.filter(|_| chain.timeline.index_of(session.stage().cursor()) > index) {
         message(ui, rect, &failure);

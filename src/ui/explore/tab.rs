@@ -8,7 +8,7 @@ use super::recording::Recording;
 use super::schedule_plots::PLOTS;
 use super::tour::TOUR_STOPS;
 use super::transport::Transport;
-use super::{filmstrip, inspector, memorisation, progress, stage, stage_bar, transport};
+use super::{filmstrip, inspector, memorisation, stage, stage_bar, transport};
 use crate::diffusion::Sampler;
 use crate::lab::service::protocol::RunId;
 use crate::ui::banner::why_not_open;
@@ -110,7 +110,8 @@ impl ExploreTab {
         let only = |regions: &[Region]| View { embedded: Some(regions.into()), ..view.clone() };
         match target {
             Some(Region::Step | Region::Plots) => {
-                self.stage_or_message(ui, model, &only(&[Region::Transport]), tallest.min(room / 2.0), false)
+                let height = (room - INSPECTOR_HEIGHT).max(240.0).min(room / 2.0);
+                self.stage_or_message(ui, model, &only(&[Region::Transport]), tallest.min(height), false)
             }
             Some(region) if room < 480.0 => {
                 self.stage_or_message(ui, model, &only(&[Region::Transport, region]), tallest.min(room), true)
@@ -147,7 +148,6 @@ impl ExploreTab {
     /// The stage, with its bar above it and the filmstrip and the transport below, in `height` in all.
     pub fn stage(&mut self, ui: &mut Ui, session: &Session, view: &View, height: f32, with_train: bool) {
         transport::keys(ui, session);
-        progress::pass_on(ui, session);
         let items = self.items.of(session);
         let bottom = ui.cursor().top() + height;
         let width = ui.available_width();

@@ -44,14 +44,14 @@ pub static TOUR_STOPS: [TourStop; 5] = [
         title: "One reverse step",
         target: "Inspector",
         region: Region::Step,
-        text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step moves a little toward that, to μ, and adds fresh noise σz. Next, beside the play button, takes the next step.",
+        text: "The network guesses the noise in xₜ, which gives an estimate x̂₀ of the clean item. The step, here a stride from t to s, moves a little toward that, to μ, and adds fresh noise σz. Next, beside the play button, takes another.",
         actions: |session, _| vec![Action::Pause, Action::Show(sampling(session, 200).into())],
     },
     TourStop {
         title: "The three plots",
         target: "The three plots",
         region: Region::Plots,
-        text: "ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. Press on any of them to move t.",
+        text: "ᾱₜ is how much of the data is left at t, βₜ and β̃ₜ are the noise of a step forward and back, and wₜ is how much each t counts in the loss. The ringed dot is the noise of this whole stride, and the grey curves are other weights. Press on any of them to move t.",
         actions: |session, _| vec![Action::Show(sampling(session, session.training.schedule.timesteps() / 2).into())],
     },
 ];

@@ -125,7 +125,8 @@ impl Chart<'_> {
             low = low.min(0.0);
             high = high.max(0.0);
         }
-        let margin = (0.08 * (high - low)).max(if self.log { 0.005 } else { 1e-12 + 1e-4 * high.abs() });
+        let least = if high == 0.0 && low == 0.0 { 1.0 } else { 1e-12 + 1e-4 * high.abs() };
+        let margin = (0.08 * (high - low)).max(if self.log { 0.005 } else { least });
         y.ends = [low - margin, high + margin];
         [x, y]
     }

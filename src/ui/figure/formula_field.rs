@@ -80,6 +80,8 @@ pub fn formula_field(ui: &mut Ui, name: &str, line: Line, text: &mut String, fau
         .desired_width(f32::INFINITY)
         .layouter(&mut layouter);
     let response = outlined(ui, field).named(name, &format!("{} It may use {}.", line.about(), line.names()));
+    // It wraps, but it is one line, so in a page too Enter must add none.
+    ui.ctx().accesskit_node_builder(response.id, |node| node.set_role(egui::Role::TextInput));
     ui.scope(|ui| {
         if let Some(fault) = fault.as_ref().map(|fault| sentence(&fault.to_string())) {
             announce(ui.ctx(), &fault);

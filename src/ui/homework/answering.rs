@@ -9,11 +9,13 @@ use super::file::{draft_file, file_name, hand_in_file};
 use super::parts::{left_out, pin_caption, question_row, shortened, small_button, title, verdict};
 use crate::lab::model::homework_file::HOMEWORK_ENDING;
 use crate::ui::figure::formula_field::formula_field;
+use crate::ui::view::Lines;
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, note, offer_file, outlined, primary_button};
 
-pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
+/// `lines` are those of Break it, while it is in view.
+pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, lines: Option<&Lines>, acts: &mut Acts) {
     title(ui, &draft.set.title);
     if draft.edition > 1 {
         note(
@@ -30,7 +32,8 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
     let mut offer_focus = |control: &Response| std::mem::take(&mut has_moved_on).then(|| control.request_focus());
     ui.horizontal_wrapped(|ui| {
         if !problem.view.is_empty() {
-            let open = ui.button("Open its view").named("Open its view", "Go to where this question starts.");
+            // The focus comes here with each question, and help would cover the formula below.
+            let open = ui.button("Open its view").named("Open its view", "");
             offer_focus(&open);
             if open.clicked() {
                 acts.request = Some(Request::Open(draft.starting_view()));
@@ -45,7 +48,14 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, acts: &mut Acts) {
     let answer = &mut draft.answers[draft.question];
     ui.push_id(draft.question, |ui| {
         if let Some(ask) = &problem.ask {
+            let is_apart = matches!((ask, lines), (Ask::Formula { line, .. }, Some(lines))
+                if lines.get(line).map_or(line.usual(), String::as_str) != answer.given(ask));
             offer_focus(&asked_value(ui, ask, answer, draft.set.hides_checks, acts));
+            ui.scope(|ui| {
+                if is_apart && !problem.view.is_empty() {
+                    note(ui, "The tab beside this runs another formula. Open its view to run your answer.");
+                }
+            });
         }
         let (hint, rows) = if problem.ask.is_some() { ("Your reasoning", 2) } else { ("Your answer", 4) };
         let field = TextEdit::multiline(&mut answer.text).id_salt("words").hint_text(hint);
@@ -132,6 +142,9 @@ fn saving(ui: &mut Ui, draft: &mut Draft) {
     if !checks.is_empty() {
         let right = checks.iter().flatten().filter(|check| check.is_right).count();
         progress += &format!(" · {right} of {} checked answers right", checks.len());
+    }
+    if draft.name.trim().is_empty() {
+        progress += ". The hand-in needs your name.";
     }
     note(ui, progress);
 }

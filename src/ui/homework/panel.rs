@@ -16,6 +16,7 @@ use super::writing::Editor;
 use super::{answering, list, marking_page};
 use crate::lab::model::homework_file::HomeworkText;
 use crate::ui::files::FileHost;
+use crate::ui::view::Lines;
 use crate::ui::widgets::layout::{landmark, side_frame, warning};
 use crate::ui::widgets::{Question, button, heading, note};
 
@@ -138,8 +139,8 @@ impl HomeworkPanel {
         }
     }
 
-    /// `is_at_rest` is whether the view has finished computing and playing.
-    pub fn show(&mut self, ui: &mut Ui, is_at_rest: bool) -> Option<Request> {
+    /// `is_at_rest` is whether the view has finished computing and playing. `lines` are those of Break it, while it is in view.
+    pub fn show(&mut self, ui: &mut Ui, is_at_rest: bool, lines: Option<&Lines>) -> Option<Request> {
         if self.store.page == Page::Marking && self.marking.is_none() {
             self.store.page = Page::List;
         }
@@ -159,7 +160,7 @@ impl HomeworkPanel {
             ScrollArea::vertical()
                 .id_salt(self.store.page)
                 .auto_shrink(false)
-                .show(ui, |ui| ui.push_id(salt, |ui| self.page(ui, is_at_rest, &mut acts)));
+                .show(ui, |ui| ui.push_id(salt, |ui| self.page(ui, is_at_rest, lines, &mut acts)));
         });
         if acts.chooses_file {
             self.host.choose(false);
@@ -184,7 +185,7 @@ impl HomeworkPanel {
         });
     }
 
-    fn page(&mut self, ui: &mut Ui, is_at_rest: bool, acts: &mut Acts) {
+    fn page(&mut self, ui: &mut Ui, is_at_rest: bool, lines: Option<&Lines>, acts: &mut Acts) {
         ui.set_width(ui.available_width() - 8.0);
         let page = self.store.page;
         if self.editor.0 != page {
@@ -193,7 +194,7 @@ impl HomeworkPanel {
         // A scope of its own, so that a field keeps its id, and with it the focus, when a warning appears.
         ui.scope(|ui| self.storage_warnings(ui));
         match (page, &mut self.marking) {
-            (Page::Answering(index), _) => answering::show(ui, &mut self.store.drafts[index], is_at_rest, acts),
+            (Page::Answering(index), _) => answering::show(ui, &mut self.store.drafts[index], is_at_rest, lines, acts),
             (Page::Writing(index), _) => {
                 self.editor.1.show(ui, &mut self.store.written[index], self.host.address(), acts)
             }

@@ -187,17 +187,27 @@ fn explain(ui: &Ui, item: &Scene, corner: egui::Pos2, width: f32) {
         14.0,
         palette.text,
     );
+    let words = ui.painter().layout(key(ui, item.phase.is_some()), theme::small(), palette.muted, width - 10.0);
+    ui.painter().galley(pos2(corner.x - width + 10.0, rect.bottom() + 12.0), words, palette.muted);
+}
+
+/// A narrow picture has no room for its key.
+pub fn key_below(ui: &mut Ui, is_in_slow_motion: bool) {
+    if ui.available_width() - 6.0 < WIDE {
+        crate::ui::widgets::note(ui, key(ui, is_in_slow_motion).replace("\n\n", " "));
+    }
+}
+
+fn key(ui: &Ui, is_in_slow_motion: bool) -> String {
     let hint = match is_touch(ui) {
         _ if is_offscreen(ui) => "",
         true => " Tap one to enlarge it.",
         false => " Hover over one to enlarge it.",
     };
-    let text = match item.phase {
-        None => format!(
-            "Each small square is one unit's value over the whole plane, on its own scale: blue is negative, and orange positive.{hint}\n\nThe flat features carry only t."
-        ),
-        Some(_) => "Each small square is one unit, for this example: blue is negative, and orange positive.".into(),
-    };
-    let words = ui.painter().layout(text, theme::small(), palette.muted, width - 10.0);
-    ui.painter().galley(pos2(corner.x - width + 10.0, rect.bottom() + 12.0), words, palette.muted);
+    if is_in_slow_motion {
+        return "Each small square is one unit, for this example: blue is negative, and orange positive.".into();
+    }
+    format!(
+        "Each small square is one unit's value over the whole plane, on its own scale: blue is negative, and orange positive.{hint}\n\nThe flat features carry only t."
+    )
 }

@@ -220,6 +220,9 @@ impl ShownNetwork {
             }
             _ => pictures::placeholder(ui.painter(), ui.max_rect(), session.stage().why_no_frames(), &Palette::of(ui)),
         });
+        if shows_the_plane(session) {
+            point_picture::key_below(ui, choices.slow_motion.is_some());
+        }
         if layer != shown_layer {
             choices.layer = Some(layer);
         }

@@ -42,8 +42,6 @@ pub enum Action {
     WatchTraining,
     /// Shows those of the preview with this index.
     ShowPreview(usize),
-    /// Moves on to the next preview that waits its turn, at this time.
-    PassPreviews(f64),
     /// Gives the reverse chain weights of its own, so that training cannot change frames already seen.
     HoldWeights,
     /// Starts a new chain on the newest weights, paused at its noisiest frame.

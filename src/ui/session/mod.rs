@@ -44,6 +44,7 @@ pub use model_spec::ModelSpec;
 pub use model_view::{DemoView, ModelView};
 pub use page_choices::{FlowsChoices, NetworkChoices, ObjectiveChoices};
 pub use paper_choices::PaperFigure;
+#[cfg(test)]
 pub use previews::DWELL;
 pub use slip::Slip;
 pub use timeline::{Cursor, Timeline};

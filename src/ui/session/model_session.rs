@@ -231,7 +231,6 @@ impl Session {
             Action::ShowUsual => self.show(self.usual_view())?,
             Action::WatchTraining => self.watch_training(),
             Action::ShowPreview(index) => self.show_preview(index),
-            Action::PassPreviews(now) => self.training.previews.pass_on(now),
             Action::HoldWeights => self.hold_weights(),
             Action::Sample => self.sample(),
             Action::SetDirection(direction) => self.set_direction(direction),

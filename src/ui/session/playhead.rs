@@ -35,6 +35,11 @@ impl Playhead {
         self.playing = None;
     }
 
+    /// Whether it plays, and has a frame to go on to.
+    pub fn is_moving(&self, chain: &ChainFrames) -> bool {
+        self.is_playing() && chain.timeline.index_of(self.cursor) < reach(chain)
+    }
+
     /// Plays on through `chain`, slowest where the picture changes most, but waits for frames that are still being computed. It passes those that never
     /// will be, since a chain beside this one may have them.
     pub fn advanced(&self, seconds: f32, chain: &ChainFrames, shape: Shape) -> Option<Self> {
@@ -43,7 +48,7 @@ impl Playhead {
         let progress = timeline.progress(shape);
         let duration =
             |index: usize| (CHAIN_SECONDS * (progress[index + 1] - progress[index]) as f32).min(LONGEST_FRAME_SECONDS);
-        let reach = if chain.has_failed() { timeline.last_index() } else { chain.frames.len().saturating_sub(1) };
+        let reach = reach(chain);
         let mut index = timeline.index_of(self.cursor);
         let mut left = seconds + if index < reach { glide * duration(index) } else { 0.0 };
         while index < reach && left >= duration(index) {
@@ -53,4 +58,9 @@ impl Playhead {
         let glide = if index < reach { left / duration(index) } else { 0.0 };
         Some(Self { cursor: timeline.cursor(index), playing: (index < timeline.last_index()).then_some(glide) })
     }
+}
+
+/// The last frame that playback can go to for now.
+fn reach(chain: &ChainFrames) -> usize {
+    if chain.has_failed() { chain.timeline.last_index() } else { chain.frames.len().saturating_sub(1) }
 }

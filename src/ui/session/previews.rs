@@ -95,18 +95,16 @@ impl Previews {
         matches!(self.shown, Shown::Passing(..)) && self.index() + 1 < self.kept.len()
     }
 
-    /// Whether the one on show has just been drawn for the first time, or has had its turn.
-    pub fn is_due(&self, now: f64) -> bool {
-        let Shown::Passing(_, since) = self.shown else { return false };
-        since.is_none_or(|since| self.has_waiting() && now - since >= DWELL)
-    }
-
-    pub fn pass_on(&mut self, now: f64) {
-        self.shown = match self.shown {
-            _ if !self.is_due(now) => return,
-            Shown::Passing(step, None) => Shown::Passing(step, Some(now)),
-            _ => Shown::Passing(step_of(&self.kept[self.index() + 1]), Some(now)),
-        };
+    /// Moves on if the one on show has had its turn. Returns the seconds until the next does, if one is waiting.
+    pub fn pass_on(&mut self, now: f64) -> Option<f64> {
+        let Shown::Passing(mut step, since) = self.shown else { return None };
+        let mut since = since.unwrap_or(now);
+        if self.has_waiting() && now - since >= DWELL {
+            step = step_of(&self.kept[self.index() + 1]);
+            since = now;
+        }
+        self.shown = Shown::Passing(step, Some(since));
+        self.has_waiting().then_some(since + DWELL - now)
     }
 
     pub(super) fn push(&mut self, chain: ChainFrames, sampler: Sampler) {

@@ -115,6 +115,11 @@ impl<'a> Stage<'a> {
         self.playhead.is_playing()
     }
 
+    /// Playback that waits for the lab needs no drawing until a frame arrives.
+    pub fn is_moving(self) -> bool {
+        self.chain().is_some_and(|chain| self.playhead.is_moving(chain))
+    }
+
     /// The part of the way to the next frame that playback has come.
     pub fn glide(self) -> f32 {
         self.playhead.glide()

@@ -11,6 +11,7 @@ use crate::lab::model::abilities::{Abilities, Task};
 use crate::ui::figure::numbers::count;
 use crate::ui::item_options::ItemOptions;
 use crate::ui::session::{Action, Choices, Denoisers, Direction, Session, Training};
+use crate::ui::widgets::layout::ask_for_stage;
 use crate::ui::widgets::layout::warning;
 use crate::ui::widgets::{
     Choice, button, checkbox, folded, heading, menu_row, menu_row_unless, note, number_row, remembered, row,
@@ -50,6 +51,7 @@ pub fn show(ui: &mut Ui, session: &Session, draft: &mut Experiment) {
     if ui.add_enabled_ui(session.is_ready(), sample).inner {
         session.send(Action::Sample);
         session.send(Action::TogglePlayback);
+        ask_for_stage(ui);
     }
     let Training { experiment, schedule, .. } = &session.training;
     let search = || experiment.sampler_warning(&experiment.sampler, schedule);

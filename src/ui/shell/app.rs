@@ -9,6 +9,7 @@ use super::questions::Closing;
 use super::{Screen, Workspace};
 use crate::lab::model::import::FileContents;
 use crate::ui::figure::description;
+use crate::ui::session::ModelSlot;
 use crate::ui::widgets::{announcements, focus, offered_files, theme};
 
 /// What the host does before each frame.
@@ -48,6 +49,13 @@ impl eframe::App for App {
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
         let workspace = &mut self.workspace.borrow_mut();
         workspace.update(context.input(|input| input.stable_dt).min(0.25));
+        // Before the frame, so that each preview takes only one. egui wakes a frame's length early.
+        let (now, early) = context.input(|input| (input.time, input.predicted_dt));
+        let sessions = workspace.models().filter_map(ModelSlot::session_mut);
+        for session in sessions.filter(|session| session.stage().is_live()) {
+            let left = session.training.previews.pass_on(now);
+            left.into_iter().for_each(|left| context.request_repaint_after_secs(left as f32 + early));
+        }
         (self.before_frame)(context, workspace);
         self.closing.intercept(context, workspace);
     }

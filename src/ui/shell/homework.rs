@@ -8,7 +8,7 @@ use super::link::ShareLink;
 use crate::ui::figure::export::{capture_main_figure, captured_figure};
 use crate::ui::homework::{CarriedModel, Pin, Recomputed, Request, Retyping, caption, readings};
 use crate::ui::packed::pack;
-use crate::ui::view::Lines;
+use crate::ui::view::{Lines, Tab};
 use crate::ui::widgets::layout::dialog;
 use crate::ui::widgets::{Question, announce, button};
 
@@ -40,7 +40,8 @@ impl HomeworkTasks {
             return;
         }
         let can_pin = is_at_rest(workspace) && workspace.models().all(|model| model.is_ready());
-        let request = workspace.homework.show(ui, can_pin);
+        let has_own_lines = workspace.view.tab == Tab::BreakIt && workspace.view.slip.is_none();
+        let request = workspace.homework.show(ui, can_pin, has_own_lines.then_some(&workspace.view.lines));
         ask_before_opening(ui.ctx(), workspace);
         match request {
             Some(Request::Open(destination)) => workspace.open_view(destination, false),

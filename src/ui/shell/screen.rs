@@ -19,11 +19,12 @@ use crate::ui::{banner, objective};
 use crate::ui::settings::SettingsPanel;
 use crate::ui::view::{LessonId, Region, Tab, View};
 use crate::ui::widgets::is_touch;
-use crate::ui::widgets::layout::{landmark, page_frame, side_frame, strip_frame};
+use crate::ui::widgets::layout::{ask_for_stage, landmark, page_frame, side_frame, strip_frame};
 use crate::ui::widgets::reading_order::Reserved;
 
 /// Below this width the panels are stacked.
 const WIDE: f32 = 960.0;
+const PHONE: f32 = 600.0;
 const MAIN: &str = "The tab in view";
 const LARGE_TYPE: f32 = 1.3;
 /// A window that is a quarter larger than this each way, in the system's own points, has everything enlarged to match.
@@ -55,7 +56,9 @@ impl Screen {
                 self.title_bar.show(ui, workspace);
             });
         }
-        if workspace.view.shows(Region::Status) {
+        // On a phone the tour needs the room.
+        let is_crowded = ui.available_width() < PHONE && workspace.tour.stop().is_some();
+        if workspace.view.shows(Region::Status) && !(is_crowded && workspace.view.tab == Tab::Explore) {
             let training = workspace.main.session().map(|session| &session.training);
             Panel::bottom("status").frame(strip_frame(ui)).show(ui, |ui| {
                 landmark(ui, Role::ContentInfo, "Status");
@@ -122,6 +125,7 @@ impl Screen {
         let Workspace { main, files, view, .. } = workspace;
         if let Some(spec) = self.settings.show(ui, main, files, view, progress::show) {
             main.propose(spec);
+            ask_for_stage(ui);
             ui.ctx().request_repaint();
         }
     }

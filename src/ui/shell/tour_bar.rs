@@ -6,7 +6,7 @@ use super::Workspace;
 use crate::ui::banner::titled_message;
 use crate::ui::explore::TOUR_STOPS;
 use crate::ui::view::Tab;
-use crate::ui::widgets::layout::{landmark, strip_frame};
+use crate::ui::widgets::layout::{is_stage_wanted, landmark, strip_frame};
 use crate::ui::widgets::reading_order::left_to_right;
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{button, position, primary_button, record};
@@ -35,10 +35,11 @@ impl TourBar {
         });
     }
 
-    /// Scrolls a page of one column back to the stage, once for each stop. The target is on it, or just below.
+    /// Scrolls a page of one column back to the stage: when a control asks, and once for each stop, whose target is near it.
     pub fn reveal_stage(&mut self, ui: &Ui) {
         let stop = self.shown.map(|(_, stop)| stop);
-        if std::mem::replace(&mut self.revealed, stop) != stop && stop.is_some() {
+        let is_new_stop = std::mem::replace(&mut self.revealed, stop) != stop && stop.is_some();
+        if is_new_stop || is_stage_wanted(ui) {
             ui.scroll_to_rect(ui.max_rect().with_max_y(ui.max_rect().top()), Some(Align::Min));
         }
     }

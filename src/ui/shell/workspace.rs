@@ -221,7 +221,8 @@ impl Workspace {
         self.slip_demo.iter_mut().for_each(|demo| demo.update(seconds));
         let in_use = self.models().flat_map(|model| Vec::from_iter(model.blobs())).collect();
         self.files.forget_unused_blobs(in_use);
-        has_acted || self.client.last_id() != last_id || self.models().any(|model| model.is_playing())
+        let is_moving = self.models().any(|model| model.session().is_some_and(|session| session.stage().is_moving()));
+        has_acted || self.client.last_id() != last_id || is_moving
     }
 
     /// A lesson's and a slip's runs last only while they are in view. A comparison lasts until the next.

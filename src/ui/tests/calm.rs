@@ -174,6 +174,16 @@ fn on_a_phone_each_stop_of_the_tour_shows_the_stage_with_what_it_names() {
 }
 
 #[test]
+fn on_a_phone_sampling_or_choosing_data_brings_the_stage_back() {
+    let mut app = small("data=moons", PHONE);
+    for control in ["Sample", "spiral"] {
+        app.click(control);
+        app.settle();
+        assert_in_view(&mut app, "Stage");
+    }
+}
+
+#[test]
 fn a_finger_scrubs_sideways_and_scrolls_up_and_down() {
     let mut app = small("data=moons", PHONE);
     app.train(25);

@@ -155,3 +155,13 @@ fn an_answer_runs_in_break_it_and_its_pin_is_recomputed() {
     mark(&mut app, &page);
     app.assert_shows("Pins that reproduce: 2 of 2.\nRight answers: 2 of 2.");
 }
+
+#[test]
+fn a_question_says_when_the_tab_beside_it_runs_another_formula() {
+    let mut app = TestApp::at("homework=4");
+    app.click("Question 8");
+    app.assert_shows("runs another formula");
+    app.click("Open its view");
+    app.settle();
+    assert!(!app.shows("runs another formula"));
+}

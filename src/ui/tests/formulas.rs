@@ -39,7 +39,7 @@ fn lines(app: &TestApp) -> Lines {
 fn a_typed_update_is_typeset_checked_and_run_beside_the_right_one() {
     let mut app = at_break_it("update=");
     app.until_ready();
-    app.assert_shows("Fill in the line “Update”");
+    app.assert_shows("Fill in the line for xₜ₋₁");
 
     app.write("Update", "sqrt(abar_prev)*x0 + sigma*z");
     app.assert_shows("At character 22, “sigma” is an unknown name");
@@ -178,7 +178,7 @@ fn the_keyboard_reaches_and_edits_every_line_and_no_field_moves_meanwhile() {
         let mut app = TestApp::blank();
         app.open_without_lab("beta=&noising=&target=&weight=&update=");
         app.resize(size);
-        let fields = app.controls(Role::MultilineTextInput).into_iter().map(|(name, _)| name);
+        let fields = app.controls(Role::TextInput).into_iter().map(|(name, _)| name);
         assert_eq!(Vec::from_iter(fields), typed.map(|(line, _)| line.label()));
         for (line, text) in typed {
             app.tab_to(line.label());

@@ -37,7 +37,7 @@ fn each_preview_has_its_turn_on_the_stage_however_fast_they_come() {
     app.train(50);
     let previews = &mut app.session_mut().training.previews;
     let mut seen = Vec::from_iter((0..30).map(|tick| {
-        previews.pass_on(f64::from(tick) * DWELL / 2.0);
+        _ = previews.pass_on(f64::from(tick) * DWELL / 2.0);
         previews.shown().unwrap().training_step().unwrap()
     }));
     seen.dedup();
@@ -65,4 +65,18 @@ fn samples_that_have_left_the_plane_show_which_way() {
     app.settle();
     app.assert_shows("Dots on the frame show which way");
     assert!(app.marks() > 2000);
+}
+
+#[test]
+fn playback_that_waits_for_the_lab_asks_for_no_frames() {
+    let mut app = TestApp::small("moons");
+    app.send("sample");
+    app.idle();
+    app.carry_out(Action::PlayFromStart);
+    assert!(app.workspace_mut().update(0.0));
+
+    // Another chain, of which the screen has yet to take in a frame.
+    app.session_mut().choices.count += 1;
+    app.workspace_mut().main.update(0.0);
+    assert!(app.session().stage().is_playing() && !app.session().stage().is_moving());
 }

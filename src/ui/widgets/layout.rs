@@ -89,3 +89,16 @@ pub fn side_by_side(ui: &mut Ui, count: usize, height: f32, mut show: impl FnMut
         show(&mut ui.new_child(UiBuilder::new().id_salt(("side", index)).max_rect(rect)), index);
     }
 }
+
+#[derive(Clone, Copy, PartialEq)]
+struct StageWanted(u64);
+
+/// From a control whose result is on the stage, which in a page of one column may be far above it.
+pub fn ask_for_stage(ui: &Ui) {
+    let pass = ui.ctx().cumulative_pass_nr();
+    ui.data_mut(|data| data.insert_temp(egui::Id::NULL, StageWanted(pass)));
+}
+
+pub fn is_stage_wanted(ui: &Ui) -> bool {
+    ui.data(|data| data.get_temp(egui::Id::NULL)) == Some(StageWanted(ui.ctx().cumulative_pass_nr()))
+}

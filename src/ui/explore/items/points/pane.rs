@@ -159,7 +159,8 @@ fn cloud(ui: &Ui, plane: &Plane, session: &Session, frame: &PaneFrame, values: &
     if plane.rect.width() > 400.0 || is_offscreen(ui) {
         plane.legend(&legend, &palette);
     } else {
-        plane.legend(&legend[..legend.len().min(1)], &palette);
+        let room = if plane.rect.size().min_elem() > 300.0 { 2 } else { 1 };
+        plane.legend(&legend[..legend.len().min(room)], &palette);
     }
     plane.name_units(&palette);
     if let Some(outside) = outside {

@@ -86,11 +86,12 @@ fn symbols(plane: &Plane, step: &Inspection, palette: &Palette) {
     let next = Vec2::from_slice(&step.next);
     let ahead = (mean - x).normalize_or(Vec2::X);
     let landing = step.step.end().numbered_symbol();
-    plane.label(x, -ahead, &step.step.start().symbol("t"), palette.state);
+    let side = ahead.perp() * ahead.perp_dot(next - mean).signum();
+    let behind = if deviation(step) == Vec2::ZERO { -ahead } else { -ahead - 0.6 * side };
+    plane.label(x, behind, &step.step.start().symbol("t"), palette.state);
     if deviation(step) == Vec2::ZERO {
         plane.label(next, ahead, &format!(r"{}{{=}}{landing}", tinted(palette.mean, r"\mu")), palette.text);
     } else {
-        let side = ahead.perp() * ahead.perp_dot(next - mean).signum();
         plane.label(mean, 0.6 * ahead - side, r"\mu", palette.mean);
         plane.label(next, side + 0.6 * ahead, &landing, palette.text);
     }
