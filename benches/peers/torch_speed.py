@@ -1,6 +1,6 @@
 """Prints the PyTorch twin's training speed as JSON, given its number of threads.
 
-PyTorch gets its best case: one fixed batch, fused Adam, and no noising, clipping or weight average.
+PyTorch gets its best case: one fixed batch, fused Adam, and no mixer, noising, clipping or weight average.
 """
 
 import json
@@ -31,6 +31,6 @@ def samples_per_second(network: torch.nn.Module, x: torch.Tensor) -> float:
 
 
 torch.set_num_threads(int(sys.argv[1]))
-u_net = ImageNetwork(1, 32, 10, mixed_pixels=7 * 7).to(memory_format=torch.channels_last)
+u_net = ImageNetwork(1, 32, 10).to(memory_format=torch.channels_last)
 image = samples_per_second(u_net, torch.randn(32, 1, 28, 28))
 print(json.dumps({"image": image, "point": samples_per_second(PointNetwork(128, 0), torch.randn(256, 2))}))
