@@ -35,10 +35,16 @@ pub struct BackendSettings {
     pub tiles: Option<Tiles>,
 }
 
+/// By its name, which gives its compiler. LLVM 15 is known to be slow, and 23 to be quick.
+fn is_old_lavapipe(name: &str) -> bool {
+    let version = name.strip_prefix("llvmpipe (LLVM ").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    version.is_some_and(|version| version < 23)
+}
+
 /// The tile sets that are worth timing.
 pub fn usual_tiles(host: &dyn Host, gpu: &Gpu) -> &'static [Tiles] {
-    // In Firefox, a software adapter takes over a minute to compile the large register tiles, and answers nothing meanwhile.
-    if gpu.is_software() && host.platform().contains("Firefox") {
+    // These take minutes to compile the large register tiles, and answer nothing meanwhile.
+    if gpu.is_software() && (host.platform().contains("Firefox") || is_old_lavapipe(&gpu.name())) {
         &[Tiles::SmallRegister]
     } else {
         Tiles::candidates(gpu.is_software())
@@ -91,4 +97,15 @@ async fn rank(host: &Rc<dyn Host>, gpu: &Gpu, first: Option<Tiles>, cpu: Option<
         timings.remember(host.as_ref());
     }
     Ok(timed.into_iter().map(|(_, device)| device).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_old_lavapipe;
+
+    #[test]
+    fn an_old_lavapipe_is_known_by_its_name() {
+        let names = ["llvmpipe (LLVM 15.0.6, 256 bits)", "llvmpipe (LLVM 23.1.1, 256 bits)", "a software adapter"];
+        assert_eq!(names.map(is_old_lavapipe), [true, false, false]);
+    }
 }
