@@ -58,6 +58,10 @@ impl Executor {
         }
     }
 
+    pub fn is_hardware_gpu(&self) -> bool {
+        matches!(self, Self::Gpu(gpu, _) if !gpu.is_software())
+    }
+
     pub fn tiles(&self) -> Option<Tiles> {
         match self {
             Self::Cpu => None,

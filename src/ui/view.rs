@@ -191,6 +191,11 @@ impl Default for GaussianPair {
 /// the place of βₜ.
 pub type Lines = BTreeMap<Line, String>;
 
+/// The user's text for a line, or else the paper's.
+pub fn text_of(lines: &Lines, line: Line) -> &str {
+    lines.get(&line).map_or(line.usual(), String::as_str)
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub tab: Tab,

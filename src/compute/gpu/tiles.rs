@@ -44,9 +44,10 @@ impl From<Tiles> for Design {
 impl Design {
     /// Those worth timing for this convolution, on hardware.
     pub fn candidates(conv: ConvShape, has_f16: bool) -> Vec<Self> {
-        let is_distinct = |tiles: &&Tiles| **tiles != Tiles::ImageTile || has_image_tiles(**tiles, conv);
-        let half = (has_f16 && is_distinct(&&Tiles::ImageTile)).then_some(Self { tiles: Tiles::ImageTile, half: true });
-        Tiles::candidates(false).iter().filter(is_distinct).map(|&tiles| tiles.into()).chain(half).collect()
+        let takes_image_tiles = has_image_tiles(Tiles::ImageTile, conv);
+        let sets = Tiles::candidates(false).iter().filter(|&&tiles| takes_image_tiles || tiles != Tiles::ImageTile);
+        let half = (has_f16 && takes_image_tiles).then_some(Self { tiles: Tiles::ImageTile, half: true });
+        sets.map(|&tiles| tiles.into()).chain(half).collect()
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use futures::lock::Mutex;
 
 use super::device_check::Check;
+use crate::compute::Shape;
 use crate::compute::gpu::Tiles;
-use crate::compute::{Executor, Shape};
 use crate::error::{Error, Result};
 use crate::lab::device::{Backend, BackendSettings, Device, Host, open_ranked, tuned};
 use crate::lab::model::Frozen;
@@ -66,8 +66,7 @@ impl DeviceSelector {
         let devices = open_ranked(&host, settings).await?;
         let has_adapter = devices.iter().any(|device| device.executor.tiles().is_some());
         let lacks_webgpu = settings.backend == Backend::Auto && !has_adapter;
-        let is_hardware = matches!(&devices[0].executor, Executor::Gpu(gpu, _) if !gpu.is_software());
-        let tunes = is_hardware && settings.tiles.is_none();
+        let tunes = devices[0].executor.is_hardware_gpu() && settings.tiles.is_none();
         Ok(Self { tunes, ..Self::with_devices(host, devices, lacks_webgpu, notify) })
     }
 

@@ -8,7 +8,6 @@ use super::DeviceSelector;
 use super::context::RunContext;
 use super::device_check::Check;
 use super::protocol::{Event, Job, JobEvent, KEYFRAME_INTERVAL, MeasurementRequest, ModelSource, Origin, ShownFrame};
-use crate::compute::Executor;
 use crate::data::{Dataset, built_in_names};
 use crate::error::Result;
 use crate::lab::device::{Device, Host};
@@ -63,7 +62,7 @@ impl Lab {
                 backend: device.executor.name().into(),
                 description,
                 tiles: device.executor.tiles(),
-                is_hardware_gpu: matches!(&device.executor, Executor::Gpu(gpu, _) if !gpu.is_software()),
+                is_hardware_gpu: device.executor.is_hardware_gpu(),
                 lacks_webgpu: self.selector.lacks_webgpu,
             });
         }

@@ -6,7 +6,7 @@ use super::writing::schedule_line;
 use crate::diffusion::formula::{Line, TypedFormula};
 use crate::ui::figure::formula::{formula, tinted};
 use crate::ui::figure::formula_field::{checked, formula_field};
-use crate::ui::view::Lines;
+use crate::ui::view::{Lines, text_of};
 use crate::ui::widgets::theme::{self, Palette};
 use crate::ui::widgets::{heading, note, segmented};
 
@@ -81,17 +81,18 @@ fn choose_schedule_line(ui: &mut Ui, lines: &mut Lines) {
 
 fn field(ui: &mut Ui, lines: &mut Lines, line: Line, is_hidden: bool) {
     let palette = Palette::of(ui);
-    let mut text = lines.get(&line).map_or(line.usual(), String::as_str).to_owned();
+    let mut text = text_of(lines, line).to_owned();
     let check = checked(ui, line, &text, None);
-    // Another known target or weight is named too, but it is not the paper's line.
-    let is_papers = line == Line::Update || TypedFormula::parse(line, &text).is_ok_and(|it| it.means_the_usual(line));
     let frame = Frame::new().fill(palette.panel).corner_radius(6).inner_margin(6);
     frame.show(ui, |ui| {
         if formula_field(ui, line.label(), line, &mut text, (*check).as_ref().err()).changed() {
             lines.insert(line, text);
         }
         if let (Ok(verdict), true) = (&*check, lines.contains_key(&line) && !is_hidden) {
-            let colour = if verdict.is_equal() && is_papers { palette.estimate } else { palette.text };
+            // Another known target or weight is named too, but it is not the paper's line.
+            let is_usual = || TypedFormula::parse(line, text_of(lines, line)).is_ok_and(|it| it.means_the_usual(line));
+            let is_papers = verdict.is_equal() && (line == Line::Update || is_usual());
+            let colour = if is_papers { palette.estimate } else { palette.text };
             ui.add(Label::new(RichText::new(verdict.words()).font(theme::small()).color(colour)).wrap());
         }
     });

@@ -7,7 +7,7 @@ use crate::diffusion::formula::{Line, TypedFormula, Verdict, usual_schedule};
 use crate::diffusion::{Sampler, SamplerKind, ScheduleKind, Spacing, TimeDraw, Weighting};
 use crate::error::{Error, Result};
 use crate::lab::{Experiment, ExperimentChoices, Recipe, Setting};
-use crate::ui::view::Lines;
+use crate::ui::view::{Lines, text_of};
 
 pub const DATA: &str = "spiral";
 
@@ -19,7 +19,7 @@ pub fn schedule_line(lines: &Lines) -> Line {
 /// Each line of the two algorithms with its text, in their order.
 pub fn texts(lines: &Lines) -> impl Iterator<Item = (Line, &str)> {
     let shown = Line::VARIANTS.iter().filter(|line| !line.is_schedule() || **line == schedule_line(lines));
-    shown.map(|&line| (line, lines.get(&line).map_or(line.usual(), String::as_str)))
+    shown.map(|&line| (line, text_of(lines, line)))
 }
 
 /// Lines that are all sound.
@@ -41,7 +41,7 @@ impl Writing {
             let formula = parsed(line, text)?;
             changed.extend((!formula.means_the_usual(line)).then(|| Setting::typed(line, formula)));
         }
-        let update = parsed(Line::Update, lines.get(&Line::Update).map_or(Line::Update.usual(), String::as_str))?;
+        let update = parsed(Line::Update, text_of(lines, Line::Update))?;
         let rule = Verdict::of(Line::Update, update, &schedule).map_err(|_| unsound(Line::Update))?.reference;
         let right = Sampler { steps, spacing, ..rule.sampler.expect("a known update is a sampler") };
         let typed = Sampler { kind: SamplerKind::Typed(update), ..right };

@@ -9,7 +9,7 @@ use super::file::{draft_file, file_name, hand_in_file};
 use super::parts::{left_out, pin_caption, question_row, shortened, small_button, title, verdict};
 use crate::lab::model::homework_file::HOMEWORK_ENDING;
 use crate::ui::figure::formula_field::formula_field;
-use crate::ui::view::Lines;
+use crate::ui::view::{Lines, text_of};
 use crate::ui::widgets::layout::{banner, paragraph};
 use crate::ui::widgets::theme::Palette;
 use crate::ui::widgets::{Named as _, button, note, offer_file, outlined, primary_button};
@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, draft: &mut Draft, is_at_rest: bool, lines: Option<&Lin
     ui.push_id(draft.question, |ui| {
         if let Some(ask) = &problem.ask {
             let is_apart = matches!((ask, lines), (Ask::Formula { line, .. }, Some(lines))
-                if lines.get(line).map_or(line.usual(), String::as_str) != answer.given(ask));
+                if text_of(lines, *line) != answer.given(ask));
             offer_focus(&asked_value(ui, ask, answer, draft.set.hides_checks, acts));
             ui.scope(|ui| {
                 if is_apart && !problem.view.is_empty() {
